@@ -1,0 +1,11 @@
+# The folders of src/, lowest first. Each may use only those before it.
+set(EDGEWISE_LAYERS model mdp learning packing world policy planner formats cluster cli)
+
+# Makes the library edgewise_<layer> from every source below the calling folder. The other
+# arguments go to target_link_libraries.
+function(edgewise_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(edgewise_${layer} STATIC ${sources})
+  target_include_directories(edgewise_${layer} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(edgewise_${layer} ${ARGN})
+endfunction()

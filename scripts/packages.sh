@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Sourced by the other scripts, which each install what they need.
+
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not a Debian system. Install the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  if ((${#missing[@]} == 0)); then
+    return
+  fi
+  if ((EUID != 0)); then
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+install_build_packages() {
+  install_missing g++ cmake ninja-build ccache tzdata \
+    libboost-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev libicu-dev libjs-dygraphs \
+    libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev \
+    libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3 python3-simpy python3-yaml
+}
+
+install_lint_packages() {
+  install_missing clang-format-19 clang-tidy-19 flake8 mypy shellcheck
+}

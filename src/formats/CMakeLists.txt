@@ -1,0 +1,8 @@
+edgewise_layer(formats
+  PUBLIC edgewise_model
+  PRIVATE Boost::headers ICU::uc yaml-cpp ZLIB::ZLIB ${CCTZ_LIBRARY} ${CSV_LIBRARY})
+target_include_directories(edgewise_formats SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
+
+file(GLOB assets CONFIGURE_DEPENDS assets/*)
+edgewise_embed(edgewise_formats
+  ${assets} ${DYGRAPHS_DIR}/dygraph.min.js ${DYGRAPHS_DIR}/dygraph.min.css)

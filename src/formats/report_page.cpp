@@ -1,0 +1,108 @@
+#include "formats/report_page.h"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <kainjow/mustache.hpp>
+#include <nlohmann/json.hpp>
+
+#include "model/json.h"
+
+namespace edgewise {
+namespace {
+
+namespace mustache = kainjow::mustache;
+
+constexpr const char* page_template =
+#include "generated/report.html.inc"
+    ;
+constexpr const char* page_style =
+#include "generated/report.css.inc"
+    ;
+constexpr const char* page_script =
+#include "generated/report.js.inc"
+    ;
+constexpr const char* dygraphs_style =
+#include "generated/dygraph.min.css.inc"
+    ;
+constexpr const char* dygraphs_script =
+#include "generated/dygraph.min.js.inc"
+    ;
+
+mustache::list text_list(const std::vector<std::string>& texts) {
+  return {texts.begin(), texts.end()};
+}
+
+mustache::data table_data(const TextTable& table) {
+  const auto cells_of = [&](const std::vector<std::string>& row) {
+    mustache::list cells;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      cells.emplace_back(
+          mustache::object{{"text", row[column]}, {"numeric", holds_numbers(table, column)}});
+    }
+    return cells;
+  };
+  mustache::list rows;
+  for (const auto& row : table.rows) {
+    rows.emplace_back(mustache::object{{"cells", cells_of(row)}});
+  }
+  return mustache::object{{"headings", cells_of(table.headings)}, {"rows", rows}};
+}
+
+mustache::data plot_data(const Plot& plot) {
+  Json lines = Json::array();
+  for (const PlotLine& line : plot.lines) {
+    Json values = Json::array();
+    for (const auto& value : line.values) {
+      // Five digits are more than a screen shows, and keep the file small.
+      values.push_back(value ? Json(std::strtod(fmt::format("{:.5g}", *value).c_str(), nullptr))
+                             : Json());
+    }
+    lines.push_back({{"name", line.name}, {"values", std::move(values)}});
+  }
+  const Json data = {
+      {"x", plot.x}, {"x_label", plot.x_label}, {"steps", plot.steps}, {"lines", lines}};
+  // With no "<" in it, no name can close the script element that holds the data.
+  const std::string json = boost::replace_all_copy(
+      data.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
+  return mustache::object{{"title", plot.title},
+                          {"y_label", plot.y_label},
+                          {"x_label", plot.x_label.empty() ? "UTC" : plot.x_label},
+                          {"json", json}};
+}
+
+mustache::data section_data(const ReportSection& section) {
+  mustache::list tables;
+  for (const TextTable& table : section.tables) {
+    tables.push_back(table_data(table));
+  }
+  mustache::list plots;
+  for (const Plot& plot : section.plots) {
+    plots.push_back(plot_data(plot));
+  }
+  return mustache::object{{"heading", section.heading},
+                          {"paragraphs", text_list(section.paragraphs)},
+                          {"has_bullets", !section.bullets.empty()},
+                          {"bullets", text_list(section.bullets)},
+                          {"tables", tables},
+                          {"plots", plots}};
+}
+
+}  // namespace
+
+std::string to_html(const ReportPage& page) {
+  mustache::list sections;
+  for (const ReportSection& section : page.sections) {
+    sections.push_back(section_data(section));
+  }
+  return mustache::mustache(page_template)
+      .render(mustache::object{{"title", page.title},
+                               {"verdict", page.verdict},
+                               {"good", page.verdict_is_good},
+                               {"sections", sections},
+                               {"style", std::string(dygraphs_style) + page_style},
+                               {"dygraphs", dygraphs_script},
+                               {"script", page_script}});
+}
+
+}  // namespace edgewise

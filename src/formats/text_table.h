@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace edgewise {
+
+// A table for people, shown alike in the terminal and in reports.
+struct TextTable {
+  std::vector<std::string> headings;
+  std::vector<std::vector<std::string>> rows;
+};
+
+// In aligned columns: those that hold numbers to the right, the others to the left.
+std::string to_text(const TextTable& table);
+bool holds_numbers(const TextTable& table, std::size_t column);
+
+}  // namespace edgewise

@@ -1,0 +1,45 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+# Debian's own, which has the modules that scripts/packages.sh installs.
+find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
+include(GoogleTest)
+
+add_custom_target(unit_tests)
+
+function(edgewise_test_program name layer)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE EDGEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Tests spend their time in the libraries; optimising the tests themselves only slows the build.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name}
+    PRIVATE edgewise_${layer} GTest::gmock GTest::gtest_main rapidcheck rapidcheck_gtest)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
+    PROPERTIES LABELS unit ENVIRONMENT RC_PARAMS=seed=1)
+  add_dependencies(unit_tests ${name})
+endfunction()
+
+foreach(layer IN LISTS EDGEWISE_LAYERS)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
+  if(sources)
+    edgewise_test_program(${layer}_tests ${layer} ${sources})
+  endif()
+endforeach()
+
+# Each runs the built program as a user would.
+file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  add_test(NAME cli.${name} COMMAND ${PYTHON} -B -m unittest ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(cli.${name} PROPERTIES LABELS cli ENVIRONMENT EDGEWISE=$<TARGET_FILE:edgewise>)
+endforeach()
+
+set(check_layers -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
+add_test(NAME layers.includes_follow_the_order
+         COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src ${check_layers})
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/wrong_layers/world/world.h "#include \"policy/plan.h\"\n")
+add_test(NAME layers.a_wrong_include_is_caught
+         COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_BINARY_DIR}/wrong_layers ${check_layers})
+set_tests_properties(layers.a_wrong_include_is_caught
+                     PROPERTIES PASS_REGULAR_EXPRESSION "world may not use policy")
