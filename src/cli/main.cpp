@@ -6,7 +6,9 @@
 #include <functional>
 #include <map>
 
-#include "cli/command.h"
+#include "cli/init_command.h"
+#include "cli/plan_command.h"
+#include "cli/replay_command.h"
 #include "model/errors.h"
 #include "model/units.h"
 
@@ -35,6 +37,9 @@ class CommandLine {
   CommandLine() {
     app_.set_version_flag("--version", "edgewise " EDGEWISE_VERSION);
     app_.require_subcommand(0, 1);
+    add_plan();
+    add_replay();
+    add_init();
   }
 
   ExitStatus run(int argc, char** argv) {
@@ -69,9 +74,67 @@ class CommandLine {
         ->type_name("DIR");
   }
 
+  void add_site_options(CLI::App* command) {
+    command->add_option("SITE", site_.file, "The site file")->required();
+    command
+        ->add_option("--set", site_.overrides,
+                     "Override a key, such as tenants.checkout.slo.latency=300ms")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    command
+        ->add_option("--runs", site_.runs,
+                     "Repeat the replay over this many seeds, with 95% intervals")
+        ->transform(whole_number(1, 1000));
+  }
+
+  void add_plan() {
+    CLI::App* command =
+        add_command("plan", "Fit policies, choose one and replay the held-out window",
+                    [this] { return run_plan(common_, site_, plan_); });
+    add_site_options(command);
+    add_output(command)->required();
+    for (const auto& [flag, methods] : {std::pair{"--scale", &plan_.scale},
+                                        {"--share", &plan_.share},
+                                        {"--overcommit", &plan_.overcommit},
+                                        {"--placement", &plan_.placement},
+                                        {"--power", &plan_.power}}) {
+      command->add_option(flag, *methods, "Recommend only these methods")
+          ->type_name("A,B")
+          ->delimiter(',')
+          ->allow_extra_args(false);
+    }
+    command->add_option("--objective", plan_.objective, "What to minimise (default energy)")
+        ->check(CLI::IsMember({"energy", "pod-hours"}));
+    command->add_flag("--size", plan_.size, "Also find the fewest servers that will do");
+  }
+
+  void add_replay() {
+    CLI::App* command =
+        add_command("replay", "Replay the held-out window under today's settings or a plan",
+                    [this] { return run_replay(common_, site_, replay_); });
+    add_site_options(command);
+    add_output(command);
+    const auto store = [this](const std::string& file) { replay_.plan = file; };
+    command
+        ->add_option_function<std::string>("--plan", store, "Take the policy from this plan.json")
+        ->type_name("PLAN");
+  }
+
+  void add_init() {
+    CLI::App* command =
+        add_command("init", "Write a sample site", [this] { return run_init(common_, init_); });
+    command->add_option("--example", init_.example, "Folder for a site file with generated demand")
+        ->type_name("DIR")
+        ->required();
+  }
+
   CLI::App app_{"Finds the least energy with which every tenant's SLO holds.", "edgewise"};
   std::map<const CLI::App*, Action> actions_;
   CommonOptions common_;
+  SiteOptions site_;
+  PlanOptions plan_;
+  ReplayOptions replay_;
+  InitOptions init_;
   int threads_ = tbb::info::default_concurrency();
 };
 

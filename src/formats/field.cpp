@@ -43,7 +43,8 @@ Field Field::child(const YamlNode* node, std::string_view name) const {
   return field;
 }
 
-void Field::allow_keys(const std::vector<std::string_view>& known) const {
+void Field::allow_keys(const std::vector<std::string_view>& known,
+                       const std::vector<std::string_view>& reserved) const {
   if (!present()) {
     return;
   }
@@ -59,6 +60,8 @@ void Field::allow_keys(const std::vector<std::string_view>& known) const {
       field.reject(fmt::format("the key is repeated from line {}; keep one", first->second));
     } else if (entry.key.find(':') != std::string::npos) {
       field.reject("unknown key; put a space after the colon");
+    } else if (std::ranges::find(reserved, entry.key) != reserved.end()) {
+      field.reject("this version of edgewise does not support the key; remove it");
     } else if (std::ranges::find(known, entry.key) == known.end()) {
       field.reject(fmt::format("unknown key; {}", suggest(entry.key, known)));
     }

@@ -38,8 +38,10 @@ class Field {
   bool is_list() const { return present() && node_->kind == YamlNode::Kind::list; }
   const std::string& path() const { return path_; }  // such as tenants.checkout.slo
 
-  // Says that this is a map, and rejects keys that are repeated or not `known`.
-  void allow_keys(const std::vector<std::string_view>& known) const;
+  // Says that this is a map, and rejects keys that are repeated or not `known`. Those that are
+  // `reserved` for later versions get their own message.
+  void allow_keys(const std::vector<std::string_view>& known,
+                  const std::vector<std::string_view>& reserved = {}) const;
   Field operator[](std::string_view key) const;
   // As [], but a map that lacks the key is a fault, whose remedy shows `example`.
   Field required(std::string_view key, std::string_view example) const;

@@ -1,0 +1,83 @@
+#include "cli/plan_command.h"
+
+#include <fmt/format.h>
+
+#include "cli/site_io.h"
+#include "formats/json_text.h"
+#include "formats/manifests.h"
+#include "formats/plan_file.h"
+#include "formats/summary.h"
+#include "model/capacity.h"
+#include "policy/registry.h"
+
+namespace edgewise {
+namespace {
+
+std::set<std::string> known_methods(std::string_view flag, const std::vector<std::string>& names,
+                                    const std::vector<std::string_view>& known) {
+  for (const std::string& name : names) {
+    if (std::ranges::find(known, name) == known.end()) {
+      throw InputError(
+          fmt::format("{}: '{}': unknown method; {}", flag, excerpt(name), suggest(name, known)));
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+SearchOptions search_options(const CommonOptions& common, const PlanOptions& options) {
+  // Placement is for unscaled workloads. A site of tenants alone has none, so any method will do.
+  known_methods("--placement", options.placement,
+                {"tdacp", "peak", "p95", "best-fit", "soft-peak"});
+  return {.scale = known_methods("--scale", options.scale, names_of(scaling_methods())),
+          .share = known_methods("--share", options.share, names_of(sharing_methods())),
+          .overcommit =
+              known_methods("--overcommit", options.overcommit, names_of(overcommit_methods())),
+          .power = known_methods("--power", options.power, names_of(power_methods())),
+          .objective = options.objective == "energy" ? Objective::energy : Objective::pod_hours,
+          .seed = common.seed,
+          .progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
+}
+
+bool report_impossible_tenants(const CommonOptions& common, const Scenario& scenario) {
+  std::map<std::string, std::string> causes;
+  for (const Tenant& tenant : scenario.site.tenants) {
+    if (const auto cause = why_impossible(scenario.site, tenant)) {
+      causes[tenant.name] = *cause;
+      fmt::print(stderr, "No plan for tenant {}: {}.\n", tenant.name, *cause);
+    }
+  }
+  if (common.json && !causes.empty()) {
+    fmt::print("{}", json_text(infeasible_summary(scenario, causes)));
+  }
+  return !causes.empty();
+}
+
+std::string step_after_plan(const Evaluation& evaluation, const std::filesystem::path& folder) {
+  const Result& verdict = evaluation.verdict();
+  if (!verdict.score().slo_met) {
+    return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
+  }
+  const bool switches_off = verdict.policy.power.method != "always-on";
+  return fmt::format(
+      "apply the autoscalers with `kubectl apply -k {}`{}.", (folder / "manifests").string(),
+      switches_off ? "; to save the energy, also switch servers by the rule in the report" : "");
+}
+
+}  // namespace
+
+ExitStatus run_plan(const CommonOptions& common, const SiteOptions& site,
+                    const PlanOptions& options) {
+  const SearchOptions search = search_options(common, options);
+  const Scenario scenario = load_scenario(common, site, plan_needs);
+  if (report_impossible_tenants(common, scenario)) {
+    return ExitStatus::missed;
+  }
+  const Evaluation evaluation = plan(scenario, search, site.runs, options.size);
+  const Policy& policy = evaluation.verdict().policy;
+  OutputFiles files = manifest_files(scenario.site, policy);
+  files["plan.json"] = json_text(plan_to_json(scenario, *evaluation.fitted, policy));
+  return deliver(common, scenario, evaluation, std::move(files),
+                 step_after_plan(evaluation, *common.output));
+}
+
+}  // namespace edgewise

@@ -1,0 +1,41 @@
+#include "cli/site_io.h"
+
+#include <fmt/format.h>
+
+#include "formats/event_files.h"
+#include "formats/findings.h"
+#include "formats/json_text.h"
+#include "formats/site_file.h"
+#include "formats/site_report.h"
+#include "formats/summary.h"
+
+namespace edgewise {
+
+Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
+                       const HistoryNeed& need) {
+  Scenario scenario = read_site_file(site.file, site.overrides, need);
+  if (common.output) {
+    check_output_folder(*common.output);
+  }
+  for (const std::string& warning : scenario.warnings) {
+    fmt::print(stderr, "warning: {}\n", warning);
+  }
+  return scenario;
+}
+
+ExitStatus deliver(const CommonOptions& common, const Scenario& scenario,
+                   const Evaluation& evaluation, OutputFiles files, const std::string& next_step) {
+  const std::string summary = json_text(summary_to_json(scenario, evaluation));
+  std::string text = findings_text(scenario, evaluation);
+  if (common.output) {
+    files.merge(event_files(scenario.site, evaluation.verdict()));
+    files["summary.json"] = summary;
+    files["report.html"] = to_html(site_report(scenario, evaluation));
+    write_outputs(*common.output, files);
+    text += fmt::format("Report: {}\n", (*common.output / "report.html").string());
+  }
+  fmt::print("{}", common.json ? summary : fmt::format("{}Next: {}\n", text, next_step));
+  return evaluation.verdict().score().slo_met ? ExitStatus::done : ExitStatus::missed;
+}
+
+}  // namespace edgewise

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "cli/site_command.h"
+#include "formats/history_fields.h"
+#include "formats/output_folder.h"
+#include "planner/evaluation.h"
+
+namespace edgewise {
+
+// The first and last steps of `plan` and `replay`.
+
+// Also prints its warnings, and makes sure that the results will have somewhere to go.
+Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
+                       const HistoryNeed& need);
+
+// Writes `files` with the summary, events and report, and prints the findings and `next_step`.
+ExitStatus deliver(const CommonOptions& common, const Scenario& scenario,
+                   const Evaluation& evaluation, OutputFiles files, const std::string& next_step);
+
+}  // namespace edgewise

@@ -1,0 +1,55 @@
+# A sample site. Its demand is GENERATED and its servers and tenants are made up: copy the shape,
+# not the figures. Plan it with:  edgewise plan site.yaml -o out
+version: 1
+name: sample (generated demand)
+timezone: UTC                        # of timestamps that give no offset
+holdout: 30%                         # the end of the history: never fitted on, only replayed
+metrics: {interval: 15s, lag: 5s}    # how often metrics are taken, and how late they arrive
+min_servers: 1                       # never fewer powered
+
+servers:
+  - name: edge                       # edge-1 to edge-8; add more groups for other hardware
+    count: 8
+    cpu: 4                           # allocatable cores
+    memory: 8Gi
+    power: {idle: 35W, peak: 90W, standby: 2W}
+    boot: 2m                         # without it, these servers are never switched off
+
+tenants:                             # when the site is full, earlier ones get pods first
+  - name: shop                       # a daily cycle
+    demand: {file: generated-shop.csv}    # timestamp,requests; relative to this file
+    service:
+      cpu_per_request: 100ms         # mean CPU time
+      cv: 0.5                        # its standard deviation over its mean
+      io_wait: 20ms                  # spent in the pod without using CPU
+      concurrency: 1                 # requests that a pod runs at once
+      queue: 50                      # requests that it holds, running ones included
+      timeout: 5s
+      startup: {min: 10s, max: 30s}
+      balancer: round-robin          # or random, least-requests
+    pod: {cpu_request: 500m, cpu_limit: 500m, memory: 256Mi}
+    replicas: {min: 2, max: 40}
+    slo: {latency: 1s, within: 99%, loss: 0.5%}    # shares of all requests
+    current: {hpa: {target: 50%}}    # what runs today; or {replicas: N}
+    kubernetes: {namespace: shop, deployment: storefront}
+
+  - name: intranet                   # office hours, Monday to Friday
+    demand: {file: generated-intranet.csv}
+    service: {cpu_per_request: 150ms}    # the results list the defaults taken, under `assumed`
+    pod: {cpu_request: 500m, cpu_limit: 500m, memory: 256Mi}
+    slo: {latency: 2s}               # 99% within it and at most 1% lost, by default
+    current: {hpa: {target: 40%}}
+
+  - name: billing                    # a timer: a batch on every hour
+    demand: {file: generated-billing.csv}
+    service: {cpu_per_request: 200ms, timeout: 30s}
+    pod: {cpu_request: 500m, cpu_limit: 500m, memory: 128Mi}
+    slo: {latency: 10s}
+    current: {replicas: 8}
+
+  - name: alerts                     # quiet, with bursts at random times
+    demand: {file: generated-alerts.csv}
+    service: {cpu_per_request: 80ms}
+    pod: {cpu_request: 500m, cpu_limit: 500m, memory: 128Mi}
+    slo: {latency: 1s}
+    current: {hpa: {target: 50%}}

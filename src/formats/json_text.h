@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "model/demand.h"
+#include "model/json.h"
+
+namespace edgewise {
+
+// As it is written to a file or printed: indented, with a final newline.
+std::string json_text(const Json& json);
+
+// The scored part of the window, as timestamps.
+Json window_to_json(const History& history, const Window& window);
+
+}  // namespace edgewise

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/output_folder.h"
+#include "policy/policy.h"
+
+namespace edgewise {
+
+// `manifests/`, for `kubectl apply -k`: an HPA for each tenant, named after its Deployment.
+OutputFiles manifest_files(const Site& site, const Policy& policy);
+
+// The HPA that the manifests give the tenant.
+HpaSpec planned_hpa(const Site& site, const Policy& policy, std::size_t tenant);
+
+}  // namespace edgewise

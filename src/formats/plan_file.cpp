@@ -1,0 +1,106 @@
+#include "formats/plan_file.h"
+
+#include <fmt/format.h>
+
+#include "formats/json_text.h"
+#include "formats/site_file.h"
+#include "formats/text_file.h"
+#include "policy/controller.h"
+#include "policy/registry.h"
+
+namespace edgewise {
+namespace {
+
+constexpr int plan_file_version = 1;
+constexpr std::size_t plan_limit_mib = 64;
+
+Json choice_to_json(const Choice& choice) {
+  return {{"method", choice.method}, {"settings", choice.settings}};
+}
+
+Choice choice_from_json(const Json& json) {
+  return {value_at(json, "method").get<std::string>(), value_at(json, "settings")};
+}
+
+Json parse_plan_text(const std::string& text) {
+  // Copying or printing a value recurses, so its depth must be bounded.
+  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+    constexpr int deepest = 32;
+    if (depth > deepest) {
+      throw ValueError(fmt::format("nested deeper than the limit of {}", deepest));
+    }
+    return true;
+  };
+  return Json::parse(text, limit_depth);
+}
+
+void add_planned_tenant(const Json& tenants, const Tenant& tenant, Policy& policy) {
+  try {
+    if (!tenants.contains(tenant.name)) {
+      throw ValueError("the site has this tenant and the plan does not");
+    }
+    const Json& planned = tenants[tenant.name];
+    const auto most_cpu = static_cast<int>(tenant.pod.cpu_limit.value_or(10'000'000));
+    policy.scale.push_back(choice_from_json(planned));
+    policy.cpu_requests.push_back(integer_at(planned, "cpu_request_m", 1, most_cpu));
+  } catch (const ValueError& error) {
+    throw ValueError(fmt::format("tenants.{}: {}", tenant.name, error.what()));
+  }
+}
+
+Policy policy_from_json(const Json& json, const Site& site) {
+  Policy policy{.share = choice_from_json(value_at(json, "share")),
+                .overcommit = value_at(value_at(json, "overcommit"), "method").get<std::string>(),
+                .power = choice_from_json(value_at(json, "power"))};
+  method_named(overcommit_methods(), policy.overcommit);
+  for (const Tenant& tenant : site.tenants) {
+    add_planned_tenant(value_at(json, "tenants"), tenant, policy);
+  }
+  // Only a method can check its own settings.
+  const Site planned = with_cpu_requests(site, policy);
+  const Controller starts(planned, policy);
+  return policy;
+}
+
+}  // namespace
+
+Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& policy) {
+  Json tenants = Json::object();
+  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
+    Json& planned = tenants[scenario.site.tenants[tenant].name];
+    planned = choice_to_json(policy.scale[tenant]);
+    planned["cpu_request_m"] = policy.cpu_requests[tenant];
+  }
+  return {{"version", plan_file_version},
+          {"fitted", window_to_json(scenario.history, fitted)},
+          {"policy",
+           {{"tenants", tenants},
+            {"share", choice_to_json(policy.share)},
+            {"overcommit", {{"method", policy.overcommit}}},
+            {"power", choice_to_json(policy.power)}}},
+          {"site", site_to_json(scenario.site)}};
+}
+
+Policy read_plan_file(const std::filesystem::path& path, const Site& site) {
+  const auto refusal = [&](const std::exception& error) {
+    return InputError(
+        fmt::format("{}: {}; give the plan.json that `edgewise plan` wrote for this site",
+                    path.string(), error.what()));
+  };
+  try {
+    const Json plan = parse_plan_text(read_text(path, plan_limit_mib));
+    const int version = integer_at(plan, "version", 1, std::numeric_limits<int>::max());
+    if (version > plan_file_version) {
+      throw InputError(
+          fmt::format("{}: version: '{}': this edgewise reads up to version {}; upgrade it",
+                      path.string(), version, plan_file_version));
+    }
+    return policy_from_json(value_at(plan, "policy"), site);
+  } catch (const ValueError& error) {
+    throw refusal(error);
+  } catch (const Json::exception& error) {
+    throw refusal(error);
+  }
+}
+
+}  // namespace edgewise

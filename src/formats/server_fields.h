@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/field.h"
+#include "model/site.h"
+
+namespace edgewise {
+
+// Reads a site file's `servers`, and gives each group's servers: edge-1, edge-2, ...
+std::vector<Server> read_servers(const Field& groups);
+
+// The same list as the site file would have it.
+Json servers_to_json(const std::vector<Server>& servers);
+
+}  // namespace edgewise

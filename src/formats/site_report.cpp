@@ -1,0 +1,115 @@
+#include "formats/site_report.h"
+
+#include <fmt/format.h>
+
+#include "formats/findings.h"
+#include "formats/manifests.h"
+#include "formats/site_plots.h"
+#include "policy/registry.h"
+
+namespace edgewise {
+namespace {
+
+ReportSection results_section(const Scenario& scenario, const Evaluation& evaluation) {
+  ReportSection section{
+      .heading = "Results",
+      .paragraphs = {fmt::format(
+          "Every request from {} was replayed. Nothing was fitted on that window.",
+          describe_window(scenario.history, scenario.held_out))},
+      .bullets = remarks(scenario, evaluation),
+      .tables = {results_table(evaluation), tenants_table(scenario.site, evaluation.verdict())}};
+  if (evaluation.fitted) {
+    section.paragraphs.emplace_back(
+        "\"current\" is today's settings and \"tuned_hpa\" the tuned autoscalers, both with every "
+        "server on. \"tuned_hpa_power\" also switches spare servers off. No policy that meets the "
+        "SLOs can go below the lower bound.");
+  }
+  return section;
+}
+
+std::string describe_growth(const HpaRules& rules) {
+  std::vector<std::string> limits;
+  limits.reserve(rules.policies.size());
+  for (const HpaPolicy& policy : rules.policies) {
+    const bool in_pods = policy.kind == HpaPolicy::Kind::pods;
+    limits.push_back(
+        fmt::format("+{}{} in {}s", policy.value, in_pods ? "" : "%", policy.period_s));
+  }
+  return fmt::format("{}", fmt::join(limits, " or "));
+}
+
+ReportSection settings_section(const Site& site, const Policy& policy) {
+  TextTable table{
+      .headings = {"Tenant", "CPU target", "Min", "Max", "Up window", "Down window", "Growth"}};
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    const HpaSpec hpa = planned_hpa(site, policy, tenant);
+    std::vector<std::string>& row = table.rows.emplace_back(table.headings.size(), "-");
+    row[0] = site.tenants[tenant].name;
+    row[2] = std::to_string(hpa.min_replicas);
+    row[3] = std::to_string(hpa.max_replicas);
+    if (hpa.min_replicas < hpa.max_replicas) {
+      row[1] = fmt::format("{}%", hpa.metrics.front().target);
+      row[4] = format_duration(hpa.behavior ? hpa.behavior->up.window_s : 0);
+      row[5] = format_duration(hpa.behavior ? hpa.behavior->down.window_s : default_down_window_s);
+      row[6] = hpa.behavior ? describe_growth(hpa.behavior->up) : "Kubernetes' default";
+    }
+  }
+  ReportSection section{.heading = "Settings", .tables = {table}};
+  section.paragraphs.push_back(
+      method_named(power_methods(), policy.power.method).describe(policy.power.settings));
+  return section;
+}
+
+ReportSection candidates_section(const Scenario& scenario, const Evaluation& evaluation) {
+  TextTable table{.headings = {"Scaling", "Power", "kWh", "Pod-hours", "Budget spent", "Outcome"}};
+  for (const Candidate& candidate : evaluation.candidates) {
+    table.rows.push_back({candidate.name, candidate.policy.power.method,
+                          fmt::format("{:.1f}", candidate.fitted.energy_kwh),
+                          fmt::format("{:.0f}", candidate.fitted.pod_hours),
+                          fmt::format("{:.0f}%", 100 * candidate.fitted.most_spent()),
+                          candidate.outcome});
+  }
+  return {.heading = "What was tried",
+          .paragraphs = {fmt::format(
+              "On the fitted window, {}. \"Budget spent\" is the worst tenant's share of its "
+              "allowed misses, in its worst days.",
+              describe_window(scenario.history, *evaluation.fitted))},
+          .tables = {table}};
+}
+
+ReportSection limits_section(const Scenario& scenario) {
+  ReportSection section{
+      .heading = "What this rests on",
+      .paragraphs = {"These are simulated figures. The model leaves out CPU quota bursts, network "
+                     "delay, cache and memory-bandwidth interference, frequency scaling, server "
+                     "failures and calls between tenants."},
+      .bullets = scenario.warnings};
+  if (!scenario.assumed.empty()) {
+    section.paragraphs.push_back(
+        fmt::format("The site file does not give these, so defaults were used: {}.",
+                    fmt::join(scenario.assumed, ", ")));
+  }
+  return section;
+}
+
+}  // namespace
+
+ReportPage site_report(const Scenario& scenario, const Evaluation& evaluation) {
+  const Result& verdict = evaluation.verdict();
+  ReportPage page{
+      .title = fmt::format("edgewise: {}", scenario.site.name),
+      .verdict = verdict_sentence(scenario.site, evaluation),
+      .verdict_is_good = verdict.score().slo_met,
+      .sections = {results_section(scenario, evaluation),
+                   settings_section(scenario.site, verdict.policy),
+                   {.heading = "Over time",
+                    .paragraphs = {"Drag across a plot to zoom them all; double-click to go back."},
+                    .plots = site_plots(scenario, evaluation)}}};
+  if (evaluation.fitted) {
+    page.sections.push_back(candidates_section(scenario, evaluation));
+  }
+  page.sections.push_back(limits_section(scenario));
+  return page;
+}
+
+}  // namespace edgewise

@@ -1,0 +1,149 @@
+#include "formats/summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "formats/json_text.h"
+#include "formats/timestamps.h"
+#include "planner/confidence.h"
+
+namespace edgewise {
+namespace {
+
+constexpr int summary_version = 1;
+
+Json summary_head(const Scenario& scenario) {
+  return {{"version", summary_version},
+          {"site", scenario.site.name},
+          {"window", window_to_json(scenario.history, scenario.held_out)}};
+}
+
+Json site_methods(const Policy& policy) {
+  return {{"share", policy.share.method},
+          {"overcommit", policy.overcommit},
+          {"power", policy.power.method}};
+}
+
+Json interval_over_runs(const Result& result, const std::function<double(const Score&)>& figure,
+                        double most = never) {
+  std::vector<double> values(result.runs.size());
+  std::ranges::transform(result.runs, values.begin(), figure);
+  const auto [low, high] = interval_95(values);
+  return {std::max(low, 0.0), std::min(high, most)};
+}
+
+Json tenant_result(const Scenario& scenario, const Result& result, std::size_t tenant) {
+  const TenantScore& score = result.score().tenants[tenant];
+  const auto latency_s = score.requests.mean_latency_s();
+  Json json = {
+      {"method", result.policy.scale[tenant].method},
+      {"slo_met", score.slo_met},
+      {"requests", std::llround(score.requests.offered)},
+      {"within", score.within},
+      {"loss", score.loss},
+      {"worst_hour_within", score.worst_hour_within},
+      {"worst_hour_start", format_timestamp(scenario.history.start + score.worst_hour_start)},
+      {"worst_day_within", score.worst_day_within},
+      {"mean_latency_s", latency_s ? Json(*latency_s) : Json()},
+      {"cpu_request_m", result.policy.cpu_requests[tenant]},
+      {"pod_hours", score.pod_hours},
+      {"pod_starts", score.pod_starts}};
+  if (!score.slo_met) {
+    json["cause"] = result.causes[tenant];
+  }
+  if (result.runs.size() > 1) {
+    json["ci95"] = {
+        {"within", interval_over_runs(
+                       result, [&](const Score& run) { return run.tenants[tenant].within; }, 1)},
+        {"loss", interval_over_runs(
+                     result, [&](const Score& run) { return run.tenants[tenant].loss; }, 1)},
+        {"pod_hours", interval_over_runs(result, [&](const Score& run) {
+           return run.tenants[tenant].pod_hours;
+         })}};
+  }
+  return json;
+}
+
+Json result_to_json(const Scenario& scenario, const Result& result) {
+  const Score& score = result.score();
+  Json json = {{"slo_met", score.slo_met},
+               {"energy_kwh", score.energy_kwh},
+               {"server_hours", score.server_hours},
+               {"power_cycles", score.power_cycles},
+               {"methods", site_methods(result.policy)}};
+  if (result.runs.size() > 1) {
+    json["runs"] = result.runs.size();
+    json["runs_with_slo_met"] = std::ranges::count_if(result.runs, &Score::slo_met);
+    json["ci95"] = {{"energy_kwh", interval_over_runs(result, &Score::energy_kwh)},
+                    {"server_hours", interval_over_runs(result, &Score::server_hours)}};
+  }
+  for (std::size_t tenant = 0; tenant < score.tenants.size(); ++tenant) {
+    json["tenants"][scenario.site.tenants[tenant].name] = tenant_result(scenario, result, tenant);
+  }
+  return json;
+}
+
+Json candidate_to_json(const Site& site, const Candidate& candidate) {
+  Json tenants;
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    const TenantTrial& trial = candidate.fitted.tenants[tenant];
+    tenants[site.tenants[tenant].name] = {{"method", candidate.policy.scale[tenant].method},
+                                          {"pod_hours", trial.pod_hours},
+                                          {"budget_spent", trial.spent}};
+  }
+  return {{"name", candidate.name},
+          {"methods", site_methods(candidate.policy)},
+          {"outcome", candidate.outcome},
+          {"slo_met", candidate.fitted.slo_met},
+          {"energy_kwh", candidate.fitted.energy_kwh},
+          {"pod_hours", candidate.fitted.pod_hours},
+          {"tenants", tenants}};
+}
+
+Json size_to_json(const SizeResult& size) {
+  if (!size.held_out) {
+    return {{"servers", nullptr}, {"slo_met", false}};
+  }
+  Json groups = Json::object();
+  for (const Server& server : size.servers) {
+    groups[server.group] = groups.value(server.group, 0) + 1;
+  }
+  return {{"servers", size.servers.size()},
+          {"groups", groups},
+          {"slo_met", size.held_out->slo_met},
+          {"energy_kwh", size.held_out->energy_kwh}};
+}
+
+}  // namespace
+
+Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
+  Json summary = summary_head(scenario);
+  if (evaluation.fitted) {
+    summary["fitted"] = window_to_json(scenario.history, *evaluation.fitted);
+  }
+  summary["lower_bound_kwh"] = evaluation.lower_bound_kwh;
+  summary["assumed"] = scenario.assumed;
+  summary["warnings"] = scenario.warnings;
+  summary["candidates"] = Json::array();
+  for (const Candidate& candidate : evaluation.candidates) {
+    summary["candidates"].push_back(candidate_to_json(scenario.site, candidate));
+  }
+  if (evaluation.size) {
+    summary["size"] = size_to_json(*evaluation.size);
+  }
+  for (const Result& result : evaluation.results) {
+    summary["results"][result.key] = result_to_json(scenario, result);
+  }
+  return summary;
+}
+
+Json infeasible_summary(const Scenario& scenario,
+                        const std::map<std::string, std::string>& causes) {
+  Json summary = summary_head(scenario);
+  summary["infeasible"] = causes;
+  summary["results"] = Json::object();
+  return summary;
+}
+
+}  // namespace edgewise

@@ -1,0 +1,79 @@
+#include "model/demand.h"
+
+#include <algorithm>
+
+namespace edgewise {
+namespace {
+
+constexpr Seconds warm_up_s = hour_s;
+
+// Keeps a time on a boundary from slipping into the wrong interval by rounding.
+constexpr Seconds instant_s = 1e-6;
+
+}  // namespace
+
+Demand::Demand(const Series& counts, UnixTime history_start, double scale)
+    : origin_(counts.start - history_start), interval_s_(counts.interval_s) {
+  for (const auto& count : counts.values) {
+    rates_.push_back(count ? *count * scale / interval_s_ : rates_.back());
+    requests_before_.push_back(requests_before_.back() + rates_.back() * interval_s_);
+    gaps_before_.push_back(gaps_before_.back() + (count ? 0 : 1));
+  }
+}
+
+std::size_t Demand::interval_at(Seconds time) const {
+  const auto last = static_cast<double>(rates_.size() - 1);
+  return static_cast<std::size_t>(std::clamp((time - origin_) / interval_s_, 0.0, last));
+}
+
+double Demand::requests_before(Seconds time) const {
+  const std::size_t interval = interval_at(time);
+  return requests_before_[interval] + rates_[interval] * (time - start_of(interval));
+}
+
+double Demand::requests_between(Seconds from, Seconds to) const {
+  return std::max(0.0, requests_before(to) - requests_before(from));
+}
+
+bool Demand::is_known_between(Seconds from, Seconds to) const {
+  return gaps_before_.back() == 0 || known_share(from, to) == 1;
+}
+
+double Demand::known_share(Seconds from, Seconds to) const {
+  const std::size_t first = interval_at(from + instant_s);
+  const std::size_t end = std::max(first, interval_at(to - instant_s)) + 1;
+  return 1 - static_cast<double>(gaps_before_[end] - gaps_before_[first]) /
+                 static_cast<double>(end - first);
+}
+
+Demand Demand::until(Seconds end) const {
+  std::size_t kept = interval_at(end + instant_s);
+  kept += kept == 0 || start_of(kept + 1) <= end + instant_s ? 1 : 0;
+  Demand past = *this;
+  past.rates_.resize(kept);
+  past.requests_before_.resize(kept + 1);
+  past.gaps_before_.resize(kept + 1);
+  return past;
+}
+
+Window held_out_window(const History& history, Seconds holdout_start) {
+  return {.warm_up = std::max(0.0, holdout_start - warm_up_s),
+          .start = holdout_start,
+          .end = history.length_s};
+}
+
+History past_of(const History& history, const Window& held_out) {
+  History past{.start = history.start, .length_s = held_out.warm_up};
+  for (const Demand& demand : history.demand) {
+    past.demand.push_back(demand.until(held_out.warm_up));
+    const Seconds last_whole = demand.start_of(demand.interval_at(held_out.warm_up + instant_s));
+    past.length_s = std::clamp(last_whole, 0.0, past.length_s);
+  }
+  return past;
+}
+
+Window fitted_window(const History& past) {
+  return {.warm_up = 0, .start = warm_up_s, .end = past.length_s};
+}
+
+}  // namespace edgewise

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "model/series.h"
+
+namespace edgewise {
+
+// One tenant's arrival rate over time, counted from the start of the history. In a gap the last
+// known rate goes on.
+class Demand {
+ public:
+  // `counts` starts with a value, at or before `history_start`.
+  Demand(const Series& counts, UnixTime history_start, double scale);
+
+  std::size_t intervals() const { return rates_.size(); }
+  std::size_t interval_at(Seconds time) const;  // the nearest, for a time outside them all
+  Seconds start_of(std::size_t interval) const {
+    return origin_ + interval_s_ * static_cast<double>(interval);
+  }
+  double rate(std::size_t interval) const { return rates_[interval]; }  // requests a second
+  bool is_known(std::size_t interval) const {
+    return gaps_before_[interval + 1] == gaps_before_[interval];
+  }
+
+  double requests_between(Seconds from, Seconds to) const;
+  bool is_known_between(Seconds from, Seconds to) const;
+  double known_share(Seconds from, Seconds to) const;
+
+  // Without the intervals that end after `end`.
+  Demand until(Seconds end) const;
+
+ private:
+  double requests_before(Seconds time) const;
+
+  Seconds origin_;
+  Seconds interval_s_;
+  std::vector<double> rates_;
+  std::vector<double> requests_before_{0};
+  std::vector<std::size_t> gaps_before_{0};
+};
+
+// A stretch of the history to replay. What lies between `warm_up` and `start` is run but not
+// scored. Both are whole minutes.
+struct Window {
+  Seconds warm_up = 0;
+  Seconds start = 0;
+  Seconds end = 0;
+};
+
+// The span of time that every tenant's demand covers.
+struct History {
+  UnixTime start = 0;
+  Seconds length_s = 0;
+  std::vector<Demand> demand;  // in the order of the site's tenants
+};
+
+// The end of the history, from `holdout_start`, after an hour's warm-up.
+Window held_out_window(const History& history, Seconds holdout_start);
+
+// All that a fit may see: the intervals that are over before the held-out window's warm-up.
+History past_of(const History& history, const Window& held_out);
+
+// The whole of `past`, its first hour as the warm-up.
+Window fitted_window(const History& past);
+
+}  // namespace edgewise

@@ -1,0 +1,50 @@
+#include "model/json.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "model/errors.h"
+#include "model/spelling.h"
+
+namespace edgewise {
+
+const Json& value_at(const Json& object, const char* key) {
+  if (!object.contains(key)) {
+    throw ValueError(fmt::format("{}: missing", key));
+  }
+  return object[key];
+}
+
+double number_at(const Json& object, const char* key, double least, double most) {
+  const Json& value = value_at(object, key);
+  if (!value.is_number() || value.get<double>() < least || value.get<double>() > most) {
+    throw ValueError(fmt::format("{}: '{}': write a number from {} to {}", key,
+                                 excerpt(value.dump()), least, most));
+  }
+  return value.get<double>();
+}
+
+int integer_at(const Json& object, const char* key, int least, int most) {
+  const double value = number_at(object, key, least, most);
+  if (value != std::floor(value)) {
+    throw ValueError(fmt::format("{}: '{}': write a whole number", key, value));
+  }
+  return static_cast<int>(value);
+}
+
+std::size_t choice_at(const Json& object, const char* key,
+                      const std::vector<std::string_view>& words) {
+  const Json& value = value_at(object, key);
+  const std::string word = value.is_string() ? value.get<std::string>() : value.dump();
+  const auto found = std::ranges::find(words, word);
+  if (found == words.end()) {
+    throw ValueError(
+        fmt::format("{}: '{}': unknown value; {}", key, excerpt(word), suggest(word, words)));
+  }
+  return found - words.begin();
+}
+
+}  // namespace edgewise

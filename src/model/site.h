@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/demand.h"
+#include "model/hpa_spec.h"
+#include "model/resources.h"
+
+namespace edgewise {
+
+// The site file's values, validated. The defaults here are the file's defaults.
+
+struct PowerDraw {
+  Watts idle = 0;
+  Watts peak = 0;
+  Watts standby = 0;
+};
+
+struct Server {
+  std::string name;
+  std::string group;
+  Resources capacity{.pods = 110};
+  PowerDraw power;
+  std::optional<Seconds> boot_s;  // without it the server is never switched off
+
+  Watts watts_per_busy_core() const { return (power.peak - power.idle) / to_cores(capacity.cpu); }
+  // What it costs to have a core on rather than off.
+  Watts watts_per_idle_core() const {
+    return (power.idle - power.standby) / to_cores(capacity.cpu);
+  }
+};
+
+enum class Balancer : std::uint8_t { random, round_robin, least_requests };
+
+// The site file's words for Balancer, in the order of its values.
+inline std::vector<std::string_view> balancer_names() {
+  return {"random", "round-robin", "least-requests"};
+}
+
+struct Service {
+  Seconds cpu_per_request_s = 0;  // the mean of a lognormal
+  double cv = 0.5;
+  Seconds io_wait_s = 0;
+  int concurrency = 1;
+  int queue = 50;  // running requests included
+  Seconds timeout_s = 5;
+  Seconds startup_min_s = 10;
+  Seconds startup_max_s = 30;
+  Balancer balancer = Balancer::random;
+};
+
+struct PodSize {
+  Millicores cpu_request = 0;
+  std::optional<Millicores> cpu_limit;
+  Bytes memory = 0;
+
+  Resources reservation() const { return {.cpu = cpu_request, .memory = memory, .pods = 1}; }
+};
+
+// Both shares are of offered requests; a lost request is also late.
+struct Slo {
+  Seconds latency_s = 0;
+  double within = 0.99;
+  double loss = 0.01;
+};
+
+struct CurrentHpa {
+  int target_percent = 50;
+  std::optional<HpaBehavior> behavior;
+};
+
+struct CurrentReplicas {
+  int replicas = 1;
+};
+
+inline constexpr int most_replicas = 100'000;
+inline constexpr int highest_target_percent = 1'000'000;
+
+struct Tenant {
+  std::string name;
+  int priority = 1;  // 1 is first
+  Service service;
+  PodSize pod;
+  int min_replicas = 1;
+  int max_replicas = 400;
+  Slo slo;
+  std::variant<CurrentHpa, CurrentReplicas> current;
+  std::string kubernetes_namespace = "default";
+  std::string deployment;
+};
+
+struct MetricsTiming {
+  Seconds interval_s = 15;
+  Seconds lag_s = 5;
+};
+
+// Holds no demand, so whatever is handed a Site cannot look ahead.
+struct Site {
+  std::string name;
+  std::string timezone = "UTC";
+  MetricsTiming metrics;
+  int min_servers = 1;
+  std::vector<Server> servers;
+  std::vector<Tenant> tenants;
+};
+
+// All that a site file says.
+struct Scenario {
+  Site site;
+  History history;
+  Window held_out;
+  std::vector<std::string> assumed;   // the keys of service values that are defaults
+  std::vector<std::string> warnings;  // what was read in a way that the user might not expect
+};
+
+}  // namespace edgewise

@@ -1,0 +1,1 @@
+edgewise_layer(planner PUBLIC edgewise_policy PRIVATE TBB::tbb)

@@ -1,0 +1,93 @@
+#include "planner/evaluation.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+#include "planner/diagnosis.h"
+#include "planner/lower_bound.h"
+#include "planner/replay.h"
+#include "planner/sizing.h"
+
+namespace edgewise {
+namespace {
+
+Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats) {
+  const Site site = with_cpu_requests(scenario.site, policy);
+  const Window& window = scenario.held_out;
+  std::vector<Score> runs(repeats.runs);
+  std::optional<Recording> first;
+  tbb::parallel_for(0, repeats.runs, [&](int run) {
+    Recording recording = replay(site, scenario.history, window, policy,
+                                 {.seed = repeats.first_seed + run, .keeps_events = run == 0});
+    runs[run] = score_of(site, recording, window);
+    if (run == 0) {
+      first = std::move(recording);
+    }
+  });
+  Result result{.policy = policy, .runs = std::move(runs), .recording = std::move(*first)};
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    result.causes.push_back(result.score().tenants[tenant].slo_met
+                                ? ""
+                                : cause_of_miss(site, tenant, result.recording, window));
+  }
+  return result;
+}
+
+SizeResult evaluate_size(Scenario scenario, std::optional<SiteSize> size, std::uint64_t seed) {
+  if (!size) {
+    return {};
+  }
+  scenario.site = std::move(size->site);
+  return {scenario.site.servers, replay_held_out(scenario, size->policy, {seed}).score()};
+}
+
+}  // namespace
+
+Evaluation evaluate(const Scenario& scenario,
+                    const std::vector<std::pair<std::string, Policy>>& policies,
+                    const Repeats& repeats) {
+  // The recommendation is usually one of the others, and is then replayed once.
+  const auto first_alike = [&](std::size_t at) -> std::size_t {
+    return std::ranges::find(policies, policies[at].second,
+                             &std::pair<std::string, Policy>::second) -
+           policies.begin();
+  };
+  std::vector<std::optional<Result>> replayed(policies.size());
+  tbb::parallel_for(std::size_t{0}, policies.size(), [&](std::size_t at) {
+    if (first_alike(at) == at) {
+      replayed[at] = replay_held_out(scenario, policies[at].second, repeats);
+    }
+  });
+
+  Evaluation evaluation{.lower_bound_kwh =
+                            lower_bound_kwh(scenario.site, scenario.history, scenario.held_out)};
+  for (std::size_t at = 0; at < policies.size(); ++at) {
+    evaluation.results.push_back(*replayed[first_alike(at)]);
+    evaluation.results.back().key = policies[at].first;
+  }
+  return evaluation;
+}
+
+Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs, bool with_size) {
+  const History past = past_of(scenario.history, scenario.held_out);
+  SearchResult found = search_policies(scenario.site, past, options);
+  std::optional<SizeResult> size;
+  if (with_size) {
+    size = evaluate_size(scenario, find_size(scenario.site, past, found, options), options.seed);
+  }
+
+  options.progress("Replaying the held-out window");
+  Evaluation evaluation = evaluate(scenario,
+                                   {{"current", current_policy(scenario.site)},
+                                    {"tuned_hpa", found.candidates[found.tuned_hpa].policy},
+                                    {"tuned_hpa_power", found.candidates[found.rival].policy},
+                                    {"recommended", found.candidates[found.recommended].policy}},
+                                   {options.seed, runs});
+  evaluation.fitted = fitted_window(past);
+  evaluation.candidates = std::move(found.candidates);
+  evaluation.size = std::move(size);
+  return evaluation;
+}
+
+}  // namespace edgewise

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "policy/policy.h"
+#include "world/world.h"
+
+namespace edgewise {
+
+// Runs the policy's controller against the world. It decides at the start, and then whenever new
+// metrics arrive.
+Recording replay(const Site& site, const History& history, const Window& window,
+                 const Policy& policy, const WorldOptions& options);
+
+}  // namespace edgewise

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "model/site.h"
+#include "world/recording.h"
+
+namespace edgewise {
+
+// A replay's figures over its window, without the warm-up.
+
+struct TenantScore {
+  bool slo_met = true;
+  RequestCounts requests;
+  double within = 1;
+  double loss = 0;
+  double worst_hour_within = 1;
+  Seconds worst_hour_start = 0;
+  double worst_day_within = 1;
+  double pod_hours = 0;
+  std::int64_t pod_starts = 0;
+};
+
+struct Score {
+  bool slo_met = true;
+  double hours = 0;
+  double energy_kwh = 0;
+  double server_hours = 0;
+  double pod_hours = 0;
+  std::int64_t power_cycles = 0;  // boots
+  std::vector<TenantScore> tenants;
+};
+
+Score score_of(const Site& site, const Recording& recording, const Window& window);
+
+// The requests that arrived from one minute of the recording up to another.
+RequestCounts requests_in(const std::vector<TenantMinute>& minutes, std::size_t from,
+                          std::size_t to);
+
+}  // namespace edgewise

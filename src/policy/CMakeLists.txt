@@ -1,0 +1,1 @@
+edgewise_layer(policy PUBLIC edgewise_world PRIVATE TBB::tbb)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "model/json.h"
+#include "model/site.h"
+
+namespace edgewise {
+
+// A method and the settings that it starts from. Only the method knows what they mean.
+struct Choice {
+  std::string method;
+  Json settings = Json::object();
+
+  bool operator==(const Choice&) const = default;
+};
+
+// All that is decided for a site: what `plan.json` stores, and what the controller starts from.
+struct Policy {
+  std::vector<Choice> scale;             // for each tenant
+  std::vector<Millicores> cpu_requests;  // for each tenant
+  Choice share{"preemptive"};
+  std::string overcommit = "none";
+  Choice power{"always-on"};
+
+  bool operator==(const Policy&) const = default;
+};
+
+// These scalers with nothing else changed: the site's CPU requests, and every server on.
+Policy policy_with_scalers(const Site& site, std::vector<Choice> scale);
+
+// What the site runs today.
+Policy current_policy(const Site& site);
+
+// The site with the policy's CPU requests in place of its own.
+Site with_cpu_requests(Site site, const Policy& policy);
+
+}  // namespace edgewise

@@ -1,0 +1,26 @@
+// `always-on`: no server is switched off.
+#include "policy/method.h"
+
+namespace edgewise {
+namespace {
+
+class AlwaysOn : public NodeScaler {
+ public:
+  PowerAdvice step(const Observation& /*observation*/, Seconds /*now*/) override {
+    return {.reason = "every server stays on"};
+  }
+  Json state() const override { return Json::object(); }
+};
+
+}  // namespace
+
+PowerMethod always_on_power() {
+  return {
+      .name = "always-on",
+      .fit = [](const SitePast& /*past*/) { return Json::object(); },
+      .describe = [](const Json& /*settings*/) { return std::string("Every server stays on."); },
+      .start = [](const Site& /*site*/, const Json& /*settings*/, const Json& /*state*/)
+          -> std::unique_ptr<NodeScaler> { return std::make_unique<AlwaysOn>(); }};
+}
+
+}  // namespace edgewise

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "policy/method.h"
+
+namespace edgewise {
+
+// The settings of every method that hands the tenant to an HPA on CPU utilisation.
+Json hpa_settings(int target_percent, int min_replicas, const std::optional<HpaBehavior>& behavior);
+HpaSpec hpa_from_settings(const Tenant& tenant, const Json& settings);
+std::unique_ptr<Scaler> start_hpa(const Tenant& tenant, const Json& settings, const Json& state);
+
+// The tenant's present HPA, or a default one if it has a fixed count.
+Choice current_hpa_choice(const Tenant& tenant);
+
+}  // namespace edgewise

@@ -1,0 +1,78 @@
+// `static`: a fixed number of replicas.
+#include "policy/scale/static.h"
+
+#include "model/capacity.h"
+#include "policy/ladder.h"
+
+namespace edgewise {
+namespace {
+
+class StaticScaler : public Scaler {
+ public:
+  explicit StaticScaler(int replicas) : replicas_(replicas) {}
+
+  Advice step(const TenantObservation& /*observation*/, Seconds /*now*/) override {
+    return {Replicas{replicas_}, "a fixed count"};
+  }
+  Json state() const override { return Json::object(); }
+
+ private:
+  int replicas_;
+};
+
+int static_replicas(const Tenant& tenant, const Json& settings) {
+  return std::clamp(integer_at(settings, "replicas", 1, most_replicas), tenant.min_replicas,
+                    tenant.max_replicas);
+}
+
+Json fit_static(const TenantPast& past, const ScalingGoal& goal) {
+  const StaticSize rough = find_static_size(past, goal.budget, Fidelity::fast, 1);
+  return static_choice(
+             find_static_size(past, goal.budget, Fidelity::exact, rough.replicas).replicas)
+      .settings;
+}
+
+}  // namespace
+
+Choice static_choice(int replicas) {
+  return {"static", {{"replicas", replicas}}};
+}
+
+StaticSize find_static_size(const TenantPast& past, double budget, Fidelity fidelity, int guess) {
+  const Tenant& tenant = past.tenant();
+  const int least = tenant.min_replicas;
+  const auto most = static_cast<int>(
+      std::clamp<std::int64_t>(room_for(past.site(), tenant), least, tenant.max_replicas));
+  const auto spent = [&](int replicas) {
+    return past.trial(static_choice(replicas), fidelity).spent;
+  };
+  const auto fewest = [&] {
+    const auto passes = [&](int more) { return spent(least + more) <= budget; };
+    return least + first_passing(most - least + 1, guess - least, passes);
+  };
+  int replicas = fewest();
+  if (replicas > most) {
+    // Nearly the best that can be had is enough: the last few misses would cost the whole site.
+    const double best = spent(most);
+    budget = best <= 1 ? (best + 1) / 2 : 1.1 * best;
+    replicas = fewest();
+  }
+  return {replicas, budget};
+}
+
+ScalingMethod static_scaling() {
+  return {.name = "static",
+          .fit = fit_static,
+          .start = [](const Tenant& tenant, const Json& settings,
+                      const Json& /*state*/) -> std::unique_ptr<Scaler> {
+            return std::make_unique<StaticScaler>(static_replicas(tenant, settings));
+          },
+          // Equal bounds fix the count without anyone setting spec.replicas.
+          .as_hpa =
+              [](const Tenant& tenant, const Json& settings) {
+                const int replicas = static_replicas(tenant, settings);
+                return HpaSpec{.min_replicas = replicas, .max_replicas = replicas};
+              }};
+}
+
+}  // namespace edgewise

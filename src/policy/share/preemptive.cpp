@@ -1,0 +1,22 @@
+// `preemptive`: whoever asks first gets the room, and keeps it. Nobody is evicted.
+#include "policy/method.h"
+
+namespace edgewise {
+namespace {
+
+class FirstCome : public Sharer {
+ public:
+  void step(const Observation& /*observation*/, std::span<Advice> /*advice*/,
+            Seconds /*now*/) override {}
+  Json state() const override { return Json::object(); }
+};
+
+}  // namespace
+
+SharingMethod preemptive_sharing() {
+  return {.name = "preemptive",
+          .start = [](const Site& /*site*/, const Json& /*settings*/, const Json& /*state*/)
+              -> std::unique_ptr<Sharer> { return std::make_unique<FirstCome>(); }};
+}
+
+}  // namespace edgewise

@@ -1,0 +1,1 @@
+edgewise_layer(world PUBLIC edgewise_model Boost::headers)

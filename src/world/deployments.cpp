@@ -1,0 +1,258 @@
+#include "world/deployments.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "world/scheduler.h"
+
+namespace edgewise {
+
+Deployments::Deployments(const Site& site, std::uint64_t seed, ServerPool& servers,
+                         Traffic& traffic, Meters& meters, Recording& recording)
+    : site_(&site),
+      servers_(&servers),
+      traffic_(&traffic),
+      meters_(&meters),
+      recording_(&recording) {
+  for (const Tenant& tenant : site.tenants) {
+    tenants_.push_back(
+        {.startups = {RandomStream::key_of(seed, tenant.name), 0, Purpose::startup}});
+  }
+}
+
+void Deployments::scale(std::size_t tenant, int replicas, Seconds now) {
+  Deployment& deployment = tenants_[tenant];
+  if (replicas == deployment.counts.replicas && now > recording_->start) {
+    return;
+  }
+  book_replicas(tenant, now);
+  deployment.counts.replicas = replicas;
+  deployment.changed = true;
+  if (recording_->keeps_events) {
+    recording_->replica_events.push_back({now, tenant, replicas});
+  }
+}
+
+void Deployments::note_server_change() {
+  for (Deployment& deployment : tenants_) {
+    deployment.changed = true;
+  }
+  room_or_need_changed_ = true;
+}
+
+void Deployments::reconcile(Seconds now, bool warm) {
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    if (std::exchange(tenants_[tenant].changed, false)) {
+      reconcile_count(tenant, now);
+    }
+  }
+  if (std::exchange(room_or_need_changed_, false)) {
+    place_pending(now, warm);
+  }
+}
+
+bool Deployments::is_leaving(const Pod& pod) const {
+  return pod.phase != Phase::pending && servers_->states()[pod.life.server].cordoned;
+}
+
+// Pods on a cordoned server are not counted, so others are made in their place. Each is kept only
+// while some counted pod is not yet ready.
+void Deployments::reconcile_count(std::size_t tenant, Seconds now) {
+  const Deployment& deployment = tenants_[tenant];
+  const auto count_where = [&](auto test) {
+    return std::ranges::count_if(deployment.pods, test,
+                                 [&](PodSlot slot) -> const Pod& { return pods_[slot]; });
+  };
+  auto leaving = count_where([&](const Pod& pod) { return is_leaving(pod); });
+  while (std::ssize(deployment.pods) - leaving < deployment.counts.replicas) {
+    create(tenant, now);
+  }
+  while (std::ssize(deployment.pods) - leaving > deployment.counts.replicas) {
+    stop(first_to_stop(tenant, false), now);
+  }
+  if (leaving > 0) {
+    const auto awaited =
+        count_where([&](const Pod& pod) { return pod.phase != Phase::ready && !is_leaving(pod); });
+    for (; leaving > awaited; --leaving) {
+      stop(first_to_stop(tenant, true), now);
+    }
+  }
+}
+
+// Pending pods, then starting ones, then the newest on the server with most of the tenant's pods.
+PodSlot Deployments::first_to_stop(std::size_t tenant, bool leaving) const {
+  return std::ranges::min(tenants_[tenant].pods, {}, [&](PodSlot slot) {
+    const Pod& pod = pods_[slot];
+    const int crowd =
+        pod.phase == Phase::ready ? servers_->states()[pod.life.server].pods[tenant] : 0;
+    return std::tuple(is_leaving(pod) != leaving, pod.phase, -crowd, -pod.life.number);
+  });
+}
+
+void Deployments::place_pending(Seconds now, bool warm) {
+  std::vector<PodSlot> queue;
+  for (const Deployment& deployment : tenants_) {
+    if (deployment.counts.pending > 0) {
+      std::ranges::copy_if(deployment.pods, std::back_inserter(queue),
+                           [&](PodSlot slot) { return pods_[slot].phase == Phase::pending; });
+    }
+  }
+  std::ranges::sort(queue, {}, [&](PodSlot slot) {
+    return std::pair(site_->tenants[pods_[slot].life.tenant].priority, pods_[slot].life.number);
+  });
+  std::optional<std::size_t> refused_tenant;
+  for (const PodSlot slot : queue) {
+    const std::size_t tenant = pods_[slot].life.tenant;
+    if (tenant == refused_tenant) {
+      continue;
+    }
+    const Resources reservation = site_->tenants[tenant].pod.reservation();
+    if (const auto server = choose_server(site_->servers, servers_->states(), reservation)) {
+      place(slot, *server, now, warm);
+    } else {
+      refused_tenant = tenant;
+    }
+  }
+}
+
+void Deployments::create(std::size_t tenant, Seconds now) {
+  if (free_slots_.empty()) {
+    free_slots_.push_back(pods_.size());
+    pods_.emplace_back();
+    meters_->pod_cpu_s.emplace_back();
+  }
+  const PodSlot slot = free_slots_.back();
+  free_slots_.pop_back();
+  pods_[slot] = {.life = {.number = ++created_, .tenant = tenant, .created = now}};
+  meters_->pod_cpu_s[slot] = 0;
+  tenants_[tenant].pods.push_back(slot);
+  ++tenants_[tenant].counts.pending;
+  room_or_need_changed_ = true;
+}
+
+void Deployments::place(PodSlot slot, std::size_t server, Seconds now, bool warm) {
+  Pod& pod = pods_[slot];
+  pod.life.server = server;
+  pod.life.placed = now;
+  enter_phase(pod, Phase::starting);
+  servers_->place(server, pod.life.tenant);
+  if (warm) {
+    make_ready(slot, now);
+    return;
+  }
+  const Service& service = site_->tenants[pod.life.tenant].service;
+  const Seconds startup_s = std::lerp(service.startup_min_s, service.startup_max_s,
+                                      tenants_[pod.life.tenant].startups.uniform());
+  starting_.emplace(now + startup_s, pod.life.number, slot);
+  ++recording_->tenants[pod.life.tenant][recording_->minute_at(now)].pod_starts;
+}
+
+void Deployments::end_startups(Seconds now) {
+  while (next_ready() <= now) {
+    const auto [end, number, slot] = starting_.top();
+    starting_.pop();
+    if (pods_[slot].life.number == number && pods_[slot].phase == Phase::starting) {
+      make_ready(slot, now);
+    }
+  }
+}
+
+void Deployments::make_ready(PodSlot slot, Seconds now) {
+  Pod& pod = pods_[slot];
+  pod.life.ready = now;
+  enter_phase(pod, Phase::ready);
+  traffic_->advance(now);
+  traffic_->open(slot, pod.life.tenant, pod.life.server);
+  // A pod that is being replaced may have waited for this one.
+  Deployment& deployment = tenants_[pod.life.tenant];
+  deployment.changed |= std::ssize(deployment.pods) > deployment.counts.replicas;
+}
+
+void Deployments::stop(PodSlot slot, Seconds now) {
+  Pod& pod = pods_[slot];
+  const Phase was = pod.phase;
+  pod.life.stopped = now;
+  enter_phase(pod, Phase::stopped);
+  std::erase(tenants_[pod.life.tenant].pods, slot);
+  if (was != Phase::pending) {
+    servers_->release(pod.life.server, pod.life.tenant);
+    room_or_need_changed_ = true;
+  }
+  if (was == Phase::ready) {
+    traffic_->advance(now);
+    traffic_->close(slot);
+    answering_.push_back(slot);
+  } else {
+    remove(slot, now);
+  }
+}
+
+void Deployments::collect(Seconds now) {
+  if (answering_.empty()) {
+    return;
+  }
+  traffic_->advance(now);
+  for (const auto [slot, time] : meters_->emptied) {
+    std::erase(answering_, slot);
+    remove(slot, time);
+  }
+  meters_->emptied.clear();
+}
+
+void Deployments::remove(PodSlot slot, Seconds time) {
+  PodLife& life = pods_[slot].life;
+  life.gone = time;
+  if (life.placed != never) {
+    servers_->vacate(life.server, time);
+  }
+  book_life(life);
+  free_slots_.push_back(slot);
+}
+
+void Deployments::enter_phase(Pod& pod, Phase phase) {
+  TenantObservation& counts = tenants_[pod.life.tenant].counts;
+  const auto change = [&](Phase counted) {
+    return (phase == counted ? 1 : 0) - (pod.phase == counted ? 1 : 0);
+  };
+  counts.pending += change(Phase::pending);
+  counts.starting += change(Phase::starting);
+  counts.ready += change(Phase::ready);
+  pod.phase = phase;
+}
+
+void Deployments::book_life(const PodLife& life) {
+  std::vector<TenantMinute>& minutes = recording_->tenants[life.tenant];
+  recording_->spread(
+      life.created, std::min(life.placed, life.gone),
+      [&](std::size_t minute, Seconds length_s) { minutes[minute].pending_s += length_s; });
+  if (life.placed == never) {
+    return;
+  }
+  recording_->spread(life.placed, life.gone, [&](std::size_t minute, Seconds length_s) {
+    minutes[minute].pod_s += length_s;
+  });
+  if (recording_->keeps_events) {
+    recording_->pods.push_back(life);
+  }
+}
+
+void Deployments::book_replicas(std::size_t tenant, Seconds until) {
+  std::size_t& minute = tenants_[tenant].minutes_booked;
+  for (; minute < recording_->minutes() && recording_->start_of(minute) < until; ++minute) {
+    recording_->tenants[tenant][minute].replicas = tenants_[tenant].counts.replicas;
+  }
+}
+
+void Deployments::finish() {
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    book_replicas(tenant, recording_->end);
+  }
+  for (const Pod& pod : pods_) {
+    if (pod.life.gone == never) {
+      book_life(pod.life);
+    }
+  }
+  std::ranges::sort(recording_->pods, {}, &PodLife::number);
+}
+
+}  // namespace edgewise

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/site.h"
+
+namespace edgewise {
+
+// What a tenant's requests meet when its pods stay at one load, measured in the exact world. The
+// load is the arrival rate as a share of what the pods can answer.
+class SteadyLoad {
+ public:
+  struct Outcome {
+    double missed = 0;  // the share that is late or lost
+    double lost = 0;
+    Seconds mean_latency_s = 0;
+  };
+
+  static constexpr double highest_load = 0.95;
+
+  SteadyLoad(const Site& site, const Tenant& tenant, std::uint64_t seed);
+
+  Outcome at(double load, std::size_t pods) const;
+
+ private:
+  // A curve for 1, 2, 4, ... pods. The random balancer needs one: its pods are independent.
+  std::vector<std::vector<Outcome>> curves_;
+};
+
+}  // namespace edgewise
