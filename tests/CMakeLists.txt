@@ -25,6 +25,7 @@ foreach(layer IN LISTS EDGEWISE_LAYERS)
     edgewise_test_program(${layer}_tests ${layer} ${sources})
   endif()
 endforeach()
+edgewise_test_program(hpa_conformance world world/hpa_conformance.cpp)
 
 # Each runs the built program as a user would.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)

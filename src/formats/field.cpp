@@ -94,10 +94,9 @@ std::vector<Field> Field::items(std::size_t most) const {
     return {};
   }
   std::vector<Field> fields;
+  fields.reserve(node_->children.size());
   for (const YamlNode& item : node_->children) {
-    const YamlNode* name = item.find("name");
-    const bool named = name != nullptr && !name->text.empty();
-    fields.push_back(child(&item, named ? name->text : std::to_string(fields.size() + 1)));
+    fields.push_back(child(&item, node_->item_name(fields.size())));
   }
   return fields;
 }

@@ -89,22 +89,20 @@ class TreeBuilder {
 // Takes the name of one of the list's items from the front of `path`. Names may hold dots, so the
 // longest that fits is meant.
 YamlNode& take_item(YamlNode& list, std::string_view& path) {
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   YamlNode* found = nullptr;
   std::size_t length = 0;
   for (YamlNode& item : list.children) {
-    if (const YamlNode* name = item.find("name")) {
-      names.emplace_back(name->text);
-      if ((path == name->text || path.starts_with(name->text + ".")) &&
-          name->text.size() > length) {
-        found = &item;
-        length = name->text.size();
-      }
+    const std::string& name = names.emplace_back(list.item_name(names.size()));
+    if ((path == name || path.starts_with(name + ".")) && name.size() > length) {
+      found = &item;
+      length = name.size();
     }
   }
   if (!found) {
     const std::string_view name = path.substr(0, path.find('.'));
-    throw ValueError(fmt::format("nothing is named '{}'; {}", excerpt(name), suggest(name, names)));
+    throw ValueError(fmt::format("nothing is named '{}'; {}", excerpt(name),
+                                 suggest(name, {names.begin(), names.end()})));
   }
   path.remove_prefix(std::min(length + 1, path.size()));
   return *found;
@@ -124,6 +122,11 @@ YamlNode& take_entry(YamlNode& map, std::string_view& path) {
 const YamlNode* YamlNode::find(std::string_view child_key) const {
   const auto child = std::ranges::find(children, child_key, &YamlNode::key);
   return kind == Kind::map && child != children.end() ? &*child : nullptr;
+}
+
+std::string YamlNode::item_name(std::size_t index) const {
+  const YamlNode* name = children[index].find("name");
+  return name != nullptr && !name->text.empty() ? name->text : std::to_string(index + 1);
 }
 
 YamlNode load_yaml(const std::filesystem::path& path) {

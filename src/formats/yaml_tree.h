@@ -20,12 +20,13 @@ struct YamlNode {
   std::vector<YamlNode> children;
 
   const YamlNode* find(std::string_view child_key) const;
+  std::string item_name(std::size_t index) const;  // a list item's `name`, or its place from 1
 };
 
 // Throws InputError on bad syntax, or past the limits on size, depth and aliases.
 YamlNode load_yaml(const std::filesystem::path& path);
 
-// Applies `a.b.c=value`, where the value is YAML and a list's item is chosen by its `name`.
+// Applies `a.b.c=value`, where the value is YAML and a list's item is chosen by its item_name.
 void apply_override(YamlNode& root, std::string_view assignment);
 
 }  // namespace edgewise

@@ -11,7 +11,7 @@ namespace edgewise {
 inline int first_passing(int count, int guess, const std::function<bool(int)>& passes) {
   int failing = -1;
   int passing = count;
-  int rung = std::clamp(guess, 0, count - 1);
+  int rung = std::max(0, std::min(guess, count - 1));
   for (int stride = 1; passing - failing > 1; stride *= 2) {
     (passes(rung) ? passing : failing) = rung;
     if (failing < 0) {

@@ -15,6 +15,9 @@ Arrivals::Arrivals(const Tenant& tenant, const Demand& demand, const Window& win
       key_(RandomStream::key_of(seed, tenant.name)) {
   enter(demand.interval_at(window.warm_up));
   draw_block();
+  while (next().request.arrival < window.warm_up) {
+    pop();
+  }
 }
 
 void Arrivals::enter(std::size_t interval) {
@@ -25,39 +28,65 @@ void Arrivals::enter(std::size_t interval) {
   lots_ = {key_, interval, Purpose::routing};
 }
 
-// Drawing a few hundred at a time keeps the generators in registers and the block in the cache.
-void Arrivals::draw_block() {
+// Draws up to a block of times in the current interval, and moves on if that is over.
+void Arrivals::draw_times() {
   constexpr std::size_t block_size = 256;
+  const Seconds end = std::min(window_.end, demand_->start_of(interval_ + 1));
+  const double rate = demand_->rate(interval_);
+  if (rate == 0) {
+    clock_ = never;
+    return;
+  }
+  const Seconds mean_gap_s = 1 / rate;
   boost::random::exponential_distribution<> exponential;
-  boost::random::normal_distribution<> normal(cpu_time_.mu, cpu_time_.sigma);
-
-  drawn_.clear();
-  cursor_ = 0;
-  while (drawn_.size() < block_size) {
-    if (interval_ == demand_->intervals() || clock_ >= window_.end) {
-      drawn_.push_back({.request = {.arrival = never}});
+  RandomStream gaps = gaps_;
+  Seconds clock = clock_;
+  drawn_.resize(block_size);
+  std::size_t count = 0;
+  for (; count < block_size; ++count) {
+    clock += exponential(gaps) * mean_gap_s;
+    if (clock >= end) {
       break;
     }
-    const Seconds end = std::min(window_.end, demand_->start_of(interval_ + 1));
-    const double rate = demand_->rate(interval_);
-    const Seconds mean_gap_s = 1 / rate;
-    const bool is_scored = demand_->is_known(interval_);
-    while (drawn_.size() < block_size) {
-      clock_ = rate > 0 ? clock_ + exponential(gaps_) * mean_gap_s : never;
-      if (clock_ >= end) {
-        enter(interval_ + 1);
-        break;
-      }
-      const double log_cpu_s = normal(cpu_times_);
-      const auto lot = static_cast<std::uint32_t>(lots_());
-      if (clock_ >= window_.warm_up) {
-        drawn_.push_back({{clock_, log_cpu_s, ledger_->account_at(clock_, is_scored)}, lot});
-      }
-    }
+    drawn_[count].request.arrival = clock;
   }
-  // In a loop of their own, the exponentials overlap in the processor.
+  drawn_.resize(count);
+  gaps_ = gaps;
+  clock_ = clock;
+}
+
+// A few hundred at a time, one loop for each quantity: the draws then overlap in the processor.
+void Arrivals::draw_block() {
+  drawn_.clear();
+  cursor_ = 0;
+  while (drawn_.empty()) {
+    if (clock_ >= demand_->start_of(interval_ + 1)) {
+      enter(interval_ + 1);
+    }
+    if (interval_ == demand_->intervals() || clock_ >= window_.end) {
+      drawn_.push_back({.request = {.arrival = never}});
+      return;
+    }
+    draw_times();
+  }
+  boost::random::normal_distribution<> normal(cpu_time_.mu, cpu_time_.sigma);
+  RandomStream cpu_times = cpu_times_;
+  for (Arrival& arrival : drawn_) {
+    arrival.request.cpu_s = normal(cpu_times);
+  }
+  cpu_times_ = cpu_times;
+
+  // Most blocks lie within one minute.
+  const bool is_scored = demand_->is_known(interval_);
+  const auto account_of = [&](const Arrival& arrival) {
+    return ledger_->account_at(std::max(arrival.request.arrival, window_.warm_up), is_scored);
+  };
+  RequestCounts* const first_account = account_of(drawn_.front());
+  const bool has_one_account = first_account == account_of(drawn_.back());
   for (Arrival& arrival : drawn_) {
     arrival.request.cpu_s = std::exp(arrival.request.cpu_s);
+    arrival.request.account = has_one_account ? first_account : account_of(arrival);
+    arrival.lot = static_cast<std::uint32_t>(lots_());
   }
 }
 

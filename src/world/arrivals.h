@@ -33,6 +33,7 @@ class Arrivals {
 
  private:
   void enter(std::size_t interval);
+  void draw_times();
   void draw_block();
 
   const Demand* demand_;

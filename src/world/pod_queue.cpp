@@ -111,7 +111,7 @@ void PodQueue::serve_one_at_a_time(std::span<const Request> arrivals, Seconds un
   answer_times_.clear();
 
   // Gives the request its turn. False if that comes only after `until`.
-  const auto take_turn = [&](const Request& request, Seconds cpu_s) {
+  const auto take_turn = [&](const Request& request, Seconds cpu_s) __attribute__((always_inline)) {
     const Seconds begin = std::max(free_at, request.arrival);
     const Seconds computed = begin + cpu_s * slowdown;
     free_at = computed + io_wait_s_;

@@ -1,0 +1,51 @@
+"""A generated site that plans in seconds: four days, two tenants, four servers."""
+
+import datetime
+import math
+
+import yaml
+
+START = datetime.datetime(2024, 3, 4, tzinfo=datetime.timezone.utc)
+MINUTES = 4 * 1440
+HELD_OUT_S = 3 * 86400
+
+SERVER = {"cores": 2, "idle": 40, "peak": 100, "standby": 2, "boot_s": 120}
+CPU_PER_REQUEST_S = 0.4
+POD_CORES = 0.5
+LATENCY_S = 4
+TIMEOUT_S = 20
+
+
+def requests_a_minute():
+    return {
+        "shop": [round(100 - 85 * math.cos(2 * math.pi * m / 1440)) for m in range(MINUTES)],
+        "batch": [60 if m % 180 < 20 else 4 for m in range(MINUTES)],
+    }
+
+
+def write_site(folder, demand=None):
+    folder.mkdir(parents=True, exist_ok=True)
+    tenants = []
+    for name, counts in (demand or requests_a_minute()).items():
+        rows = [
+            f"{START + datetime.timedelta(minutes=minute):%Y-%m-%dT%H:%M:%SZ},{count}\n"
+            for minute, count in enumerate(counts)
+        ]
+        (folder / f"{name}.csv").write_text("timestamp,requests\n" + "".join(rows))
+        tenants.append({
+            "name": name,
+            "demand": {"file": f"{name}.csv"},
+            "service": {"cpu_per_request": f"{CPU_PER_REQUEST_S}s", "timeout": f"{TIMEOUT_S}s"},
+            "pod": {"cpu_request": POD_CORES, "cpu_limit": POD_CORES, "memory": "128Mi"},
+            "slo": {"latency": f"{LATENCY_S}s"},
+        })
+    servers = [{
+        "count": 4,
+        "cpu": SERVER["cores"],
+        "memory": "4Gi",
+        "power": {key: f"{SERVER[key]}W" for key in ("idle", "peak", "standby")},
+        "boot": f"{SERVER['boot_s']}s",
+    }]
+    site = {"holdout": "1d", "servers": servers, "tenants": tenants}
+    (folder / "small.yaml").write_text(yaml.safe_dump(site))
+    return folder / "small.yaml"

@@ -1,0 +1,89 @@
+#include <gmock/gmock.h>
+
+#include "policy/registry.h"
+#include "support/sites.h"
+
+namespace edgewise {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::IsEmpty;
+constexpr auto start = ServerOrder::Action::start;
+constexpr auto drain = ServerOrder::Action::drain;
+constexpr int off = -1;
+
+// Half a server of headroom is two of the tenant's pods; a server is drained after 300 s.
+class Reactive : public testing::Test {
+ protected:
+  std::vector<ServerOrder> step(Seconds now, const std::vector<int>& pods, int pending = 0) {
+    if (!scaler) {
+      scaler = method_named(power_methods(), "reactive")
+                   .start(site, {{"headroom_servers", 0.5}, {"delay_s", 300}}, {});
+    }
+    TenantObservation tenant{.sample = has_sample ? &sample : nullptr, .pending = pending};
+    std::vector<ServerObservation> servers;
+    for (const int count : pods) {
+      ServerObservation& server = servers.emplace_back();
+      server.state = count == off ? ServerState::off : ServerState::on;
+      server.pods = {std::max(count, 0)};
+      for (int pod = 0; pod < count; ++pod) {
+        server.reserved += site.tenants[0].pod.reservation();
+        ++tenant.ready;
+      }
+    }
+    return scaler->step({{&tenant, 1}, servers}, now).orders;
+  }
+
+  Site site = test_site(3);
+  TenantSample sample;
+  bool has_sample = true;
+  std::unique_ptr<NodeScaler> scaler;
+};
+
+TEST_F(Reactive, StartsAsManyServersAsPendingPodsAndHeadroomNeed) {
+  EXPECT_THAT(step(0, {2, off, off}), IsEmpty());
+  EXPECT_THAT(step(15, {3, off, off}), ElementsAre(FieldsAre(1, start)));
+  EXPECT_THAT(step(30, {4, off, off}, 3), ElementsAre(FieldsAre(1, start), FieldsAre(2, start)));
+}
+
+TEST_F(Reactive, DrainsTheEmptiestServerOnceItHasBeenSpareForTheWholeDelay) {
+  EXPECT_THAT(step(0, {3, 1, 2}), IsEmpty());
+  EXPECT_THAT(step(200, {3, 2, 2}), IsEmpty());
+  EXPECT_THAT(step(499, {3, 1, 2}), IsEmpty());
+  EXPECT_THAT(step(500, {3, 1, 2}), ElementsAre(FieldsAre(1, drain)));
+}
+
+TEST_F(Reactive, KeepsHeadroomInMemoryToo) {
+  site.tenants[0].pod = {
+      .cpu_request = 10, .cpu_limit = 10, .memory = site.servers[0].capacity.memory / 4};
+  EXPECT_THAT(step(0, {3, off, off}), ElementsAre(FieldsAre(1, start)));
+}
+
+TEST_F(Reactive, CountsCpuThatIsUsedBeyondRequestsAndAssumesTheWorstWithoutASample) {
+  site.tenants[0].pod.cpu_request = 100;
+  sample.pod_cores = {0.5, 0.5, 0.5};
+  EXPECT_THAT(step(0, {3, off, off}), IsEmpty());
+  has_sample = false;
+  EXPECT_THAT(step(15, {3, off, off}), ElementsAre(FieldsAre(1, start)));
+  has_sample = true;
+  sample.pod_cores = {0.9, 0.9, 0.9};
+  EXPECT_THAT(step(30, {3, off, off}), ElementsAre(FieldsAre(1, start)));
+}
+
+TEST_F(Reactive, StartsTheThriftiestServerThatCanHoldThePod) {
+  site = test_site(4);
+  site.servers[2].power.idle = 30;
+  site.servers[3].power.idle = 2;
+  site.servers[3].capacity.cpu = 500;
+  EXPECT_THAT(step(0, {4, off, off, off}), ElementsAre(FieldsAre(2, start)));
+}
+
+TEST_F(Reactive, KeepsMinServers) {
+  site.min_servers = 2;
+  step(0, {1, 0, off});
+  EXPECT_THAT(step(900, {1, 0, off}), IsEmpty());
+}
+
+}  // namespace
+}  // namespace edgewise

@@ -1,0 +1,182 @@
+// Small scenes whose outcome is worked out by hand.
+#include <gmock/gmock.h>
+
+#include "support/worlds.h"
+
+namespace edgewise {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+using Action = ServerOrder::Action;
+
+std::vector<std::size_t> servers_of_pods(const Recording& recording) {
+  std::vector<std::size_t> servers(recording.pods.size());
+  std::ranges::transform(recording.pods, servers.begin(), &PodLife::server);
+  return servers;
+}
+
+class IdleWorld : public testing::Test {
+ protected:
+  void start(const std::vector<int>& replicas) {
+    history = history_of_rates({0}, hour_s, site.tenants.size());
+    world.emplace(site, history, all_of_history(history), WorldOptions{.keeps_events = true});
+    world->apply(order_replicas(replicas));
+  }
+  void at(Seconds time, const Decision& decision) {
+    world->observe_at(time);
+    world->apply(decision);
+  }
+  Recording finish() { return std::move(*world).finish(); }
+
+  Site site = test_site(2);
+  History history;
+  std::optional<World> world;
+};
+
+TEST_F(IdleWorld, EnergyIsIdlePlusBootPlusStandby) {
+  start({1});
+  at(600, order_server(1, Action::drain));
+  at(1800, order_server(1, Action::start));
+  const Recording recording = finish();
+
+  EXPECT_DOUBLE_EQ(all_joules(recording),
+                   50 * 3600 + (50 * 600 + 2 * 1200 + 150 * 120 + 50 * 1680));
+  EXPECT_THAT(
+      recording.server_events,
+      ElementsAre(FieldsAre(0, 0, ServerState::on), FieldsAre(0, 1, ServerState::on),
+                  FieldsAre(600, 1, ServerState::off), FieldsAre(1800, 1, ServerState::booting),
+                  FieldsAre(1920, 1, ServerState::on)));
+  EXPECT_EQ(recording.site[30].server_s, 120);
+  EXPECT_EQ(recording.site[29].server_s, 60);
+}
+
+TEST_F(IdleWorld, PodsGoToTheLeastAllocatedServerWithTiesByName) {
+  site = test_site(10);
+  start({3});
+  EXPECT_THAT(servers_of_pods(finish()), ElementsAre(0, 9, 1));  // edge-1, edge-10, edge-2
+}
+
+TEST_F(IdleWorld, MemoryAndThePodLimitAlsoFillAServer) {
+  site.servers[0].capacity.pods = 1;
+  site.servers[1].capacity.memory = 2 * site.tenants[0].pod.memory;
+  start({5});
+  EXPECT_THAT(world->observe_at(60).tenants, ElementsAre(FieldsAre(testing::_, 5, 3, 0, 2)));
+}
+
+TEST_F(IdleWorld, PendingPodsArePlacedByPriorityNotAge) {
+  site = test_site(1, {test_tenant("holder"), test_tenant("low"), test_tenant("high")});
+  site.tenants[1].priority = 3;
+  site.tenants[2].priority = 2;
+  start({4, 0, 0});
+  at(60, order_replicas({4, 1, 0}));
+  at(120, order_replicas({4, 1, 1}));
+  at(180, order_replicas({3, 1, 1}));
+
+  const Observation seen = world->observe_at(200);
+  EXPECT_EQ(seen.tenants[1].pending, 1);
+  EXPECT_EQ(seen.tenants[2].ready, 1);
+}
+
+TEST_F(IdleWorld, ScalingDownTakesStartingPodsAndThenTheNewestOnTheFullestServer) {
+  start({3});  // on servers 0, 1, 0
+  at(100, order_replicas({4}));
+  at(110, order_replicas({3}));
+  at(200, order_replicas({2}));
+  const Recording recording = finish();
+
+  ASSERT_THAT(servers_of_pods(recording), ElementsAre(0, 1, 0, 1));
+  EXPECT_THAT(recording.pods[3], FieldsAre(4, 0, 1, 100, 100, never, 110, 110));
+  EXPECT_EQ(recording.pods[2].stopped, 200);
+  EXPECT_EQ(recording.pods[1].stopped, never);
+}
+
+TEST_F(IdleWorld, ADrainStopsPodsOnlyWhenTheirReplacementsAreReady) {
+  start({2});
+  at(100, order_server(1, Action::drain));
+  const Recording recording = finish();
+
+  EXPECT_THAT(recording.pods[2], FieldsAre(3, 0, 0, 100, 100, 120, never, never));
+  EXPECT_EQ(recording.pods[1].stopped, 120);
+  EXPECT_THAT(recording.server_events.back(), FieldsAre(120, 1, ServerState::off));
+}
+
+TEST_F(IdleWorld, ADrainWithNoRoomElsewhereWaitsAndCanBeCalledOff) {
+  start({8});
+  at(100, order_server(1, Action::drain));
+  EXPECT_THAT(world->observe_at(900).tenants, ElementsAre(FieldsAre(testing::_, 8, 8, 0, 4)));
+  at(901, order_server(1, Action::start));
+  EXPECT_THAT(world->observe_at(902).tenants, ElementsAre(FieldsAre(testing::_, 8, 8, 0, 0)));
+  EXPECT_EQ(finish().server_events.size(), 2);
+}
+
+TEST_F(IdleWorld, NoDrainBreaksMinServersOrStopsAServerThatCannotBoot) {
+  site = test_site(3);
+  site.min_servers = 2;
+  site.servers[0].boot_s.reset();
+  start({1});
+  for (const std::size_t server : {0, 1, 2}) {
+    at(100, order_server(server, Action::drain));
+  }
+  const Recording recording = finish();
+  ASSERT_EQ(recording.server_events.size(), 4);
+  EXPECT_THAT(recording.server_events.back(), FieldsAre(100, 1, ServerState::off));
+}
+
+TEST(World, MetricsArriveLateAndAveraged) {
+  Site site = test_site(1);
+  site.tenants[0].service.timeout_s = 60;
+  const History history = history_of_rates({0, 200, 0, 0}, 15);
+  World world(site, history, all_of_history(history), {});
+  world.apply(order_replicas({1}));
+
+  EXPECT_EQ(world.observe_at(19.9).tenants[0].sample, nullptr);
+  EXPECT_EQ(world.observe_at(34.9).tenants[0].sample->arrivals, 0);
+  const TenantSample& sample = *world.observe_at(35).tenants[0].sample;
+  EXPECT_NEAR(sample.arrivals, 3000, 220);
+  EXPECT_NEAR(sample.lost, sample.arrivals - 150 - 50, 25);
+  EXPECT_THAT(sample.pod_cores, ElementsAre(testing::DoubleNear(1, 0.01)));
+}
+
+TEST(World, AGapLoadsTheSiteButIsNeitherSampledNorScored) {
+  const Site site = test_site(1);
+  const History history = history_of_rates({20, std::nullopt, 20}, 60);
+  World world(site, history, all_of_history(history), {});
+  world.apply(order_replicas({4}));
+
+  EXPECT_NE(world.observe_at(65).tenants[0].sample, nullptr);
+  EXPECT_EQ(world.observe_at(100).tenants[0].sample, nullptr);
+  const Recording recording = std::move(world).finish();
+  EXPECT_EQ(recording.tenants[0][1].requests.offered, 0);
+  EXPECT_NEAR(recording.site[1].joules, (50 + 2 * 25) * 60, 400);
+}
+
+TEST(World, TheHpaStartsSettledAndFollowsAStep) {
+  const Site site = test_site(4);
+  const History history = history_of_rates({18, 18, 48}, 600);
+  World world(site, history, {.warm_up = 600, .start = 600, .end = 1800}, {});
+  HpaSpec spec{.max_replicas = 16};
+  spec.metrics.front().target = 50;
+  world.apply({.tenants = {{spec}}});
+
+  EXPECT_EQ(world.observe_at(600).tenants[0].ready, 4);  // 1.8 cores at half a core each
+  EXPECT_NEAR(world.observe_at(1790).tenants[0].ready, 10, 1);
+}
+
+TEST(World, EveryPolicyAndWindowMeetsTheSameRequests) {
+  const History history = history_of_rates({5, 9, 2}, 90, 2);
+  const Recording alone = run_with_replicas(test_site(1), history, {1});
+  const Site shared = test_site(2, {test_tenant("other"), test_tenant()});
+  World later(shared, history, {.warm_up = 120, .start = 120, .end = 270}, {});
+  later.apply(order_replicas({1, 3}));
+  const Recording recording = std::move(later).finish();
+
+  for (std::size_t minute = 0; minute < recording.minutes(); ++minute) {
+    EXPECT_EQ(recording.tenants[1][minute].requests.offered,
+              alone.tenants[0][minute + 2].requests.offered);
+  }
+  EXPECT_NE(all_requests(recording, 0).offered, all_requests(recording, 1).offered);
+}
+
+}  // namespace
+}  // namespace edgewise
