@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "formats/findings.h"
 #include "formats/manifests.h"
 #include "formats/site_plots.h"
@@ -84,10 +86,14 @@ ReportSection limits_section(const Scenario& scenario) {
                      "delay, cache and memory-bandwidth interference, frequency scaling, server "
                      "failures and calls between tenants."},
       .bullets = scenario.warnings};
-  if (!scenario.assumed.empty()) {
-    section.paragraphs.push_back(
-        fmt::format("The site file does not give these, so defaults were used: {}.",
-                    fmt::join(scenario.assumed, ", ")));
+  std::map<std::string, std::string> keys_by_place;
+  for (const std::string& path : scenario.assumed) {
+    const std::size_t dot = path.rfind('.');
+    std::string& keys = keys_by_place[path.substr(0, dot)];
+    keys.append(keys.empty() ? "" : ", ").append(path, dot + 1);
+  }
+  for (const auto& [place, keys] : keys_by_place) {
+    section.bullets.push_back(fmt::format("{} takes the defaults for {}", place, keys));
   }
   return section;
 }

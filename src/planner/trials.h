@@ -16,7 +16,8 @@ class Trials {
 
   const Site& site() const { return site_; }
   const std::vector<SteadyLoad>& steady_loads() const { return steady_; }
-  SiteTrial run(const Policy& policy, Fidelity fidelity) const;
+  // Each `repeat` meets other requests at the same rates.
+  SiteTrial run(const Policy& policy, Fidelity fidelity, int repeat = 0) const;
 
  private:
   struct Memo {
@@ -42,6 +43,7 @@ class TenantTrials : public TenantPast {
 
  private:
   Trials trials_;
+  int exact_repeats_;
 };
 
 class PowerTrials : public SitePast {

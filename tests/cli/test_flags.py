@@ -24,10 +24,10 @@ class Flags(ProgramTest):
         outcomes = [candidate["outcome"] for candidate in summary["candidates"]]
         self.assertEqual(outcomes.count("recommended"), 1)
 
-        # Four pods fill a server.
-        pods = round(sum(t["pod_hours"] for t in recommended["tenants"].values()) / 24)
-        self.assertEqual(summary["size"]["servers"], -(-pods // 4))
-        self.assertTrue(summary["size"]["slo_met"])
+        fewest = summary["size"]["servers"]
+        replay = ["replay", self.site, "--plan", self.out / "plan.json", "--set"]
+        run(*replay, f"servers.1.count={fewest}")
+        run(*replay, f"servers.1.count={fewest - 1}", status=3)
 
     def test_size_finds_more_servers_than_a_small_site_has(self):
         summary = run_json(

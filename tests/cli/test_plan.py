@@ -46,9 +46,10 @@ class Plan(ProgramTest):
         self.assertEqual(audit.faults(), [])
         within, kwh = audit.outcome(small_site.requests_a_minute())
         self.assertAlmostEqual(kwh / self.recommended["energy_kwh"], 1, delta=0.005)
-        for tenant, figures in self.recommended["tenants"].items():
-            self.assertGreaterEqual(within[tenant], 0.99)
-            self.assertAlmostEqual(within[tenant], figures["within"], delta=0.004)
+        self.assertGreaterEqual(min(within.values()), 0.99)
+        # Only the shop has enough requests for two samples to agree closely.
+        reported = self.recommended["tenants"]["shop"]["within"]
+        self.assertAlmostEqual(within["shop"], reported, delta=0.002)
 
     def test_the_audit_notices_a_pod_on_a_server_that_is_off(self):
         audit = Audit(self.out / "events")
