@@ -149,7 +149,7 @@ TimeGrid read_time_grid(const Column& column, const std::string& zone) {
     throw InputError(fmt::format("{}: {} rows of data; it needs at least two, to show the interval",
                                  column.table->path().string(), column.size()));
   }
-  const bool is_numeric = !TimeReader(DateOrder::day_first).read(column[0]) &&
+  const bool is_numeric = !column[0].empty() && !TimeReader(DateOrder::day_first).read(column[0]) &&
                           column[0].find_first_not_of("0123456789.,eE+ ") == std::string_view::npos;
   const std::vector<UnixTime> times = resolve_local_times(
       column, is_numeric ? read_numeric_times(column) : read_dates(column), zone);

@@ -4,6 +4,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <set>
 
 #include "formats/text_file.h"
@@ -130,9 +131,14 @@ std::string YamlNode::item_name(std::size_t index) const {
 }
 
 YamlNode load_yaml(const std::filesystem::path& path) {
+  // yaml-cpp knows neither a lone CR as a line's end nor the no-break space of pasted text.
+  std::string text = read_text(path, yaml_limit_mib);
+  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, "\r", "\n");
+  boost::replace_all(text, "\u00a0", " ");
   try {
     std::vector<YAML::Node> documents;
-    std::ranges::copy_if(YAML::LoadAll(read_text(path, yaml_limit_mib)),
+    std::ranges::copy_if(YAML::LoadAll(text),
                          std::back_inserter(documents),
                          [](const YAML::Node& document) { return !document.IsNull(); });
     if (documents.size() > 1) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
 #include "support/scratch_folder.h"
@@ -122,6 +123,13 @@ TEST_F(SiteFile, ReadsEveryKey) {
       hpa.behavior->down,
       testing::FieldsAre(300, HpaRules::Select::min,
                          testing::ElementsAre(testing::FieldsAre(HpaPolicy::Kind::pods, 2, 60))));
+}
+
+TEST_F(SiteFile, ReadsTheSameWithOtherLineEndingsOrPastedSpaces) {
+  const Json clean = site_to_json(read(least).site);
+  EXPECT_EQ(site_to_json(read(boost::replace_all_copy(least, "\n", "\r\n")).site), clean);
+  EXPECT_EQ(site_to_json(read(boost::replace_all_copy(least, "\n", "\r")).site), clean);
+  EXPECT_EQ(site_to_json(read(boost::replace_all_copy(least, " ", "\u00a0")).site), clean);
 }
 
 TEST_F(SiteFile, TheCopyInAPlanReadsBackAsASiteFile) {
