@@ -106,17 +106,6 @@ std::vector<std::size_t> data_rows(const Table& table, const Layout& layout) {
   return rows;
 }
 
-void trim_outer_gaps(Series& series) {
-  auto& values = series.values;
-  while (!values.empty() && !values.back()) {
-    values.pop_back();
-  }
-  const auto first =
-      std::ranges::find_if(values, [](const auto& value) { return value.has_value(); });
-  series.start += series.interval_s * static_cast<double>(first - values.begin());
-  values.erase(values.begin(), first);
-}
-
 }  // namespace
 
 Series read_demand_file(const std::filesystem::path& path, const std::string& zone) {
@@ -135,8 +124,7 @@ Series read_demand_file(const std::filesystem::path& path, const std::string& zo
     }
     series.values[grid.slot_of_row[row]] = counts[row];
   }
-  trim_outer_gaps(series);
-  if (series.values.empty()) {
+  if (std::ranges::count(counts, std::optional<double>()) == std::ssize(counts)) {
     throw column.error(0, "no row has a count; fill in the requests of each interval");
   }
   return series;

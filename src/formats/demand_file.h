@@ -7,8 +7,8 @@
 
 namespace edgewise {
 
-// Reads a `timestamp,requests` CSV file: the requests in each interval. The first and last
-// intervals of the result have values. Throws InputError with the line and the remedy.
+// Reads a `timestamp,requests` CSV file: the requests in each interval, at least one of which has
+// a value. Throws InputError with the line and the remedy.
 Series read_demand_file(const std::filesystem::path& path, const std::string& zone);
 
 }  // namespace edgewise

@@ -49,10 +49,12 @@ std::string spread_over_seeds(const Result& result) {
 
 std::string describe_size(const Site& site, const SizeResult& size) {
   if (!size.held_out) {
-    return "More servers alone do not meet every SLO: eight times as many were tried.";
+    return "More servers alone do not meet every SLO: eight times as many, like the largest, were "
+           "tried.";
   }
   return fmt::format(
-      "The fewest servers that will do: {} (the site has {}). With those all on, {} on the "
+      "The fewest servers that will do, largest first: {} (the site has {}). With those all on, {} "
+      "on the "
       "held-out window.",
       size.servers.size(), site.servers.size(),
       size.held_out->slo_met ? "every SLO held"

@@ -138,8 +138,7 @@ YamlNode load_yaml(const std::filesystem::path& path) {
   boost::replace_all(text, "\u00a0", " ");
   try {
     std::vector<YAML::Node> documents;
-    std::ranges::copy_if(YAML::LoadAll(text),
-                         std::back_inserter(documents),
+    std::ranges::copy_if(YAML::LoadAll(text), std::back_inserter(documents),
                          [](const YAML::Node& document) { return !document.IsNull(); });
     if (documents.size() > 1) {
       throw YAML::Exception(documents[1].Mark(), "a second document starts after '---'");

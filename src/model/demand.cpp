@@ -14,8 +14,11 @@ constexpr Seconds instant_s = 1e-6;
 
 Demand::Demand(const Series& counts, UnixTime history_start, double scale)
     : origin_(counts.start - history_start), interval_s_(counts.interval_s) {
+  double known =
+      **std::ranges::find_if(counts.values, [](const auto& count) { return count.has_value(); });
   for (const auto& count : counts.values) {
-    rates_.push_back(count ? *count * scale / interval_s_ : rates_.back());
+    known = count.value_or(known);
+    rates_.push_back(known * scale / interval_s_);
     requests_before_.push_back(requests_before_.back() + rates_.back() * interval_s_);
     gaps_before_.push_back(gaps_before_.back() + (count ? 0 : 1));
   }

@@ -8,10 +8,10 @@
 namespace edgewise {
 
 // One tenant's arrival rate over time, counted from the start of the history. In a gap the last
-// known rate goes on.
+// known rate goes on; a gap at the very start takes the first.
 class Demand {
  public:
-  // `counts` starts with a value, at or before `history_start`.
+  // `counts` has a value, and starts at or before `history_start`.
   Demand(const Series& counts, UnixTime history_start, double scale);
 
   std::size_t intervals() const { return rates_.size(); }

@@ -28,10 +28,6 @@ struct Server {
   std::optional<Seconds> boot_s;  // without it the server is never switched off
 
   Watts watts_per_busy_core() const { return (power.peak - power.idle) / to_cores(capacity.cpu); }
-  // What it costs to have a core on rather than off.
-  Watts watts_per_idle_core() const {
-    return (power.idle - power.standby) / to_cores(capacity.cpu);
-  }
 };
 
 enum class Balancer : std::uint8_t { random, round_robin, least_requests };

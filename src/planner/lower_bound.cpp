@@ -4,6 +4,7 @@
 #include "planner/lower_bound.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <numeric>
 
@@ -62,7 +63,8 @@ double scored_requests(const Demand& demand, Seconds from, Seconds to) {
 
 }  // namespace
 
-double lower_bound_kwh(const Site& site, const History& history, const Window& window) {
+double lower_bound_kwh(const Site& site, const History& history, const Window& window,
+                       double deviations) {
   const BestServers best = best_servers(site);
   Watts standby = 0;
   Watts per_core = never;
@@ -74,6 +76,7 @@ double lower_bound_kwh(const Site& site, const History& history, const Window& w
   const auto fewest = static_cast<std::size_t>(site.min_servers);
   double joules = 0;
   Seconds droppable_cpu_s = 0;
+  double cpu_variance = 0;
   std::vector<Saving> savings;
   for (std::size_t minute = 0; window.start + minute_s * static_cast<double>(minute) < window.end;
        ++minute) {
@@ -85,6 +88,9 @@ double lower_bound_kwh(const Site& site, const History& history, const Window& w
       const Seconds work_s = scored_requests(history.demand[index], from, from + length_s) *
                              tenant.service.cpu_per_request_s;
       cpu_s += work_s;
+      // A Poisson sum of n CPU times has variance n * E[time^2].
+      cpu_variance +=
+          work_s * tenant.service.cpu_per_request_s * (1 + std::pow(tenant.service.cv, 2));
       droppable_cpu_s += work_s * std::min(tenant.slo.loss, 1 - tenant.slo.within);
     }
     // Work beyond the whole site cannot be done, and so costs nothing.
@@ -99,7 +105,8 @@ double lower_bound_kwh(const Site& site, const History& history, const Window& w
     }
     joules += (standby + best.above_standby[on]) * length_s + per_core * cpu_s;
   }
-  joules -= per_core * droppable_cpu_s + most_joules_saved(std::move(savings), droppable_cpu_s);
+  joules -= per_core * (droppable_cpu_s + deviations * std::sqrt(cpu_variance));
+  joules -= most_joules_saved(std::move(savings), droppable_cpu_s);
   const double with_no_work = (standby + best.above_standby[fewest]) * (window.end - window.start);
   return std::max(joules, with_no_work) / joules_per_kwh;
 }

@@ -10,12 +10,16 @@
 namespace edgewise {
 namespace {
 
+// Keeps the largest servers, or adds more like them.
 Site with_server_count(Site site, std::size_t count) {
-  Server more = site.servers.back();
+  std::ranges::stable_sort(site.servers, std::greater{}, [](const Server& server) {
+    return std::pair(server.capacity.cpu, server.capacity.memory);
+  });
+  Server more = site.servers.front();
   auto number = std::ranges::count(site.servers, more.group, &Server::group);
   while (site.servers.size() < count) {
     more.name = fmt::format("{}-{}", more.group, ++number);
-    site.servers.push_back(more);
+    site.servers.insert(site.servers.begin(), more);
   }
   site.servers.resize(count);
   return site;

@@ -7,7 +7,7 @@
 namespace edgewise {
 
 struct SiteSize {
-  Site site;      // the first servers of the site file, or more of its last group
+  Site site;      // with the largest of its servers, or more like them
   Policy policy;  // which holds on them
 };
 

@@ -38,7 +38,7 @@ void Arrivals::draw_times() {
     return;
   }
   const Seconds mean_gap_s = 1 / rate;
-  boost::random::exponential_distribution<> exponential;
+  const boost::random::exponential_distribution<> exponential;
   RandomStream gaps = gaps_;
   Seconds clock = clock_;
   drawn_.resize(block_size);

@@ -7,13 +7,11 @@ namespace edgewise {
 void SharedCpu::merge_inbox() {
   inbox_.erase(inbox_.begin(), inbox_.begin() + static_cast<std::ptrdiff_t>(delivered_));
   delivered_ = 0;
-  const auto earlier = [](const Delivery& a, const Delivery& b) {
-    return a.request.arrival < b.request.arrival;
-  };
-  auto merged_end = std::is_sorted_until(inbox_.begin(), inbox_.end(), earlier);
+  const auto arrival = [](const Delivery& delivery) { return delivery.request.arrival; };
+  auto merged_end = std::ranges::is_sorted_until(inbox_, {}, arrival);
   while (merged_end != inbox_.end()) {
-    const auto run_end = std::is_sorted_until(merged_end, inbox_.end(), earlier);
-    std::inplace_merge(inbox_.begin(), merged_end, run_end, earlier);
+    const auto run_end = std::ranges::is_sorted_until(merged_end, inbox_.end(), {}, arrival);
+    std::ranges::inplace_merge(inbox_.begin(), merged_end, run_end, {}, arrival);
     merged_end = run_end;
   }
 }

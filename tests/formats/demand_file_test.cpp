@@ -58,8 +58,9 @@ TEST(DemandFile, ReadsTheSameHoweverItWasSaved) {
 
 TEST(DemandFile, MissingRowsAndEmptyCellsAreGapsNotZeros) {
   const Series series = read_csv("timestamp,requests\n0,\n10,5\n20,NaN\n30,0\n50,2\n60,\n");
-  EXPECT_EQ(series.start, 10);
-  EXPECT_THAT(series.values, ElementsAre(5, std::nullopt, 0, std::nullopt, 2));
+  constexpr auto gap = std::nullopt;
+  EXPECT_EQ(series.start, 0);
+  EXPECT_THAT(series.values, ElementsAre(gap, 5, gap, 0, gap, 2, gap));
 }
 
 TEST(DemandFile, LocalTimesFollowTheClockChanges) {

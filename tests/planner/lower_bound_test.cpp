@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "planner/replay.h"
+#include "planner/score.h"
 #include "support/sites.h"
 
 namespace edgewise {
@@ -10,7 +12,7 @@ namespace {
 
 double bound_joules(const Site& site, const std::vector<std::optional<double>>& rates) {
   const History history = history_of_rates(rates, minute_s);
-  return lower_bound_kwh(site, history, all_of_history(history)) * joules_per_kwh;
+  return lower_bound_kwh(site, history, all_of_history(history), 0) * joules_per_kwh;
 }
 
 TEST(LowerBound, PaysForEnoughServersAndTheirWork) {
@@ -25,6 +27,19 @@ TEST(LowerBound, DropsWorkWhereThatSavesAServer) {
   site.tenants[0].slo = {.within = 0.9, .loss = 0.05};
   // 5% of 4.4 + 3.6 cores is just the 0.4 that spills onto the second server.
   EXPECT_NEAR(bound_joules(site, {44, 36}), 60 * (2 * 50 + 2 * 2 + 7.6 * 25), 1e-6);
+}
+
+TEST(LowerBound, IsBelowEveryReplayOfASiteWithNothingToSave) {
+  Site site = test_site(1);
+  site.tenants[0].slo = {.latency_s = 5, .within = 1, .loss = 0};
+  const History history = history_of_rates({2}, 600);
+  const Window window = all_of_history(history);
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    const Recording recording = replay(site, history, window, current_policy(site), {.seed = seed});
+    const double above =
+        score_of(site, recording, window).energy_kwh / lower_bound_kwh(site, history, window);
+    EXPECT_TRUE(above > 1 && above < 1.03) << above;
+  }
 }
 
 // The least energy for a minute's work, over every set of servers, thriftiest cores first.

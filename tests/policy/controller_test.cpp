@@ -41,7 +41,7 @@ TEST(Controller, ARestartFromSavedStateChangesNoDecision) {
       {"hpa", hpa},
       {"tuned-hpa", hpa},
       {"always-on", Json::object()},
-      {"reactive", {{"headroom_servers", 0.5}, {"delay_s", 300}}}};
+      {"reactive", {{"headroom_servers", 0.5}, {"delay_s", 300}, {"thrift", "per-core"}}}};
   for (const ScalingMethod& scaling : scaling_methods()) {
     for (const PowerMethod& power : power_methods()) {
       Policy policy = policy_with_scalers(test_site(4),

@@ -18,8 +18,9 @@ class Reactive : public testing::Test {
  protected:
   std::vector<ServerOrder> step(Seconds now, const std::vector<int>& pods, int pending = 0) {
     if (!scaler) {
-      scaler = method_named(power_methods(), "reactive")
-                   .start(site, {{"headroom_servers", 0.5}, {"delay_s", 300}}, {});
+      scaler =
+          method_named(power_methods(), "reactive")
+              .start(site, {{"headroom_servers", 0.5}, {"delay_s", 300}, {"thrift", thrift}}, {});
     }
     TenantObservation tenant{.sample = has_sample ? &sample : nullptr, .pending = pending};
     std::vector<ServerObservation> servers;
@@ -38,6 +39,7 @@ class Reactive : public testing::Test {
   Site site = test_site(3);
   TenantSample sample;
   bool has_sample = true;
+  std::string thrift = "per-core";
   std::unique_ptr<NodeScaler> scaler;
 };
 
@@ -77,6 +79,18 @@ TEST_F(Reactive, StartsTheThriftiestServerThatCanHoldThePod) {
   site.servers[3].power.idle = 2;
   site.servers[3].capacity.cpu = 500;
   EXPECT_THAT(step(0, {4, off, off, off}), ElementsAre(FieldsAre(2, start)));
+}
+
+TEST_F(Reactive, CanLeaveALargeServerOffWhenASmallOneWillDo) {
+  site = test_site(2);
+  site.servers[1] = {.group = "large",
+                     .capacity = {32'000, Bytes{1} << 36, 110},
+                     .power = {.idle = 200},
+                     .boot_s = 120};
+  thrift = "per-server";
+  step(0, {1, 1});
+  EXPECT_THAT(step(300, {1, 1}), ElementsAre(FieldsAre(1, drain)));
+  EXPECT_THAT(step(400, {2, off}), IsEmpty());
 }
 
 TEST_F(Reactive, KeepsMinServers) {

@@ -8,23 +8,18 @@
 
 namespace edgewise {
 
-Room::Room(const Site& site, double headroom_servers) : site_(&site) {
-  for (const Server& server : site.servers) {
-    headroom_cores_ +=
-        headroom_servers * to_cores(server.capacity.cpu) / static_cast<double>(site.servers.size());
-  }
+Room::Room(const Site& site, double headroom_servers)
+    : site_(&site), headroom_servers_(headroom_servers) {
   for (std::size_t index = 0; index < site.tenants.size(); ++index) {
     const Tenant& tenant = site.tenants[index];
     const Resources pod = tenant.pod.reservation();
     most_cores_a_pod_.push_back(to_cores(usable_cpu(site, tenant)));
     auto size = std::ranges::find(sizes_, pod, &Size::pod);
     if (size == sizes_.end()) {
-      const auto hosts = std::ranges::count_if(
-          site.servers, [&](const Server& server) { return server.capacity.holds(pod); });
-      const double pods_a_server =
-          static_cast<double>(room_for(site, tenant)) / std::max(1.0, static_cast<double>(hosts));
-      size =
-          sizes_.insert(size, {pod, static_cast<std::int64_t>(headroom_servers * pods_a_server)});
+      size = sizes_.insert(size, {.pod = pod});
+      for (const Server& server : site.servers) {
+        size->pods_when_empty.push_back(server.capacity.how_many(pod));
+      }
     }
     size->tenants.push_back(index);
   }
@@ -109,7 +104,19 @@ void Room::place_pods() {
 }
 
 bool Room::lacks_headroom(const Size& size) const {
-  std::int64_t missing = size.headroom_pods;
+  std::int64_t hosts = 0;
+  std::int64_t places = 0;
+  for (std::size_t server = 0; server < layout_.servers.size(); ++server) {
+    if (is_used(server) && size.pods_when_empty[server] > 0) {
+      ++hosts;
+      places += size.pods_when_empty[server];
+    }
+  }
+  if (hosts == 0) {
+    return true;
+  }
+  auto missing = static_cast<std::int64_t>(headroom_servers_ * static_cast<double>(places) /
+                                           static_cast<double>(hosts));
   for (std::size_t server = 0; server < layout_.servers.size() && missing > 0; ++server) {
     if (is_used(server)) {
       missing -=
@@ -122,10 +129,14 @@ bool Room::lacks_headroom(const Size& size) const {
 // Pods whose limit is above their request can fill a server that reservations leave half empty.
 bool Room::lacks_cpu() const {
   Millicores cpu = 0;
+  int used = 0;
   for (std::size_t server = 0; server < layout_.servers.size(); ++server) {
-    cpu += is_used(server) ? site_->servers[server].capacity.cpu : 0;
+    if (is_used(server)) {
+      cpu += site_->servers[server].capacity.cpu;
+      ++used;
+    }
   }
-  return used_cores_ + headroom_cores_ > to_cores(cpu);
+  return used == 0 || used_cores_ > to_cores(cpu) * (1 - headroom_servers_ / used);
 }
 
 }  // namespace edgewise

@@ -8,8 +8,8 @@
 namespace edgewise {
 
 // Works out, with the scheduler's own rule, whether a set of servers holds every pod and leaves
-// headroom. Headroom is counted in servers: 0.5 is room for half a server's worth of any one
-// tenant's pods, so it holds whether CPU, memory or the pod limit runs out first.
+// headroom. Headroom is counted in the mean server of that set: 0.5 is room for half a server's
+// worth of any one tenant's pods, whether CPU, memory or the pod limit runs out first.
 class Room {
  public:
   Room(const Site& site, double headroom_servers);
@@ -31,7 +31,7 @@ class Room {
   };
   struct Size {
     Resources pod;
-    std::int64_t headroom_pods = 0;
+    std::vector<std::int64_t> pods_when_empty;  // on each server
     std::vector<std::size_t> tenants;
   };
 
@@ -41,9 +41,9 @@ class Room {
   bool lacks_cpu() const;
 
   const Site* site_;
+  double headroom_servers_;
   std::vector<Size> sizes_;  // tenants whose pods are alike are checked once
   std::vector<double> most_cores_a_pod_;
-  double headroom_cores_ = 0;
 
   Layout layout_;
   Layout saved_;

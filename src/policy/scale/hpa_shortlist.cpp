@@ -33,15 +33,29 @@ double highest_safe_load(const TenantPast& past, int pods) {
   return percent / 100.0;
 }
 
+// A pod without a tight limit may have a whole server while it is tuned alone. Among busy
+// neighbours it would never reach a target set that high, so it counts on a quarter of one.
+double dependable_cores(const TenantPast& past) {
+  const PodSize& pod = past.tenant().pod;
+  double quarter_server = never;
+  for (const Server& server : past.site().servers) {
+    if (server.capacity.holds(pod.reservation())) {
+      quarter_server = std::min(quarter_server, to_cores(server.capacity.cpu) / 4);
+    }
+  }
+  return std::max(to_cores(pod.cpu_request), quarter_server);
+}
+
 std::vector<int> targets_to_try(const TenantPast& past, bool within_request, int pods) {
   const Tenant& tenant = past.tenant();
-  const double percent_when_saturated = 100 * saturated_rate(past.site(), tenant) *
-                                        tenant.service.cpu_per_request_s /
-                                        to_cores(tenant.pod.cpu_request);
-  // A saturated pod must read clearly above the target, or the HPA's tolerance hides the overload.
+  const double saturated_cores =
+      saturated_rate(past.site(), tenant) * tenant.service.cpu_per_request_s;
+  // An overloaded pod must read clearly above the target, or the HPA's tolerance hides it.
   constexpr double highest_noticed_load = 0.85;
-  const double load = std::min(highest_safe_load(past, pods), highest_noticed_load);
-  const double highest = std::clamp<double>(percent_when_saturated * load, 1,
+  const double cores =
+      std::min(saturated_cores * highest_safe_load(past, pods),
+               std::min(saturated_cores, dependable_cores(past)) * highest_noticed_load);
+  const double highest = std::clamp<double>(100 * cores / to_cores(tenant.pod.cpu_request), 1,
                                             within_request ? 100 : highest_target_percent);
   std::vector<int> targets{static_cast<int>(highest)};
   while (targets.back() > std::max(1.0, highest / 10)) {
