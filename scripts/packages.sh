@@ -28,6 +28,7 @@ install_build_packages() {
   install_missing g++ cmake ninja-build ccache tzdata \
     libboost-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev libicu-dev libjs-dygraphs \
     libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev \
+    coinor-libclp-dev libeigen3-dev libhwy-dev pkgconf \
     libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3 python3-simpy python3-yaml
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "cli/init_command.h"
+#include "cli/mdp_command.h"
 #include "cli/plan_command.h"
 #include "cli/replay_command.h"
 #include "model/errors.h"
@@ -40,6 +41,7 @@ class CommandLine {
     add_plan();
     add_replay();
     add_init();
+    add_mdp();
   }
 
   ExitStatus run(int argc, char** argv) {
@@ -128,6 +130,27 @@ class CommandLine {
         ->required();
   }
 
+  void add_mdp() {
+    CLI::App* command = add_command("mdp", "Solve and simulate the slot model",
+                                    [this] { return run_mdp(mdp_, common_); });
+    command->add_option("MODEL", mdp_.model, "The model file")->required();
+    command
+        ->add_option("--method", mdp_.methods,
+                     "Of optimal,conservative,equal,lending,price,constrained (default: all)")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command->add_option("--servers", mdp_.servers, "Instead of the file's: 12, or 8..20");
+    command->add_option("--discount", mdp_.discount, "Also solve for discounted cost, such as 0.9");
+    command->add_option("--runs", mdp_.runs, "Also simulate, this many times (default 40)")
+        ->transform(whole_number(1, 10'000));
+    command->add_option("--slots", mdp_.slots, "Slots in each simulated run (default 10000)")
+        ->transform(whole_number(1, 1'000'000'000));
+    command->add_option("--max-sweeps", mdp_.max_sweeps, "Give up a solve after this many sweeps")
+        ->transform(whole_number(1, 1'000'000'000));
+    command->add_option("--max-memory", mdp_.max_memory, "Refuse what needs more (default 2Gi)");
+    add_output(command);
+  }
+
   CLI::App app_{"Finds the least energy with which every tenant's SLO holds.", "edgewise"};
   std::map<const CLI::App*, Action> actions_;
   CommonOptions common_;
@@ -135,6 +158,7 @@ class CommandLine {
   PlanOptions plan_;
   ReplayOptions replay_;
   InitOptions init_;
+  MdpOptions mdp_;
   int threads_ = tbb::info::default_concurrency();
 };
 

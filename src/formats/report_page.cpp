@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <kainjow/mustache.hpp>
 #include <nlohmann/json.hpp>
@@ -49,26 +50,40 @@ mustache::data table_data(const TextTable& table) {
   return mustache::object{{"headings", cells_of(table.headings)}, {"rows", rows}};
 }
 
+// Five digits are more than a screen shows, and keep the file small.
+Json shown_number(std::optional<double> value) {
+  return value ? Json(std::strtod(fmt::format("{:.5g}", *value).c_str(), nullptr)) : Json();
+}
+
+// With no "<" in it, no name can close the script element that holds the data.
+std::string script_json(const Json& data) {
+  return boost::replace_all_copy(data.dump(-1, ' ', false, Json::error_handler_t::replace), "<",
+                                 "\\u003c");
+}
+
 mustache::data plot_data(const Plot& plot) {
   Json lines = Json::array();
   for (const PlotLine& line : plot.lines) {
     Json values = Json::array();
-    for (const auto& value : line.values) {
-      // Five digits are more than a screen shows, and keep the file small.
-      values.push_back(value ? Json(std::strtod(fmt::format("{:.5g}", *value).c_str(), nullptr))
-                             : Json());
-    }
+    std::transform(line.values.begin(), line.values.end(), std::back_inserter(values), shown_number);
     lines.push_back({{"name", line.name}, {"values", std::move(values)}});
   }
   const Json data = {
       {"x", plot.x}, {"x_label", plot.x_label}, {"steps", plot.steps}, {"lines", lines}};
-  // With no "<" in it, no name can close the script element that holds the data.
-  const std::string json = boost::replace_all_copy(
-      data.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
   return mustache::object{{"title", plot.title},
                           {"y_label", plot.y_label},
                           {"x_label", plot.x_label.empty() ? "UTC" : plot.x_label},
-                          {"json", json}};
+                          {"json", script_json(data)}};
+}
+
+mustache::data heat_map_data(const HeatMap& map) {
+  Json values = Json::array();
+  std::transform(map.values.begin(), map.values.end(), std::back_inserter(values), shown_number);
+  return mustache::object{{"title", map.title},
+                          {"value_label", map.value_label},
+                          {"x_label", map.x_label},
+                          {"y_label", map.y_label},
+                          {"json", script_json({{"x", map.x}, {"y", map.y}, {"values", values}})}};
 }
 
 mustache::data section_data(const ReportSection& section) {
@@ -80,12 +95,17 @@ mustache::data section_data(const ReportSection& section) {
   for (const Plot& plot : section.plots) {
     plots.push_back(plot_data(plot));
   }
+  mustache::list maps;
+  for (const HeatMap& map : section.maps) {
+    maps.push_back(heat_map_data(map));
+  }
   return mustache::object{{"heading", section.heading},
                           {"paragraphs", text_list(section.paragraphs)},
                           {"has_bullets", !section.bullets.empty()},
                           {"bullets", text_list(section.bullets)},
                           {"tables", tables},
-                          {"plots", plots}};
+                          {"plots", plots},
+{"maps", maps}};
 }
 
 }  // namespace

@@ -22,6 +22,17 @@ struct Plot {
   bool steps = false;
 };
 
+// A value, shown as a colour, for each pair of an x and a y.
+struct HeatMap {
+  std::string title;
+  std::string value_label;
+  std::string x_label;
+  std::string y_label;
+  std::vector<int> x;
+  std::vector<int> y;
+  std::vector<double> values;  // a row for each y; none is negative
+};
+
 // Shown in the order of its members.
 struct ReportSection {
   std::string heading;
@@ -29,6 +40,7 @@ struct ReportSection {
   std::vector<std::string> bullets;
   std::vector<TextTable> tables;
   std::vector<Plot> plots;
+  std::vector<HeatMap> maps;
 };
 
 // What every command's report is made of. All of it is plain text, never markup.

@@ -1,0 +1,4 @@
+edgewise_layer(mdp PUBLIC edgewise_model PRIVATE Boost::headers hwy::hwy PkgConfig::clp TBB::tbb)
+
+# Highway includes this file once for each instruction set.
+set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,30 @@
+#include "mdp/methods/coupling.h"
+
+#include "mdp/figures.h"
+
+namespace edgewise::mdp {
+
+bool never_collide(const std::vector<PolicyTable>& wishes, int servers) {
+  for (const PolicyTable& table : wishes) {
+    servers -= most_reachable_servers(table).front();
+    if (servers < 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+double coupling_bytes(const Problem& problem) {
+  constexpr double largest_table_bytes = 100e6;
+  const double bytes = size_of(problem.tenants, problem.servers).bytes;
+  return bytes <= largest_table_bytes ? bytes : 0;
+}
+
+Policy couple(const Problem& problem, std::vector<PolicyTable> wishes, Rule rule) {
+  if (coupling_bytes(problem) == 0) {
+    return {std::move(wishes), std::move(rule)};
+  }
+  return {{tabulate(rule, make_grid(problem.tenants, problem.servers))}};
+}
+
+}  // namespace edgewise::mdp

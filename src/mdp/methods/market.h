@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "mdp/methods/method.h"
+
+namespace edgewise::mdp {
+
+// The tenants, each on its own, when every server is dearer by a price. For any price p, the sum of
+// their optimal costs less p times the site's servers is a lower bound on the cost of any policy:
+// it relaxes "within the site in every slot" to "on average".
+class Market {
+ public:
+  explicit Market(const Problem& problem);
+
+  struct Response {
+    double price = 0;
+    double bound = 0;
+    std::vector<PolicyTable> wishes;
+    Convergence convergence;
+  };
+
+  // A rough response takes a bounded amount of work. Its bound holds all the same.
+  Response respond(double price, bool roughly);
+
+  // The response whose bound is highest.
+  Response clear();
+
+  // As Backup::cost_to_go, for each tenant, after the last response.
+  std::vector<std::vector<double>> costs_to_go(double price) const;
+
+ private:
+  // What a response's own policies would make of the bound at any price; never less than it.
+  struct Tangent {
+    double at_zero = 0;
+    double slope = 0;  // mean servers wanted beyond the site's
+  };
+
+  Tangent tangent_of(const Response& response) const;
+  Tangent tangent_of_no_servers() const;
+
+  Problem problem_;
+  std::vector<Solver> solvers_;
+  int rough_sweeps_ = 0;
+};
+
+}  // namespace edgewise::mdp

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "mdp/solver.h"
+
+namespace edgewise::mdp {
+
+struct Problem {
+  std::span<const Tenant> tenants;
+  int servers = 0;
+  Criterion criterion;
+  std::uint64_t seed = 1;
+};
+
+struct Proposal {
+  std::optional<Policy> policy;
+  Convergence convergence;
+  std::optional<double> lower_bound;         // on the cost a slot of any policy
+  std::optional<double> energy_lower_bound;  // of any policy that meets the requirements
+  std::optional<double> price;
+  bool proved_infeasible = false;
+  std::string note;  // why there is no policy
+};
+
+struct Method {
+  std::string_view name;
+  Proposal (*propose)(const Problem&);
+  GridSize (*size)(const Problem&);  // the most bytes held at once, and the largest sweep
+};
+
+extern const Method optimal_method;       // all tenants as one MDP
+extern const Method conservative_method;  // the paper's ConservativeMDP
+extern const Method equal_method;         // the paper's baseline
+extern const Method lending_method;
+extern const Method price_method;
+extern const Method constrained_method;
+
+std::span<const Method> all_methods();
+const Method& method_named(std::string_view name);  // throws ValueError
+
+// Of every tenant's own grid, held together, each with up to `servers` or its useful servers.
+GridSize size_apart(std::span<const Tenant> tenants, int servers, bool only_useful);
+
+}  // namespace edgewise::mdp
