@@ -90,7 +90,8 @@ std::vector<Method> choose_methods(const MdpOptions& options, const Problem& lar
     return chosen;
   }
   throw InputError(fmt::format(
-      "{}\n{}. To make more fit, shorten a tenant's queue, use fewer servers, or raise --max-memory",
+      "{}\n{}. To make more fit, shorten a tenant's queue, use fewer servers, or raise "
+      "--max-memory",
       fmt::join(refusals, "\n"),
       fitting.empty() ? "No method would fit"
                       : fmt::format("These would fit: --method {}", fmt::join(fitting, ","))));

@@ -75,7 +75,8 @@ class MdpFileReader {
     if (field.is_map()) {
       field.allow_keys({"gaussian", "file"});
       if (field["gaussian"].present() != field["file"].present()) {
-        return field["file"].present() ? read_demand(field["file"]) : read_window(field["gaussian"]);
+        return field["file"].present() ? read_demand(field["file"])
+                                       : read_window(field["gaussian"]);
       }
     }
     field.reject(
@@ -157,8 +158,8 @@ class MdpFileReader {
     constexpr double slack = 1e-9;  // 0.3s is 3 slots of 0.1s, despite binary fractions
     const double slots = std::floor(parse_duration(text) / slot_s_ + slack);
     if (slots > most_deadline_slots) {
-      throw ValueError(fmt::format("past the limit of {:.0f} slots; shorten it or lengthen the slot",
-                                   most_deadline_slots));
+      throw ValueError(fmt::format(
+          "past the limit of {:.0f} slots; shorten it or lengthen the slot", most_deadline_slots));
     }
     return static_cast<int>(slots);
   }

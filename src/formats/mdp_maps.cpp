@@ -75,9 +75,8 @@ HeatMap joint_map(const PolicyTable& table, std::size_t tenant, int allocation) 
               .y_label = fmt::format("waiting at {}", other.tenant.name),
               .x = map_ticks(own.tenant.queue),
               .y = map_ticks(other.tenant.queue)};
-  fill_map(map, table, tenant, [&](int x, int y) {
-    return grid.state(allocation, x * own.stride + y * other.stride);
-  });
+  fill_map(map, table, tenant,
+           [&](int x, int y) { return grid.state(allocation, x * own.stride + y * other.stride); });
   return map;
 }
 
@@ -89,10 +88,10 @@ std::vector<HeatMap> mdp_policy_maps(const mdp::Outcome& outcome, std::size_t mo
   const mdp::Grid& first = *tables.front().grid;
   std::vector<HeatMap> maps;
   for (std::size_t i = 0; i < std::min(outcome.figures->tenants.size(), most); ++i) {
-    maps.push_back(first.tenants() > 1
-                       ? mdp::joint_map(tables.front(), i,
-                                        mdp::usual_allocation(first, *outcome.figures))
-                       : mdp::own_map(tables[i]));
+    maps.push_back(
+        first.tenants() > 1
+            ? mdp::joint_map(tables.front(), i, mdp::usual_allocation(first, *outcome.figures))
+            : mdp::own_map(tables[i]));
   }
   return maps;
 }

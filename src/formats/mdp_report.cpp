@@ -84,12 +84,12 @@ ReportSection requests_section(const Results& results) {
   for (std::size_t i = 0; i < std::min(results.model.tenants.size(), most_tenants_drawn); ++i) {
     const Tenant& tenant = results.model.tenants[i];
     const auto add = [&](std::string_view fate, std::string unit, auto share) {
-      section.plots.push_back(plot_over_servers(
-          results, fmt::format("{}: {}", tenant.name, fate), std::move(unit),
-          [&](const Figures& figures) {
-            // Rounded, so that the legend shows no 1e-40.
-            return std::round(share(figures.tenants[i]) * 1e8) / 1e6;
-          }));
+      section.plots.push_back(
+          plot_over_servers(results, fmt::format("{}: {}", tenant.name, fate), std::move(unit),
+                            [&](const Figures& figures) {
+                              // Rounded, so that the legend shows no 1e-40.
+                              return std::round(share(figures.tenants[i]) * 1e8) / 1e6;
+                            }));
     };
     const auto allowed = [](double share) { return "%; allowed: " + format_percent(share); };
     add("in time", "%", [](const TenantFigures& own) { return 1 - own.late - own.loss; });
@@ -103,15 +103,15 @@ ReportSection servers_section(const Results& results) {
   const auto total = [](double TenantFigures::* figure) {
     return [figure](const Figures& figures) { return figures.total(figure); };
   };
-  return {.heading = "Servers and cost",
-          .paragraphs = {"The first plot is the paper's Figure 2. Energy is the cost of running "
-                         "and switching servers; the whole cost adds waiting and lost requests."},
-          .plots = {plot_over_servers(results, "Servers switched on", "mean",
-                                      total(&TenantFigures::mean_servers)),
-                    plot_over_servers(results, "Energy", "cost a slot",
-                                      total(&TenantFigures::energy)),
-                    plot_over_servers(results, "Whole cost", "cost a slot",
-                                      total(&TenantFigures::cost))}};
+  return {
+      .heading = "Servers and cost",
+      .paragraphs = {"The first plot is the paper's Figure 2. Energy is the cost of running "
+                     "and switching servers; the whole cost adds waiting and lost requests."},
+      .plots = {
+          plot_over_servers(results, "Servers switched on", "mean",
+                            total(&TenantFigures::mean_servers)),
+          plot_over_servers(results, "Energy", "cost a slot", total(&TenantFigures::energy)),
+          plot_over_servers(results, "Whole cost", "cost a slot", total(&TenantFigures::cost))}};
 }
 
 ReportSection policy_section(const Results& results, const Result& row) {
@@ -120,7 +120,8 @@ ReportSection policy_section(const Results& results, const Result& row) {
   if (policy.rule) {
     text = "What each tenant would take alone. It gets fewer in a slot when the site is short.";
   } else if (policy.tables.front().grid->tenants() > 1) {
-    text = "The tenants decide together. Each map is a cut along two queues, with any others empty.";
+    text =
+        "The tenants decide together. Each map is a cut along two queues, with any others empty.";
   }
   return {.heading = fmt::format("The {} policy with {} servers", row.method, row.servers),
           .paragraphs = {text + tenants_left_out(results.model)},
@@ -131,9 +132,10 @@ ReportPage report_of(const Results& results, const std::string& model_name) {
   const Result* best = leanest_compliant(results, std::nullopt);
   ReportPage page{
       .title = fmt::format("Slot model: {}", model_name),
-      .verdict = best ? fmt::format("The leanest policy that meets every requirement is {} with {}.",
-                                    best->method, servers_and_energy(*best))
-                      : "No policy tried meets every tenant's requirements.",
+      .verdict = best
+                     ? fmt::format("The leanest policy that meets every requirement is {} with {}.",
+                                   best->method, servers_and_energy(*best))
+                     : "No policy tried meets every tenant's requirements.",
       .verdict_is_good = best != nullptr,
       .sections = {summary_section(results), requests_section(results), servers_section(results)}};
   for (const Result& row : results.rows) {

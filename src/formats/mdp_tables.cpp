@@ -82,11 +82,10 @@ TextTable mdp_simulation_table(const mdp::Results& results) {
   for (const mdp::Result& row : results.rows) {
     for (std::size_t i = 0; row.average.simulation && i < results.model.tenants.size(); ++i) {
       const mdp::SimulatedTenant& own = row.average.simulation->tenants[i];
-      table.rows.push_back({std::to_string(row.servers), row.method, results.model.tenants[i].name,
-                            mdp::estimate_cell(own.servers, 1, ""),
-                            mdp::estimate_cell(own.in_time, 100, "%"),
-                            mdp::estimate_cell(own.late, 100, "%"),
-                            mdp::estimate_cell(own.loss, 100, "%")});
+      table.rows.push_back(
+          {std::to_string(row.servers), row.method, results.model.tenants[i].name,
+           mdp::estimate_cell(own.servers, 1, ""), mdp::estimate_cell(own.in_time, 100, "%"),
+           mdp::estimate_cell(own.late, 100, "%"), mdp::estimate_cell(own.loss, 100, "%")});
     }
   }
   return table;

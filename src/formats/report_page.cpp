@@ -65,7 +65,8 @@ mustache::data plot_data(const Plot& plot) {
   Json lines = Json::array();
   for (const PlotLine& line : plot.lines) {
     Json values = Json::array();
-    std::transform(line.values.begin(), line.values.end(), std::back_inserter(values), shown_number);
+    std::transform(line.values.begin(), line.values.end(), std::back_inserter(values),
+                   shown_number);
     lines.push_back({{"name", line.name}, {"values", std::move(values)}});
   }
   const Json data = {
@@ -105,7 +106,7 @@ mustache::data section_data(const ReportSection& section) {
                           {"bullets", text_list(section.bullets)},
                           {"tables", tables},
                           {"plots", plots},
-{"maps", maps}};
+                          {"maps", maps}};
 }
 
 }  // namespace

@@ -66,8 +66,8 @@ Histogram histogram_of_demand(const Series& demand, Seconds slot_s, int most) {
   }
   const double scale = is_shorter ? intervals : 1;
   if (const double peak = found.rbegin()->first * scale; peak > most) {
-    throw ValueError(fmt::format("{:.0f} requests in a slot are past the limit of {}; shorten the slot",
-                                 peak, most));
+    throw ValueError(fmt::format(
+        "{:.0f} requests in a slot are past the limit of {}; shorten the slot", peak, most));
   }
   std::vector<double> weights;
   for (const auto& [count, frequency] : found) {

@@ -29,9 +29,9 @@ std::vector<double> switching_costs(const PolicyTable& policy, const Spread& spr
   Flow flow(grid);
   for (int allocation = 0; allocation < std::ssize(spread); ++allocation) {
     if (!spread[allocation].empty()) {
-      flow.advance(allocation, spread[allocation]).for_each_cell([&](std::size_t cell, double mass) {
-        pay(allocation, cell, discount * mass);
-      });
+      flow.advance(allocation, spread[allocation])
+          .for_each_cell(
+              [&](std::size_t cell, double mass) { pay(allocation, cell, discount * mass); });
     }
   }
   return costs;

@@ -88,7 +88,9 @@ class Tally {
     }
     sum += mass;
   }
-  double at(int allocation, std::size_t cell) const { return sums_[grid_->state(allocation, cell)]; }
+  double at(int allocation, std::size_t cell) const {
+    return sums_[grid_->state(allocation, cell)];
+  }
 
   // Moves the sums above `least` to `spread`, and starts again.
   void take(double least, Spread& spread);

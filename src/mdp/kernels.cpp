@@ -1,5 +1,9 @@
 #include "mdp/kernels.h"
 
+#include <array>
+
+// Vectors whose size is not known to the compiler cannot be kept in arrays.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "mdp/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -49,11 +53,49 @@ HWY_INLINE void correlate_four_vectors(std::span<const double> taps, const doubl
   hn::StoreU(sum3, tag, out + 3 * lanes);
 }
 
+constexpr std::size_t window_vectors = 8;
+
+// For a step of 1 or -1. Taps a vector apart read the same inputs, shifted by one vector, so a
+// window of them slides through the registers: one load for eight multiply-adds.
+HWY_INLINE void correlate_window(std::span<const double> taps, const double* in, bool reversed,
+                                 double* out) {
+  const Wide tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  const double* lowest = reversed ? in - (taps.size() - 1) : in;
+  std::array<hn::Vec<Wide>, window_vectors> sums;
+  std::array<hn::Vec<Wide>, window_vectors> window;
+  sums.fill(hn::Zero(tag));
+  for (std::size_t phase = 0; phase < lanes; ++phase) {
+    for (std::size_t j = 1; j < window_vectors; ++j) {
+      window[j] = hn::LoadU(tag, lowest + phase + (j - 1) * lanes);
+    }
+    for (std::size_t k = phase; k < taps.size(); k += lanes) {
+      for (std::size_t j = 1; j < window_vectors; ++j) {
+        window[j - 1] = window[j];
+      }
+      window.back() = hn::LoadU(tag, lowest + k + (window_vectors - 1) * lanes);
+      const auto weight = hn::Set(tag, taps[reversed ? taps.size() - 1 - k : k]);
+      for (std::size_t j = 0; j < window_vectors; ++j) {
+        sums[j] = hn::MulAdd(weight, window[j], sums[j]);
+      }
+    }
+  }
+  for (std::size_t j = 0; j < window_vectors; ++j) {
+    hn::StoreU(sums[j], tag, out + j * lanes);
+  }
+}
+
 // The last group steps back to end with the output, and so repeats a few sums.
 void correlate(std::span<const double> taps, const double* in, std::ptrdiff_t step,
                std::span<double> out) {
   const std::size_t lanes = hn::Lanes(Wide());
-  if (out.size() >= 4 * lanes) {
+  const std::size_t window = window_vectors * lanes;
+  if ((step == 1 || step == -1) && taps.size() >= 2 * lanes && out.size() >= window) {
+    for (std::size_t i = 0; i < out.size(); i += window) {
+      const std::size_t start = std::min(i, out.size() - window);
+      correlate_window(taps, in + start, step < 0, &out[start]);
+    }
+  } else if (out.size() >= 4 * lanes) {
     for (std::size_t i = 0; i < out.size(); i += 4 * lanes) {
       const std::size_t start = std::min(i, out.size() - 4 * lanes);
       correlate_four_vectors(taps, in + start, step, &out[start]);

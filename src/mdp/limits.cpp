@@ -24,8 +24,9 @@ std::optional<std::string> why_too_large(const Method& method, const Problem& pr
                                          double limit_bytes) {
   const GridSize size = method.size(problem);
   const auto refusal = [&](const std::string& need, const std::string& limit) {
-    return fmt::format("too large for {}: with {} servers it needs an estimated {}, past the limit of {}",
-                       method.name, problem.servers, need, limit);
+    return fmt::format(
+        "too large for {}: with {} servers it needs an estimated {}, past the limit of {}",
+        method.name, problem.servers, need, limit);
   };
   if (size.bytes > limit_bytes) {
     return refusal(rough_size(size.bytes) + " of memory", rough_size(limit_bytes));

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double solve_work = 4e11;  // multiply-adds: about a minute
 constexpr unsigned first_stall_check = 256;
+constexpr unsigned undamped_sweeps = 64;  // most solves end within these, and sooner for it
 
 int sweep_limit(const Grid& grid, const Criterion& criterion) {
   const double affordable = std::clamp(solve_work / size_of(grid).sweep_work, 100.0, 5e6);
@@ -86,7 +87,8 @@ Solution Solver::solve(const Criterion& criterion, double price) {
       const PolicyTable greedy{grid_, backup.best_actions(costs, tie_margin())};
       reachable_high = highest_reachable_rise(greedy, values_, costs);
     }
-    const Bracket rise = backup.improve(costs, values_.front(), damping, values_);
+    const double share = sweeps <= undamped_sweeps ? 1 : damping;
+    const Bracket rise = backup.improve(costs, values_.front(), share, values_);
     cost = {level + rise.low, level + std::min(rise.high, reachable_high)};
     solution.convergence.converged = cost.width() <= resolution();
   }
@@ -99,9 +101,9 @@ Solution Solver::solve(const Criterion& criterion, double price) {
   return solution;
 }
 
-std::vector<double> Solver::cost_to_go(double discount, double price) const {
+std::vector<double> Solver::cost_to_go(double discount) const {
   std::vector<double> costs(values_.size());
-  Backup(*grid_, discount, price).cost_to_go(values_, costs);
+  Backup(*grid_, discount, 0).cost_to_go(values_, costs);
   return costs;
 }
 

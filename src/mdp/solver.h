@@ -33,8 +33,8 @@ class Solver {
   // `price` is added to the cost of every server.
   Solution solve(const Criterion& criterion, double price = 0);
 
-  // As Backup::cost_to_go, for the values of the last solve.
-  std::vector<double> cost_to_go(double discount, double price) const;
+  // As Backup::cost_to_go, for the values of the last solve and no price on this slot.
+  std::vector<double> cost_to_go(double discount) const;
 
  private:
   double rounding_noise() const;

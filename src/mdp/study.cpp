@@ -56,7 +56,8 @@ double gap_of(const Outcome& outcome) {
   };
   const Proposal& proposal = outcome.proposal;
   if (proposal.energy_lower_bound) {
-    return share_above(*proposal.energy_lower_bound, outcome.figures->total(&TenantFigures::energy));
+    return share_above(*proposal.energy_lower_bound,
+                       outcome.figures->total(&TenantFigures::energy));
   }
   if (proposal.lower_bound) {
     return share_above(*proposal.lower_bound, *outcome.objective);

@@ -90,7 +90,8 @@ Offer best_under(const Tenant& tenant, int ceiling, const Need& need) {
     const TenantFigures found = consider(programme.policy(), best);
     const bool lateness_is_exact = slo.deadline_slots == 0;
     if (slo.met_by(found.late, found.loss) &&
-        (lateness_is_exact || std::abs(before - found.energy) <= worthwhile_saving * found.energy)) {
+        (lateness_is_exact ||
+         std::abs(before - found.energy) <= worthwhile_saving * found.energy)) {
       break;
     }
     if (found.late > slo.late || !lateness_is_exact) {
@@ -163,9 +164,10 @@ Proposal propose_constrained(const Problem& problem) {
   double energy = 0;
   for (std::size_t i = 0; i < needs.size(); ++i) {
     if (!needs[i].can_be_met) {
-      return {.proved_infeasible = true,
-              .note = fmt::format("no policy can meet the requirements of {}, even with every server",
-                                  problem.tenants[i].name)};
+      return {
+          .proved_infeasible = true,
+          .note = fmt::format("no policy can meet the requirements of {}, even with every server",
+                              problem.tenants[i].name)};
     }
     proposal.convergence.converged = proposal.convergence.converged && needs[i].is_known;
     mean_servers += needs[i].mean_servers;

@@ -12,19 +12,20 @@ struct Step {
   std::size_t tenant = 0;
   int servers = 0;
 
-  // Of equal savings, the higher priority's comes first.
   bool operator<(const Step& other) const {
     return saving != other.saving ? saving < other.saving : tenant > other.tenant;
   }
 };
 
-// Looks past the next server, as a tenant may gain nothing until it gets several.
-Step steepest_step(const std::vector<double>& costs, std::size_t tenant, int from, int left) {
-  Step best{.tenant = tenant};
-  const int reach = std::min(static_cast<int>(costs.size()) - 1 - from, left);
-  for (int servers = 1; servers <= reach; ++servers) {
-    if (const double saved = costs[from] - costs[from + servers]; saved > best.saving * servers) {
-      best = {saved / servers, tenant, servers};
+// Moves up to `left` servers in `direction`, 1 or -1. Looks past the next server, as a tenant may
+// gain nothing until it gets several. Giving has to save something; taking away never does.
+Step steepest_step(const std::vector<double>& costs, int from, int direction, int left) {
+  const int room = direction > 0 ? static_cast<int>(costs.size()) - 1 - from : from;
+  Step best{.saving = direction > 0 ? 0 : std::numeric_limits<double>::lowest()};
+  for (int servers = 1; servers <= std::min(room, left); ++servers) {
+    const double saved = costs[from] - costs[from + direction * servers];
+    if (saved > best.saving * servers) {
+      best = {.saving = saved / servers, .servers = servers};
     }
   }
   return best;
@@ -59,23 +60,34 @@ double share_exactly(const CostCurves& costs, int servers, std::span<int> shares
   return least[servers];
 }
 
+// Starts from whichever is nearer: nothing given, or all that is wanted.
 void share_greedily(const CostCurves& costs, int servers, std::span<int> shares) {
+  int excess = -servers;
+  for (std::size_t i = 0; i < costs.size(); ++i) {
+    shares[i] = static_cast<int>(costs[i].size()) - 1;
+    excess += shares[i];
+  }
+  const int direction = excess > servers ? 1 : -1;
+  int left = std::min(excess, servers);
+  if (direction > 0) {
+    std::ranges::fill(shares, 0);
+  }
   std::priority_queue<Step> steps;
   const auto offer = [&](std::size_t i) {
-    if (const Step step = steepest_step(costs[i], i, shares[i], servers); step.servers > 0) {
+    if (Step step = steepest_step(costs[i], shares[i], direction, left); step.servers > 0) {
+      step.tenant = i;
       steps.push(step);
     }
   };
-  std::ranges::fill(shares, 0);
   for (std::size_t i = 0; i < costs.size(); ++i) {
     offer(i);
   }
-  while (!steps.empty() && servers > 0) {
+  while (!steps.empty() && left > 0) {
     const Step step = steps.top();
     steps.pop();
-    if (step.servers <= servers) {
-      shares[step.tenant] += step.servers;
-      servers -= step.servers;
+    if (step.servers <= left) {
+      shares[step.tenant] += direction * step.servers;
+      left -= step.servers;
     }
     offer(step.tenant);
   }

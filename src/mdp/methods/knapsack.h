@@ -12,7 +12,8 @@ using CostCurves = std::vector<std::vector<double>>;
 // By dynamic programme. A cost may be infinite; returns the sum, which is so if nothing fits.
 double share_exactly(const CostCurves& costs, int servers, std::span<int> shares);
 
-// The steepest saving first. Exact if the curves are convex, and far quicker for many tenants.
+// The steepest step first, for curves that end at their least cost. Exact if they are convex, and
+// far quicker for many tenants.
 void share_greedily(const CostCurves& costs, int servers, std::span<int> shares);
 
 }  // namespace edgewise::mdp

@@ -8,7 +8,7 @@
 namespace edgewise::mdp {
 namespace {
 
-constexpr double rough_tolerance = 1e-7;
+constexpr double rough_tolerance = 1e-6;
 constexpr double rough_response_work = 6e9;  // multiply-adds, for all tenants together
 constexpr double bound_tolerance = 1e-6;
 constexpr int most_prices = 24;
@@ -35,7 +35,7 @@ Market::Market(const Problem& problem) : problem_(problem) {
     solvers_.emplace_back(make_grid(tenant, servers));
     sweep_work += size_of(tenant, servers).sweep_work;
   }
-  rough_sweeps_ = static_cast<int>(std::clamp(rough_response_work / sweep_work, 100.0, 5000.0));
+  rough_sweeps_ = static_cast<int>(std::clamp(rough_response_work / sweep_work, 100.0, 40000.0));
 }
 
 Market::Response Market::respond(double price, bool roughly) {
@@ -98,10 +98,10 @@ Market::Response Market::clear() {
   return best;
 }
 
-std::vector<std::vector<double>> Market::costs_to_go(double price) const {
+std::vector<std::vector<double>> Market::costs_to_go() const {
   std::vector<std::vector<double>> costs(solvers_.size());
   for_each_index(solvers_.size(), [&](std::size_t i) {
-    costs[i] = solvers_[i].cost_to_go(problem_.criterion.discount, price);
+    costs[i] = solvers_[i].cost_to_go(problem_.criterion.discount);
   });
   return costs;
 }

@@ -26,8 +26,8 @@ class Market {
   // The response whose bound is highest.
   Response clear();
 
-  // As Backup::cost_to_go, for each tenant, after the last response.
-  std::vector<std::vector<double>> costs_to_go(double price) const;
+  // As Backup::cost_to_go, for each tenant, with the last response's price on later slots only.
+  std::vector<std::vector<double>> costs_to_go() const;
 
  private:
   // What a response's own policies would make of the bound at any price; never less than it.

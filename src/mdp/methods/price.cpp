@@ -69,7 +69,7 @@ Rule auction(std::vector<Bidder> all_bidders, int total) {
 
 // The price stands for the shortage in later slots; this slot's is settled by the auction.
 Policy policy_at(const Problem& problem, const Market& market, Market::Response response) {
-  const auto costs_to_go = market.costs_to_go(getenv("PRICED") ? response.price : 0);
+  const auto costs_to_go = market.costs_to_go();
   std::vector<Bidder> bidders;
   bidders.reserve(costs_to_go.size());
   for (std::size_t i = 0; i < costs_to_go.size(); ++i) {
@@ -89,14 +89,14 @@ double rough_cost(const Problem& problem, const Policy& policy) {
       .total(&TenantFigures::cost);
 }
 
-// The clearing price is right for the mean demand, but blind to peaks that collide, so dearer
-// ones are tried too.
+// At the clearing price itself a tenant may be indifferent to being served at all, so stay just
+// under it. It is also blind to peaks that collide, so other prices are tried too.
 std::vector<double> prices_to_try(const Problem& problem, double clearing) {
   double server_cost = 0;
   for (const Tenant& tenant : problem.tenants) {
     server_cost += tenant.costs.server / static_cast<double>(problem.tenants.size());
   }
-  std::vector<double> prices = {clearing};
+  std::vector<double> prices = {0.998 * clearing};
   if (server_cost > 0) {
     prices.insert(prices.end(), {server_cost, 4 * server_cost, 16 * server_cost});
   }

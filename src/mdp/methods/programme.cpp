@@ -121,9 +121,9 @@ void Programme::add_running_columns(Columns& columns) const {
   Flow flow(*grid_);
   for (int servers = 0; servers <= all; ++servers) {
     const Histogram& later = axis.service[kind_ == Kind::bound ? all : servers];
-    std::vector<double> late = late_arrivals(
-        axis, later.times(tenant.slo.deadline_slots, tenant.queue)
-                  .plus(axis.service[servers], tenant.queue));
+    std::vector<double> late =
+        late_arrivals(axis, later.times(tenant.slo.deadline_slots, tenant.queue)
+                                .plus(axis.service[servers], tenant.queue));
     for (int waiting = 0; waiting <= tenant.queue; ++waiting) {
       std::map<int, double> column = {{row_of(servers, waiting), 1},
                                       {balance_rows_ + total_row, 1},
