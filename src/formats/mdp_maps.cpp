@@ -33,6 +33,9 @@ void fill_map(HeatMap& map, const PolicyTable& table, std::size_t tenant,
       map.values.push_back(servers);
     }
   }
+  if (const auto [least, most] = std::ranges::minmax(map.values); least == most) {
+    map.value_label += fmt::format(": always {:g}", most);
+  }
 }
 
 HeatMap own_map(const PolicyTable& table) {

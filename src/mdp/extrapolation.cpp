@@ -1,7 +1,9 @@
 #include "mdp/extrapolation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "mdp/kernels.h"
 
@@ -52,6 +54,43 @@ std::vector<double> extrapolate(const std::vector<std::vector<double>>& iterates
     basis.push_back(std::move(direction));
   }
   return limit.move;
+}
+
+// Aitken's sum of a shrinking drift, cut short where its turning would outweigh it.
+double DriftFollower::windows_to_skip(const std::vector<double>& drift) const {
+  const double length = dot(drift, drift);
+  const double ratio = dot(drift, last_drift_) / dot(last_drift_, last_drift_);
+  if (!std::isfinite(ratio) || ratio <= 0) {
+    return 0;
+  }
+  std::vector<double> turn = last_drift_;
+  scale_and_add(drift, 0, -ratio, turn.data());
+  const double straight_for = std::sqrt(length / dot(turn, turn));
+  return std::min({boldness_, straight_for, ratio < 1 ? ratio / (1 - ratio) : boldness_});
+}
+
+void DriftFollower::follow(std::vector<double>& values, double width) {
+  if (--until_look_ > 0) {
+    return;
+  }
+  if (last_values_.empty()) {
+    last_values_ = values;
+  } else if (last_drift_.empty()) {
+    last_drift_ = difference(values, last_values_);
+    last_values_ = values;
+  } else {
+    constexpr double growth = 4;
+    const bool got_worse = width > 2 * width_at_last_stride_;
+    boldness_ = got_worse ? std::max(boldness_ / (growth * growth), growth) : boldness_;
+    const std::vector<double> drift = difference(values, std::exchange(last_values_, {}));
+    const double windows = windows_to_skip(drift);
+    add_scaled(drift, windows, values.data());
+    boldness_ *= windows == boldness_ ? growth : 1;
+    width_at_last_stride_ = width;
+    last_drift_.clear();
+    window_ += window_ / 8;
+  }
+  until_look_ = window_;
 }
 
 }  // namespace edgewise::mdp

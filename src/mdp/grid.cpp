@@ -117,7 +117,7 @@ SharedGrid make_grid(const Tenant& tenant, int servers) {
 }
 
 GridSize size_of(std::span<const Tenant> tenants, int servers) {
-  constexpr double bytes_a_state = 24;        // two tables of values, and actions
+  constexpr double bytes_a_state = 48;        // up to five tables of values, and actions
   constexpr double bytes_a_cell = 96;         // costs, losses and scratch rows
   constexpr double bytes_an_allocation = 96;  // for each tenant: links, lists and a histogram
   constexpr double taps_besides = 12;         // the copies and the switching passes cost as much

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "mdp/backup.h"
+#include "mdp/extrapolation.h"
 #include "mdp/flow.h"
 
 namespace edgewise::mdp {
@@ -65,6 +66,7 @@ Solution Solver::solve(const Criterion& criterion, double price) {
   const int limit = sweep_limit(*grid_, criterion);
   const bool may_stall = cost_may_depend_on_start(*grid_);
   std::vector<double> costs(values_.size());
+  DriftFollower drift;
   Solution solution{.convergence = {.converged = false}};
   Bracket& cost = solution.cost;
 
@@ -78,6 +80,7 @@ Solution Solver::solve(const Criterion& criterion, double price) {
   };
   // The least and greatest rise in value bracket the optimal cost a slot (Odoni; MacQueen).
   while (solution.sweeps < limit && !solution.convergence.converged) {
+    drift.follow(values_, cost.width());
     backup.cost_to_go(values_, costs);
     const double level = (1 - criterion.discount) * values_.front();
     // No start is cheaper than the empty one, so the least rise bounds its cost in any case.

@@ -77,7 +77,7 @@ Outcome study(const Method& method, const Problem& problem,
   const Policy& policy = *outcome.proposal.policy;
   outcome.exact = !policy.rule;
   if (experiment || !outcome.exact) {
-    const Experiment brief{.runs = 8, .slots = 4000, .seed = problem.seed};
+    const Experiment brief{.runs = 6, .slots = 3000, .seed = problem.seed};
     outcome.simulation = simulate(policy, experiment.value_or(brief), problem.criterion.discount);
   }
   outcome.figures =

@@ -61,6 +61,13 @@ TEST(MdpSolver, BreaksTiesTowardsFewerServers) {
   EXPECT_EQ(solve(make_grid(free_servers, 5), {}).policy.most_servers().front(), 2);
 }
 
+TEST(MdpSolver, PaysForASwitchThatTakesABillionSlotsToEarnItsCost) {
+  const Tenant tenant = steady_tenant(1, 2, 3, {.waiting = 1, .server = 1, .switch_on = 1e9});
+  const Outcome outcome = outcome_of(optimal_method, {tenant}, 2, {.max_sweeps = 20000});
+  ASSERT_TRUE(outcome.converged);
+  EXPECT_NEAR(*outcome.objective, 1, 1e-7);  // the last digit of a probability, times 1e9
+}
+
 TEST(MdpSolver, SaysWhenItRanOutOfSweepsAndStillBracketsTheOptimum) {
   const SharedGrid grid = make_grid(paper_sp2(), 8);
   const Solution early = solve(grid, {.max_sweeps = 5});

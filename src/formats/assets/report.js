@@ -30,8 +30,12 @@ function legendOf(lines, shown) {
   return legend;
 }
 
+function dataOf(figure) {
+  return JSON.parse(figure.querySelector("script").textContent);
+}
+
 function draw(figure) {
-  const data = JSON.parse(figure.querySelector("script").textContent);
+  const data = dataOf(figure);
   const overTime = data.x_label === "";
   const rows = data.x.map((x, row) => [
     overTime ? new Date(x * 1000) : x,
@@ -63,9 +67,8 @@ function shade(share) {
   return `hsl(${55 + 180 * share} 65% ${88 - 66 * share}%)`;
 }
 
-function drawMap(figure) {
-  const {x, y, values} = JSON.parse(figure.querySelector("script").textContent);
-  const most = Math.ceil(values.reduce((a, b) => Math.max(a, b), 1));
+function drawMap(figure, most) {
+  const {x, y, values} = dataOf(figure);
   const canvas = figure.querySelector("canvas");
   canvas.width = x.length;
   canvas.height = y.length;
@@ -93,4 +96,8 @@ function drawMap(figure) {
 }
 
 document.querySelectorAll("figure:not(.map)").forEach(draw);
-document.querySelectorAll("figure.map").forEach(drawMap);
+
+// A colour means the same on every map.
+const maps = [...document.querySelectorAll("figure.map")];
+const highest = maps.flatMap((map) => dataOf(map).values).reduce((a, b) => Math.max(a, b), 1);
+maps.forEach((map) => drawMap(map, Math.ceil(highest)));

@@ -21,7 +21,6 @@ constexpr double first_margin = 1e-4;  // under each budget, for the programme's
 constexpr double worthwhile_saving = 1e-3;
 constexpr double bound_rounding = 1e-6;
 constexpr int most_corrections = 6;
-constexpr int most_fruitless_ceilings = 2;
 constexpr Patience offer_patience{.movement = 1e-12, .work = 2e10};
 
 struct Offer {
@@ -72,17 +71,29 @@ double corrected(double given, double found, double wanted) {
   return std::min(given * std::clamp(factor, 1 / boldest, boldest), 1.0);
 }
 
+// An energy so near the bound that nothing worthwhile is left to save.
+double good_enough(const Tenant& tenant, const Need& need) {
+  return tenant.costs.server * need.mean_servers * (1 + worthwhile_saving);
+}
+
+// The simplex slows steeply with the states, so a large tenant keeps near the servers it needs.
+int fewest_servers(const Tenant& tenant, int ceiling, const Need& need) {
+  constexpr int affordable_states = 1200;
+  const int levels = affordable_states / (tenant.queue + 1);
+  return std::max(std::min(ceiling + 1 - levels, static_cast<int>(need.mean_servers) - 1), 0);
+}
+
 Offer best_under(const Tenant& tenant, int ceiling, const Need& need) {
-  const double floor = tenant.costs.server * need.mean_servers * (1 + worthwhile_saving);
   const Requirements& slo = tenant.slo;
   Offer best;
   PolicyTable fixed = always(tenant, ceiling);
-  Programme programme(fixed.grid, Programme::Kind::policy);
+  Programme programme(fixed.grid, Programme::Kind::policy, fewest_servers(tenant, ceiling, need));
   consider(std::move(fixed), best);
 
   double late = slo.late * (1 - first_margin);
   double loss = slo.loss * (1 - first_margin);
-  for (int round = 0; round < most_corrections && best.energy > floor; ++round) {
+  for (int round = 0; round < most_corrections && best.energy > good_enough(tenant, need);
+       ++round) {
     if (programme.solve(late, loss) != Programme::Status::solved) {
       break;
     }
@@ -111,15 +122,14 @@ int least_ceiling(const Need& need) {
 // By ceiling, for as long as a higher one saves energy.
 std::vector<Offer> offers_of(const Tenant& tenant, const Need& need, int highest) {
   std::vector<Offer> offers(least_ceiling(need));
-  const double floor = tenant.costs.server * need.mean_servers * (1 + worthwhile_saving);
   double least = unaffordable;
-  int fruitless = 0;
-  while (std::ssize(offers) <= useful_servers(tenant, highest) && least > floor &&
-         fruitless < most_fruitless_ceilings) {
+  while (std::ssize(offers) <= useful_servers(tenant, highest) &&
+         least > good_enough(tenant, need)) {
     offers.push_back(best_under(tenant, static_cast<int>(offers.size()), need));
-    const double energy = offers.back().energy;
-    fruitless += least != unaffordable && energy >= least * (1 - worthwhile_saving) ? 1 : 0;
-    least = std::min(least, energy);
+    if (offers.back().energy > least * (1 - worthwhile_saving)) {
+      break;
+    }
+    least = offers.back().energy;
   }
   return offers;
 }

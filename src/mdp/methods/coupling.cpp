@@ -15,7 +15,7 @@ bool never_collide(const std::vector<PolicyTable>& wishes, int servers) {
 }
 
 double coupling_bytes(const Problem& problem) {
-  constexpr double largest_table_bytes = 100e6;
+  constexpr double largest_table_bytes = 200e6;
   const double bytes = size_of(problem.tenants, problem.servers).bytes;
   return bytes <= largest_table_bytes ? bytes : 0;
 }

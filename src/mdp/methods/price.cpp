@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t most_tenants_shared_exactly = 8;
 constexpr double close_enough_to_bound = 1e-3;
+constexpr double trial_noise = 0.02;  // a short simulation cannot tell smaller gaps apart
 
 // One tenant's costs to go, with those of one queue length side by side.
 class Bidder {
@@ -82,7 +83,7 @@ Policy policy_at(const Problem& problem, const Market& market, Market::Response 
 double rough_cost(const Problem& problem, const Policy& policy) {
   const double discount = problem.criterion.discount;
   if (policy.rule) {
-    const Experiment trial{.runs = 2, .slots = 2000, .seed = ~problem.seed};
+    const Experiment trial{.runs = 2, .slots = 1000, .seed = ~problem.seed};
     return simulate(policy, trial, discount).discounted_cost.mean;
   }
   return costs_of(policy.tables.front(), discount, {.movement = 1e-6, .work = 1e10})
@@ -123,7 +124,7 @@ Proposal propose_price(const Problem& problem) {
       proposal.policy = std::move(policy);
       proposal.price = price;
     }
-    if (least - bound <= close_enough_to_bound * bound) {
+    if (least - bound <= bound * (proposal.policy->rule ? trial_noise : close_enough_to_bound)) {
       break;
     }
   }

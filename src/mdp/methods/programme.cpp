@@ -17,10 +17,10 @@ namespace edgewise::mdp {
 namespace {
 
 constexpr double reset_chance = 0.004;
-constexpr double least_entry = 1e-13;
+constexpr double least_entry = 1e-11;
 constexpr double total_share = 1e3;  // not 1, so that rare states stand clear of Clp's tolerance
 constexpr double least_flow = 1e-8;
-constexpr double simplex_work = 2e10;  // pivots times entries: about half a minute
+constexpr double simplex_work = 1e10;  // pivots times entries: about half a minute
 
 enum ExtraRow : std::uint8_t { total_row, late_row, loss_row, extra_rows };
 
@@ -78,9 +78,10 @@ struct Programme::Columns {
   void forbid() { add({}, 0); }
 };
 
-Programme::Programme(SharedGrid grid, Kind kind)
+Programme::Programme(SharedGrid grid, Kind kind, int fewest)
     : grid_(std::move(grid)),
       kind_(kind),
+      fewest_(fewest),
       balance_rows_(static_cast<int>(kind == Kind::bound ? grid_->block() : grid_->states())),
       simplex_(std::make_unique<ClpSimplex>()) {
   Columns columns;
@@ -93,8 +94,8 @@ Programme::Programme(SharedGrid grid, Kind kind)
   lower[balance_rows_ + total_row] = total_share;
   std::vector<double> upper = lower;
   // The others imply this row, but for rounding.
-  lower.front() = -COIN_DBL_MAX;
-  upper.front() = COIN_DBL_MAX;
+  lower[row_of(grid_->servers(), 0)] = -COIN_DBL_MAX;
+  upper[row_of(grid_->servers(), 0)] = COIN_DBL_MAX;
 
   simplex_->setLogLevel(0);
   simplex_->loadProblem(static_cast<int>(columns.costs.size()), rows, columns.starts.data(),
@@ -102,7 +103,9 @@ Programme::Programme(SharedGrid grid, Kind kind)
                         columns.costs.data(), lower.data(), upper.data());
   simplex_->scaling(0);
   const double pivots = simplex_work / static_cast<double>(columns.entries.size());
-  simplex_->setMaximumIterations(static_cast<int>(std::min(pivots, 20.0 * rows + 1000)));
+  // Far more pivots than rows means that the simplex is lost in rounding.
+  const double ample = kind == Kind::bound ? 20.0 * rows : 2.0 * (rows - row_of(fewest, 0));
+  simplex_->setMaximumIterations(static_cast<int>(std::min(pivots, ample + 1000)));
 }
 
 Programme::~Programme() = default;
@@ -119,7 +122,10 @@ void Programme::add_running_columns(Columns& columns) const {
   const double reset = kind_ == Kind::policy ? reset_chance : 0;
   const Costs objective = objective_of(tenant.costs, kind_);
   Flow flow(*grid_);
-  for (int servers = 0; servers <= all; ++servers) {
+  for (std::size_t state = 0; state < grid_->state(fewest_, 0); ++state) {
+    columns.forbid();
+  }
+  for (int servers = fewest_; servers <= all; ++servers) {
     const Histogram& later = axis.service[kind_ == Kind::bound ? all : servers];
     std::vector<double> late =
         late_arrivals(axis, later.times(tenant.slo.deadline_slots, tenant.queue)
@@ -148,7 +154,8 @@ void Programme::add_switching_columns(Columns& columns) const {
     for (int servers = 0; servers <= all; ++servers) {
       for (int waiting = 0; waiting <= tenant.queue; ++waiting) {
         const int next = servers + change;
-        if (next < 0 || next > all || (servers == all && waiting > short_queue)) {
+        if (std::min(servers, next) < fewest_ || next > all ||
+            (servers == all && waiting > short_queue)) {
           columns.forbid();
         } else {
           columns.add({{row_of(servers, waiting), 1}, {row_of(next, waiting), -1}},
@@ -162,7 +169,12 @@ void Programme::add_switching_columns(Columns& columns) const {
 Programme::Status Programme::solve(double late, double loss) {
   simplex_->setRowBounds(balance_rows_ + late_row, -COIN_DBL_MAX, late * total_share);
   simplex_->setRowBounds(balance_rows_ + loss_row, -COIN_DBL_MAX, loss * total_share);
-  simplex_->dual();
+  // The bound has few rows and many columns, which suits the primal method.
+  if (kind_ == Kind::bound) {
+    simplex_->primal();
+  } else {
+    simplex_->dual();
+  }
   if (simplex_->isProvenOptimal()) {
     return Status::solved;
   }

@@ -24,7 +24,8 @@ class Programme {
   };
   enum class Status : std::uint8_t { solved, infeasible, gave_up };
 
-  Programme(SharedGrid grid, Kind kind);
+  // The policy never chooses fewer than `fewest` servers.
+  Programme(SharedGrid grid, Kind kind, int fewest = 0);
   Programme(const Programme&) = delete;
   Programme& operator=(const Programme&) = delete;
   ~Programme();
@@ -45,6 +46,7 @@ class Programme {
 
   SharedGrid grid_;
   Kind kind_;
+  int fewest_;
   int balance_rows_;
   std::unique_ptr<ClpSimplex> simplex_;
 };
