@@ -1,11 +1,10 @@
-#include "cli/init_command.h"
-
 #include <fmt/format.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "cli/command.h"
 #include "formats/example_site.h"
 #include "formats/json_text.h"
 #include "model/errors.h"
@@ -13,13 +12,15 @@
 namespace edgewise {
 namespace {
 
+struct InitOptions {
+  std::string example;
+};
+
 bool holds_something_else(const std::filesystem::path& path, const std::string& contents) {
   std::ostringstream found;
   found << std::ifstream(path, std::ios::binary).rdbuf();
   return std::filesystem::exists(path) && found.view() != contents;
 }
-
-}  // namespace
 
 ExitStatus run_init(const CommonOptions& common, const InitOptions& options) {
   const std::filesystem::path folder = options.example;
@@ -41,6 +42,17 @@ ExitStatus run_init(const CommonOptions& common, const InitOptions& options) {
                site);
   }
   return ExitStatus::done;
+}
+
+}  // namespace
+
+Command init_command() {
+  const auto options = std::make_shared<InitOptions>();
+  return {.name = "init",
+          .job = "Write a sample site",
+          .flags = {{"--example", &options->example, "Folder for a site file with generated demand",
+                     "DIR", true}},
+          .run = [options](const CommonOptions& common) { return run_init(common, *options); }};
 }
 
 }  // namespace edgewise

@@ -1,10 +1,9 @@
-#include "cli/mdp_command.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 
+#include "cli/command.h"
 #include "formats/mdp_file.h"
 #include "formats/mdp_json.h"
 #include "formats/mdp_report.h"
@@ -16,6 +15,17 @@
 namespace edgewise {
 namespace mdp {
 namespace {
+
+struct MdpOptions {
+  std::string model;
+  std::vector<std::string> methods;  // default: all that fit
+  std::optional<std::string> servers;
+  std::optional<std::string> discount;
+  std::optional<int> runs;
+  std::optional<int> slots;
+  std::optional<int> max_sweeps;
+  std::string max_memory = "2Gi";
+};
 
 struct ServerRange {
   int first = 0;
@@ -142,34 +152,31 @@ bool succeeded(const Result& row) {
          (!row.discounted || row.discounted->converged);
 }
 
-}  // namespace
-}  // namespace mdp
-
 ExitStatus run_mdp(const MdpOptions& options, const CommonOptions& common) {
-  mdp::Results results{.model = read_mdp_model(options.model)};
-  const mdp::Model& model = results.model;
-  const auto [first, last] =
-      options.servers ? mdp::parse_flag("--servers", *options.servers, mdp::parse_server_range)
-                      : mdp::ServerRange{model.servers, model.servers};
+  Results results{.model = read_mdp_model(options.model)};
+  const Model& model = results.model;
+  const auto [first, last] = options.servers
+                                 ? parse_flag("--servers", *options.servers, parse_server_range)
+                                 : ServerRange{model.servers, model.servers};
   results.featured_servers = std::clamp(model.servers, first, last);
   if (options.discount) {
-    results.discount = mdp::parse_flag("--discount", *options.discount, mdp::parse_discount);
+    results.discount = parse_flag("--discount", *options.discount, parse_discount);
   }
-  mdp::Problem problem{.tenants = model.tenants,
-                       .servers = last,
-                       .criterion = {.max_sweeps = options.max_sweeps},
-                       .seed = common.seed};
-  const std::vector<mdp::Method> methods = mdp::choose_methods(options, problem);
-  const auto experiment = mdp::choose_experiment(options, problem);
+  Problem problem{.tenants = model.tenants,
+                  .servers = last,
+                  .criterion = {.max_sweeps = options.max_sweeps},
+                  .seed = common.seed};
+  const std::vector<Method> methods = choose_methods(options, problem);
+  const auto experiment = choose_experiment(options, problem);
   if (common.output) {
     check_output_folder(*common.output);
   }
 
   for (problem.servers = first; problem.servers <= last; ++problem.servers) {
-    for (const mdp::Method& method : methods) {
-      results.rows.push_back(mdp::solve_row(method, problem, results, experiment));
+    for (const Method& method : methods) {
+      results.rows.push_back(solve_row(method, problem, results, experiment));
       if (!common.output || problem.servers != results.featured_servers) {
-        mdp::forget_policies(results.rows.back());
+        forget_policies(results.rows.back());
       }
     }
   }
@@ -184,7 +191,33 @@ ExitStatus run_mdp(const MdpOptions& options, const CommonOptions& common) {
       fmt::print(stderr, "{}\n", remark);
     }
   }
-  return std::ranges::all_of(results.rows, mdp::succeeded) ? ExitStatus::done : ExitStatus::missed;
+  return std::ranges::all_of(results.rows, succeeded) ? ExitStatus::done : ExitStatus::missed;
+}
+
+}  // namespace
+}  // namespace mdp
+
+Command mdp_command() {
+  const auto options = std::make_shared<mdp::MdpOptions>();
+  return {.name = "mdp",
+          .job = "Solve and simulate the slot model",
+          .flags =
+              {
+                  {"MODEL", &options->model, "The model file", "", true},
+                  {"--method", CommaSeparated{&options->methods},
+                   "Of optimal,conservative,equal,lending,price,constrained (default: all)", "A,B"},
+                  {"--servers", &options->servers, "Instead of the file's: 12, or 8..20"},
+                  {"--discount", &options->discount, "Also solve for discounted cost, such as 0.9"},
+                  {"--runs", WholeNumber{&options->runs, 1, 10'000},
+                   "Also simulate, this many times (default 40)"},
+                  {"--slots", WholeNumber{&options->slots, 1, 1'000'000'000},
+                   "Slots in each simulated run (default 10000)"},
+                  {"--max-sweeps", WholeNumber{&options->max_sweeps, 1, 1'000'000'000},
+                   "Give up a solve after this many sweeps"},
+                  {"--max-memory", &options->max_memory, "Refuse what needs more (default 2Gi)"},
+              },
+          .output = OutputFolder::optional,
+          .run = [options](const CommonOptions& common) { return mdp::run_mdp(*options, common); }};
 }
 
 }  // namespace edgewise

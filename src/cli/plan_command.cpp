@@ -1,5 +1,3 @@
-#include "cli/plan_command.h"
-
 #include <fmt/format.h>
 
 #include "cli/site_io.h"
@@ -12,6 +10,17 @@
 
 namespace edgewise {
 namespace {
+
+struct PlanOptions {
+  SiteOptions site;
+  std::vector<std::string> scale;
+  std::vector<std::string> share;
+  std::vector<std::string> overcommit;
+  std::vector<std::string> placement;
+  std::vector<std::string> power;
+  std::string objective = "energy";
+  bool size = false;
+};
 
 std::set<std::string> known_methods(std::string_view flag, const std::vector<std::string>& names,
                                     const std::vector<std::string_view>& known) {
@@ -28,6 +37,10 @@ SearchOptions search_options(const CommonOptions& common, const PlanOptions& opt
   // Placement is for unscaled workloads. A site of tenants alone has none, so any method will do.
   known_methods("--placement", options.placement,
                 {"tdacp", "peak", "p95", "best-fit", "soft-peak"});
+  if (options.objective != "energy" && options.objective != "pod-hours") {
+    throw InputError(
+        fmt::format("--objective: '{}': write energy or pod-hours", excerpt(options.objective)));
+  }
   return {.scale = known_methods("--scale", options.scale, names_of(scaling_methods())),
           .share = known_methods("--share", options.share, names_of(sharing_methods())),
           .overcommit =
@@ -63,21 +76,41 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
       switches_off ? "; to save the energy, also switch servers by the rule in the report" : "");
 }
 
-}  // namespace
-
-ExitStatus run_plan(const CommonOptions& common, const SiteOptions& site,
-                    const PlanOptions& options) {
+ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const SearchOptions search = search_options(common, options);
-  const Scenario scenario = load_scenario(common, site, plan_needs);
+  const Scenario scenario = load_scenario(common, options.site, plan_needs);
   if (report_impossible_tenants(common, scenario)) {
     return ExitStatus::missed;
   }
-  const Evaluation evaluation = plan(scenario, search, site.runs, options.size);
+  const Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);
   const Policy& policy = evaluation.verdict().policy;
   OutputFiles files = manifest_files(scenario.site, policy);
   files["plan.json"] = json_text(plan_to_json(scenario, *evaluation.fitted, policy));
   return deliver(common, scenario, evaluation, std::move(files),
                  step_after_plan(evaluation, *common.output));
+}
+
+}  // namespace
+
+Command plan_command() {
+  const auto options = std::make_shared<PlanOptions>();
+  std::vector<Flag> flags = site_flags(options->site);
+  flags.push_back(runs_flag(options->site));
+  for (const auto& [flag, methods] : {std::pair{"--scale", &options->scale},
+                                      {"--share", &options->share},
+                                      {"--overcommit", &options->overcommit},
+                                      {"--placement", &options->placement},
+                                      {"--power", &options->power}}) {
+    flags.push_back({flag, CommaSeparated{methods}, "Recommend only these methods", "A,B"});
+  }
+  flags.push_back({"--objective", &options->objective, "What to minimise (default energy)",
+                   "energy|pod-hours"});
+  flags.push_back({"--size", &options->size, "Also find the fewest servers that will do"});
+  return {.name = "plan",
+          .job = "Fit policies, choose one and replay the held-out window",
+          .flags = flags,
+          .output = OutputFolder::required,
+          .run = [options](const CommonOptions& common) { return run_plan(common, *options); }};
 }
 
 }  // namespace edgewise

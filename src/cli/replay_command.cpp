@@ -1,21 +1,26 @@
-#include "cli/replay_command.h"
-
 #include <fmt/format.h>
 
 #include "cli/site_io.h"
 #include "formats/plan_file.h"
 
 namespace edgewise {
+namespace {
 
-ExitStatus run_replay(const CommonOptions& common, const SiteOptions& site,
-                      const ReplayOptions& options) {
+struct ReplayOptions {
+  SiteOptions site;
+  std::optional<std::string> plan;
+};
+
+ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options) {
+  const SiteOptions& site = options.site;
   const Scenario scenario = load_scenario(common, site, replay_needs);
   const Policy policy =
       options.plan ? read_plan_file(*options.plan, scenario.site) : current_policy(scenario.site);
 
   fmt::print(stderr, "Replaying the held-out window\n");
-  const Evaluation evaluation = evaluate(
-      scenario, {{options.plan ? "recommended" : "current", policy}}, {common.seed, site.runs});
+  const Evaluation evaluation =
+      evaluate(scenario, {{options.plan ? "recommended" : "current", policy}},
+               {common.seed, site.runs.value_or(1)});
 
   const bool plan_still_holds = options.plan && evaluation.verdict().score().slo_met;
   const std::string next_step =
@@ -23,6 +28,20 @@ ExitStatus run_replay(const CommonOptions& common, const SiteOptions& site,
           ? "keep the plan; it holds on this site and demand."
           : fmt::format("look for better settings with `edgewise plan {} -o DIR`.", site.file);
   return deliver(common, scenario, evaluation, {}, next_step);
+}
+
+}  // namespace
+
+Command replay_command() {
+  const auto options = std::make_shared<ReplayOptions>();
+  std::vector<Flag> flags = site_flags(options->site);
+  flags.push_back(runs_flag(options->site));
+  flags.push_back({"--plan", &options->plan, "Take the policy from this plan.json", "PLAN"});
+  return {.name = "replay",
+          .job = "Replay the held-out window under today's settings or a plan",
+          .flags = flags,
+          .output = OutputFolder::optional,
+          .run = [options](const CommonOptions& common) { return run_replay(common, *options); }};
 }
 
 }  // namespace edgewise

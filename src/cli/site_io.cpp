@@ -11,6 +11,17 @@
 
 namespace edgewise {
 
+std::vector<Flag> site_flags(SiteOptions& site) {
+  return {{"SITE", &site.file, "The site file", "", true},
+          {"--set", &site.overrides, "Override a key, such as tenants.checkout.slo.latency=300ms",
+           "KEY=VALUE"}};
+}
+
+Flag runs_flag(SiteOptions& site) {
+  return {"--runs", WholeNumber{&site.runs, 1, 1000},
+          "Repeat the replay over this many seeds, with 95% intervals"};
+}
+
 Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
                        const HistoryNeed& need) {
   Scenario scenario = read_site_file(site.file, site.overrides, need);

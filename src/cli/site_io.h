@@ -2,14 +2,23 @@
 
 #include <string>
 
-#include "cli/site_command.h"
+#include "cli/command.h"
 #include "formats/history_fields.h"
 #include "formats/output_folder.h"
 #include "planner/evaluation.h"
 
 namespace edgewise {
 
-// The first and last steps of `plan` and `replay`.
+// The first and last steps of the commands that take a site file.
+
+struct SiteOptions {
+  std::string file;
+  std::vector<std::string> overrides;
+  std::optional<int> runs;
+};
+
+std::vector<Flag> site_flags(SiteOptions& site);
+Flag runs_flag(SiteOptions& site);
 
 // Also prints its warnings, and makes sure that the results will have somewhere to go.
 Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,

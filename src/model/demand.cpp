@@ -72,6 +72,9 @@ History past_of(const History& history, const Window& held_out) {
     const Seconds last_whole = demand.start_of(demand.interval_at(held_out.warm_up + instant_s));
     past.length_s = std::clamp(last_whole, 0.0, past.length_s);
   }
+  for (const auto& [server, cores] : history.hosted_cores) {
+    past.hosted_cores.emplace(server, cores.until(held_out.warm_up));
+  }
   return past;
 }
 

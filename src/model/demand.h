@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <vector>
 
 #include "model/series.h"
@@ -53,7 +54,8 @@ struct Window {
 struct History {
   UnixTime start = 0;
   Seconds length_s = 0;
-  std::vector<Demand> demand;  // in the order of the site's tenants
+  std::vector<Demand> demand;                  // in the order of the site's tenants
+  std::map<std::size_t, Demand> hosted_cores;  // by server: its workloads' CPU use, as the rate
 };
 
 // The end of the history, from `holdout_start`, after an hour's warm-up.

@@ -23,11 +23,18 @@ struct PowerDraw {
 struct Server {
   std::string name;
   std::string group;
-  Resources capacity{.pods = 110};
+  Resources capacity{.pods = 110};  // what `overhead` and `hosted` leave for tenants
   PowerDraw power;
   std::optional<Seconds> boot_s;  // without it the server is never switched off
+  bool keep_on = false;
+  std::string dedicated;  // the only tenant that may run here; empty for any
+  double speed = 1;       // a request needs its CPU time divided by this
+  Resources overhead;     // of DaemonSets, which reserve and use it while the server is on
+  Resources hosted;       // reserved for unscaled workloads, whose use is in the History
 
-  Watts watts_per_busy_core() const { return (power.peak - power.idle) / to_cores(capacity.cpu); }
+  Millicores all_cpu() const { return capacity.cpu + overhead.cpu + hosted.cpu; }
+  bool may_go_off() const { return boot_s && !keep_on; }
+  Watts watts_per_busy_core() const { return (power.peak - power.idle) / to_cores(all_cpu()); }
 };
 
 enum class Balancer : std::uint8_t { random, round_robin, least_requests };
@@ -47,6 +54,8 @@ struct Service {
   Seconds startup_min_s = 10;
   Seconds startup_max_s = 30;
   Balancer balancer = Balancer::random;
+  Millicores idle_cpu = 0;     // what a ready pod burns with no requests
+  Millicores startup_cpu = 0;  // and while it starts
 };
 
 struct PodSize {
@@ -62,6 +71,7 @@ struct Slo {
   Seconds latency_s = 0;
   double within = 0.99;
   double loss = 0.01;
+  std::optional<Seconds> window_s;  // it must hold in each such window, not only over the whole run
 };
 
 struct CurrentHpa {
@@ -71,6 +81,22 @@ struct CurrentHpa {
 
 struct CurrentReplicas {
   int replicas = 1;
+};
+
+// PromQL for the live controller: three rates a second, and the mean in seconds. Empty if not
+// given.
+struct TenantQueries {
+  std::string arrivals;
+  std::string lost;
+  std::string late;
+  std::string latency;
+};
+
+// What production saw, to set beside the replay of the current settings.
+struct Observed {
+  std::optional<Seconds> mean_latency_s;
+  std::optional<double> within;
+  std::optional<double> mean_replicas;
 };
 
 inline constexpr int most_replicas = 100'000;
@@ -87,6 +113,13 @@ struct Tenant {
   std::variant<CurrentHpa, CurrentReplicas> current;
   std::string kubernetes_namespace = "default";
   std::string deployment;
+  std::string hpa_name;                    // the existing HPA to patch; empty if there is none
+  std::string container;                   // the one that is scaled on; empty for the whole pod
+  std::vector<std::string> server_groups;  // where it may run; empty for anywhere
+  int spread = 1;                          // the least number of servers that it spans
+  int min_available = 0;                   // ready pods that a drain must leave
+  TenantQueries queries;
+  Observed observed;
 };
 
 struct MetricsTiming {
@@ -100,6 +133,11 @@ struct Site {
   std::string timezone = "UTC";
   MetricsTiming metrics;
   int min_servers = 1;
+  int spare_servers = 0;                        // powered beyond the need, so that one may fail
+  std::optional<int> max_power_cycles_per_day;  // of each server
+  std::optional<double> price_per_kwh;
+  std::string currency;
+  std::optional<double> co2_g_per_kwh;
   std::vector<Server> servers;
   std::vector<Tenant> tenants;
 };

@@ -1,0 +1,15 @@
+#include "cli/command.h"
+
+namespace edgewise {
+
+// Each is defined in the file of its name.
+Command plan_command();
+Command replay_command();
+Command init_command();
+Command mdp_command();
+
+std::vector<Command> all_commands() {
+  return {plan_command(), replay_command(), init_command(), mdp_command()};
+}
+
+}  // namespace edgewise
