@@ -15,6 +15,8 @@ class Trials {
   Trials(Site site, History past, std::vector<SteadyLoad> steady, std::uint64_t seed);
 
   const Site& site() const { return site_; }
+  const History& history() const { return past_; }
+  std::uint64_t seed() const { return seed_; }
   const std::vector<SteadyLoad>& steady_loads() const { return steady_; }
   // Each `repeat` meets other requests at the same rates.
   SiteTrial run(const Policy& policy, Fidelity fidelity, int repeat = 0) const;
@@ -38,6 +40,8 @@ class TenantTrials : public TenantPast {
   TenantTrials(const Site& site, const History& past, std::size_t tenant, std::uint64_t seed);
 
   const Site& site() const override { return trials_.site(); }
+  const History& history() const override { return trials_.history(); }
+  std::uint64_t seed() const override { return trials_.seed(); }
   const SteadyLoad& steady_load() const override { return trials_.steady_loads().front(); }
   TenantTrial trial(const Choice& scale, Fidelity fidelity) const override;
 

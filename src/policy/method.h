@@ -32,6 +32,9 @@ struct ScalingMethod {
   std::unique_ptr<Scaler> (*start)(const Tenant& tenant, const Json& settings, const Json& state);
   // The HPA with which Kubernetes does the same on its own.
   HpaSpec (*as_hpa)(const Tenant& tenant, const Json& settings);
+  // The settings that do the same once pods reserve `request`. Null if there are none.
+  Json (*with_request)(const Tenant& before, const Json& settings, Millicores request) = nullptr;
+  bool only_when_named = false;  // too slow to fit unless `--scale` asks for it
 };
 
 class Sharer {

@@ -45,6 +45,8 @@ class TenantPast {
  public:
   virtual ~TenantPast() = default;
   virtual const Site& site() const = 0;
+  virtual const History& history() const = 0;
+  virtual std::uint64_t seed() const = 0;
   virtual const SteadyLoad& steady_load() const = 0;
   virtual TenantTrial trial(const Choice& scale, Fidelity fidelity) const = 0;
 
