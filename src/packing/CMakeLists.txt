@@ -1,0 +1,1 @@
+edgewise_layer(packing PUBLIC edgewise_model PRIVATE Boost::headers)
