@@ -101,6 +101,23 @@ std::vector<Field> Field::items(std::size_t most) const {
   return fields;
 }
 
+std::vector<std::string> Field::keys() const {
+  if (present() && !is_map()) {
+    reject("expected 'key: value' pairs");
+  }
+  std::vector<std::string> found;
+  for (std::size_t entry = 0; is_map() && entry < node_->children.size(); ++entry) {
+    found.push_back(node_->children[entry].key);
+  }
+  return found;
+}
+
+Field Field::secret() const {
+  Field field = *this;
+  field.is_secret_ = true;
+  return field;
+}
+
 std::optional<std::string> Field::text() const {
   if (!present()) {
     return std::nullopt;
@@ -130,7 +147,7 @@ std::optional<std::size_t> Field::choice(const std::vector<std::string_view>& wo
 
 void Field::reject(std::string_view remedy) const {
   const std::string place = path_.empty() ? "the file" : path_;
-  const bool has_value = present() && node_->kind == YamlNode::Kind::scalar;
+  const bool has_value = present() && !is_secret_ && node_->kind == YamlNode::Kind::scalar;
   problems_->add(line_, has_value ? fmt::format("{}: '{}': {}", place, excerpt(node_->text), remedy)
                                   : fmt::format("{}: {}", place, remedy));
 }

@@ -48,6 +48,11 @@ class Field {
   // Says that this is a list of 1 to `most` items.
   std::vector<Field> items(std::size_t most) const;
 
+  // Says that this is a map with keys of the user's choice, and gives them.
+  std::vector<std::string> keys() const;
+  // The same place, for a value that no message may show.
+  Field secret() const;
+
   // Each gives nothing if the value is absent or faulty. `parse` throws ValueError.
   std::optional<std::string> text() const;
   std::optional<int> integer(int least, int most) const;
@@ -83,6 +88,7 @@ class Field {
   int line_;  // its own, or that of the nearest thing around it
   std::string path_;
   Problems* problems_;
+  bool is_secret_ = false;
 };
 
 }  // namespace edgewise

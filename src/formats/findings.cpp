@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/observed.h"
+#include "formats/tariff.h"
 #include "formats/timestamps.h"
 #include "planner/confidence.h"
 
@@ -127,6 +129,9 @@ std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& eva
           format_timestamp(scenario.history.start + score.worst_hour_start)));
     }
   }
+  if (const auto cost = tariff_sentence(site, evaluation)) {
+    lines.push_back(*cost);
+  }
   if (verdict.runs.size() > 1) {
     lines.push_back(spread_over_seeds(verdict));
   }
@@ -143,9 +148,10 @@ std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& eva
 std::string findings_text(const Scenario& scenario, const Evaluation& evaluation) {
   const Site& site = scenario.site;
   std::string text = fmt::format(
-      "{}, held out: {}\n\n{}\n{}\n{}\n", site.name,
-      describe_window(scenario.history, scenario.held_out), to_text(results_table(evaluation)),
-      to_text(tenants_table(site, evaluation.verdict())), verdict_sentence(site, evaluation));
+      "{}, held out: {}\n\n{}{}\n{}\n{}\n", site.name,
+      describe_window(scenario.history, scenario.held_out), observed_text(site, evaluation),
+      to_text(results_table(evaluation)), to_text(tenants_table(site, evaluation.verdict())),
+      verdict_sentence(site, evaluation));
   for (const std::string& remark : remarks(scenario, evaluation)) {
     text += remark + '\n';
   }

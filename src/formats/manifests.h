@@ -5,7 +5,7 @@
 
 namespace edgewise {
 
-// `manifests/`, for `kubectl apply -k`: an HPA for each tenant, named after its Deployment.
+// `manifests/`, for `kubectl apply -k`: an HPA for each tenant, budgets and placement patches.
 OutputFiles manifest_files(const Site& site, const Policy& policy);
 
 // The HPA that the manifests give the tenant.

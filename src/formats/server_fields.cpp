@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <span>
 
 #include "formats/names.h"
 
@@ -27,37 +29,136 @@ PowerDraw read_power_draw(const Field& field) {
   return {.idle = idle.value_or(0), .peak = peak.value_or(0), .standby = standby.value_or(0)};
 }
 
-Server read_server_kind(const Field& group) {
-  group.allow_keys({"name", "count", "cpu", "memory", "max_pods", "power", "boot"},
-                   {"nodes", "keep_on", "dedicated", "speed", "overhead"});
+void read_overhead(const Field& field, Server& server) {
+  field.allow_keys({"cpu", "memory"});
+  const Resources& all = server.capacity;
+  server.overhead = {.cpu = field["cpu"].read(parse_cpu).value_or(0),
+                     .memory = field["memory"].read(parse_memory).value_or(0)};
+  if (all.cpu > 0 && server.overhead.cpu >= all.cpu) {
+    field["cpu"].reject(fmt::format("it leaves no CPU; write less than {}", format_cpu(all.cpu)));
+  }
+  if (all.memory > 0 && server.overhead.memory >= all.memory) {
+    field["memory"].reject(
+        fmt::format("it leaves no memory; write less than {}", format_memory(all.memory)));
+  }
+  server.capacity -= server.overhead;
+}
+
+bool parse_yes_or_no(std::string_view text) {
+  const std::string word = boost::to_lower_copy(std::string(text));
+  if (word == "true" || word == "yes") {
+    return true;
+  }
+  if (word == "false" || word == "no") {
+    return false;
+  }
+  throw ValueError("write true or false");
+}
+
+Server read_server_kind(const Field& group, const std::vector<std::string_view>& tenants) {
+  group.allow_keys({"name", "count", "nodes", "cpu", "memory", "max_pods", "power", "boot",
+                    "keep_on", "dedicated", "speed", "overhead"});
   Server server{.group = group["name"].read(parse_name).value_or("edge")};
   Resources& capacity = server.capacity;
   capacity.cpu = group.required("cpu", "8").read(parse_cpu, "1m", "10000").value_or(0);
   capacity.memory = group.required("memory", "16Gi").read(parse_memory, "1Mi", "1Pi").value_or(0);
   capacity.pods = group["max_pods"].integer(1, 10'000).value_or(capacity.pods);
+  read_overhead(group["overhead"], server);
   server.power = read_power_draw(group.required("power", "{idle: 60W, peak: 160W}"));
   server.boot_s = group["boot"].read(parse_duration, "0s", "1d");
+  server.keep_on = group["keep_on"].read(parse_yes_or_no).value_or(false);
+  server.speed = group["speed"].read(parse_number, "0.01", "100").value_or(server.speed);
+  if (const auto tenant = group["dedicated"].choice(tenants)) {
+    server.dedicated = tenants[*tenant];
+  }
   return server;
+}
+
+std::string numbered_name(std::string_view group, std::size_t number) {
+  return fmt::format("{}-{}", group, number);
+}
+
+std::vector<std::string> read_server_names(const Field& group, std::string_view group_name) {
+  const auto count = group["count"].integer(1, most_servers);
+  std::vector<std::string> names;
+  for (const Field& node : group["nodes"].items(most_servers)) {
+    names.push_back(node.read(parse_deployment).value_or(""));
+  }
+  if (names.empty()) {
+    while (std::ssize(names) < count.value_or(1)) {
+      names.push_back(numbered_name(group_name, names.size() + 1));
+    }
+  } else if (count && *count != std::ssize(names)) {
+    group["count"].reject(fmt::format("`nodes` names {}; keep one of the two keys", names.size()));
+  }
+  return names;
+}
+
+Json group_to_json(std::span<const Server> servers) {
+  const auto watts = [](Watts power) { return fmt::format("{}W", power); };
+  const Server& server = servers.front();
+  Json group = {{"name", server.group}};
+  std::vector<std::string> names;
+  bool are_numbered = true;
+  for (const Server& member : servers) {
+    names.push_back(member.name);
+    are_numbered = are_numbered && member.name == numbered_name(server.group, names.size());
+  }
+  if (are_numbered) {
+    group["count"] = names.size();
+  } else {
+    group["nodes"] = names;
+  }
+  group["cpu"] = format_cpu(server.all_cpu());
+  group["memory"] =
+      format_memory(server.capacity.memory + server.overhead.memory + server.hosted.memory);
+  group["max_pods"] = server.capacity.pods + server.hosted.pods;
+  group["power"] = {{"idle", watts(server.power.idle)},
+                    {"peak", watts(server.power.peak)},
+                    {"standby", watts(server.power.standby)}};
+  if (server.boot_s) {
+    group["boot"] = format_duration(*server.boot_s);
+  }
+  if (server.keep_on) {
+    group["keep_on"] = true;
+  }
+  if (!server.dedicated.empty()) {
+    group["dedicated"] = server.dedicated;
+  }
+  if (server.speed != 1) {
+    group["speed"] = server.speed;
+  }
+  if (server.overhead != Resources{}) {
+    group["overhead"] = {{"cpu", format_cpu(server.overhead.cpu)},
+                         {"memory", format_memory(server.overhead.memory)}};
+  }
+  return group;
 }
 
 }  // namespace
 
-std::vector<Server> read_servers(const Field& groups) {
+std::vector<Server> read_servers(const Field& groups,
+                                 const std::vector<std::string_view>& tenants) {
   std::vector<Server> servers;
-  std::set<std::string> names;
+  std::set<std::string> group_names;
+  std::set<std::string> server_names;
   for (const Field& group : groups.items(most_servers)) {
-    Server server = read_server_kind(group);
-    if (!names.insert(server.group).second) {
+    Server server = read_server_kind(group, tenants);
+    const bool is_new = group_names.insert(server.group).second;
+    if (!is_new) {
       group["name"].reject(
           fmt::format("two groups are named '{}'; give each its own name", server.group));
     }
-    const int count = group["count"].integer(1, most_servers).value_or(1);
-    if (std::ssize(servers) + count > most_servers) {
+    const std::vector<std::string> names = read_server_names(group, server.group);
+    if (servers.size() + names.size() > most_servers) {
       group["count"].reject(fmt::format("a site has at most {} servers; split it", most_servers));
       break;
     }
-    for (int number = 1; number <= count; ++number) {
-      server.name = fmt::format("{}-{}", server.group, number);
+    for (const std::string& name : names) {
+      if (!server_names.insert(name).second && is_new && !name.empty()) {
+        group["nodes"].reject(fmt::format("two servers are named '{}'; list each once", name));
+      }
+      server.name = name;
       servers.push_back(server);
     }
   }
@@ -65,25 +166,12 @@ std::vector<Server> read_servers(const Field& groups) {
 }
 
 Json servers_to_json(const std::vector<Server>& servers) {
-  const auto watts = [](Watts power) { return fmt::format("{}W", power); };
   Json groups = Json::array();
-  for (const Server& server : servers) {
-    if (!groups.empty() && groups.back()["name"] == server.group) {
-      groups.back()["count"] = groups.back()["count"].get<int>() + 1;
-      continue;
-    }
-    groups.push_back({{"name", server.group},
-                      {"count", 1},
-                      {"cpu", format_cpu(server.capacity.cpu)},
-                      {"memory", format_memory(server.capacity.memory)},
-                      {"max_pods", server.capacity.pods},
-                      {"power",
-                       {{"idle", watts(server.power.idle)},
-                        {"peak", watts(server.power.peak)},
-                        {"standby", watts(server.power.standby)}}}});
-    if (server.boot_s) {
-      groups.back()["boot"] = format_duration(*server.boot_s);
-    }
+  for (auto first = servers.begin(); first != servers.end();) {
+    const auto end = std::find_if(
+        first, servers.end(), [&](const Server& server) { return server.group != first->group; });
+    groups.push_back(group_to_json({first, end}));
+    first = end;
   }
   return groups;
 }

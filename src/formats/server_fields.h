@@ -7,8 +7,9 @@
 
 namespace edgewise {
 
-// Reads a site file's `servers`, and gives each group's servers: edge-1, edge-2, ...
-std::vector<Server> read_servers(const Field& groups);
+// Reads a site file's `servers`, and gives each group's servers: edge-1, edge-2, ... or its
+// `nodes`. A group may be dedicated to one of `tenants`.
+std::vector<Server> read_servers(const Field& groups, const std::vector<std::string_view>& tenants);
 
 // The same list as the site file would have it.
 Json servers_to_json(const std::vector<Server>& servers);

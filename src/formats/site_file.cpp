@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/prometheus_fields.h"
 #include "formats/server_fields.h"
 #include "formats/tenant_fields.h"
 #include "formats/timestamps.h"
@@ -24,6 +25,55 @@ MetricsTiming read_metrics_timing(const Field& field) {
   return timing;
 }
 
+void read_power_rules(const Field& root, Site& site) {
+  if (const auto servers = static_cast<int>(site.servers.size()); servers > 0) {
+    site.min_servers = root["min_servers"].integer(1, servers).value_or(site.min_servers);
+    site.spare_servers = root["spare_servers"].integer(0, servers - 1).value_or(0);
+  }
+  site.max_power_cycles_per_day = root["max_power_cycles_per_day"].integer(0, 1440);
+}
+
+void read_tariff(const Field& root, Site& site) {
+  site.price_per_kwh = root["price_per_kwh"].read(parse_number, "0", "1e9");
+  site.currency = excerpt(root["currency"].text().value_or(""));
+  site.co2_g_per_kwh = root["co2_per_kwh"].read(parse_number, "0", "10000");
+}
+
+// A faulty name is reported where the tenant is read.
+std::vector<std::string_view> tenant_names(const YamlNode& root) {
+  std::vector<std::string_view> names;
+  if (const YamlNode* tenants = root.find("tenants")) {
+    for (const YamlNode& tenant : tenants->children) {
+      if (const YamlNode* name = tenant.find("name")) {
+        names.emplace_back(name->text);
+      }
+    }
+  }
+  return names;
+}
+
+// The keys that most sites do without are written only where they say something.
+void add_optional_keys(const Site& site, Json& json) {
+  if (site.spare_servers > 0) {
+    json["spare_servers"] = site.spare_servers;
+  }
+  if (site.max_power_cycles_per_day) {
+    json["max_power_cycles_per_day"] = *site.max_power_cycles_per_day;
+  }
+  if (site.price_per_kwh) {
+    json["price_per_kwh"] = *site.price_per_kwh;
+  }
+  if (!site.currency.empty()) {
+    json["currency"] = site.currency;
+  }
+  if (site.co2_g_per_kwh) {
+    json["co2_per_kwh"] = *site.co2_g_per_kwh;
+  }
+  if (!site.prometheus_url.empty()) {
+    json["prometheus"] = {{"url", site.prometheus_url}};
+  }
+}
+
 }  // namespace
 
 Scenario read_site_file(const std::filesystem::path& path,
@@ -42,22 +92,22 @@ Scenario read_site_file(const std::filesystem::path& path,
         "this edgewise reads version {}; correct it, or upgrade edgewise", site_file_version));
     problems.throw_if_any();
   }
-  root.allow_keys(
-      {"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers", "tenants"},
-      {"workloads", "prometheus", "spare_servers", "max_power_cycles_per_day", "price_per_kwh",
-       "currency", "co2_per_kwh"});
+  root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
+                   "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
+                   "price_per_kwh", "currency", "co2_per_kwh"},
+                  {"workloads"});
   Scenario scenario;
   Site& site = scenario.site;
   site.name = excerpt(root["name"].text().value_or(path.stem().string()));
   site.timezone = root["timezone"].read(parse_time_zone).value_or(site.timezone);
   site.metrics = read_metrics_timing(root["metrics"]);
   site.servers = read_servers(
-      root.required("servers", "[{cpu: 8, memory: 16Gi, power: {idle: 60W, peak: 160W}}]"));
-  if (!site.servers.empty()) {
-    site.min_servers = root["min_servers"]
-                           .integer(1, static_cast<int>(site.servers.size()))
-                           .value_or(site.min_servers);
-  }
+      root.required("servers", "[{cpu: 8, memory: 16Gi, power: {idle: 60W, peak: 160W}}]"),
+      tenant_names(tree));
+  read_power_rules(root, site);
+  read_tariff(root, site);
+  const auto prometheus = read_prometheus_settings(root["prometheus"], path.parent_path());
+  site.prometheus_url = prometheus ? without_credentials(prometheus->url) : "";
   const std::vector<Field> tenants =
       root.required("tenants", "[{name: checkout, ...}]").items(most_tenants);
   for (const Field& tenant : tenants) {
@@ -73,15 +123,17 @@ Json site_to_json(const Site& site) {
   for (const Tenant& tenant : site.tenants) {
     tenants.push_back(tenant_to_json(tenant));
   }
-  return {{"version", site_file_version},
-          {"name", site.name},
-          {"timezone", site.timezone},
-          {"metrics",
-           {{"interval", format_duration(site.metrics.interval_s)},
-            {"lag", format_duration(site.metrics.lag_s)}}},
-          {"min_servers", site.min_servers},
-          {"servers", servers_to_json(site.servers)},
-          {"tenants", tenants}};
+  Json json = {{"version", site_file_version},
+               {"name", site.name},
+               {"timezone", site.timezone},
+               {"metrics",
+                {{"interval", format_duration(site.metrics.interval_s)},
+                 {"lag", format_duration(site.metrics.lag_s)}}},
+               {"min_servers", site.min_servers},
+               {"servers", servers_to_json(site.servers)},
+               {"tenants", tenants}};
+  add_optional_keys(site, json);
+  return json;
 }
 
 }  // namespace edgewise

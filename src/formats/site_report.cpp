@@ -6,6 +6,7 @@
 
 #include "formats/findings.h"
 #include "formats/manifests.h"
+#include "formats/observed.h"
 #include "formats/site_plots.h"
 #include "policy/registry.h"
 
@@ -115,6 +116,7 @@ ReportPage site_report(const Scenario& scenario, const Evaluation& evaluation) {
     page.sections.push_back(candidates_section(scenario, evaluation));
   }
   page.sections.push_back(limits_section(scenario));
+  add_observed(scenario.site, evaluation, page);
   return page;
 }
 

@@ -5,6 +5,8 @@
 #include <functional>
 
 #include "formats/json_text.h"
+#include "formats/observed.h"
+#include "formats/tariff.h"
 #include "formats/timestamps.h"
 #include "planner/confidence.h"
 
@@ -72,6 +74,7 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
                {"server_hours", score.server_hours},
                {"power_cycles", score.power_cycles},
                {"methods", site_methods(result.policy)}};
+  add_tariff(scenario.site, score.energy_kwh, json);
   if (result.runs.size() > 1) {
     json["runs"] = result.runs.size();
     json["runs_with_slo_met"] = std::ranges::count_if(result.runs, &Score::slo_met);
@@ -125,6 +128,7 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   summary["lower_bound_kwh"] = evaluation.lower_bound_kwh;
   summary["assumed"] = scenario.assumed;
   summary["warnings"] = scenario.warnings;
+  add_observed(scenario.site, evaluation, summary);
   summary["candidates"] = Json::array();
   for (const Candidate& candidate : evaluation.candidates) {
     summary["candidates"].push_back(candidate_to_json(scenario.site, candidate));

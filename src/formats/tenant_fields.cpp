@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "formats/hpa_fields.h"
 #include "formats/names.h"
@@ -30,7 +31,9 @@ void read_startup(const Field& field, Service& service) {
 Service read_service(const Field& field, std::vector<std::string>& assumed) {
   const std::vector<std::string_view> keys = {
       "cpu_per_request", "cv", "io_wait", "concurrency", "queue", "timeout", "startup", "balancer"};
-  field.allow_keys(keys, {"idle_cpu", "startup_cpu"});
+  std::vector<std::string_view> known = keys;
+  known.insert(known.end(), {"idle_cpu", "startup_cpu"});
+  field.allow_keys(known);
   for (const std::string_view key : keys) {
     if (!field[key].present()) {
       assumed.push_back(field[key].path());
@@ -49,6 +52,8 @@ Service read_service(const Field& field, std::vector<std::string>& assumed) {
       field["timeout"].read(parse_duration, "1ms", "1y").value_or(service.timeout_s);
   read_startup(field["startup"], service);
   service.balancer = static_cast<Balancer>(field["balancer"].choice(balancer_names()).value_or(0));
+  service.idle_cpu = field["idle_cpu"].read(parse_cpu, "0", "10000").value_or(0);
+  service.startup_cpu = field["startup_cpu"].read(parse_cpu, "0", "10000").value_or(0);
 
   // Next to cpu_request, `40m` looks like millicores, but as a duration it is minutes.
   if (service.cpu_per_request_s >= minute_s && cpu.text()->ends_with('m')) {
@@ -76,11 +81,12 @@ PodSize read_pod_size(const Field& field) {
 }
 
 Slo read_slo(const Field& field) {
-  field.allow_keys({"latency", "within", "loss"}, {"window"});
+  field.allow_keys({"latency", "within", "loss", "window"});
   Slo slo;
   slo.latency_s = field.required("latency", "500ms").read(parse_duration, "1us", "1y").value_or(0);
   slo.within = field["within"].read(parse_share, "0%", "100%").value_or(slo.within);
   slo.loss = field["loss"].read(parse_percent, "0%", "100%").value_or(slo.loss);
+  slo.window_s = field["window"].read(parse_duration, "1m", "1y");
   return slo;
 }
 
@@ -110,7 +116,14 @@ void read_current(const Field& field, Tenant& tenant) {
 }
 
 void read_kubernetes_names(const Field& field, Tenant& tenant, std::vector<std::string>& warnings) {
-  field.allow_keys({"namespace", "deployment"}, {"hpa", "container"});
+  field.allow_keys({"namespace", "deployment", "hpa", "budget", "container", "container_share"});
+  tenant.hpa_name = field["hpa"].read(parse_deployment).value_or("");
+  tenant.budget_name = field["budget"].read(parse_deployment).value_or("");
+  tenant.container = field["container"].read(parse_deployment).value_or("");
+  tenant.container_share = field["container_share"].read(parse_share, "1%", "100%").value_or(1);
+  if (field["container_share"].present() && !field["container"].present()) {
+    field["container_share"].reject("it is the share of `container`; name that too");
+  }
   tenant.kubernetes_namespace =
       field["namespace"].read(parse_namespace).value_or(tenant.kubernetes_namespace);
   const Field deployment = field["deployment"];
@@ -123,6 +136,60 @@ void read_kubernetes_names(const Field& field, Tenant& tenant, std::vector<std::
   }
   warnings.push_back(fmt::format("the Deployment of '{}' is taken to be '{}'; set {} if it is not",
                                  tenant.name, tenant.deployment, deployment.path()));
+}
+
+void read_server_choice(const Field& field, const Site& site, Tenant& tenant) {
+  std::vector<std::string_view> groups;
+  for (const Server& server : site.servers) {
+    if (groups.empty() || groups.back() != server.group) {
+      groups.emplace_back(server.group);
+    }
+  }
+  constexpr std::size_t most_groups = 2000;
+  const bool is_one_name = field.present() && !field.is_list();
+  for (const Field& item : is_one_name ? std::vector{field} : field.items(most_groups)) {
+    if (const auto group = item.choice(groups)) {
+      tenant.server_groups.emplace_back(groups[*group]);
+    }
+  }
+}
+
+void read_placement(const Field& field, Scenario& scenario, Tenant& tenant) {
+  const Site& site = scenario.site;
+  read_server_choice(field["servers"], site, tenant);
+  tenant.min_available = field["min_available"].integer(0, tenant.max_replicas).value_or(0);
+  tenant.spread = field["spread"].integer(1, tenant.max_replicas).value_or(1);
+  const std::size_t open = servers_open_to(site, tenant).size();
+  if (open == 0 && !site.servers.empty()) {
+    field["servers"].reject(
+        "every server that it might use is dedicated to another tenant; open a group to it");
+  } else if (open > 0 && std::cmp_greater(tenant.spread, open)) {
+    field["spread"].reject(fmt::format("the tenant may run on only {} servers; lower it", open));
+  }
+  if (tenant.min_replicas < tenant.spread && field["replicas"]["min"].present()) {
+    scenario.warnings.push_back(
+        fmt::format("{0} spans {1} servers, so its replicas.min is taken to be {1}", tenant.name,
+                    tenant.spread));
+  }
+  tenant.min_replicas = std::max(tenant.min_replicas, tenant.spread);
+}
+
+TenantQueries read_queries(const Field& tenant) {
+  const Field field = tenant["queries"];
+  field.allow_keys({"arrivals", "lost", "late", "latency"});
+  const Field arrivals =
+      field["arrivals"].present() ? field["arrivals"] : tenant["demand"]["query"];
+  return {.arrivals = arrivals.text().value_or(""),
+          .lost = field["lost"].text().value_or(""),
+          .late = field["late"].text().value_or(""),
+          .latency = field["latency"].text().value_or("")};
+}
+
+Observed read_observed(const Field& field) {
+  field.allow_keys({"latency", "within", "mean_replicas"});
+  return {.mean_latency_s = field["latency"].read(parse_duration, "1us", "1y"),
+          .within = field["within"].read(parse_share, "0%", "100%"),
+          .mean_replicas = field["mean_replicas"].read(parse_number, "0.001", "100000")};
 }
 
 void reject_clashes(const Field& field, const Tenant& tenant, const std::vector<Tenant>& earlier) {
@@ -155,12 +222,56 @@ Json current_to_json(const Tenant& tenant) {
   return {{"hpa", hpa}};
 }
 
+// The keys that most sites do without are written only where they say something.
+void add_optional_keys(const Tenant& tenant, Json& json) {
+  const auto add = [&](bool is_given, const char* place, Json value) {
+    if (is_given) {
+      json[Json::json_pointer(place)] = std::move(value);
+    }
+  };
+  const auto add_text = [&](const char* place, const std::string& text) {
+    add(!text.empty(), place, text);
+  };
+  const Service& service = tenant.service;
+  add(service.idle_cpu > 0, "/service/idle_cpu", format_cpu(service.idle_cpu));
+  add(service.startup_cpu > 0, "/service/startup_cpu", format_cpu(service.startup_cpu));
+  add(tenant.slo.window_s.has_value(), "/slo/window",
+      format_duration(tenant.slo.window_s.value_or(0)));
+  add_text("/kubernetes/hpa", tenant.hpa_name);
+  add_text("/kubernetes/budget", tenant.budget_name);
+  add_text("/kubernetes/container", tenant.container);
+  add(tenant.container_share < 1, "/kubernetes/container_share",
+      format_percent(tenant.container_share));
+  add(!tenant.server_groups.empty(), "/servers", tenant.server_groups);
+  add(tenant.spread > 1, "/spread", tenant.spread);
+  add(tenant.min_available > 0, "/min_available", tenant.min_available);
+  add_text("/queries/arrivals", tenant.queries.arrivals);
+  add_text("/queries/lost", tenant.queries.lost);
+  add_text("/queries/late", tenant.queries.late);
+  add_text("/queries/latency", tenant.queries.latency);
+  const auto& [latency_s, within, replicas] = tenant.observed;
+  add(latency_s.has_value(), "/observed/latency", format_duration(latency_s.value_or(0)));
+  add(within.has_value(), "/observed/within", format_percent(within.value_or(0)));
+  add(replicas.has_value(), "/observed/mean_replicas", replicas.value_or(0));
+}
+
 }  // namespace
 
+std::vector<std::string> servers_open_to(const Site& site, const Tenant& tenant) {
+  const std::vector<std::string>& groups = tenant.server_groups;
+  std::vector<std::string> names;
+  for (const Server& server : site.servers) {
+    if ((server.dedicated.empty() || server.dedicated == tenant.name) &&
+        (groups.empty() || std::ranges::find(groups, server.group) != groups.end())) {
+      names.push_back(server.name);
+    }
+  }
+  return names;
+}
+
 void read_tenant(const Field& field, Scenario& scenario) {
-  field.allow_keys(
-      {"name", "priority", "demand", "service", "pod", "replicas", "slo", "current", "kubernetes"},
-      {"servers", "spread", "min_available", "queries", "observed"});
+  field.allow_keys({"name", "priority", "demand", "service", "pod", "replicas", "slo", "current",
+                    "kubernetes", "servers", "spread", "min_available", "queries", "observed"});
   std::vector<Tenant>& tenants = scenario.site.tenants;
   Tenant tenant;
   tenant.name = field.required("name", "checkout").read(parse_name).value_or("");
@@ -172,9 +283,15 @@ void read_tenant(const Field& field, Scenario& scenario) {
       read_pod_size(field.required("pod", "{cpu_request: 500m, cpu_limit: 500m, memory: 128Mi}"));
   tenant.slo = read_slo(field.required("slo", "{latency: 500ms}"));
   read_replica_bounds(field["replicas"], tenant);
+  read_placement(field, scenario, tenant);
   read_current(field["current"], tenant);
+  tenant.queries = read_queries(field);
+  tenant.observed = read_observed(field["observed"]);
   read_kubernetes_names(field["kubernetes"], tenant, scenario.warnings);
   reject_clashes(field, tenant, tenants);
+  if (tenant.pod.cpu_limit && tenant.service.idle_cpu >= *tenant.pod.cpu_limit) {
+    field["service"]["idle_cpu"].reject("it leaves no CPU for requests; write less than cpu_limit");
+  }
   if (tenant.service.concurrency > tenant.service.queue) {
     scenario.warnings.push_back(
         fmt::format("{} runs at most {} requests a pod, because service.queue counts running ones "
@@ -187,31 +304,33 @@ void read_tenant(const Field& field, Scenario& scenario) {
 Json tenant_to_json(const Tenant& tenant) {
   const Service& service = tenant.service;
   const PodSize& pod = tenant.pod;
-  return {{"name", tenant.name},
-          {"priority", tenant.priority},
-          {"service",
-           {{"cpu_per_request", fmt::format("{:.12g}ms", 1e3 * service.cpu_per_request_s)},
-            {"cv", service.cv},
-            {"io_wait", format_duration(service.io_wait_s)},
-            {"concurrency", service.concurrency},
-            {"queue", service.queue},
-            {"timeout", format_duration(service.timeout_s)},
-            {"startup",
-             {{"min", format_duration(service.startup_min_s)},
-              {"max", format_duration(service.startup_max_s)}}},
-            {"balancer", balancer_names()[static_cast<int>(service.balancer)]}}},
-          {"pod",
-           {{"cpu_request", format_cpu(pod.cpu_request)},
-            {"cpu_limit", pod.cpu_limit ? format_cpu(*pod.cpu_limit) : "none"},
-            {"memory", format_memory(pod.memory)}}},
-          {"replicas", {{"min", tenant.min_replicas}, {"max", tenant.max_replicas}}},
-          {"slo",
-           {{"latency", format_duration(tenant.slo.latency_s)},
-            {"within", format_percent(tenant.slo.within)},
-            {"loss", format_percent(tenant.slo.loss)}}},
-          {"current", current_to_json(tenant)},
-          {"kubernetes",
-           {{"namespace", tenant.kubernetes_namespace}, {"deployment", tenant.deployment}}}};
+  Json json = {{"name", tenant.name},
+               {"priority", tenant.priority},
+               {"service",
+                {{"cpu_per_request", fmt::format("{:.12g}ms", 1e3 * service.cpu_per_request_s)},
+                 {"cv", service.cv},
+                 {"io_wait", format_duration(service.io_wait_s)},
+                 {"concurrency", service.concurrency},
+                 {"queue", service.queue},
+                 {"timeout", format_duration(service.timeout_s)},
+                 {"startup",
+                  {{"min", format_duration(service.startup_min_s)},
+                   {"max", format_duration(service.startup_max_s)}}},
+                 {"balancer", balancer_names()[static_cast<int>(service.balancer)]}}},
+               {"pod",
+                {{"cpu_request", format_cpu(pod.cpu_request)},
+                 {"cpu_limit", pod.cpu_limit ? format_cpu(*pod.cpu_limit) : "none"},
+                 {"memory", format_memory(pod.memory)}}},
+               {"replicas", {{"min", tenant.min_replicas}, {"max", tenant.max_replicas}}},
+               {"slo",
+                {{"latency", format_duration(tenant.slo.latency_s)},
+                 {"within", format_percent(tenant.slo.within)},
+                 {"loss", format_percent(tenant.slo.loss)}}},
+               {"current", current_to_json(tenant)},
+               {"kubernetes",
+                {{"namespace", tenant.kubernetes_namespace}, {"deployment", tenant.deployment}}}};
+  add_optional_keys(tenant, json);
+  return json;
 }
 
 }  // namespace edgewise

@@ -113,8 +113,10 @@ struct Tenant {
   std::variant<CurrentHpa, CurrentReplicas> current;
   std::string kubernetes_namespace = "default";
   std::string deployment;
-  std::string hpa_name;                    // the existing HPA to patch; empty if there is none
-  std::string container;                   // the one that is scaled on; empty for the whole pod
+  std::string hpa_name;        // the existing HPA to patch; empty if there is none
+  std::string container;       // the one that is scaled on; empty for the whole pod
+  double container_share = 1;  // of the pod's CPU use, which is all that its HPA sees
+  std::string budget_name;     // the existing PodDisruptionBudget; empty if there is none
   std::vector<std::string> server_groups;  // where it may run; empty for anywhere
   int spread = 1;                          // the least number of servers that it spans
   int min_available = 0;                   // ready pods that a drain must leave
@@ -138,6 +140,7 @@ struct Site {
   std::optional<double> price_per_kwh;
   std::string currency;
   std::optional<double> co2_g_per_kwh;
+  std::string prometheus_url;  // without credentials; empty if not given
   std::vector<Server> servers;
   std::vector<Tenant> tenants;
 };
@@ -149,6 +152,7 @@ struct Scenario {
   Window held_out;
   std::vector<std::string> assumed;   // the keys of service values that are defaults
   std::vector<std::string> warnings;  // what was read in a way that the user might not expect
+  std::map<std::string, std::string> fetched;  // files that let it be read again offline, by name
 };
 
 }  // namespace edgewise

@@ -105,14 +105,16 @@ TEST_F(SiteFile, ReadsEveryKey) {
   EXPECT_THAT(site.metrics, testing::FieldsAre(30, 1.5));
   EXPECT_EQ(site.min_servers, 2);
   ASSERT_EQ(site.servers.size(), 10);
-  EXPECT_THAT(site.servers[9], testing::FieldsAre("big-10", "big", Resources{7500, 3LL << 39, 30},
-                                                  testing::FieldsAre(100, 200.5, 3), 90));
+  const Server& last = site.servers[9];
+  EXPECT_EQ(std::tie(last.name, last.group, last.boot_s), std::tuple("big-10", "big", 90));
+  EXPECT_EQ(last.capacity, (Resources{7500, 3LL << 39, 30}));
+  EXPECT_THAT(last.power, testing::FieldsAre(100, 200.5, 3));
   const Tenant& tenant = site.tenants[0];
   EXPECT_THAT(tenant.service,
-              testing::FieldsAre(0.0015, 0, 0.02, 4, 9, 2, 1, 2, Balancer::least_requests));
+              testing::FieldsAre(0.0015, 0, 0.02, 4, 9, 2, 1, 2, Balancer::least_requests, 0, 0));
   EXPECT_THAT(tenant.pod, testing::FieldsAre(250, std::nullopt, 1'000'000'000));
-  EXPECT_THAT(tenant.slo,
-              testing::FieldsAre(0.3, testing::DoubleEq(0.999), testing::DoubleEq(0.0005)));
+  EXPECT_THAT(tenant.slo, testing::FieldsAre(0.3, testing::DoubleEq(0.999),
+                                             testing::DoubleEq(0.0005), std::nullopt));
   EXPECT_EQ(std::tie(tenant.priority, tenant.min_replicas, tenant.max_replicas),
             std::tuple(4, 2, 9));
   EXPECT_EQ(tenant.deployment, "off");

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "planner/evaluation.h"
+
+namespace edgewise {
+
+// Energy as money and CO2, where the site file gives their rates.
+
+void add_tariff(const Site& site, double energy_kwh, Json& result);
+std::optional<std::string> tariff_sentence(const Site& site, const Evaluation& evaluation);
+
+}  // namespace edgewise
