@@ -3,12 +3,18 @@
 #include <filesystem>
 #include <string>
 
-#include "model/series.h"
+#include "formats/demand_reading.h"
 
 namespace edgewise {
 
-// Reads a `timestamp,requests` CSV file: the requests in each interval, at least one of which has
-// a value. Throws InputError with the line and the remedy.
+// Reads a table, an access log or a monitoring system's JSON; the contents tell which. Throws
+// InputError with the line and the remedy.
+DemandReading read_demand(const std::filesystem::path& path, const DemandOptions& options);
+
+// The requests in each interval, from a file that needs no options.
 Series read_demand_file(const std::filesystem::path& path, const std::string& zone);
+
+// As `timestamp,requests`, with an empty cell for a gap. It reads back as the same series.
+std::string demand_csv(const Series& counts);
 
 }  // namespace edgewise

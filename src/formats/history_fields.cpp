@@ -6,7 +6,6 @@
 #include <cmath>
 #include <optional>
 
-#include "formats/demand_file.h"
 #include "formats/timestamps.h"
 
 namespace edgewise {
@@ -14,33 +13,22 @@ namespace {
 
 constexpr double most_days = 800;
 constexpr double most_tenant_days = 10'000;
+constexpr std::size_t most_intervals = 30'000'000;
 constexpr double most_requests = 1e11;
 
-struct DemandSource {
-  Field field;
-  Series counts;
-  double scale = 1;
-  bool aligns_start = false;
-};
-
-std::optional<DemandSource> read_demand_source(const Field& field,
-                                               const std::filesystem::path& folder,
-                                               const std::string& zone) {
-  field.allow_keys({"file", "scale", "align"},
-                   {"query", "history", "rate", "duration", "column", "unit", "encoding"});
-  DemandSource source{.field = field,
-                      .scale = field["scale"].read(parse_number, "1e-9", "1e9").value_or(1),
-                      .aligns_start = field["align"].choice({"time", "start"}) == 1};
-  const auto file = field.required("file", "checkout.csv").text();
-  if (!file) {
-    return std::nullopt;
+// Series that have no times of their own, or are told to, start with the others.
+void align_starts(std::vector<DemandSource>& sources) {
+  const auto timed = std::ranges::find(sources, false, &DemandSource::is_constant);
+  if (timed == sources.end()) {
+    return;
   }
-  try {
-    source.counts = read_demand_file(folder / *file, zone);
-    return source;
-  } catch (const InputError& error) {
-    field["file"].reject(error.what());
-    return std::nullopt;
+  UnixTime latest = timed->counts.start;
+  for (DemandSource& source : sources) {
+    source.counts.start = source.aligns_start ? timed->counts.start : source.counts.start;
+    latest = source.is_constant ? latest : std::max(latest, source.counts.start);
+  }
+  for (DemandSource& source : sources) {
+    source.counts.start = source.is_constant ? latest : source.counts.start;
   }
 }
 
@@ -95,20 +83,20 @@ std::optional<History> common_history(const std::vector<DemandSource>& sources,
   const std::string span = fmt::format("from {} to {}", format_timestamp(history.start),
                                        format_timestamp(first_to_end.counts.end()));
   if (history.length_s <= 0) {
-    last_to_start.field["file"].reject(fmt::format(
+    last_to_start.origin.reject(fmt::format(
         "it starts at {}, after {} ends; give files of the same days, or set `align: start`",
         format_timestamp(history.start), first_to_end.field.path()));
     return std::nullopt;
   }
   if (history.length_s < need.whole_s) {
-    first_to_end.field["file"].reject(fmt::format(
+    first_to_end.origin.reject(fmt::format(
         "too little history: the tenants have {} in common ({}); `{}` needs {}, so export more",
         describe_length(history.length_s), span, need.command, describe_length(need.whole_s)));
     return std::nullopt;
   }
   const double days = history.length_s / day_s;
   if (days > most_days || days * static_cast<double>(sources.size()) > most_tenant_days) {
-    first_to_end.field["file"].reject(fmt::format(
+    first_to_end.origin.reject(fmt::format(
         "{} of history ({}) is past the limit of {} days, or {} summed over tenants; shorten it",
         describe_length(history.length_s), span, most_days, most_tenant_days));
     return std::nullopt;
@@ -150,41 +138,46 @@ bool check_windows(const Field& holdout, const Scenario& scenario, const History
 void check_gaps(const DemandSource& source, const Demand& demand, const HistoryNeed& need,
                 Scenario& scenario) {
   const Window& held_out = scenario.held_out;
-  const Field file = source.field["file"];
+  const Field file = source.origin;
   if (demand.known_share(held_out.start, held_out.end) == 0) {
     file.reject("it has no value in the held-out window; fill the gap or move `holdout`");
   } else if (need.fitted_s > 0 && demand.known_share(hour_s, held_out.warm_up) == 0) {
     file.reject("it has no value in the fitted window; fill the gap or move `holdout`");
   } else if (const double known = demand.known_share(0, held_out.end); known < 1) {
-    scenario.warnings.push_back(fmt::format(
-        "{} has gaps in {:.3g}% of the history; the last rate goes on through them, unscored",
-        source.field.path(), 100 * (1 - known)));
+    scenario.warnings.push_back(
+        fmt::format("{} has gaps in {:.3g}% of the history (coverage {:.4g}%); the last rate goes "
+                    "on through them, unscored",
+                    source.field.path(), 100 * (1 - known), 100 * known));
   }
 }
 
 }  // namespace
 
-void read_history(const Field& root, const std::vector<Field>& tenants,
-                  const std::filesystem::path& folder, const HistoryNeed& need,
-                  Scenario& scenario) {
+void read_history(const Field& root, const std::vector<Field>& tenants, const DemandPlaces& places,
+                  const HistoryNeed& need, Scenario& scenario) {
   const std::string& zone = scenario.site.timezone;
   const Holdout holdout =
       root["holdout"]
           .read([&](std::string_view text) { return parse_holdout(text, zone); })
           .value_or(Holdout{.share = 0.3});
   std::vector<DemandSource> sources;
+  std::size_t intervals = 0;
   for (const Field& tenant : tenants) {
-    if (auto source =
-            read_demand_source(tenant.required("demand", "{file: checkout.csv}"), folder, zone)) {
+    if (auto source = read_demand_source(tenant, places, zone, scenario.warnings)) {
+      intervals += source->counts.values.size();
       sources.push_back(std::move(*source));
+    }
+    if (intervals > most_intervals) {
+      sources.back().origin.reject(fmt::format(
+          "the tenants so far are past the limit of {} intervals; set a longer `interval`",
+          most_intervals));
+      return;
     }
   }
   if (sources.empty() || sources.size() < tenants.size()) {
     return;
   }
-  for (DemandSource& source : sources) {
-    source.counts.start = source.aligns_start ? sources.front().counts.start : source.counts.start;
-  }
+  align_starts(sources);
   auto history = common_history(sources, need);
   if (!history) {
     return;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <string_view>
 #include <vector>
 
+#include "formats/demand_fields.h"
 #include "formats/field.h"
 #include "model/site.h"
 
@@ -20,8 +20,8 @@ inline constexpr HistoryNeed plan_needs{"plan", 3 * day_s, day_s};
 inline constexpr HistoryNeed replay_needs{"replay", day_s, 0};
 
 // Reads each tenant's `demand` and the site's `holdout` into the scenario's history and held-out
-// window. Paths are relative to `folder`.
-void read_history(const Field& root, const std::vector<Field>& tenants,
-                  const std::filesystem::path& folder, const HistoryNeed& need, Scenario& scenario);
+// window.
+void read_history(const Field& root, const std::vector<Field>& tenants, const DemandPlaces& places,
+                  const HistoryNeed& need, Scenario& scenario);
 
 }  // namespace edgewise

@@ -10,6 +10,9 @@ namespace edgewise {
 // As it is written to a file or printed: indented, with a final newline.
 std::string json_text(const Json& json);
 
+// Throws ValueError on bad syntax, and before it builds a value past the limits on depth and size.
+Json parse_json(std::string_view text);
+
 // The scored part of the window, as timestamps.
 Json window_to_json(const History& history, const Window& window);
 

@@ -13,14 +13,6 @@
 namespace edgewise {
 namespace {
 
-bool marks_a_gap(std::string_view cell) {
-  constexpr auto marks =
-      std::to_array<std::string_view>({"", "-", "nan", "null", "none", "na", "n/a", "#n/a"});
-  return std::ranges::any_of(marks, [&](std::string_view mark) {
-    return cell.size() == mark.size() && boost::iequals(cell, mark);
-  });
-}
-
 // True of "1234", and of "1 234" where a space stands for the thousands separator.
 bool is_grouped_rightly(std::string_view whole_part) {
   const std::size_t first = whole_part.find(' ');
@@ -64,28 +56,63 @@ std::optional<double> number_in_notation(std::string_view cell, char decimal_mar
   return negative ? -value : value;
 }
 
+struct ShownQuantity {
+  std::string_view digits;
+  double times = 1;
+  std::string_view unit;
+};
+
+ShownQuantity without_unit(std::string_view cell) {
+  return {.digits = cell};
+}
+
+std::string_view after_blanks(std::string_view text) {
+  for (const std::string_view blank : {" ", "\u00a0", "\u202f"}) {
+    text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
+  }
+  return text;
+}
+
+ShownQuantity with_unit(std::string_view cell) {
+  constexpr auto multiples = std::to_array<std::pair<std::string_view, double>>(
+      {{"K", 1e3}, {"k", 1e3}, {"Mil", 1e6}, {"M", 1e6}, {"Bil", 1e9}, {"B", 1e9}, {"G", 1e9}});
+  const std::size_t end = cell.find_last_of("0123456789") + 1;
+  ShownQuantity shown{.digits = cell.substr(0, end), .unit = after_blanks(cell.substr(end))};
+  if (shown.unit == "." || shown.unit == ",") {
+    return without_unit(cell);
+  }
+  for (const auto& [prefix, times] : multiples) {
+    if (shown.unit.starts_with(prefix)) {
+      return {shown.digits, times, after_blanks(shown.unit.substr(prefix.size()))};
+    }
+  }
+  return shown;
+}
+
+using Numbers = std::vector<std::optional<double>>;
+using CellSplitter = ShownQuantity (*)(std::string_view);
+
 // Stops short at the first cell that does not fit the notation.
-std::vector<std::optional<double>> numbers_in_notation(const Column& column, char decimal_mark) {
-  std::vector<std::optional<double>> values;
+Numbers numbers_in_notation(const Column& column, CellSplitter split, char decimal_mark) {
+  Numbers values;
   for (std::size_t at = 0; at < column.size(); ++at) {
-    const auto value = number_in_notation(column[at], decimal_mark);
+    const ShownQuantity shown = split(column[at]);
+    const auto value = number_in_notation(shown.digits, decimal_mark);
     if (!value && !marks_a_gap(column[at])) {
       break;
     }
-    values.push_back(value);
+    values.push_back(value ? std::optional(*value * shown.times) : std::nullopt);
   }
   return values;
 }
 
-}  // namespace
-
-std::vector<std::optional<double>> read_numbers(const Column& column) {
-  auto with_point = numbers_in_notation(column, '.');
+Numbers numbers_of(const Column& column, CellSplitter split, const Notation& notation) {
+  auto with_point = numbers_in_notation(column, split, notation.decimal_mark.value_or('.'));
   // Where commas part the cells, a spreadsheet's decimal mark is the point.
   if (with_point.size() == column.size() && column.table->delimiter() == ',') {
     return with_point;
   }
-  auto with_comma = numbers_in_notation(column, ',');
+  auto with_comma = numbers_in_notation(column, split, notation.decimal_mark.value_or(','));
   const std::size_t furthest = std::max(with_point.size(), with_comma.size());
   if (furthest < column.size()) {
     throw column.error(furthest,
@@ -97,12 +124,49 @@ std::vector<std::optional<double>> read_numbers(const Column& column) {
   }
   const auto [point, comma] = std::ranges::mismatch(with_point, with_comma);
   if (point != with_point.end()) {
-    throw column.error(point - with_point.begin(),
-                       fmt::format("ambiguous: {} or {}? Save the file without thousands "
-                                   "separators, or with commas between the cells",
-                                   point->value_or(0), comma->value_or(0)));
+    throw column.error(
+        point - with_point.begin(),
+        fmt::format("ambiguous: {} or {}? To settle it, {}", point->value_or(0), comma->value_or(0),
+                    notation.remedy("set `decimal` to point or comma",
+                                    "save the file without thousands separators")));
   }
   return with_point;
+}
+
+}  // namespace
+
+bool marks_a_gap(std::string_view cell) {
+  constexpr auto marks = std::to_array<std::string_view>(
+      {"", "-", "–", "—", "nan", "null", "none", "na", "n/a", "#n/a", "undefined"});
+  return std::ranges::any_of(marks, [&](std::string_view mark) {
+    return cell.size() == mark.size() && boost::iequals(cell, mark);
+  });
+}
+
+bool starts_as_number(std::string_view cell) {
+  const std::size_t digit = cell.find_first_of("0123456789");
+  return digit != std::string_view::npos && digit == cell.find_first_not_of("'+-.,");
+}
+
+Numbers read_numbers(const Column& column, const Notation& notation) {
+  return numbers_of(column, without_unit, notation);
+}
+
+Quantities read_quantities(const Column& column, const Notation& notation) {
+  Quantities quantities{.values = numbers_of(column, with_unit, notation)};
+  std::optional<std::string_view> unit;
+  for (std::size_t at = 0; at < column.size(); ++at) {
+    if (quantities.values[at].value_or(0) == 0) {
+      continue;
+    }
+    const std::string_view own = with_unit(column[at]).unit;
+    if (unit && own != unit) {
+      throw column.error(at, "its unit is not that of the cells above it; write them all alike");
+    }
+    unit = own;
+  }
+  quantities.unit = unit.value_or("");
+  return quantities;
 }
 
 }  // namespace edgewise

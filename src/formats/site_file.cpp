@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/prometheus_fields.h"
 #include "formats/server_fields.h"
 #include "formats/tenant_fields.h"
 #include "formats/timestamps.h"
@@ -77,7 +76,8 @@ void add_optional_keys(const Site& site, Json& json) {
 }  // namespace
 
 Scenario read_site_file(const std::filesystem::path& path,
-                        const std::vector<std::string>& overrides, const HistoryNeed& need) {
+                        const std::vector<std::string>& overrides, const HistoryNeed& need,
+                        const SiteFetcher& fetch) {
   YamlNode tree = load_yaml(path);
   for (const std::string& assignment : overrides) {
     apply_override(tree, assignment);
@@ -113,7 +113,15 @@ Scenario read_site_file(const std::filesystem::path& path,
   for (const Field& tenant : tenants) {
     read_tenant(tenant, scenario);
   }
-  read_history(root, tenants, path.parent_path(), need, scenario);
+  const auto answer = [&](const DemandQuery& query) {
+    if (!fetch) {
+      throw ValueError("this command cannot ask Prometheus; give a `file`");
+    }
+    // A fault in the file is found at once, and a fetch may take minutes.
+    problems.throw_if_any();
+    return fetch(prometheus, query);
+  };
+  read_history(root, tenants, {path.parent_path(), answer}, need, scenario);
   problems.throw_if_any();
   return scenario;
 }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -13,24 +14,24 @@
 namespace edgewise {
 namespace {
 
-constexpr std::size_t table_limit_mib = 256;
 constexpr std::size_t most_rows = 10'000'000;
-constexpr std::size_t longest_line = 16 << 20;
 
-// Takes a line, with its ending (LF, CRLF or CR), from the front of `text`.
-std::string_view take_line(std::string_view& text) {
-  const auto* const ending =
-      std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-  const auto length = static_cast<std::size_t>(ending - text.begin());
-  const std::string_view line = text.substr(0, length + (text.substr(length, 2) == "\r\n" ? 2 : 1));
-  text.remove_prefix(line.size());
-  return line;
+// Whether `mark` stands between two cells of the line, and not inside quotes.
+bool parts_cells(std::string_view line, char mark) {
+  bool is_quoted = false;
+  return std::ranges::any_of(line, [&](char c) {
+    is_quoted = is_quoted != (c == '"');
+    return c == mark && !is_quoted;
+  });
 }
 
 // The comma comes last because it also stands inside numbers and dates.
 char find_delimiter(std::string_view text) {
   constexpr int sampled_lines = 200;
-  for (const char candidate : {'\t', ';', '|'}) {
+  if (text.starts_with("sep=") && text.find_first_of(",;|\t") == 4) {
+    return text[4];
+  }
+  for (const char candidate : {';', '\t', '|'}) {
     std::string_view rest = text;
     int lines = 0;
     int holding = 0;
@@ -40,7 +41,7 @@ char find_delimiter(std::string_view text) {
       if (first != std::string_view::npos) {
         const std::size_t last = line.find_last_not_of(" \t\r\n");
         ++lines;
-        holding += line.find(candidate, first) <= last ? 1 : 0;
+        holding += parts_cells(line.substr(first, last + 1 - first), candidate) ? 1 : 0;
       }
     }
     if (2 * holding > lines) {
@@ -63,9 +64,15 @@ std::string_view trimmed(std::string_view text) {
 
 }  // namespace
 
-Table::Table(std::filesystem::path path) : path_(std::move(path)) {
-  const std::string text = read_text(path_, table_limit_mib);
-  delimiter_ = find_delimiter(text);
+Table::Table(std::filesystem::path path) : Table(path, read_text(path, table_limit_mib)) {}
+
+Table::Table(std::filesystem::path path, std::string_view text)
+    : path_(std::move(path)), delimiter_(find_delimiter(text)) {
+  parse(text);
+}
+
+Table::Table(const Table& earlier, std::string_view text)
+    : path_(earlier.path_), delimiter_(earlier.delimiter_), current_line_(earlier.current_line_) {
   parse(text);
 }
 
@@ -82,7 +89,7 @@ void Table::parse(std::string_view text) {
   // Fed line by line, so that each row knows its line.
   while (!text.empty()) {
     const std::string_view line = take_line(text);
-    ++current_line_;
+    current_line_ += current_line_ < std::numeric_limits<int>::max() ? 1 : 0;
     if (line.size() > longest_line || rows_.size() >= most_rows) {
       throw InputError(
           fmt::format("{}:{}: past the limit of {} rows or of {} MiB a line; use a longer interval",
@@ -92,7 +99,13 @@ void Table::parse(std::string_view text) {
       csv_parse(parser.get(), line.data(), line.size(), on_cell, on_row, this);
     }
   }
-  csv_fini(parser.get(), on_cell, on_row, this);
+  // A quote that is never closed would swallow the rest of the file.
+  csv_set_opts(parser.get(), CSV_STRICT | CSV_STRICT_FINI);
+  if (csv_fini(parser.get(), on_cell, on_row, this) != 0) {
+    throw InputError(
+        fmt::format("{}:{}: a quote opens here and is never closed; close or remove it",
+                    path_.string(), rows_.empty() ? 1 : rows_.back().line + 1L));
+  }
 }
 
 void Table::add_cell(std::string_view text) {

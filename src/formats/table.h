@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +11,16 @@
 
 namespace edgewise {
 
+inline constexpr std::size_t table_limit_mib = 256;
+
 // The cells of a CSV file, with any common delimiter. Cells are trimmed. Empty rows and `#`
 // comments are left out.
 class Table {
  public:
   explicit Table(std::filesystem::path path);
+  Table(std::filesystem::path path, std::string_view text);
+  // The lines of a file that follow those of `earlier`.
+  Table(const Table& earlier, std::string_view text);
 
   const std::filesystem::path& path() const { return path_; }
   char delimiter() const { return delimiter_; }
@@ -48,6 +54,7 @@ struct Column {
   std::size_t index;
   std::string name;
   std::vector<std::size_t> rows;
+  std::optional<std::size_t> clock_index;  // where a column of dates has its times of day
 
   std::size_t size() const { return rows.size(); }
   std::string_view operator[](std::size_t at) const { return table->cell(rows[at], index); }

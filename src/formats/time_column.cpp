@@ -5,15 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "formats/number_column.h"
 #include "formats/timestamps.h"
 
 namespace edgewise {
 namespace {
-
-constexpr std::size_t most_slots = 10'000'000;
 
 using WrittenTimes = std::vector<WrittenTime>;
 
@@ -22,9 +19,9 @@ Seconds span_of(const WrittenTimes& times) {
   return last.time - first.time;
 }
 
-WrittenTimes read_numeric_times(const Column& column) {
+WrittenTimes read_numeric_times(const Column& column, const Notation& notation) {
   WrittenTimes times;
-  for (const auto& number : read_numbers(column)) {
+  for (const auto& number : read_numbers(column, notation)) {
     if (!number || *number < 0 || *number > 7e18) {
       throw column.error(times.size(), "not a time; write one, or remove the row");
     }
@@ -54,7 +51,11 @@ WrittenTimes dates_in_order(const Column& column, DateOrder order) {
   TimeReader reader(order);
   WrittenTimes times;
   while (times.size() < column.size()) {
-    const auto time = reader.read(column[times.size()]);
+    std::string text(column[times.size()]);
+    if (column.clock_index) {
+      text.append(" ").append(column.table->cell(column.rows[times.size()], *column.clock_index));
+    }
+    const auto time = reader.read(text);
     if (!time) {
       break;
     }
@@ -63,9 +64,11 @@ WrittenTimes dates_in_order(const Column& column, DateOrder order) {
   return times;
 }
 
-WrittenTimes read_dates(const Column& column) {
-  WrittenTimes day_first = dates_in_order(column, DateOrder::day_first);
-  WrittenTimes month_first = dates_in_order(column, DateOrder::month_first);
+WrittenTimes read_dates(const Column& column, const Notation& notation) {
+  WrittenTimes day_first =
+      dates_in_order(column, notation.date_order.value_or(DateOrder::day_first));
+  WrittenTimes month_first =
+      dates_in_order(column, notation.date_order.value_or(DateOrder::month_first));
   const std::size_t furthest = std::max(day_first.size(), month_first.size());
   if (furthest < column.size()) {
     throw column.error(furthest,
@@ -87,92 +90,172 @@ WrittenTimes read_dates(const Column& column) {
     return month_first;
   }
   throw column.error(differs - day_first.begin(),
-                     "ambiguous: day or month first? Write the year first, as in 2024-03-25");
+                     "ambiguous: day or month first? To settle it, " +
+                         notation.remedy("set `date_order` to day-first or month-first",
+                                         "write the year first, as in 2024-03-25"));
 }
 
-std::vector<UnixTime> resolve_local_times(const Column& column, const WrittenTimes& written,
-                                          const std::string& zone) {
-  std::vector<UnixTime> times;
-  std::map<UnixTime, std::vector<std::size_t>> rows_in_repeated_hour;
-  for (const WrittenTime& time : written) {
-    const auto instants = instants_of(time, zone);
-    if (instants.empty()) {
-      throw column.error(times.size(),
-                         fmt::format("clocks in {} skip this time; correct the time zone, or "
-                                     "give each time its offset, such as Z for UTC",
-                                     zone));
+// Which of one repeated hour's rows, oldest first, belong to its second time round. The rows show
+// it if each time is there twice, or if the clock goes back once.
+std::optional<std::vector<std::size_t>> second_time_round(const std::vector<std::size_t>& rows,
+                                                          const WrittenTimes& written) {
+  std::map<UnixTime, int> seen;
+  std::vector<std::size_t> repeats;
+  std::vector<std::size_t> steps_back;
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (++seen[written[rows[at]].time] > 1) {
+      repeats.push_back(rows[at]);
     }
-    if (instants.size() == 2) {
-      rows_in_repeated_hour[time.time].push_back(times.size());
+    if (at > 0 && written[rows[at]].time < written[rows[at - 1]].time) {
+      steps_back.push_back(at);
     }
-    times.push_back(instants.front());
   }
-  // When summer time ends, the order of the rows tells the two readings of the clock apart.
-  const bool newest_first = written.front().time > written.back().time;
-  for (const auto& [clock, rows] : rows_in_repeated_hour) {
-    if (rows.size() != 2) {
-      throw column.error(rows.front(),
-                         fmt::format("ambiguous: clocks in {} show this time twice; give each "
-                                     "time its offset, such as +01:00",
-                                     zone));
-    }
-    const std::size_t later = newest_first ? rows.front() : rows.back();
-    times[later] = instants_of(written[later], zone).back();
+  if (std::ranges::all_of(seen, [](const auto& clock) { return clock.second == 2; })) {
+    return repeats;
   }
-  return times;
+  if (steps_back.size() == 1) {
+    return std::vector(rows.begin() + steps_back.front(), rows.end());
+  }
+  return std::nullopt;
 }
 
-// The commonest step between neighbours, to the millisecond; the shortest if several are as common.
-Seconds commonest_step(const Column& column, const std::vector<UnixTime>& times) {
-  std::vector<std::size_t> order(times.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t row) { return times[row]; });
+// The commonest step between neighbours, the shortest if several are as common. Steps of ten
+// seconds or more count to the second, so that jitter does not split the vote.
+std::optional<Seconds> commonest_step(std::vector<UnixTime> times) {
+  std::ranges::sort(times);
   std::map<std::int64_t, std::size_t> steps_ms;
-  for (std::size_t i = 1; i < order.size(); ++i) {
-    const std::int64_t step_ms = std::llround((times[order[i]] - times[order[i - 1]]) * 1e3);
-    if (step_ms == 0) {
-      throw column.error(order[i], fmt::format("line {} has the same time; keep one row for each "
-                                               "interval",
-                                               column.line(order[i - 1])));
-    }
-    ++steps_ms[step_ms];
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    const Seconds step = times[i] - times[i - 1];
+    ++steps_ms[std::llround((step >= 9.5 ? std::round(step) : step) * 1e3)];
+  }
+  steps_ms.erase(0);
+  if (steps_ms.empty()) {
+    return std::nullopt;
   }
   const auto commonest =
       std::ranges::max_element(steps_ms, {}, [](const auto& step) { return step.second; });
   return static_cast<double>(commonest->first) / 1e3;
 }
 
+void fill_slots(TimeGrid& grid, const std::vector<UnixTime>& times, double rounding,
+                const RowFault& fault) {
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    const double slot = std::floor((times[row] - grid.start) / grid.interval_s + rounding);
+    if (slot >= most_slots) {
+      throw fault(row, fmt::format("more than the limit of {} intervals after {}; check both times",
+                                   most_slots, format_timestamp(grid.start)));
+    }
+    grid.slot_of_row.push_back(static_cast<std::size_t>(std::max(slot, 0.0)));
+  }
+  grid.slots = std::ranges::max(grid.slot_of_row) + 1;
+}
+
+void refuse_repeats(const TimeGrid& grid, const GridRules& rules, const RowFault& fault) {
+  std::vector<bool> taken(grid.slots);
+  for (std::size_t row = 0; row < grid.slot_of_row.size(); ++row) {
+    if (taken[grid.slot_of_row[row]]) {
+      throw fault(row,
+                  fmt::format("an earlier row has the same time; keep one row for each interval{}",
+                              rules.has_keys ? ", or set `interval` to add them up" : ""));
+    }
+    taken[grid.slot_of_row[row]] = true;
+  }
+}
+
 }  // namespace
+
+WrittenTimes read_written_times(const Column& column, const Notation& notation) {
+  const bool is_numeric =
+      !column[0].empty() && !TimeReader(DateOrder::day_first).read(column[0]) &&
+      column[0].find_first_not_of("0123456789.,eE+' \u00a0\u202f") == std::string_view::npos;
+  return is_numeric ? read_numeric_times(column, notation) : read_dates(column, notation);
+}
+
+std::vector<UnixTime> possible_instants(const Column& column, std::size_t row,
+                                        const WrittenTime& time, const Notation& notation) {
+  auto instants = instants_of(time, notation.zone);
+  if (instants.empty()) {
+    throw column.error(row, fmt::format("clocks in {} skip this time; correct `timezone`, or give "
+                                        "each time its offset, such as Z for UTC",
+                                        notation.zone));
+  }
+  return instants;
+}
+
+UnixTime chosen_instant(const Column& column, std::size_t row, const WrittenTime& time,
+                        const Notation& notation) {
+  const auto instants = possible_instants(column, row, time, notation);
+  if (instants.size() > 1 && !notation.repeated_hour) {
+    throw column.error(
+        row, fmt::format("ambiguous: clocks in the `timezone` {} show this time twice; {}",
+                         notation.zone,
+                         notation.remedy("set `repeated_hour` to first or second",
+                                         "give each time its offset, such as +01:00")));
+  }
+  return notation.repeated_hour == Occurrence::second ? instants.back() : instants.front();
+}
+
+std::vector<UnixTime> resolve_local_times(const Column& column, const WrittenTimes& written,
+                                          const Notation& notation) {
+  std::vector<UnixTime> times;
+  std::map<double, std::vector<std::size_t>> repeated_rows_by_day;
+  for (const WrittenTime& time : written) {
+    const auto instants = possible_instants(column, times.size(), time, notation);
+    if (instants.size() == 2) {
+      repeated_rows_by_day[std::floor(time.time / day_s)].push_back(times.size());
+    }
+    times.push_back(instants.front());
+  }
+  for (auto& [day, rows] : repeated_rows_by_day) {
+    if (written.front().time > written.back().time) {
+      std::ranges::reverse(rows);
+    }
+    const auto later = second_time_round(rows, written);
+    for (const std::size_t row : later ? *later : rows) {
+      times[row] = later ? instants_of(written[row], notation.zone).back()
+                         : chosen_instant(column, row, written[row], notation);
+    }
+  }
+  return times;
+}
+
+TimeGrid fit_time_grid(const std::vector<UnixTime>& times, const GridRules& rules,
+                       const RowFault& fault) {
+  const auto step = commonest_step(times);
+  if (!step && !rules.interval_s) {
+    throw fault(0, "no row has another time; it takes at least two to show the interval");
+  }
+  TimeGrid grid{.start = std::ranges::min(times), .interval_s = step ? *step : *rules.interval_s};
+  const auto stray = std::ranges::find_if(times, [&](UnixTime time) {
+    return std::abs(std::remainder(time - grid.start, grid.interval_s)) > grid.interval_s / 20;
+  });
+  if (stray == times.end()) {
+    fill_slots(grid, times, 0.5, fault);
+  } else if (rules.interval_s) {
+    grid.interval_s = *rules.interval_s;
+    grid.start = std::floor(grid.start / grid.interval_s) * grid.interval_s;
+    fill_slots(grid, times, 1e-9, fault);
+  } else {
+    throw fault(stray - times.begin(),
+                fmt::format("off the file's interval of {} from {}; give one row for each regular "
+                            "interval{}",
+                            format_duration(grid.interval_s), format_timestamp(grid.start),
+                            rules.has_keys ? ", or set `interval` to gather the rows" : ""));
+  }
+  if (!rules.allows_repeats) {
+    refuse_repeats(grid, rules, fault);
+  }
+  return grid;
+}
 
 TimeGrid read_time_grid(const Column& column, const std::string& zone) {
   if (column.size() < 2) {
     throw InputError(fmt::format("{}: {} rows of data; it needs at least two, to show the interval",
                                  column.table->path().string(), column.size()));
   }
-  const bool is_numeric = !column[0].empty() && !TimeReader(DateOrder::day_first).read(column[0]) &&
-                          column[0].find_first_not_of("0123456789.,eE+ ") == std::string_view::npos;
-  const std::vector<UnixTime> times = resolve_local_times(
-      column, is_numeric ? read_numeric_times(column) : read_dates(column), zone);
-
-  TimeGrid grid{.start = std::ranges::min(times), .interval_s = commonest_step(column, times)};
-  for (std::size_t row = 0; row < times.size(); ++row) {
-    const double slot = std::round((times[row] - grid.start) / grid.interval_s);
-    if (std::abs(grid.start + slot * grid.interval_s - times[row]) > 0.4e-3) {
-      throw column.error(
-          row, fmt::format("off the file's interval of {} from {}; give one row for "
-                           "each regular interval",
-                           format_duration(grid.interval_s), format_timestamp(grid.start)));
-    }
-    if (slot >= most_slots) {
-      throw column.error(row,
-                         fmt::format("more than the limit of {} intervals after {}; check both "
-                                     "times",
-                                     most_slots, format_timestamp(grid.start)));
-    }
-    grid.slot_of_row.push_back(static_cast<std::size_t>(slot));
-  }
-  grid.slots = std::ranges::max(grid.slot_of_row) + 1;
-  return grid;
+  const Notation notation{.zone = zone};
+  return fit_time_grid(resolve_local_times(column, read_written_times(column, notation), notation),
+                       {}, std::bind_front(&Column::error, &column));
 }
 
 }  // namespace edgewise

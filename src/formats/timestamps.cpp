@@ -53,6 +53,10 @@ cctz::time_zone load_zone(const std::string& name) {
   return zone;
 }
 
+Instant instant_at(UnixTime time) {
+  return Instant{std::chrono::milliseconds(std::llround(time * 1e3))};
+}
+
 }  // namespace
 
 TimeReader::TimeReader(DateOrder order) {
@@ -125,8 +129,17 @@ UnixTime parse_timestamp(std::string_view text, const std::string& zone) {
 }
 
 std::string format_timestamp(UnixTime time) {
-  const Instant instant{std::chrono::milliseconds(std::llround(time * 1e3))};
-  return cctz::format("%Y-%m-%dT%H:%M:%E*SZ", instant, cctz::utc_time_zone());
+  return cctz::format("%Y-%m-%dT%H:%M:%E*SZ", instant_at(time), cctz::utc_time_zone());
+}
+
+std::string format_local(UnixTime time, const std::string& format, const std::string& zone) {
+  return cctz::format(format, instant_at(time), load_zone(zone));
+}
+
+UnixTime next_midnight(UnixTime time, const std::string& zone) {
+  const cctz::time_zone clocks = load_zone(zone);
+  const cctz::civil_day today(cctz::convert(instant_at(time), clocks));
+  return static_cast<double>(cctz::convert(today + 1, clocks).time_since_epoch().count());
 }
 
 }  // namespace edgewise

@@ -39,4 +39,8 @@ UnixTime parse_timestamp(std::string_view text, const std::string& zone);
 
 std::string format_timestamp(UnixTime time);  // 2019-07-24T19:12:00Z
 
+// As a clock in `zone` shows the time, in the notation of strftime.
+std::string format_local(UnixTime time, const std::string& format, const std::string& zone);
+UnixTime next_midnight(UnixTime time, const std::string& zone);
+
 }  // namespace edgewise

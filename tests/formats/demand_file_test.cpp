@@ -88,7 +88,7 @@ TEST(DemandFile, AFaultOrAnAmbiguityIsNamedWithItsLine) {
       {header + "0,1\n\n60,many\n", ":4: requests: 'many'", "not a number"},
       {header + "0,1\n60,-2\n", ":3: requests: '-2'", "negative"},
       {header + "0,1\n60,inf\n", ":3: requests: 'inf'", "not a number"},
-      {header + "0,1\n60,1\n60,2\n", ":4: timestamp: '60'", "line 3 has the same time"},
+      {header + "0,1\n60,1\n60,2\n", ":4: timestamp: '60'", "has the same time"},
       {header + "0,1\n60,1\n120,1\n145,1\n", ":5: timestamp: '145'", "interval of 1m"},
       {header + "2024-02-28,1\n2024-02-30,1\n", ":3: timestamp: '2024-02-30'", "not a time"},
       {header + "01/02/2024 00:00,1\n01/02/2024 00:01,1\n", ":2:", "day or month first"},
@@ -96,7 +96,7 @@ TEST(DemandFile, AFaultOrAnAmbiguityIsNamedWithItsLine) {
       {header + "0,1\n60,1,234\n", ":3:", "more cells"},
       {header + "0,1\n1,1\n2,1\n4000000000,1\n", ":5:", "limit"},
       {"timestamp;requests\n0;1.234\n60;5\n", ":2: requests: '1.234'", "ambiguous"},
-      {"timestamp,rps\n0,1\n60,1\n", ":1: header: 'timestamp,rps'", "not a rate"},
+      {"timestamp,load\n0,1\n60,1\n", "is 'load' a count", "`unit`"},
       {header, "demand.csv", "at least two"},
       {"", "demand.csv", "empty"}};
   for (const auto& [text, place, remedy] : cases) {

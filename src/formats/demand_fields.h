@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/demand_reading.h"
+#include "formats/field.h"
+
+namespace edgewise {
+
+struct DemandQuery {
+  std::string tenant;
+  std::string query;
+  Seconds history_s = 14 * day_s;
+  std::optional<UnixTime> end;  // now, if not given
+  DemandOptions options;
+};
+
+// Answers a query. It throws ValueError if that query is at fault.
+using DemandFetcher = std::function<DemandReading(const DemandQuery&)>;
+
+// Where a site file's demand is to be found.
+struct DemandPlaces {
+  std::filesystem::path folder;
+  DemandFetcher fetch;
+};
+
+// A tenant's `demand`, read or fetched.
+struct DemandSource {
+  Field field;
+  Field origin;  // its `file`, `query` or `rate`
+  Series counts;
+  double scale = 1;
+  bool aligns_start = false;
+  bool is_constant = false;  // it has no times of its own
+};
+
+std::optional<DemandSource> read_demand_source(const Field& tenant, const DemandPlaces& places,
+                                               const std::string& zone,
+                                               std::vector<std::string>& warnings);
+
+// The keys that say how to read demand. `edgewise demand` has a flag for each.
+std::vector<std::string_view> demand_option_keys();
+// Throws ValueError.
+void set_demand_option(DemandOptions& options, std::string_view key, std::string_view text);
+
+}  // namespace edgewise

@@ -1,0 +1,174 @@
+#include "formats/table_layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "formats/number_column.h"
+#include "formats/timestamps.h"
+#include "model/spelling.h"
+
+namespace edgewise {
+namespace {
+
+constexpr std::size_t most_title_rows = 50;
+constexpr std::size_t most_columns = 100'000;
+
+Header header_at(const Table& table, std::size_t row) {
+  if (table.width(row) > most_columns) {
+    throw InputError(fmt::format("{}:{}: past the limit of {} columns; export fewer",
+                                 table.path().string(), table.line(row), most_columns));
+  }
+  Header header{.first_data_row = row + 1};
+  for (std::size_t column = 0; column < table.width(row); ++column) {
+    header.headings.emplace_back(table.cell(row, column));
+  }
+  return header;
+}
+
+bool holds_a_date(std::string_view cell) {
+  constexpr std::size_t longest_date = 64;
+  return cell.size() <= longest_date &&
+         cell.find_first_of("0123456789") != std::string_view::npos &&
+         (TimeReader(DateOrder::day_first).read(cell) ||
+          TimeReader(DateOrder::month_first).read(cell));
+}
+
+std::optional<std::size_t> time_heading(const Header& header) {
+  if (const auto column = header.find({"timestamp", "datetime", "time", "date", "ts", "ds", "epoch",
+                                       "unixtime", "starttime", "endtimestamp", "offset"})) {
+    return column;
+  }
+  const auto found = std::ranges::find_if(header.headings, [](const std::string& heading) {
+    const std::string key = heading_key(heading);
+    return key.starts_with("timestamp") || key.starts_with("datetime") || key == "timeutc" ||
+           key == "times";
+  });
+  return found == header.headings.end()
+             ? std::nullopt
+             : std::optional<std::size_t>(found - header.headings.begin());
+}
+
+// A title such as "Date,2024-03-25" names a time too, but holds one as well.
+std::optional<TimedLayout> layout_by_heading(const Table& table, std::size_t row) {
+  TimedLayout layout{.header = header_at(table, row)};
+  const Header& header = layout.header;
+  const auto time = time_heading(header);
+  if (!time || (header.headings.size() == 2 && holds_a_date(header.headings.back())) ||
+      (row + 1 < table.rows() && header.headings.size() == 1 && table.width(row + 1) > 1)) {
+    return std::nullopt;
+  }
+  layout.time_column = *time;
+  const auto date = header.find({"date", "day"});
+  if (date && date != time && row + 1 < table.rows() && !holds_a_date(table.cell(row + 1, *time)) &&
+      table.cell(row + 1, *time).find(':') != std::string_view::npos) {
+    layout.time_column = *date;
+    layout.clock_column = time;
+  }
+  return layout;
+}
+
+// The first row that starts with a time is data. The row above is its header, if it is as wide.
+std::optional<TimedLayout> layout_by_first_time(const Table& table, std::size_t row) {
+  const std::string_view first = table.cell(row, 0);
+  const bool is_number =
+      starts_as_number(first) && first.find_first_not_of("0123456789.") == std::string_view::npos;
+  if (!(is_number && table.width(row) == 2) && !holds_a_date(first)) {
+    return std::nullopt;
+  }
+  if (row > 0 && table.width(row - 1) >= table.width(row)) {
+    return TimedLayout{.header = header_at(table, row - 1)};
+  }
+  Header header = header_at(table, row);
+  header.first_data_row = row;
+  header.is_written = false;
+  for (std::size_t column = 0; column < header.headings.size(); ++column) {
+    header.headings[column] = column == 0 ? "timestamp" : std::to_string(column + 1);
+  }
+  if (header.headings.size() == 2) {
+    header.headings.back() = "requests";
+  }
+  return TimedLayout{.header = header};
+}
+
+}  // namespace
+
+std::string heading_key(std::string_view cell) {
+  std::string key;
+  for (const unsigned char c : cell) {
+    if (std::isalnum(c) != 0) {
+      key += static_cast<char>(std::tolower(c));
+    }
+  }
+  return key;
+}
+
+std::optional<std::size_t> Header::find(std::initializer_list<std::string_view> keys) const {
+  for (const std::string_view key : keys) {
+    const auto found = std::ranges::find(headings, key, heading_key);
+    if (found == headings.end()) {
+      continue;
+    }
+    if (std::ranges::count(headings, key, heading_key) > 1) {
+      throw ValueError(
+          fmt::format("ambiguous: two columns are named '{}'; keep one", excerpt(*found)));
+    }
+    return found - headings.begin();
+  }
+  return std::nullopt;
+}
+
+std::optional<Header> header_with(const Table& table, std::string_view key) {
+  for (std::size_t row = 0; row < std::min(table.rows(), most_title_rows); ++row) {
+    if (Header header = header_at(table, row); header.find({key})) {
+      return header;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::size_t> data_rows(const Table& table, const Header& header, std::size_t first) {
+  const std::vector<std::string>& headings = header.headings;
+  std::vector<std::size_t> rows;
+  for (std::size_t row = first; row < table.rows(); ++row) {
+    // An unquoted 1,234 would otherwise be read as 1.
+    if (table.width(row) > headings.size()) {
+      throw InputError(fmt::format(
+          "{}:{}: '{}': more cells than the header has; name the column, or write numbers "
+          "without '{}'",
+          table.path().string(), table.line(row), excerpt(table.cell(row, table.width(row) - 1)),
+          table.delimiter()));
+    }
+    const bool repeats_header = header.is_written &&
+                                table.cell(row, 0).ends_with(headings.front()) &&
+                                table.cell(row, headings.size() - 1).ends_with(headings.back());
+    const std::string label = row + 1 == table.rows() ? heading_key(table.cell(row, 0)) : "";
+    const bool is_total = label == "total" || label == "grandtotal" || label == "sum";
+    if (!repeats_header && !is_total) {
+      rows.push_back(row);
+    }
+  }
+  return rows;
+}
+
+TimedLayout find_timed_layout(const Table& table) {
+  if (table.rows() == 0) {
+    throw InputError(fmt::format("{}: empty; it needs the header 'timestamp,requests' and rows",
+                                 table.path().string()));
+  }
+  for (const auto find : {layout_by_heading, layout_by_first_time}) {
+    for (std::size_t row = 0; row < std::min(table.rows(), most_title_rows); ++row) {
+      if (auto layout = find(table, row)) {
+        return *layout;
+      }
+    }
+  }
+  throw InputError(fmt::format(
+      "{}:{}: '{}': no column of times is found, and it is no access log; name one column "
+      "'timestamp' and one 'requests'",
+      table.path().string(), table.line(0),
+      excerpt(fmt::format("{}", fmt::join(header_at(table, 0).headings, ",")))));
+}
+
+}  // namespace edgewise
