@@ -9,14 +9,23 @@ namespace edgewise {
 
 // What a tenant's pods can do at best, whatever the policy.
 
-// The most CPU that one pod can use, on the largest server that holds it.
+// Whether the server is open to the tenant, and large enough for one of its pods.
+bool may_run_on(const Tenant& tenant, const Server& server);
+
+// Of the servers that the tenant may run on, the slowest: what it can count on.
+double dependable_speed(const Site& site, const Tenant& tenant);
+
+// The most CPU that one pod's requests can use, on the largest server that holds it.
 Millicores usable_cpu(const Site& site, const Tenant& tenant);
 
-// Requests a second that one pod answers when it always has more waiting.
+// Requests a second that one pod answers when it always has more waiting, at the dependable speed.
 double saturated_rate(const Site& site, const Tenant& tenant);
 
 // How many of the tenant's pods the site holds when it holds nothing else.
 std::int64_t room_for(const Site& site, const Tenant& tenant);
+
+// Whether any server could ever be off.
+bool can_switch_off(const Site& site);
 
 // The shares of requests that are late, and lost, although each has a pod to itself.
 struct UnavoidableMisses {

@@ -30,7 +30,10 @@ std::size_t Demand::interval_at(Seconds time) const {
 }
 
 double Demand::requests_before(Seconds time) const {
-  const std::size_t interval = interval_at(time);
+  // The sum has no jumps, so it does not matter which side of a boundary rounding picks.
+  const auto interval = static_cast<std::size_t>(
+      std::clamp<std::int64_t>(static_cast<std::int64_t>((time - origin_) * intervals_a_second_), 0,
+                               std::ssize(rates_) - 1));
   return requests_before_[interval] + rates_[interval] * (time - start_of(interval));
 }
 
@@ -57,6 +60,14 @@ Demand Demand::until(Seconds end) const {
   past.requests_before_.resize(kept + 1);
   past.gaps_before_.resize(kept + 1);
   return past;
+}
+
+Demand Demand::times(double factor) const {
+  Demand scaled = *this;
+  for (std::vector<double>* values : {&scaled.rates_, &scaled.requests_before_}) {
+    std::ranges::transform(*values, values->begin(), [&](double value) { return value * factor; });
+  }
+  return scaled;
 }
 
 Window held_out_window(const History& history, Seconds holdout_start) {

@@ -31,12 +31,14 @@ class Demand {
 
   // Without the intervals that end after `end`.
   Demand until(Seconds end) const;
+  Demand times(double factor) const;
 
  private:
   double requests_before(Seconds time) const;
 
   Seconds origin_;
   Seconds interval_s_;
+  double intervals_a_second_ = 1 / interval_s_;
   std::vector<double> rates_;
   std::vector<double> requests_before_{0};
   std::vector<std::size_t> gaps_before_{0};

@@ -11,6 +11,11 @@
 
 namespace edgewise {
 
+const Json& part_of(const Json& object, const char* key) {
+  static const Json null;
+  return object.contains(key) ? object[key] : null;
+}
+
 const Json& value_at(const Json& object, const char* key) {
   if (!object.contains(key)) {
     throw ValueError(fmt::format("{}: missing", key));
@@ -33,6 +38,24 @@ int integer_at(const Json& object, const char* key, int least, int most) {
     throw ValueError(fmt::format("{}: '{}': write a whole number", key, value));
   }
   return static_cast<int>(value);
+}
+
+std::vector<double> numbers_at(const Json& object, const char* key,
+                               std::optional<std::size_t> count) {
+  const Json& list = value_at(object, key);
+  if (!list.is_array() || list.size() != count.value_or(list.size())) {
+    throw ValueError(count ? fmt::format("{}: write a list of {} numbers", key, *count)
+                           : fmt::format("{}: write a list of numbers", key));
+  }
+  std::vector<double> numbers;
+  numbers.reserve(list.size());
+  for (const Json& value : list) {
+    if (!value.is_number() && !value.is_null()) {
+      throw ValueError(fmt::format("{}: '{}': write a number", key, excerpt(value.dump())));
+    }
+    numbers.push_back(value.is_null() ? std::nan("") : value.get<double>());
+  }
+  return numbers;
 }
 
 std::size_t choice_at(const Json& object, const char* key,

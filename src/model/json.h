@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -9,10 +10,16 @@ namespace edgewise {
 // Keeps keys in the order written. Include <nlohmann/json.hpp> only where values are touched.
 using Json = nlohmann::ordered_json;
 
+// The value of `key`, or null.
+const Json& part_of(const Json& object, const char* key);
+
 // Each throws a ValueError that names `key` if its value is absent or not as asked.
 const Json& value_at(const Json& object, const char* key);
 double number_at(const Json& object, const char* key, double least, double most);
 int integer_at(const Json& object, const char* key, int least, int most);
+// A list of `count` numbers, or of any length. A null among them is NaN.
+std::vector<double> numbers_at(const Json& object, const char* key,
+                               std::optional<std::size_t> count = std::nullopt);
 std::size_t choice_at(const Json& object, const char* key,
                       const std::vector<std::string_view>& words);
 

@@ -23,6 +23,7 @@ struct TenantSample {
   double late = 0;                        // answered, but too slowly
   std::optional<Seconds> mean_latency_s;  // none if nothing was answered
   std::vector<double> pod_cores;          // each sampled pod's mean CPU use
+  Seconds local_offset_s = 0;  // from the plant's time to the site's clock, as seconds since 1970
 };
 
 struct TenantObservation {
@@ -31,6 +32,7 @@ struct TenantObservation {
   int ready = 0;
   int starting = 0;
   int pending = 0;
+  Millicores open_cpu = 0;  // of the servers that take its pods; the controller fills this in
 };
 
 enum class ServerState : std::uint8_t { on, booting, off };
@@ -40,6 +42,7 @@ struct ServerObservation {
   bool cordoned = false;
   Resources reserved;
   std::vector<int> pods;  // of each tenant, that hold a reservation
+  bool failed = false;    // it cannot be started
 
   bool takes_pods() const { return state == ServerState::on && !cordoned; }
   bool stays_powered() const { return state != ServerState::off && !cordoned; }
@@ -60,6 +63,7 @@ using Order = std::variant<Hold, Replicas, HpaSpec>;
 struct Advice {
   Order order;
   std::string_view reason;
+  std::optional<int> ceiling;  // of its share; it bounds the tenant's HPA for as long as it is given
 };
 
 struct ServerOrder {

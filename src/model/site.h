@@ -122,6 +122,17 @@ struct Tenant {
   int min_available = 0;                   // ready pods that a drain must leave
   TenantQueries queries;
   Observed observed;
+
+  // The least that a plan may run: fewer could not span the servers, or would block every drain.
+  int fewest_replicas() const {
+    return std::min(std::max({min_replicas, spread, min_available}), max_replicas);
+  }
+  // What the limit leaves after the idle burn, and a core for each request that can run.
+  Millicores most_cpu_for_requests() const {
+    const Millicores running = Millicores{1000} * std::min(service.concurrency, service.queue);
+    return pod.cpu_limit ? std::clamp<Millicores>(*pod.cpu_limit - service.idle_cpu, 1, running)
+                         : running;
+  }
 };
 
 struct MetricsTiming {

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "world/scheduler.h"
-
 namespace edgewise {
 
 Deployments::Deployments(const Site& site, std::uint64_t seed, ServerPool& servers,
                          Traffic& traffic, Meters& meters, Recording& recording)
     : site_(&site),
+      scheduler_(site),
       servers_(&servers),
       traffic_(&traffic),
       meters_(&meters),
@@ -38,6 +37,31 @@ void Deployments::note_server_change() {
     deployment.changed = true;
   }
   room_or_need_changed_ = true;
+}
+
+void Deployments::lose_server(std::size_t server, Seconds now, Seconds replaced_at) {
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    for (const PodSlot slot : std::vector(tenants_[tenant].pods)) {
+      if (pods_[slot].phase != Phase::pending && pods_[slot].life.server == server) {
+        stop(slot, now);
+        create(tenant, now);
+        pods_[tenants_[tenant].pods.back()].held_until = replaced_at;
+      }
+    }
+  }
+  note_server_change();
+}
+
+void Deployments::switch_to(Traffic& traffic, Seconds now) {
+  collect(now);
+  traffic_ = &traffic;
+  for (const Deployment& deployment : tenants_) {
+    for (const PodSlot slot : deployment.pods) {
+      if (const auto& [life, phase, held_until] = pods_[slot]; phase == Phase::ready) {
+        traffic.open(slot, life.tenant, life.server, now);
+      }
+    }
+  }
 }
 
 void Deployments::reconcile(Seconds now, bool warm) {
@@ -103,11 +127,10 @@ void Deployments::place_pending(Seconds now, bool warm) {
   std::optional<std::size_t> refused_tenant;
   for (const PodSlot slot : queue) {
     const std::size_t tenant = pods_[slot].life.tenant;
-    if (tenant == refused_tenant) {
+    if (tenant == refused_tenant || now < pods_[slot].held_until) {
       continue;
     }
-    const Resources reservation = site_->tenants[tenant].pod.reservation();
-    if (const auto server = choose_server(site_->servers, servers_->states(), reservation)) {
+    if (const auto server = scheduler_.choose(servers_->states(), tenant)) {
       place(slot, *server, now, warm);
     } else {
       refused_tenant = tenant;
@@ -161,8 +184,7 @@ void Deployments::make_ready(PodSlot slot, Seconds now) {
   Pod& pod = pods_[slot];
   pod.life.ready = now;
   enter_phase(pod, Phase::ready);
-  traffic_->advance(now);
-  traffic_->open(slot, pod.life.tenant, pod.life.server);
+  traffic_->open(slot, pod.life.tenant, pod.life.server, now);
   // A pod that is being replaced may have waited for this one.
   Deployment& deployment = tenants_[pod.life.tenant];
   deployment.changed |= std::ssize(deployment.pods) > deployment.counts.replicas;
@@ -179,8 +201,7 @@ void Deployments::stop(PodSlot slot, Seconds now) {
     room_or_need_changed_ = true;
   }
   if (was == Phase::ready) {
-    traffic_->advance(now);
-    traffic_->close(slot);
+    traffic_->close(slot, now);
     answering_.push_back(slot);
   } else {
     remove(slot, now);
@@ -231,6 +252,17 @@ void Deployments::book_life(const PodLife& life) {
   recording_->spread(life.placed, life.gone, [&](std::size_t minute, Seconds length_s) {
     minutes[minute].pod_s += length_s;
   });
+  const Service& service = site_->tenants[life.tenant].service;
+  const auto burn = [&](Millicores cpu, Seconds from, Seconds to) {
+    if (cpu > 0 && from < to) {
+      const Watts watts = site_->servers[life.server].watts_per_busy_core() * to_cores(cpu);
+      recording_->spread(from, to, [&](std::size_t minute, Seconds length_s) {
+        recording_->site[minute].joules += watts * length_s;
+      });
+    }
+  };
+  burn(service.startup_cpu, life.placed, std::min(life.ready, life.gone));
+  burn(service.idle_cpu, life.ready, life.gone);
   if (recording_->keeps_events) {
     recording_->pods.push_back(life);
   }

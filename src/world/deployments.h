@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "world/random.h"
+#include "world/scheduler.h"
 #include "world/server_pool.h"
 #include "world/traffic.h"
 
@@ -21,6 +22,7 @@ class Deployments {
   struct Pod {
     PodLife life;
     Phase phase = Phase::pending;
+    Seconds held_until = 0;  // it replaces one on a failed server, and is not placed before
   };
 
   Deployments(const Site& site, std::uint64_t seed, ServerPool& servers, Traffic& traffic,
@@ -31,9 +33,13 @@ class Deployments {
   std::span<const PodSlot> pods_of(std::size_t tenant) const { return tenants_[tenant].pods; }
   const TenantObservation& counts(std::size_t tenant) const { return tenants_[tenant].counts; }
 
-  // These two take effect at the next `reconcile`.
+  // Hands the ready pods to other traffic, which starts with empty queues.
+  void switch_to(Traffic& traffic, Seconds now);
+
+  // These three take effect at the next `reconcile`.
   void scale(std::size_t tenant, int replicas, Seconds now);
   void note_server_change();
+  void lose_server(std::size_t server, Seconds now, Seconds replaced_at);
   // Creates, stops and places pods. With `warm`, those that it places are ready at once.
   void reconcile(Seconds now, bool warm = false);
 
@@ -68,6 +74,7 @@ class Deployments {
   void book_replicas(std::size_t tenant, Seconds until);
 
   const Site* site_;
+  Scheduler scheduler_;
   ServerPool* servers_;
   Traffic* traffic_;
   Meters* meters_;

@@ -3,10 +3,20 @@
 #include <algorithm>
 
 namespace edgewise {
+namespace {
+
+// Short steps keep the routed requests in the cache, and memory flat however high the rate.
+constexpr double requests_a_step = 16384;
+
+}  // namespace
 
 ExactTraffic::ExactTraffic(const Site& site, const History& history, const Window& window,
                            std::uint64_t seed, Meters& meters)
-    : site_(&site), history_(&history), meters_(&meters), now_(window.warm_up) {
+    : site_(&site),
+      history_(&history),
+      meters_(&meters),
+      now_(window.warm_up),
+      routed_until_(now_) {
   for (std::size_t index = 0; index < site.tenants.size(); ++index) {
     const Tenant& tenant = site.tenants[index];
     sources_.push_back(
@@ -17,29 +27,59 @@ ExactTraffic::ExactTraffic(const Site& site, const History& history, const Windo
     }
   }
   for (const Server& server : site.servers) {
-    hosts_.push_back({.cpu = SharedCpu(server.capacity.cpu), .uncommitted = server.capacity.cpu});
+    hosts_.push_back({.cpu = server.capacity.cpu, .slowness = 1 / server.speed});
   }
 }
 
-void ExactTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server) {
+// A change to a tenant's ready pods needs its requests routed up to then, but none served.
+void ExactTraffic::catch_up(std::size_t tenant, Seconds now) {
+  if (sources_[tenant].balancer == Balancer::least_requests ||
+      history_->demand[tenant].requests_between(now_, now) > requests_a_step) {
+    advance(now);
+  } else {
+    route_blindly(tenant, now);
+    routed_until_ = now;
+  }
+}
+
+void ExactTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) {
+  Host& host = hosts_[server];
+  const Millicores most_cpu = site_->tenants[tenant].most_cpu_for_requests();
+  if (!host.can_run_short() && host.committed + most_cpu > host.cpu) {
+    advance(now);  // its requests take another path from now on
+  }
+  catch_up(tenant, now);
   pods_.resize(std::max(pods_.size(), slot + 1));
   pods_[slot] =
       std::make_unique<Pod>(Pod{.queue = {site_->tenants[tenant], meters_->ledgers[tenant], now_},
                                 .slot = slot,
                                 .tenant = tenant,
-                                .host = &hosts_[server]});
+                                .host = &host,
+                                .seat = static_cast<std::uint32_t>(host.pods.size())});
   Pod* pod = pods_[slot].get();
   sources_[tenant].ready.push_back(pod);
-  pod->host->pods.push_back(pod);
-  pod->host->uncommitted -= pod->queue.most_cpu();
+  host.pods.push_back(pod);
+  host.queues.push_back(&pod->queue);
+  host.committed += most_cpu;
 }
 
-void ExactTraffic::close(PodSlot slot) {
+void ExactTraffic::close(PodSlot slot, Seconds now) {
   Pod* pod = pods_[slot].get();
+  catch_up(pod->tenant, now);
   std::erase(sources_[pod->tenant].ready, pod);
-  pod->closed = now_;
+  pod->closed = now;
   closing_.push_back(pod);
-  release_emptied();
+  if (now <= now_) {
+    release_emptied();
+  }
+}
+
+void ExactTraffic::set_cpu(std::size_t server, Millicores cpu) {
+  Host& host = hosts_[server];
+  host.cpu = cpu;
+  for (PodQueue* queue : host.queues) {
+    queue->grant(to_cores(queue->wanted_cpu()));  // divided again if the server is short
+  }
 }
 
 void ExactTraffic::release_emptied() {
@@ -48,8 +88,13 @@ void ExactTraffic::release_emptied() {
       return false;
     }
     meters_->emptied.push_back({pod->slot, std::max(pod->closed, pod->queue.last_answer())});
-    std::erase(pod->host->pods, pod);
-    pod->host->uncommitted += pod->queue.most_cpu();
+    Host& host = *pod->host;
+    host.pods.back()->seat = pod->seat;
+    host.pods[pod->seat] = host.pods.back();
+    host.queues[pod->seat] = host.queues.back();
+    host.pods.pop_back();
+    host.queues.pop_back();
+    host.committed -= pod->queue.most_cpu();
     pods_[pod->slot].reset();
     return true;
   });
@@ -59,16 +104,15 @@ void ExactTraffic::advance(Seconds until) {
   if (until <= now_) {
     return;
   }
-  // Short steps keep the routed requests in the cache, and memory flat however high the rate.
-  constexpr double requests_a_step = 16384;
   double expected = 0;
   for (const Demand& demand : history_->demand) {
     expected += demand.requests_between(now_, until);
   }
-  for (auto left = static_cast<std::int64_t>(expected / requests_a_step); left > 0; --left) {
-    step(now_ + (until - now_) / static_cast<double>(left + 1));
+  for (auto left = static_cast<std::int64_t>(expected / requests_a_step); left >= 0 && now_ < until;
+       --left) {
+    const Seconds end = now_ + (until - now_) / static_cast<double>(left + 1);
+    step(left == 0 ? until : std::max(end, routed_until_));
   }
-  step(until);
 }
 
 void ExactTraffic::finish() {
@@ -85,13 +129,7 @@ void ExactTraffic::step(Seconds until) {
     }
   }
   for (Host& host : hosts_) {
-    if (host.can_run_short()) {
-      queues_.clear();
-      for (Pod* pod : host.pods) {
-        queues_.push_back(&pod->queue);
-      }
-      host.cpu.begin(queues_, now_);
-    }
+    begin_step(host, until);
   }
   route_to_least_loaded(until);
   for (std::size_t server = 0; server < hosts_.size(); ++server) {
@@ -99,6 +137,21 @@ void ExactTraffic::step(Seconds until) {
   }
   now_ = until;
   release_emptied();
+}
+
+void ExactTraffic::begin_step(Host& host, Seconds until) {
+  if (!host.can_run_short()) {
+    return;
+  }
+  std::vector<Delivery>& arrivals = host.inbox.take_sorted(now_, until);
+  host.uses_lanes = std::ranges::all_of(host.pods, [&](const Pod* pod) {
+    return pod->queue.is_simple() && sources_[pod->tenant].balancer != Balancer::least_requests;
+  });
+  if (host.uses_lanes) {
+    lanes_.serve(host.cpu, host.queues, arrivals, now_, until);
+  } else {
+    host.shared.begin(host.cpu, host.queues, arrivals, now_);
+  }
 }
 
 void ExactTraffic::route_blindly(std::size_t tenant, Seconds until) {
@@ -115,10 +168,11 @@ void ExactTraffic::route_blindly(std::size_t tenant, Seconds until) {
     const std::size_t in_turn = source.turn + 1 < choices ? source.turn + 1 : 0;
     source.turn = source.balancer == Balancer::random ? arrival.pick_among(choices) : in_turn;
     Pod& pod = *source.ready[source.turn];
+    const Request request = pod.host->at_its_speed(arrival.request);
     if (pod.host->can_run_short()) {
-      pod.host->cpu.deliver(pod.queue, arrival.request);
+      pod.host->inbox.add(request, pod.seat);
     } else {
-      pod.inbox.push_back(arrival.request);
+      pod.inbox.push_back(request);
     }
   }
 }
@@ -139,10 +193,14 @@ void ExactTraffic::route_to_least_loaded(Seconds until) {
     meters_->ledgers[tenant].offer(arrival.request);
     if (source.ready.empty()) {
       meters_->ledgers[tenant].lose(arrival.request);
-    } else if (Pod& pod = least_loaded(source, arrival); pod.host->can_run_short()) {
-      pod.host->cpu.admit(pod.queue, arrival.request);
+      continue;
+    }
+    Pod& pod = least_loaded(source, arrival);
+    const Request request = pod.host->at_its_speed(arrival.request);
+    if (pod.host->can_run_short()) {
+      pod.host->shared.admit(pod.queue, request);
     } else {
-      pod.queue.serve_by_events({&arrival.request, 1}, arrival.request.arrival);
+      pod.queue.serve_by_events({&request, 1}, request.arrival);
     }
   }
 }
@@ -156,7 +214,7 @@ ExactTraffic::Pod& ExactTraffic::least_loaded(const Source& source, const Arriva
     Pod* pod = source.ready[at];
     at = at + 1 < source.ready.size() ? at + 1 : 0;
     if (pod->host->can_run_short()) {
-      pod->host->cpu.run_until(now);
+      pod->host->shared.run_until(now);
     } else if (pod->queue.due() <= now) {
       pod->queue.serve_by_events({}, now);
     }
@@ -170,8 +228,8 @@ ExactTraffic::Pod& ExactTraffic::least_loaded(const Source& source, const Arriva
 
 void ExactTraffic::serve(std::size_t server, Seconds until) {
   Host& host = hosts_[server];
-  if (host.can_run_short()) {
-    host.cpu.run_until(until);
+  if (host.can_run_short() && !host.uses_lanes) {
+    host.shared.run_until(until);
   }
   for (Pod* pod : host.pods) {
     if (host.can_run_short()) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "world/arrivals.h"
+#include "world/lane_cpu.h"
 #include "world/shared_cpu.h"
 #include "world/traffic.h"
 
@@ -17,8 +18,9 @@ class ExactTraffic : public Traffic {
                Meters& meters);
 
   void advance(Seconds until) override;
-  void open(PodSlot slot, std::size_t tenant, std::size_t server) override;
-  void close(PodSlot slot) override;
+  void open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) override;
+  void close(PodSlot slot, Seconds now) override;
+  void set_cpu(std::size_t server, Millicores cpu) override;
   void finish() override;
 
  private:
@@ -29,14 +31,23 @@ class ExactTraffic : public Traffic {
     PodSlot slot;
     std::size_t tenant;
     Host* host;
+    std::uint32_t seat;
     Seconds closed = never;
   };
   struct Host {
-    SharedCpu cpu;
-    Millicores uncommitted;  // its CPU less the most that its pods can want
-    std::vector<Pod*> pods;
+    Millicores cpu;
+    double slowness;           // CPU time here for one second at speed 1
+    Millicores committed = 0;  // the most that its pods can want
+    std::vector<Pod*> pods;    // by seat
+    std::vector<PodQueue*> queues;
+    Inbox inbox;
+    SharedCpu shared;
+    bool uses_lanes = false;  // in this step
 
-    bool can_run_short() const { return uncommitted < 0; }
+    bool can_run_short() const { return committed > cpu; }
+    Request at_its_speed(const Request& request) const {
+      return {request.arrival, request.cpu_s * slowness, request.account};
+    }
   };
   struct Source {
     Arrivals arrivals;
@@ -45,7 +56,9 @@ class ExactTraffic : public Traffic {
     std::size_t turn = 0;
   };
 
+  void catch_up(std::size_t tenant, Seconds now);
   void step(Seconds until);
+  void begin_step(Host& host, Seconds until);
   void route_blindly(std::size_t tenant, Seconds until);
   void route_to_least_loaded(Seconds until);
   static Pod& least_loaded(const Source& source, const Arrival& arrival);
@@ -56,12 +69,13 @@ class ExactTraffic : public Traffic {
   const History* history_;
   Meters* meters_;
   Seconds now_;
+  Seconds routed_until_;  // some tenants' requests are routed ahead of `now_`
   std::vector<Source> sources_;
   std::vector<std::size_t> watching_;  // the tenants whose balancer is least-requests
   std::vector<Host> hosts_;
   std::vector<std::unique_ptr<Pod>> pods_;  // by slot
   std::vector<Pod*> closing_;
-  std::vector<PodQueue*> queues_;  // scratch space of step
+  LaneCpu lanes_;
 };
 
 }  // namespace edgewise

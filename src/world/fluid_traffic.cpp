@@ -1,149 +1,150 @@
 #include "world/fluid_traffic.h"
 
 #include <algorithm>
-#include <boost/random/normal_distribution.hpp>
 #include <cmath>
 
 #include "model/capacity.h"
-#include "world/random.h"
 
 namespace edgewise {
-namespace {
-
-// The share of a step in which a backlog is above `level`. It starts at `backlog` and changes by
-// `growth` over the step, but stays at or below `most`.
-double share_above(double level, double backlog, double growth, double most) {
-  if (level >= most) {
-    return 0;
-  }
-  if (growth == 0) {
-    return backlog > level ? 1 : 0;
-  }
-  const double crossing = std::clamp((level - backlog) / growth, 0.0, 1.0);
-  return growth > 0 ? 1 - crossing : crossing;
-}
-
-}  // namespace
 
 FluidTraffic::FluidTraffic(const Site& site, const History& history, const Window& window,
                            std::uint64_t seed, std::span<const SteadyLoad> steady, Meters& meters)
-    : site_(&site),
-      history_(&history),
-      meters_(&meters),
-      now_(window.warm_up),
-      server_speed_(site.servers.size(), 1.0) {
+    : site_(&site), history_(&history), meters_(&meters), now_(window.warm_up) {
   for (const Tenant& tenant : site.tenants) {
-    flows_.push_back({.tenant = &tenant,
-                      .steady = &steady[flows_.size()],
-                      .key = RandomStream::key_of(seed, tenant.name),
-                      .pod_rate = saturated_rate(site, tenant)});
-    pods_can_exceed_requests_ |= usable_cpu(site, tenant) > tenant.pod.cpu_request;
+    flows_.push_back({.fluid = {site, tenant, steady[flows_.size()], seed},
+                      .most_cores = to_cores(usable_cpu(site, tenant)),
+                      .weight = to_cores(tenant.pod.cpu_request)});
+  }
+  for (const Server& server : site.servers) {
+    hosts_.push_back({.cores = to_cores(server.capacity.cpu), .speed = server.speed});
   }
 }
 
-void FluidTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server) {
-  tenant_of_.resize(std::max(tenant_of_.size(), slot + 1));
-  tenant_of_[slot] = tenant;
-  flows_[tenant].pods.push_back({slot, server});
+// A pod may act a few seconds early, so that a crowd of starts does not cost a step each.
+void FluidTraffic::catch_up(Seconds now) {
+  constexpr Seconds shortest_step_s = 4;
+  if (now >= now_ + shortest_step_s) {
+    advance(now);
+  }
 }
 
-void FluidTraffic::close(PodSlot slot) {
-  std::erase_if(flows_[tenant_of_[slot]].pods, [&](const Pod& pod) { return pod.slot == slot; });
-  meters_->emptied.push_back({slot, now_});
+void FluidTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) {
+  catch_up(now);
+  homes_.resize(std::max(homes_.size(), slot + 1));
+  homes_[slot] = {tenant, server};
+  std::vector<Group>& groups = hosts_[server].groups;
+  auto group = std::ranges::find(groups, tenant, &Group::tenant);
+  if (group == groups.end()) {
+    group = groups.insert(group, {.tenant = tenant});
+  }
+  group->backlog *= group->size() / (group->size() + 1);
+  group->pods.push_back(slot);
+  ++flows_[tenant].pods;
+}
+
+void FluidTraffic::close(PodSlot slot, Seconds now) {
+  catch_up(now);
+  const auto [tenant, server] = homes_[slot];
+  std::vector<Group>& groups = hosts_[server].groups;
+  const auto group = std::ranges::find(groups, tenant, &Group::tenant);
+  std::erase(group->pods, slot);
+  if (group->pods.empty()) {
+    groups.erase(group);
+  }
+  --flows_[tenant].pods;
+  meters_->emptied.push_back({slot, now});
 }
 
 void FluidTraffic::advance(Seconds until) {
   if (until <= now_) {
     return;
   }
+  const Seconds length_s = until - now_;
+  const Seconds interval_s = site_->metrics.interval_s;
   for (std::size_t tenant = 0; tenant < flows_.size(); ++tenant) {
-    flows_[tenant].arrivals = history_->demand[tenant].requests_between(now_, until);
+    Flow& flow = flows_[tenant];
+    const double arrivals = history_->demand[tenant].requests_between(now_, until);
+    flow.offered = arrivals / std::max(1.0, static_cast<double>(flow.pods));
+    flow.noise = flow.fluid.noise(arrivals * interval_s / length_s,
+                                  static_cast<std::uint64_t>(now_ / interval_s));
+    flow.counts =
+        flow.pods > 0 ? RequestCounts{} : RequestCounts{.offered = arrivals, .lost = arrivals};
   }
-  if (pods_can_exceed_requests_) {
-    find_contention(until - now_);
+  for (std::size_t server = 0; server < hosts_.size(); ++server) {
+    serve(server, length_s);
   }
   for (std::size_t tenant = 0; tenant < flows_.size(); ++tenant) {
     Ledger& ledger = meters_->ledgers[tenant];
     const bool is_scored = history_->demand[tenant].is_known_between(now_, until);
-    ledger.add(ledger.account_at(now_, is_scored), serve(flows_[tenant], until - now_));
+    ledger.add(ledger.account_at(now_, is_scored), flows_[tenant].counts);
   }
   now_ = until;
 }
 
-// Slows all of a server's pods alike while they have more work than it has CPU.
-void FluidTraffic::find_contention(Seconds length_s) {
-  std::vector<Seconds>& wanted_cpu_s = server_speed_;
-  std::ranges::fill(wanted_cpu_s, 0);
-  for (const Flow& flow : flows_) {
-    const double offered = flow.arrivals / std::max(1.0, static_cast<double>(flow.pods.size()));
-    for (const Pod& pod : flow.pods) {
-      wanted_cpu_s[pod.server] += std::min(offered + pod.backlog, flow.pod_rate * length_s) *
-                                  flow.tenant->service.cpu_per_request_s;
+FluidTraffic::Contention FluidTraffic::contention_on(Host& host, Seconds length_s) const {
+  double committed = 0;
+  double wanted = 0;
+  double pods = 0;
+  double level = 0;
+  for (Group& group : host.groups) {
+    const Flow& flow = flows_[group.tenant];
+    const Seconds cpu_s = site_->tenants[group.tenant].service.cpu_per_request_s / host.speed;
+    group.wanted_cores =
+        std::min(flow.most_cores, (flow.offered + group.backlog) * cpu_s / length_s);
+    committed += group.size() * flow.most_cores;
+    wanted += group.size() * group.wanted_cores;
+    pods += group.size();
+    level = std::max(level, group.wanted_cores / flow.weight);
+  }
+  if (committed <= host.cores) {
+    return {};
+  }
+  if (wanted < host.cores) {
+    // Sakasegawa's wait in a queue with as many servers as pods fit at full speed.
+    const double slots = std::max(1.0, host.cores * pods / committed);
+    const double load = wanted / host.cores;
+    const double wait = std::pow(load, std::sqrt(2 * (slots + 1))) / (slots * (1 - load));
+    return {.speed = std::max(1 / (1 + wait), host.cores / committed), .level = level};
+  }
+  // Raises the level until the pods that are not content use up the rest.
+  level = 0;
+  for (std::size_t round = 0; round < host.groups.size(); ++round) {
+    double cores_left = host.cores;
+    double weight_left = 0;
+    for (const Group& group : host.groups) {
+      const double weight = flows_[group.tenant].weight;
+      const bool is_content = group.wanted_cores < level * weight;
+      cores_left -= is_content ? group.size() * group.wanted_cores : 0;
+      weight_left += is_content ? 0 : group.size() * weight;
     }
+    if (weight_left == 0 || cores_left / weight_left <= level) {
+      break;
+    }
+    level = cores_left / weight_left;
   }
-  for (std::size_t server = 0; server < server_speed_.size(); ++server) {
-    const Seconds cpu_s = to_cores(site_->servers[server].capacity.cpu) * length_s;
-    server_speed_[server] = wanted_cpu_s[server] > cpu_s ? cpu_s / wanted_cpu_s[server] : 1;
-  }
+  return {.speed = 0, .level = level};
 }
 
-// The HPA chases the sampling noise in CPU use, so that noise is kept. Over a metrics interval the
-// work is a compound Poisson sum: nearly gamma, drawn here by Wilson and Hilferty's cube.
-double FluidTraffic::cpu_noise(const Flow& flow, Seconds length_s) const {
-  const Seconds interval_s = site_->metrics.interval_s;
-  const double cv = flow.tenant->service.cv;
-  const double requests = std::max(1.0, flow.arrivals * interval_s / length_s);
-  const double variance = (1 + cv * cv) / requests;
-  RandomStream stream(flow.key, static_cast<std::uint64_t>(now_ / interval_s), Purpose::cpu_noise);
-  const double normal = boost::random::normal_distribution<>()(stream);
-  const double root = std::max(0.0, 1 - variance / 9 + normal * std::sqrt(variance) / 3);
-  return root * root * root;
-}
+void FluidTraffic::serve(std::size_t server, Seconds length_s) {
+  Host& host = hosts_[server];
+  const Contention contention = contention_on(host, length_s);
+  for (Group& group : host.groups) {
+    Flow& flow = flows_[group.tenant];
+    const double cpu_share =
+        std::clamp(contention.level * flow.weight / flow.most_cores, contention.speed, 1.0);
+    const double speed = cpu_share * host.speed / flow.fluid.reference_speed();
+    const Fluid::Fate fate =
+        flow.fluid.serve({length_s, flow.offered, speed, flow.pods}, group.backlog);
+    flow.counts += group.size() * fate.counts;
 
-RequestCounts FluidTraffic::serve(Flow& flow, Seconds length_s) {
-  if (flow.pods.empty()) {
-    return {.offered = flow.arrivals, .lost = flow.arrivals};
-  }
-  const Service& service = flow.tenant->service;
-  const double offered = flow.arrivals / static_cast<double>(flow.pods.size());
-  const double full_speed = flow.pod_rate * length_s;
-  const SteadyLoad::Outcome steady = flow.steady->at(offered / full_speed, flow.pods.size());
-  const double noise = cpu_noise(flow, length_s);
-
-  // Beyond the steady shares, in pods' worth of this step's arrivals.
-  double missed = 0;
-  double lost = 0;
-  Seconds waited_s = 0;
-  for (Pod& pod : flow.pods) {
-    const double work = offered + pod.backlog;
-    const double served = std::min(work, full_speed) * server_speed_[pod.server];
-    meters_->pod_cpu_s[pod.slot] +=
-        std::min(served * noise, full_speed) * service.cpu_per_request_s;
-    meters_->server_cpu_s[pod.server] += served * service.cpu_per_request_s;
-    if (served == offered && pod.backlog == 0) {
-      continue;
+    const Seconds cpu_s =
+        fate.served * site_->tenants[group.tenant].service.cpu_per_request_s / host.speed;
+    meters_->server_cpu_s[server] += group.size() * cpu_s;
+    const Seconds sampled_s = std::min(cpu_s * flow.noise, flow.most_cores * length_s);
+    for (const PodSlot slot : group.pods) {
+      meters_->pod_cpu_s[slot] += sampled_s;
     }
-    const double can_serve = served < work ? served : full_speed;
-    const double rate = can_serve / length_s;
-    const auto share_slower = [&](Seconds limit_s) {
-      return share_above(limit_s * rate - 1, pod.backlog, offered - can_serve, service.queue);
-    };
-    const double overflow =
-        offered > 0 ? std::max(0.0, work - served - service.queue) / offered : 0;
-    const double pod_lost = std::max(overflow, share_slower(service.timeout_s));
-    lost += pod_lost;
-    missed += std::max(pod_lost, share_slower(flow.tenant->slo.latency_s));
-    pod.backlog = std::min<double>(work - served, service.queue);
-    waited_s += (1 - pod_lost) * pod.backlog / rate;
   }
-
-  RequestCounts counts{.offered = flow.arrivals};
-  counts.within = (flow.arrivals - missed * offered) * (1 - steady.missed);
-  counts.lost = flow.arrivals - (flow.arrivals - lost * offered) * (1 - steady.lost);
-  counts.late = counts.offered - counts.within - counts.lost;
-  counts.latency_sum_s =
-      (counts.offered - counts.lost) * steady.mean_latency_s + waited_s * offered;
-  return counts;
 }
 
 }  // namespace edgewise

@@ -49,12 +49,12 @@ PodGroups group_pods(const HpaReading& reading, bool is_cpu) {
     }
     const bool pending = pod.phase == HpaPod::Phase::pending;
     if (!pending && !pod.sample) {
-      ++groups.missing;
+      groups.missing += pod.count;
     } else if (pending || (is_cpu && cpu_sample_is_too_early(pod, reading.now))) {
-      ++groups.unready;
+      groups.unready += pod.count;
     } else {
-      ++groups.counted;
-      groups.usage += is_cpu ? pod.sample->cpu : pod.sample->memory;
+      groups.counted += pod.count;
+      groups.usage += pod.count * (is_cpu ? pod.sample->cpu : pod.sample->memory);
     }
   }
   return groups;
@@ -106,9 +106,10 @@ std::optional<int> propose_from_external(const HpaMetric& metric, const HpaReadi
     const bool tolerated = is_tolerated(value / (target * reading.status_replicas));
     return tolerated ? reading.status_replicas : replicas_for(value / target, 1);
   }
-  const auto ready = std::ranges::count_if(reading.pods, [](const HpaPod& pod) {
-    return pod.phase == HpaPod::Phase::running && pod.ready == HpaPod::Ready::yes;
-  });
+  std::int64_t ready = 0;
+  for (const HpaPod& pod : reading.pods) {
+    ready += pod.phase == HpaPod::Phase::running && pod.ready == HpaPod::Ready::yes ? pod.count : 0;
+  }
   return is_tolerated(value / target) ? reading.replicas : replicas_for(value / target, ready);
 }
 

@@ -28,6 +28,7 @@ struct HpaPod {
   std::optional<Seconds> start;
   Seconds ready_changed = 0;
   std::optional<Sample> sample;
+  int count = 1;  // of pods that are just like this
 };
 
 // What one reconcile reads from the API server and the metrics APIs.

@@ -7,7 +7,9 @@
 namespace edgewise {
 
 MetricsPipeline::MetricsPipeline(const Site& site, const History& history, Seconds start)
-    : history_(&history),
+    : site_(&site),
+      history_(&history),
+      clock_(site.timezone, history.start),
       timing_(site.metrics),
       start_(start),
       ring_(static_cast<std::size_t>(timing_.lag_s / timing_.interval_s) + 3,
@@ -19,7 +21,7 @@ void MetricsPipeline::scrape(const Deployments& deployments, Meters& meters) {
   publish(now);
   Scrape& into = ring_[scraped_ % ring_.size()];
   into.whole_second = std::floor(now);
-  into.pods.assign(meters.pod_cpu_s.size(), {});
+  into.pods.resize(meters.pod_cpu_s.size());
   for (std::size_t tenant = 0; tenant < into.tenants.size(); ++tenant) {
     const RequestCounts counts = meters.ledgers[tenant].take_recent();
     TenantSample& sample = into.tenants[tenant];
@@ -29,6 +31,7 @@ void MetricsPipeline::scrape(const Deployments& deployments, Meters& meters) {
     sample.lost = counts.lost;
     sample.late = counts.late;
     sample.mean_latency_s = counts.mean_latency_s();
+    sample.local_offset_s = clock_.offset_at(now);
     into.is_known[tenant] = history_->demand[tenant].is_known_between(now - sample.length_s, now);
     scrape_pods(tenant, deployments, meters, into);
   }
@@ -39,19 +42,25 @@ void MetricsPipeline::scrape_pods(std::size_t tenant, const Deployments& deploym
   // metrics-server reports a new container after two readings, or after one at this age.
   const Seconds youngest_sampled_s = std::min(10.0, timing_.interval_s);
   TenantSample& sample = into.tenants[tenant];
+  const Service& service = site_->tenants[tenant].service;
+  const double idle_cores = to_cores(service.idle_cpu);
+  const double per_second = 1 / sample.length_s;
   sample.pod_cores.clear();
   for (const PodSlot slot : deployments.pods_of(tenant)) {
     const PodLife& pod = deployments.pod(slot).life;
     const Seconds cpu_s = std::exchange(meters.pod_cpu_s[slot], 0);
-    const Seconds window_s = std::min(sample.length_s, sample.end - pod.placed);
-    if (window_s < youngest_sampled_s) {
-      continue;
+    PodSample seen{pod.number, cpu_s * per_second + idle_cores, sample.length_s};
+    if (const Seconds ready_s = std::max(0.0, sample.end - pod.ready); ready_s < sample.length_s) {
+      seen.window_s = std::min(sample.length_s, sample.end - pod.placed);
+      if (seen.window_s < youngest_sampled_s) {
+        continue;
+      }
+      const Seconds starting_s = seen.window_s - ready_s;
+      seen.cores = (cpu_s + idle_cores * ready_s + to_cores(service.startup_cpu) * starting_s) /
+                   seen.window_s;
     }
-    const double cores = cpu_s / window_s;
-    sample.pod_cores.push_back(cores);
-    // Rounded up from whole nanocores, as the metrics API gives them.
-    const Millicores cpu = (static_cast<std::int64_t>(cores * 1e9) + 999'999) / 1'000'000;
-    into.pods[slot] = {pod.number, cpu, window_s};
+    sample.pod_cores.push_back(seen.cores);
+    into.pods[slot] = seen;
   }
 }
 
@@ -72,8 +81,9 @@ std::optional<HpaPod::Sample> MetricsPipeline::sample_of(PodSlot slot, const Pod
     return std::nullopt;
   }
   const PodSample& sample = visible_->pods[slot];
-  return HpaPod::Sample{
-      .cpu = sample.cpu, .time = visible_->whole_second, .window_s = sample.window_s};
+  // Rounded up from whole nanocores, as the metrics API gives them.
+  const Millicores cpu = (static_cast<std::int64_t>(sample.cores * 1e9) + 999'999) / 1'000'000;
+  return HpaPod::Sample{.cpu = cpu, .time = visible_->whole_second, .window_s = sample.window_s};
 }
 
 }  // namespace edgewise

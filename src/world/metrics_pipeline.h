@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/local_clock.h"
 #include "world/deployments.h"
 #include "world/hpa_proposal.h"
 
@@ -24,7 +25,7 @@ class MetricsPipeline {
  private:
   struct PodSample {
     std::int64_t number = 0;  // of the pod that had the slot
-    Millicores cpu = 0;
+    double cores = 0;
     Seconds window_s = 0;
   };
   struct Scrape {
@@ -40,7 +41,9 @@ class MetricsPipeline {
   void scrape_pods(std::size_t tenant, const Deployments& deployments, Meters& meters,
                    Scrape& into) const;
 
+  const Site* site_;
   const History* history_;
+  LocalClock clock_;
   MetricsTiming timing_;
   Seconds start_;
   std::int64_t scraped_ = 0;

@@ -10,10 +10,8 @@ PodQueue::PodQueue(const Tenant& tenant, Ledger& ledger, Seconds now)
       capacity_(tenant.service.queue),
       io_wait_s_(tenant.service.io_wait_s),
       cpu_request_(tenant.pod.cpu_request),
-      most_cpu_(static_cast<Millicores>(slots_) * 1000),
-      clock_(now) {
-  most_cpu_ = std::min(most_cpu_, tenant.pod.cpu_limit.value_or(most_cpu_));
-}
+      most_cpu_(tenant.most_cpu_for_requests()),
+      clock_(now) {}
 
 void PodQueue::run_to(Seconds time) {
   const Seconds elapsed = time - clock_;
@@ -75,6 +73,27 @@ void PodQueue::grant(double cores) {
     due_ =
         std::min(due_, clock_ + std::max(0.0, computing_.front().done - progress_) / cores_each_);
   }
+}
+
+void PodQueue::hand_over(std::vector<Request>& requests) {
+  for (Timed& running : computing_) {
+    running.request.cpu_s = std::max(0.0, running.done - progress_);
+    requests.push_back(running.request);
+  }
+  requests.insert(requests.end(), waiting_.begin(), waiting_.end());
+  computing_.clear();
+  waiting_.clear();
+}
+
+void PodQueue::take_back(std::span<const Request> requests, Seconds now, const Progress& made) {
+  clock_ = now;
+  cpu_s_ += made.cpu_s;
+  last_answer_ = std::max(last_answer_, made.last_answer);
+  if (!requests.empty()) {
+    start(requests.front());
+    waiting_.assign(requests.begin() + 1, requests.end());
+  }
+  grant(to_cores(wanted_cpu()));
 }
 
 void PodQueue::handle_all_due(Seconds until) {

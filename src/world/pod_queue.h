@@ -38,6 +38,18 @@ class PodQueue {
   void serve(std::span<const Request> arrivals, Seconds until);
   void serve_by_events(std::span<const Request> arrivals, Seconds until);
 
+  // A simple pod runs one request at a time and has no I/O wait. Another may run it for a while:
+  // the requests go and come back in order, each with the CPU time that it still needs.
+  struct Progress {
+    Seconds cpu_s = 0;
+    Seconds last_answer = 0;
+  };
+  bool is_simple() const { return slots_ == 1 && io_wait_s_ == 0; }
+  std::size_t capacity() const { return capacity_; }
+  Ledger& ledger() const { return *ledger_; }
+  void hand_over(std::vector<Request>& requests);
+  void take_back(std::span<const Request> requests, Seconds now, const Progress& made);
+
  private:
   struct Timed {
     double done;  // the reading of `progress_`, or of the clock, at which its phase ends

@@ -5,8 +5,9 @@
 
 namespace edgewise {
 
-ServerPool::ServerPool(const Site& site, Recording& recording)
+ServerPool::ServerPool(const Site& site, const History& history, Recording& recording)
     : site_(&site),
+      history_(&history),
       recording_(&recording),
       states_(site.servers.size(), {.pods = std::vector<int>(site.tenants.size())}),
       machines_(site.servers.size(), {.since = recording.start}) {
@@ -44,6 +45,9 @@ void ServerPool::power_off_if_drained(std::size_t server, Seconds time) {
 void ServerPool::carry_out(const ServerOrder& order, Seconds now) {
   ServerObservation& state = states_[order.server];
   const std::optional<Seconds> boot_s = site_->servers[order.server].boot_s;
+  if (state.failed) {
+    return;
+  }
   if (order.action == ServerOrder::Action::start) {
     state.cordoned = false;
     if (state.state == ServerState::off) {
@@ -51,11 +55,19 @@ void ServerPool::carry_out(const ServerOrder& order, Seconds now) {
       next_boot_end_ = std::min(next_boot_end_, now + *boot_s);
       ++recording_->site[recording_->minute_at(now)].boots;
     }
-  } else if (boot_s && state.takes_pods() &&
+  } else if (site_->servers[order.server].may_go_off() && state.takes_pods() &&
              std::ranges::count_if(states_, &ServerObservation::stays_powered) >
                  site_->min_servers) {
     state.cordoned = true;
     power_off_if_drained(order.server, now);
+  }
+}
+
+void ServerPool::fail(std::size_t server, Seconds now) {
+  states_[server].failed = true;
+  if (states_[server].state == ServerState::on) {
+    states_[server].cordoned = true;
+    power_off_if_drained(server, now);
   }
 }
 
@@ -75,9 +87,11 @@ void ServerPool::end_boots(Seconds now) {
 }
 
 void ServerPool::book_state(std::size_t server, Seconds until) {
-  const PowerDraw& power = site_->servers[server].power;
+  const Server& machine = site_->servers[server];
+  const PowerDraw& power = machine.power;
   const ServerState state = states_[server].state;
-  const Watts powered = state == ServerState::booting ? power.peak : power.idle;
+  const Watts idle = power.idle + machine.watts_per_busy_core() * to_cores(machine.overhead.cpu);
+  const Watts powered = state == ServerState::booting ? power.peak : idle;
   const Seconds since = std::exchange(machines_[server].since, until);
   recording_->spread(since, until, [&](std::size_t minute, Seconds length_s) {
     SiteMinute& booked = recording_->site[minute];
@@ -94,7 +108,22 @@ void ServerPool::enter_state(std::size_t server, ServerState state, Seconds time
   }
 }
 
+double ServerPool::hosted_cores(std::size_t server, Seconds from, Seconds to) const {
+  const auto use = history_->hosted_cores.find(server);
+  if (use == history_->hosted_cores.end()) {
+    return 0;
+  }
+  const Server& machine = site_->servers[server];
+  return std::min(use->second.requests_between(from, to) / (to - from),
+                  to_cores(machine.all_cpu() - machine.overhead.cpu));
+}
+
 void ServerPool::charge_cpu(std::size_t minute, std::span<Seconds> server_cpu_s) {
+  const Seconds from = recording_->start_of(minute);
+  const Seconds length_s = recording_->length_of(minute);
+  for (const auto& [server, use] : history_->hosted_cores) {
+    server_cpu_s[server] += hosted_cores(server, from, from + length_s) * length_s;
+  }
   for (std::size_t server = 0; server < server_cpu_s.size(); ++server) {
     recording_->site[minute].joules +=
         site_->servers[server].watts_per_busy_core() * std::exchange(server_cpu_s[server], 0);

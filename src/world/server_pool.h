@@ -11,7 +11,7 @@ namespace edgewise {
 // The servers: what is reserved on each, whether it is powered, and the energy that it draws.
 class ServerPool {
  public:
-  ServerPool(const Site& site, Recording& recording);
+  ServerPool(const Site& site, const History& history, Recording& recording);
 
   std::span<const ServerObservation> states() const { return states_; }
 
@@ -19,12 +19,15 @@ class ServerPool {
   void release(std::size_t server, std::size_t tenant);  // when the pod stops
   void vacate(std::size_t server, Seconds time);         // when it is gone
 
-  // An order that the site forbids does nothing: a drain of a server that has no boot time, or one
+  // An order that the site forbids does nothing: a drain of a server that must stay on, or one
   // that would leave fewer than `min_servers` powered.
   void carry_out(const ServerOrder& order, Seconds now);
+  void fail(std::size_t server, Seconds now);  // it goes off with its last pod, and stays off
   Seconds next_boot_end() const { return next_boot_end_; }
   void end_boots(Seconds now);
 
+  // What its unscaled workloads use.
+  double hosted_cores(std::size_t server, Seconds from, Seconds to) const;
   // Books, and resets, the CPU time that each server has given in this minute.
   void charge_cpu(std::size_t minute, std::span<Seconds> server_cpu_s);
   void finish();
@@ -41,6 +44,7 @@ class ServerPool {
   void power_off_if_drained(std::size_t server, Seconds time);
 
   const Site* site_;
+  const History* history_;
   Recording* recording_;
   std::vector<ServerObservation> states_;
   std::vector<Machine> machines_;

@@ -4,20 +4,11 @@
 
 namespace edgewise {
 
-void SharedCpu::merge_inbox() {
-  inbox_.erase(inbox_.begin(), inbox_.begin() + static_cast<std::ptrdiff_t>(delivered_));
-  delivered_ = 0;
-  const auto arrival = [](const Delivery& delivery) { return delivery.request.arrival; };
-  auto merged_end = std::ranges::is_sorted_until(inbox_, {}, arrival);
-  while (merged_end != inbox_.end()) {
-    const auto run_end = std::ranges::is_sorted_until(merged_end, inbox_.end(), {}, arrival);
-    std::ranges::inplace_merge(inbox_.begin(), merged_end, run_end, {}, arrival);
-    merged_end = run_end;
-  }
-}
-
-void SharedCpu::begin(std::span<PodQueue* const> pods, Seconds now) {
-  merge_inbox();
+void SharedCpu::begin(Millicores capacity, std::span<PodQueue* const> pods,
+                      std::span<const Delivery> arrivals, Seconds now) {
+  capacity_ = capacity;
+  pods_ = pods;
+  arrivals_ = arrivals;
   busy_.clear();
   wanted_ = 0;
   for (PodQueue* pod : pods) {
@@ -38,7 +29,7 @@ void SharedCpu::run_until(Seconds time) {
       first = due_[busy] < due ? busy : first;
       due = std::min(due, due_[busy]);
     }
-    const Seconds arrival = delivered_ < inbox_.size() ? inbox_[delivered_].request.arrival : never;
+    const Seconds arrival = arrivals_.empty() ? never : arrivals_.front().request.arrival;
     if (std::min(due, arrival) > time) {
       return;
     }
@@ -47,8 +38,8 @@ void SharedCpu::run_until(Seconds time) {
       busy_[first]->handle_due();
       after_event(first, wanted_before, due);
     } else {
-      const Delivery& delivery = inbox_[delivered_++];
-      admit(*delivery.pod, delivery.request);
+      admit(*pods_[arrivals_.front().seat], arrivals_.front().request);
+      arrivals_ = arrivals_.subspan(1);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "world/inbox.h"
 #include "world/pod_queue.h"
 
 namespace edgewise {
@@ -11,37 +12,29 @@ namespace edgewise {
 // proportion to their requests; none gets more than it can use, and what is left is divided again.
 class SharedCpu {
  public:
-  explicit SharedCpu(Millicores capacity) : capacity_(capacity) {}
-
-  // Each tenant's requests come in order of arrival; `begin` merges them.
-  void deliver(PodQueue& pod, const Request& request) { inbox_.push_back({request, &pod}); }
-  // `pods` are all that it has, each run to `now`.
-  void begin(std::span<PodQueue* const> pods, Seconds now);
+  // `pods` are all that it has, by seat, each run to `now`. Both spans must last for the step.
+  void begin(Millicores capacity, std::span<PodQueue* const> pods,
+             std::span<const Delivery> arrivals, Seconds now);
   void run_until(Seconds time);
   // Takes a request that arrives at the time last run to.
   void admit(PodQueue& pod, const Request& request);
 
  private:
-  struct Delivery {
-    Request request;
-    PodQueue* pod;
-  };
   struct Share {
     std::size_t busy;
     double weight;
     double wanted_cores;
   };
 
-  void merge_inbox();
   void after_event(std::size_t busy, Millicores wanted_before, Seconds now);
   void divide(Seconds now);
 
-  Millicores capacity_;
+  Millicores capacity_ = 0;
   Millicores wanted_ = 0;
-  std::vector<Delivery> inbox_;
-  std::size_t delivered_ = 0;
-  std::vector<PodQueue*> busy_;  // those that hold a request
-  std::vector<Seconds> due_;     // of each of them
+  std::span<PodQueue* const> pods_;
+  std::span<const Delivery> arrivals_;  // still to come
+  std::vector<PodQueue*> busy_;         // those that hold a request
+  std::vector<Seconds> due_;            // of each of them
   std::vector<Share> unsettled_;
 };
 

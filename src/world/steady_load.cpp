@@ -20,9 +20,11 @@ SteadyLoad::Outcome measure_steady_load(const Site& site, Tenant tenant, double 
   const History history{
       .length_s = length_s,
       .demand = {Demand({.interval_s = length_s, .values = {requests_a_point}}, 0, 1)}};
-  tenant.pod.cpu_limit = usable_cpu(site, tenant);
+  const double speed = dependable_speed(site, tenant);
+  tenant.pod.cpu_limit = usable_cpu(site, tenant) + tenant.service.idle_cpu;
   const Site bench{
-      .servers = {{.capacity = {.cpu = *tenant.pod.cpu_limit * static_cast<Millicores>(pods)}}},
+      .servers = {{.capacity = {.cpu = *tenant.pod.cpu_limit * static_cast<Millicores>(pods)},
+                   .speed = speed}},
       .tenants = {tenant}};
 
   Recording one_minute_for_all(0, minute_s, 1, false);
@@ -30,7 +32,7 @@ SteadyLoad::Outcome measure_steady_load(const Site& site, Tenant tenant, double 
   meters.pod_cpu_s.resize(pods);
   ExactTraffic traffic(bench, history, {.end = length_s}, seed, meters);
   for (PodSlot pod = 0; pod < pods; ++pod) {
-    traffic.open(pod, 0, 0);
+    traffic.open(pod, 0, 0, 0);
   }
   traffic.advance(length_s);
   traffic.finish();
@@ -53,15 +55,40 @@ SteadyLoad::SteadyLoad(const Site& site, const Tenant& tenant, std::uint64_t see
   }
 }
 
+double SteadyLoad::highest_load_within(const Slo& slo, std::size_t pods) const {
+  int percent = static_cast<int>(100 * highest_load);
+  for (; percent > 5; --percent) {
+    const Outcome outcome = at(percent / 100.0, pods);
+    if (outcome.missed <= 1 - slo.within && outcome.lost <= slo.loss) {
+      break;
+    }
+  }
+  return percent / 100.0;
+}
+
+double SteadyLoad::missed_at(double load, std::size_t pods) const {
+  const double missed = at(load, pods).missed;
+  return load <= highest_load ? missed : std::min(1.0, missed + (load - highest_load) / 0.2);
+}
+
 SteadyLoad::Outcome SteadyLoad::at(double load, std::size_t pods) const {
   const auto& curve = curves_[std::min<std::size_t>(std::bit_width(pods), curves_.size()) - 1];
-  const double position = std::min(load, highest_load) / load_step;
-  const std::size_t below = std::min(static_cast<std::size_t>(position), points_a_curve - 2);
+  const double position = std::min(load, highest_load) * (1 / load_step);
+  const int below = std::min<int>(static_cast<int>(position), points_a_curve - 2);
   const auto between = [&](double Outcome::* figure) {
     const double low = curve[below].*figure;
-    return low + (curve[below + 1].*figure - low) * (position - static_cast<double>(below));
+    return low + (curve[below + 1].*figure - low) * (position - below);
   };
   return {between(&Outcome::missed), between(&Outcome::lost), between(&Outcome::mean_latency_s)};
+}
+
+std::vector<SteadyLoad> steady_loads_of(const Site& site, std::uint64_t seed) {
+  std::vector<SteadyLoad> steady;
+  steady.reserve(site.tenants.size());
+  for (const Tenant& tenant : site.tenants) {
+    steady.emplace_back(site, tenant, seed);
+  }
+  return steady;
 }
 
 }  // namespace edgewise

@@ -22,10 +22,16 @@ class SteadyLoad {
   SteadyLoad(const Site& site, const Tenant& tenant, std::uint64_t seed);
 
   Outcome at(double load, std::size_t pods) const;
+  // The share that misses at any load: past the highest, it rises to all of them.
+  double missed_at(double load, std::size_t pods) const;
+  // In whole percents.
+  double highest_load_within(const Slo& slo, std::size_t pods) const;
 
  private:
   // A curve for 1, 2, 4, ... pods. The random balancer needs one: its pods are independent.
   std::vector<std::vector<Outcome>> curves_;
 };
+
+std::vector<SteadyLoad> steady_loads_of(const Site& site, std::uint64_t seed);  // for each tenant
 
 }  // namespace edgewise

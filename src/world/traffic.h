@@ -35,9 +35,11 @@ class Traffic {
   virtual ~Traffic() = default;
 
   virtual void advance(Seconds until) = 0;
-  // These two act at the time last advanced to. A pod takes requests between them.
-  virtual void open(PodSlot pod, std::size_t tenant, std::size_t server) = 0;
-  virtual void close(PodSlot pod) = 0;
+  // A pod takes requests between these two. Neither need advance the others.
+  virtual void open(PodSlot pod, std::size_t tenant, std::size_t server, Seconds now) = 0;
+  virtual void close(PodSlot pod, Seconds now) = 0;
+  // The CPU that the server has for requests, from the time last advanced to.
+  virtual void set_cpu(std::size_t server, Millicores cpu) = 0;
   // At the end of the run, answers what is still held.
   virtual void finish() = 0;
 };

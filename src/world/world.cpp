@@ -1,10 +1,12 @@
 #include "world/world.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "world/exact_traffic.h"
 #include "world/fluid_traffic.h"
+#include "world/hpa_timing.h"
 
 namespace edgewise {
 namespace {
@@ -29,16 +31,22 @@ World::World(const Site& site, const History& history, const Window& window,
              const WorldOptions& options)
     : site_(&site),
       history_(&history),
+      options_(options),
       recording_(window.warm_up, window.end, site.tenants.size(), options.keeps_events),
       meters_(site, recording_),
       traffic_(make_traffic(site, history, window, options, meters_)),
-      servers_(site, recording_),
+      servers_(site, history, recording_),
       deployments_(site, options.seed, servers_, *traffic_, meters_, recording_),
       metrics_(site, history, window.warm_up),
       autoscalers_(site.tenants.size()),
       now_(window.warm_up),
-      // In step with the metrics, so that their age at a sync is `metrics.lag`.
-      first_hpa_sync_(now_ + hpa_sync_period_s + std::fmod(site.metrics.lag_s, hpa_sync_period_s)),
+      first_hpa_sync_(first_hpa_sync(site.metrics, now_)),
+      cpu_varies_(!history.hosted_cores.empty() ||
+                  std::ranges::any_of(site.tenants,
+                                      [](const Tenant& tenant) {
+                                        return tenant.service.idle_cpu > 0 ||
+                                               tenant.service.startup_cpu > 0;
+                                      })),
       observed_(site.tenants.size()) {}
 
 Observation World::observe_at(Seconds time) {
@@ -61,8 +69,20 @@ void World::apply(const Decision& decision) {
       deployments_.scale(tenant, replicas->count, now_);
     } else if (const auto* spec = std::get_if<HpaSpec>(&order)) {
       (autoscaler ? *autoscaler : autoscaler.emplace()).spec = *spec;
+      autoscaler->min_replicas = spec->min_replicas;
+      autoscaler->max_replicas = spec->max_replicas;
+    }
+    const int ceiling = decision.tenants[tenant].ceiling.value_or(most_replicas);
+    if (deployments_.counts(tenant).replicas >= ceiling) {
+      recording_.tenants[tenant][minute_].at_ceiling = true;
+    }
+    if (autoscaler) {
+      HpaSpec& spec = autoscaler->spec;
+      spec.min_replicas = std::min(autoscaler->min_replicas, ceiling);
+      spec.max_replicas = std::min(autoscaler->max_replicas, ceiling);
       if (warm) {
-        deployments_.scale(tenant, settled_replicas(tenant, *spec), now_);
+        deployments_.scale(
+            tenant, settled_replicas(*site_, tenant, history_->demand[tenant], spec, now_), now_);
       }
     }
   }
@@ -71,23 +91,6 @@ void World::apply(const Decision& decision) {
     deployments_.note_server_change();
   }
   deployments_.reconcile(now_, warm);
-}
-
-// Where the HPA would have come to rest under the demand just before the run. A run from the start
-// of the history has nothing before it, and takes the first interval.
-int World::settled_replicas(std::size_t tenant, const HpaSpec& spec) const {
-  const Demand& demand = history_->demand[tenant];
-  const Tenant& settings = site_->tenants[tenant];
-  const std::size_t interval = std::max<std::size_t>(demand.interval_at(now_), 1) - 1;
-  const double cores = demand.rate(interval) * settings.service.cpu_per_request_s;
-  double replicas = spec.min_replicas;
-  for (const HpaMetric& metric : spec.metrics) {
-    if (metric.source == HpaMetric::Source::cpu && metric.kind == HpaMetric::Kind::utilization) {
-      const double cores_each = to_cores(settings.pod.cpu_request * metric.target) / 100;
-      replicas = std::max(replicas, std::ceil(cores / cores_each));
-    }
-  }
-  return static_cast<int>(std::min<double>(replicas, spec.max_replicas));
 }
 
 Seconds World::next_hpa_sync() const {
@@ -99,7 +102,7 @@ void World::run_until(Seconds time) {
   while (true) {
     const Seconds next =
         std::min({metrics_.next_scrape(), next_hpa_sync(), recording_.start_of(minute_ + 1),
-                  deployments_.next_ready(), servers_.next_boot_end()});
+                  deployments_.next_ready(), servers_.next_boot_end(), next_failure_stage()});
     if (next > time || next >= recording_.end) {
       break;
     }
@@ -112,12 +115,15 @@ void World::run_until(Seconds time) {
 
 void World::handle_events() {
   if (now_ == recording_.start_of(minute_ + 1)) {
-    traffic_->advance(now_);
-    servers_.charge_cpu(minute_++, meters_.server_cpu_s);
+    end_minute();
   }
   if (now_ == metrics_.next_scrape()) {
     traffic_->advance(now_);
     metrics_.scrape(deployments_, meters_);
+    share_out_cpu();
+  }
+  if (now_ == next_failure_stage()) {
+    handle_failure();
   }
   if (now_ == servers_.next_boot_end()) {
     servers_.end_boots(now_);
@@ -134,6 +140,66 @@ void World::handle_events() {
   deployments_.reconcile(now_);
 }
 
+void World::end_minute() {
+  traffic_->advance(now_);
+  servers_.charge_cpu(minute_++, meters_.server_cpu_s);
+  if (now_ == options_.exact_from) {
+    auto exact = std::make_unique<ExactTraffic>(
+        *site_, *history_, Window{.warm_up = now_, .end = recording_.end}, options_.seed, meters_);
+    deployments_.switch_to(*exact, now_);
+    traffic_ = std::move(exact);
+  }
+}
+
+// Requests get what unscaled workloads and the pods' own burn leave of a server, until the next
+// scrape. Workloads that use more than they reserve cannot take what pods have reserved.
+void World::share_out_cpu() {
+  if (!cpu_varies_) {
+    return;
+  }
+  std::vector<Millicores> burnt(site_->servers.size());
+  for (std::size_t tenant = 0; tenant < site_->tenants.size(); ++tenant) {
+    const Service& service = site_->tenants[tenant].service;
+    for (const PodSlot slot : deployments_.pods_of(tenant)) {
+      const Deployments::Pod& pod = deployments_.pod(slot);
+      burnt[pod.life.server] += pod.phase == Deployments::Phase::ready ? service.idle_cpu : 0;
+      burnt[pod.life.server] += pod.phase == Deployments::Phase::starting ? service.startup_cpu : 0;
+    }
+  }
+  for (std::size_t index = 0; index < burnt.size(); ++index) {
+    const Server& server = site_->servers[index];
+    const Millicores hosted =
+        std::llround(1000 * servers_.hosted_cores(index, now_, metrics_.next_scrape()));
+    const Millicores for_pods = std::max(server.all_cpu() - server.overhead.cpu - hosted,
+                                         servers_.states()[index].reserved.cpu);
+    if (failure_stage_ != 1 || index != options_.failure.server) {
+      traffic_->set_cpu(index, std::max<Millicores>(for_pods - burnt[index], 1));
+    }
+  }
+}
+
+Seconds World::next_failure_stage() const {
+  constexpr std::array<Seconds, 4> delays_s{0, ServerFailure::noticed_after_s,
+                                            ServerFailure::replaced_after_s, never};
+  return options_.failure.time + delays_s[failure_stage_];
+}
+
+// A server that hangs is one with next to no CPU. It gets it back only to clear its queues, whose
+// requests have missed by then.
+void World::handle_failure() {
+  const auto [server, time] = options_.failure;
+  traffic_->advance(now_);
+  if (failure_stage_ == 0) {
+    traffic_->set_cpu(server, 1);
+  } else if (failure_stage_ == 1) {
+    traffic_->set_cpu(server, site_->servers[server].all_cpu());
+    servers_.fail(server, now_);
+    deployments_.lose_server(server, now_, time + ServerFailure::replaced_after_s);
+  }
+  deployments_.note_server_change();
+  ++failure_stage_;
+}
+
 void World::sync_hpa(std::size_t tenant) {
   std::optional<Autoscaler>& autoscaler = autoscalers_[tenant];
   if (!autoscaler) {
@@ -142,7 +208,7 @@ void World::sync_hpa(std::size_t tenant) {
   const std::span<const PodSlot> slots = deployments_.pods_of(tenant);
   hpa_pods_.resize(std::max(hpa_pods_.size(), slots.size()));
   for (std::size_t at = 0; at < slots.size(); ++at) {
-    const auto& [life, phase] = deployments_.pod(slots[at]);
+    const auto& [life, phase, held_until] = deployments_.pod(slots[at]);
     HpaPod& seen = hpa_pods_[at];
     if (phase == Deployments::Phase::pending) {
       seen = {};

@@ -12,11 +12,23 @@
 
 namespace edgewise {
 
+// A server stops answering. Kubernetes goes on sending it requests until its node is found
+// unreachable, and replaces its pods when their default toleration of that runs out.
+struct ServerFailure {
+  static constexpr Seconds noticed_after_s = 50;
+  static constexpr Seconds replaced_after_s = noticed_after_s + 300;
+
+  std::size_t server = 0;
+  Seconds time = never;
+};
+
 struct WorldOptions {
   std::uint64_t seed = 1;
   bool keeps_events = false;
   // One for each tenant makes this the fast world, whose requests are a fluid; none, the exact one.
   std::span<const SteadyLoad> fluid;
+  Seconds exact_from = never;  // a whole minute at which the fast world turns exact
+  ServerFailure failure;
 };
 
 // The simulated site over one window. It starts with every server on, and the pods of a decision
@@ -37,17 +49,23 @@ class World : public Plant {
  private:
   struct Autoscaler {
     HpaSpec spec;
+    int max_replicas = 0;  // of the spec as it was ordered, and so without a ceiling
+    int min_replicas = 0;
     Hpa hpa;
   };
 
   void run_until(Seconds time);
   void handle_events();
+  void end_minute();
+  void share_out_cpu();
+  Seconds next_failure_stage() const;
+  void handle_failure();
   Seconds next_hpa_sync() const;
   void sync_hpa(std::size_t tenant);
-  int settled_replicas(std::size_t tenant, const HpaSpec& spec) const;
 
   const Site* site_;
   const History* history_;
+  WorldOptions options_;
   Recording recording_;
   Meters meters_;
   std::unique_ptr<Traffic> traffic_;
@@ -60,6 +78,8 @@ class World : public Plant {
   Seconds first_hpa_sync_;
   std::int64_t hpa_syncs_ = 0;
   std::size_t minute_ = 0;
+  std::size_t failure_stage_ = 0;
+  bool cpu_varies_;  // something other than requests uses a changing part of it
   std::vector<HpaPod> hpa_pods_;
   std::vector<TenantObservation> observed_;
 };
