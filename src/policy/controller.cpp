@@ -2,16 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "model/capacity.h"
 #include "policy/registry.h"
 
 namespace edgewise {
 namespace {
 
 constexpr int controller_state_version = 1;
-
-Json saved_part(const Json& state, const std::string& key) {
-  return state.contains(key) ? state[key] : Json();
-}
 
 template <typename Method, typename Subject>
 auto start_method(const std::vector<Method>& methods, const Choice& choice, const Subject& subject,
@@ -29,25 +26,48 @@ Controller::Controller(const Site& site, const Policy& policy, const Json& state
   if (!state.is_null()) {
     integer_at(state, "version", 1, controller_state_version);
   }
-  const Json scaler_states = saved_part(state, "tenants");
+  const Json& scaler_states = part_of(state, "tenants");
   for (const Tenant& tenant : site.tenants) {
     scalers_.push_back(start_method(scaling_methods(), policy.scale[scalers_.size()], tenant,
-                                    saved_part(scaler_states, tenant.name),
+                                    part_of(scaler_states, tenant.name.c_str()),
                                     "tenants." + tenant.name));
   }
-  sharer_ =
-      start_method(sharing_methods(), policy.share, site, saved_part(state, "share"), "share");
+  sharer_ = start_method(sharing_methods(), policy.share, site, part_of(state, "share"), "share");
   node_scaler_ =
-      start_method(power_methods(), policy.power, site, saved_part(state, "power"), "power");
+      start_method(power_methods(), policy.power, site, part_of(state, "power"), "power");
   decision_.tenants.resize(scalers_.size());
+  open_cpu_.resize(scalers_.size());
+}
+
+// A server that is being drained by this very decision is no longer open.
+void Controller::count_open_cpu(std::span<const ServerObservation> servers) {
+  is_open_.resize(servers.size());
+  for (std::size_t server = 0; server < servers.size(); ++server) {
+    bool is_open = servers[server].takes_pods();
+    for (const ServerOrder& order : decision_.power.orders) {
+      is_open &= order.server != server || order.action != ServerOrder::Action::drain;
+    }
+    if (is_open == is_open_[server]) {
+      continue;
+    }
+    is_open_[server] = is_open;
+    const Server& changed = site_->servers[server];
+    for (std::size_t tenant = 0; tenant < open_cpu_.size(); ++tenant) {
+      const Millicores cpu = may_run_on(site_->tenants[tenant], changed) ? changed.capacity.cpu : 0;
+      open_cpu_[tenant] += is_open ? cpu : -cpu;
+    }
+  }
 }
 
 const Decision& Controller::step(const Observation& observation, Seconds now) {
+  decision_.power = node_scaler_->step(observation, now);
+  count_open_cpu(observation.servers);
   for (std::size_t tenant = 0; tenant < scalers_.size(); ++tenant) {
-    decision_.tenants[tenant] = scalers_[tenant]->step(observation.tenants[tenant], now);
+    TenantObservation seen = observation.tenants[tenant];
+    seen.open_cpu = open_cpu_[tenant];
+    decision_.tenants[tenant] = scalers_[tenant]->step(seen, now);
   }
   sharer_->step(observation, decision_.tenants, now);
-  decision_.power = node_scaler_->step(observation, now);
   return decision_;
 }
 

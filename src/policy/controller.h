@@ -19,11 +19,15 @@ class Controller {
   Json state() const;  // all that a restart needs
 
  private:
+  void count_open_cpu(std::span<const ServerObservation> servers);
+
   const Site* site_;
   std::vector<std::unique_ptr<Scaler>> scalers_;
   std::unique_ptr<Sharer> sharer_;
   std::unique_ptr<NodeScaler> node_scaler_;
   Decision decision_;
+  std::vector<bool> is_open_;
+  std::vector<Millicores> open_cpu_;  // for each tenant
 };
 
 }  // namespace edgewise

@@ -21,8 +21,9 @@ class Scaler {
 };
 
 struct ScalingGoal {
-  double budget = tuning_budget;  // the most that TenantTrial::spent may be
-  bool within_request = false;    // pods should on average use no more CPU than they reserve
+  double budget = fixed_margins.tuning;  // the most that TenantTrial::spent may be
+  bool within_request = false;           // pods should on average use no more CPU than they reserve
+  Fidelity fidelity = Fidelity::exact;   // a fast fit is also a coarse one
 };
 
 struct ScalingMethod {
@@ -30,11 +31,16 @@ struct ScalingMethod {
   // The settings with the fewest pod-hours that meet the goal, or else that come closest.
   Json (*fit)(const TenantPast& past, const ScalingGoal& goal);
   std::unique_ptr<Scaler> (*start)(const Tenant& tenant, const Json& settings, const Json& state);
-  // The HPA with which Kubernetes does the same on its own.
+  // The HPA with which Kubernetes does the same on its own, or that the method starts from. Null
+  // for a method that sets the replicas itself.
   HpaSpec (*as_hpa)(const Tenant& tenant, const Json& settings);
   // The settings that do the same once pods reserve `request`. Null if there are none.
   Json (*with_request)(const Tenant& before, const Json& settings, Millicores request) = nullptr;
   bool only_when_named = false;  // too slow to fit unless `--scale` asks for it
+  bool needs_controller = true;  // otherwise `as_hpa` is all of it
+  bool has_feedback = false;     // on the error budget
+  // Instead of `fit`, for a method whose pods come and go with servers: all tenants' settings.
+  std::vector<Json> (*fit_site)(const SitePast& past) = nullptr;
 };
 
 class Sharer {
@@ -43,16 +49,24 @@ class Sharer {
   // May cut down what the scalers ask for.
   virtual void step(const Observation& observation, std::span<Advice> advice, Seconds now) = 0;
   virtual Json state() const = 0;
+
+  struct Share {
+    int guaranteed = 0;
+    int most = 0;
+  };
+  virtual Share share_of(std::size_t tenant) const = 0;  // in pods
 };
 
 struct SharingMethod {
   std::string_view name;
+  Json (*fit)(const SitePast& past);
   std::unique_ptr<Sharer> (*start)(const Site& site, const Json& settings, const Json& state);
 };
 
 struct OvercommitMethod {
   std::string_view name;
-  Millicores (*fit)(const TenantPast& past);  // the CPU request of the tenant's pods
+  // The tenants' CPU requests. Of several sets, the search keeps the one that is best for the site.
+  std::vector<std::vector<Millicores>> (*fit)(const SitePast& past);
 };
 
 class NodeScaler {
@@ -62,9 +76,12 @@ class NodeScaler {
   virtual Json state() const = 0;
 };
 
+// A glance tunes one knob, which is enough to tell a good policy from a poor one.
+enum class Effort : std::uint8_t { glance, full };
+
 struct PowerMethod {
   std::string_view name;
-  Json (*fit)(const SitePast& past);
+  Json (*fit)(const SitePast& past, Effort effort);
   std::string (*describe)(const Json& settings);  // in a sentence, for the operator
   std::unique_ptr<NodeScaler> (*start)(const Site& site, const Json& settings, const Json& state);
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -14,31 +13,48 @@ namespace edgewise {
 enum class Fidelity : std::uint8_t { fast, exact };
 
 // A policy that spends its whole SLO budget on the past misses on the future more often than not.
-// So a scaler is tuned to spend this much of it in its worst days, ...
-inline constexpr double tuning_budget = 0.6;
-// ... and a whole site's policy has a margin if no tenant spends more than this.
-inline constexpr double site_budget = 0.85;
+// These are the shares of it that a tenant may spend in its worst days.
+struct Margins {
+  double tuning;  // its scaler alone is tuned to this
+  double site;    // a whole site's policy has a margin if the tenant stays within this
+};
+inline constexpr Margins fixed_margins{.tuning = 0.6, .site = 0.85};
+// A method that grows more cautious when the budget runs low needs far less in hand.
+inline constexpr Margins feedback_margins{.tuning = 0.9, .site = 0.97};
 
 struct TenantTrial {
   double spent = 0;  // the share of its SLO budget, in the worst days; above 1 the SLO misses there
   double noise = 0;  // the standard error of `spent` that comes from counting alone
   double pod_hours = 0;
+  Seconds worst_end = 0;  // of those days
+  Margins margins = fixed_margins;
+
+  bool has_margin() const { return spent <= margins.site; }
 };
 
 struct SiteTrial {
   std::vector<TenantTrial> tenants;
   double energy_kwh = 0;
   double pod_hours = 0;
-  bool slo_met = false;  // over the whole window
+  double boots = 0;
+  bool slo_met = false;   // over the whole window
+  bool was_full = false;  // pods were Pending, or a tenant had all that its share allowed
 
-  double most_spent() const {
-    double most = 0;
-    for (const TenantTrial& tenant : tenants) {
-      most = std::max(most, tenant.spent);
-    }
-    return most;
-  }
+  double most_spent() const;
+  bool has_margin() const;
 };
+
+// Smaller is safer: whether any tenant misses; then, at each priority from the first, the tenants
+// that miss and those without a margin.
+std::vector<int> risk_of(const SiteTrial& trial, const Site& site);
+
+// How far a change to the site goes toward harming a tenant: up to 1, it adds little to the misses
+// of any. A fixed limit would be a cliff: a tenant that sits near it for reasons of its own would
+// make the search buy server after server.
+double harm_of(const SiteTrial& before, const SiteTrial& after);
+inline bool adds_little(const SiteTrial& before, const SiteTrial& after) {
+  return harm_of(before, after) <= 1;
+}
 
 // One tenant with the site's servers to itself, all of them on.
 class TenantPast {
@@ -53,26 +69,17 @@ class TenantPast {
   const Tenant& tenant() const { return site().tenants.front(); }
 };
 
-// The whole site, with its scalers already chosen.
+// The whole site, under a policy of which some parts are already chosen.
 class SitePast {
  public:
   virtual ~SitePast() = default;
-  virtual const Site& site() const = 0;
-  virtual SiteTrial trial(const Choice& power, Fidelity fidelity) const = 0;
+  virtual const Site& site() const = 0;  // with the site file's CPU requests
+  virtual const History& history() const = 0;
+  virtual const SteadyLoad& steady_load(std::size_t tenant) const = 0;
+  virtual const Policy& policy() const = 0;
+  // What the tenant's scaler asks for in each minute, when nothing holds it back.
+  virtual const std::vector<int>& replicas(std::size_t tenant) const = 0;
+  virtual SiteTrial fast_trial(const Policy& policy) const = 0;
 };
-
-// Whether a change to the site adds little to each tenant's misses. A fixed limit would be a cliff:
-// a tenant that sits near it for reasons of its own would make the search buy server after server.
-inline bool adds_little(const SiteTrial& before, const SiteTrial& after) {
-  constexpr double little = 0.15;
-  for (std::size_t tenant = 0; tenant < before.tenants.size(); ++tenant) {
-    const TenantTrial& base = before.tenants[tenant];
-    const double allowed = std::max(base.spent, tuning_budget) + std::max(little, 2 * base.noise);
-    if (after.tenants[tenant].spent > (base.spent <= 1 ? std::min(allowed, 1.0) : allowed)) {
-      return false;
-    }
-  }
-  return true;
-}
 
 }  // namespace edgewise

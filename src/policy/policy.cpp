@@ -1,5 +1,6 @@
 #include "policy/policy.h"
 
+#include "policy/registry.h"
 #include "policy/scale/hpa.h"
 #include "policy/scale/static.h"
 
@@ -20,6 +21,39 @@ Policy current_policy(const Site& site) {
     scale.push_back(fixed ? static_choice(fixed->replicas) : current_hpa_choice(tenant));
   }
   return policy_with_scalers(site, std::move(scale));
+}
+
+bool pods_follow_servers(const Policy& policy) {
+  return std::ranges::any_of(policy.scale, [](const Choice& choice) {
+    return method_named(scaling_methods(), choice.method).fit_site != nullptr;
+  });
+}
+
+bool needs_controller(const Policy& policy) {
+  return policy.power.method != "always-on" || policy.share.method != "preemptive" ||
+         std::ranges::any_of(policy.scale, [](const Choice& choice) {
+           return method_named(scaling_methods(), choice.method).needs_controller;
+         });
+}
+
+Policy with_overcommit(Policy policy, const Site& site, std::string method,
+                       const std::vector<Millicores>& requests) {
+  policy.overcommit = std::move(method);
+  for (std::size_t tenant = 0; tenant < requests.size(); ++tenant) {
+    Choice& scale = policy.scale[tenant];
+    const auto rescale = method_named(scaling_methods(), scale.method).with_request;
+    if (rescale == nullptr) {
+      continue;
+    }
+    Tenant before = site.tenants[tenant];
+    before.pod.cpu_request = std::exchange(policy.cpu_requests[tenant], requests[tenant]);
+    scale.settings = rescale(before, scale.settings, requests[tenant]);
+    if (!policy.fallback_hpas.empty()) {
+      Json& fallback = policy.fallback_hpas[tenant];
+      fallback = hpa_with_request(before, fallback, requests[tenant]);
+    }
+  }
+  return policy;
 }
 
 Site with_cpu_requests(Site site, const Policy& policy) {

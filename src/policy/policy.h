@@ -24,6 +24,9 @@ struct Policy {
   Choice share{"preemptive"};
   std::string overcommit = "none";
   Choice power{"always-on"};
+  // For each tenant whose method sets the replicas itself: a tuned HPA's settings, for when the
+  // controller is not running. Empty if there is no such tenant.
+  std::vector<Json> fallback_hpas;
 
   bool operator==(const Policy&) const = default;
 };
@@ -33,6 +36,17 @@ Policy policy_with_scalers(const Site& site, std::vector<Choice> scale);
 
 // What the site runs today.
 Policy current_policy(const Site& site);
+
+// Whether its pods come and go with the servers.
+bool pods_follow_servers(const Policy& policy);
+
+// Whether anything in it is beyond what Kubernetes does with the manifests alone.
+bool needs_controller(const Policy& policy);
+
+// The policy with other CPU requests, and its HPA targets rescaled to mean the same. A tenant whose
+// scaler cannot be rescaled keeps its request.
+Policy with_overcommit(Policy policy, const Site& site, std::string method,
+                       const std::vector<Millicores>& requests);
 
 // The site with the policy's CPU requests in place of its own.
 Site with_cpu_requests(Site site, const Policy& policy);

@@ -6,28 +6,45 @@ namespace edgewise {
 ScalingMethod static_scaling();
 ScalingMethod hpa_scaling();
 ScalingMethod tuned_hpa_scaling();
+ScalingMethod kpa_scaling();
+ScalingMethod forecast_scaling();
+ScalingMethod mdp_scaling();
+ScalingMethod per_server_scaling();
 SharingMethod preemptive_sharing();
+SharingMethod equal_sharing();
+SharingMethod conservative_sharing();
+SharingMethod quota_sharing();
+SharingMethod lending_sharing();
+SharingMethod price_sharing();
 OvercommitMethod no_overcommit();
+OvercommitMethod normal_overcommit();
+OvercommitMethod empirical_overcommit();
+OvercommitMethod searched_overcommit();
 PowerMethod always_on_power();
 PowerMethod reactive_power();
+PowerMethod forecast_power();
 
 const std::vector<ScalingMethod>& scaling_methods() {
-  static const std::vector methods{tuned_hpa_scaling(), hpa_scaling(), static_scaling()};
+  static const std::vector methods{tuned_hpa_scaling(), hpa_scaling(),      static_scaling(),
+                                   kpa_scaling(),       forecast_scaling(), mdp_scaling(),
+                                   per_server_scaling()};
   return methods;
 }
 
 const std::vector<SharingMethod>& sharing_methods() {
-  static const std::vector methods{preemptive_sharing()};
+  static const std::vector methods{preemptive_sharing(), equal_sharing(),   conservative_sharing(),
+                                   quota_sharing(),      lending_sharing(), price_sharing()};
   return methods;
 }
 
 const std::vector<OvercommitMethod>& overcommit_methods() {
-  static const std::vector methods{no_overcommit()};
+  static const std::vector methods{no_overcommit(), normal_overcommit(), empirical_overcommit(),
+                                   searched_overcommit()};
   return methods;
 }
 
 const std::vector<PowerMethod>& power_methods() {
-  static const std::vector methods{always_on_power(), reactive_power()};
+  static const std::vector methods{always_on_power(), reactive_power(), forecast_power()};
   return methods;
 }
 

@@ -1,11 +1,12 @@
 // `none`: pods reserve what the site file says.
-#include "policy/method.h"
+#include "policy/overcommit/pod_use.h"
 
 namespace edgewise {
 
 OvercommitMethod no_overcommit() {
-  return {.name = "none",
-          .fit = [](const TenantPast& past) { return past.tenant().pod.cpu_request; }};
+  return {.name = "none", .fit = [](const SitePast& past) {
+            return RequestSets{requests_for(past, [](std::size_t /*tenant*/) { return never; })};
+          }};
 }
 
 }  // namespace edgewise

@@ -17,7 +17,7 @@ class AlwaysOn : public NodeScaler {
 PowerMethod always_on_power() {
   return {
       .name = "always-on",
-      .fit = [](const SitePast& /*past*/) { return Json::object(); },
+      .fit = [](const SitePast& /*past*/, Effort /*effort*/) { return Json::object(); },
       .describe = [](const Json& /*settings*/) { return std::string("Every server stays on."); },
       .start = [](const Site& /*site*/, const Json& /*settings*/, const Json& /*state*/)
           -> std::unique_ptr<NodeScaler> { return std::make_unique<AlwaysOn>(); }};

@@ -1,52 +1,65 @@
 #include "policy/power/room.h"
 
 #include <algorithm>
-#include <numeric>
-
-#include "model/capacity.h"
-#include "world/scheduler.h"
 
 namespace edgewise {
 
-Room::Room(const Site& site, double headroom_servers)
-    : site_(&site), headroom_servers_(headroom_servers) {
-  for (std::size_t index = 0; index < site.tenants.size(); ++index) {
-    const Tenant& tenant = site.tenants[index];
-    const Resources pod = tenant.pod.reservation();
-    most_cores_a_pod_.push_back(to_cores(usable_cpu(site, tenant)));
-    auto size = std::ranges::find(sizes_, pod, &Size::pod);
-    if (size == sizes_.end()) {
-      size = sizes_.insert(size, {.pod = pod});
-      for (const Server& server : site.servers) {
-        size->pods_when_empty.push_back(server.capacity.how_many(pod));
-      }
+Room::Room(const Site& site, double headroom_servers, bool pods_follow_servers)
+    : site_(&site),
+      scheduler_(site),
+      headroom_servers_(headroom_servers),
+      pods_follow_servers_(pods_follow_servers) {
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    Kind own{.pod = site.tenants[tenant].pod.reservation(), .spread = site.tenants[tenant].spread};
+    for (std::size_t server = 0; server < site.servers.size(); ++server) {
+      own.pods_when_empty.push_back(
+          scheduler_.may_run(tenant, server) ? site.servers[server].capacity.how_many(own.pod) : 0);
     }
-    size->tenants.push_back(index);
+    auto kind = std::ranges::find_if(kinds_, [&](const Kind& other) {
+      return other.pod == own.pod && other.spread == own.spread &&
+             other.pods_when_empty == own.pods_when_empty;
+    });
+    if (kind == kinds_.end()) {
+      kind = kinds_.insert(kind, std::move(own));
+    }
+    kind->tenants.push_back(tenant);
   }
 }
 
 void Room::observe(const Observation& observation) {
-  layout_.servers.assign(observation.servers.begin(), observation.servers.end());
-  for (ServerObservation& server : layout_.servers) {
-    server.state = server.stays_powered() ? ServerState::on : ServerState::off;
-    server.cordoned = false;
+  layout_.servers.resize(observation.servers.size());
+  used_.clear();
+  for (std::size_t server = 0; server < observation.servers.size(); ++server) {
+    ServerObservation& copy = layout_.servers[server];
+    const bool stays = observation.servers[server].stays_powered();
+    if (stays) {
+      copy = observation.servers[server];
+      used_.push_back(server);
+    }
+    copy.state = stays ? ServerState::on : ServerState::off;
   }
   layout_.unplaced.clear();
-  used_cores_ = 0;
   for (const TenantObservation& tenant : observation.tenants) {
-    // Without a sample, the pods may be using all that they can.
-    used_cores_ += tenant.sample ? std::accumulate(tenant.sample->pod_cores.begin(),
-                                                   tenant.sample->pod_cores.end(), 0.0)
-                                 : tenant.ready * most_cores_a_pod_[layout_.unplaced.size()];
-    layout_.unplaced.push_back(tenant.pending);
+    // A new server would bring more pods that follow servers; only a tenant's minimum must run.
+    const int lacking =
+        site_->tenants[layout_.unplaced.size()].fewest_replicas() - tenant.ready - tenant.starting;
+    layout_.unplaced.push_back(pods_follow_servers_ ? std::min(tenant.pending, std::max(0, lacking))
+                                                    : tenant.pending);
   }
   place_pods();
 }
 
+void Room::need_cores(double cores) {
+  needed_cores_ = cores;
+  lacks_cpu_ = cpu_is_short();
+}
+
 bool Room::would_help(std::size_t server) const {
-  return std::ranges::any_of(short_tenants_, [&](std::size_t tenant) {
-    return site_->servers[server].capacity.holds(site_->tenants[tenant].pod.reservation());
-  });
+  const auto may_run = [&](std::size_t tenant) { return scheduler_.may_run(tenant, server); };
+  return std::ranges::any_of(short_tenants_, may_run) ||
+         (lacks_cpu_ && std::ranges::any_of(kinds_, [&](const Kind& kind) {
+            return kind.pods_when_empty[server] > 0;
+          }));
 }
 
 // The pods still on a cordoned server have replacements elsewhere, so it adds its whole capacity.
@@ -54,22 +67,34 @@ bool Room::try_with(std::size_t server) {
   if (is_used(server) || !would_help(server)) {
     return false;
   }
-  ServerObservation& added = layout_.servers[server];
-  added.state = ServerState::on;
-  added.reserved = {};
-  std::ranges::fill(added.pods, 0);
+  layout_.servers[server] = {.pods = std::vector<int>(site_->tenants.size())};
+  used_.push_back(server);
   place_pods();
   return true;
 }
 
+int Room::pods_to_move(std::size_t tenant, std::size_t server) const {
+  const int here = layout_.servers[server].pods[tenant];
+  if (!pods_follow_servers_) {
+    return here;
+  }
+  int lacking = site_->tenants[tenant].fewest_replicas();
+  for (const std::size_t other : used_) {
+    lacking -= layout_.servers[other].pods[tenant];
+  }
+  return std::clamp(lacking, 0, here);
+}
+
 bool Room::try_without(std::size_t server) {
-  ServerObservation& removed = layout_.servers[server];
+  std::erase(used_, server);
+  layout_.servers[server].state = ServerState::off;
   // Moving pods only takes room away, so a shortage before they move settles it cheaply.
-  removed.state = ServerState::off;
-  place_pods();
+  find_shortages();
   if (!would_help(server)) {
     saved_ = layout_;
-    std::ranges::transform(layout_.unplaced, removed.pods, layout_.unplaced.begin(), std::plus{});
+    for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
+      layout_.unplaced[tenant] += pods_to_move(tenant, server);
+    }
     place_pods();
     if (!would_help(server)) {
       return true;
@@ -77,66 +102,64 @@ bool Room::try_without(std::size_t server) {
     std::swap(layout_, saved_);
   }
   layout_.servers[server].state = ServerState::on;
-  place_pods();
+  used_.push_back(server);
+  find_shortages();
   return false;
 }
 
 void Room::place_pods() {
   for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
-    const Resources pod = site_->tenants[tenant].pod.reservation();
     for (int& left = layout_.unplaced[tenant]; left > 0; --left) {
-      const auto server = choose_server(site_->servers, layout_.servers, pod);
+      const auto server = scheduler_.choose(layout_.servers, tenant);
       if (!server) {
         break;
       }
-      layout_.servers[*server].reserved += pod;
+      layout_.servers[*server].reserved += site_->tenants[tenant].pod.reservation();
       ++layout_.servers[*server].pods[tenant];
     }
   }
+  find_shortages();
+}
+
+void Room::find_shortages() {
+  lacks_cpu_ = cpu_is_short();
   short_tenants_.clear();
-  const bool all_are_short = lacks_cpu();
-  for (const Size& size : sizes_) {
-    const bool size_is_short = all_are_short || lacks_headroom(size);
-    std::ranges::copy_if(size.tenants, std::back_inserter(short_tenants_), [&](std::size_t tenant) {
-      return size_is_short || layout_.unplaced[tenant] > 0;
+  for (const Kind& kind : kinds_) {
+    const bool kind_is_short = lacks_headroom(kind);
+    std::ranges::copy_if(kind.tenants, std::back_inserter(short_tenants_), [&](std::size_t tenant) {
+      return kind_is_short || layout_.unplaced[tenant] > 0;
     });
   }
 }
 
-bool Room::lacks_headroom(const Size& size) const {
-  std::int64_t hosts = 0;
+bool Room::lacks_headroom(const Kind& kind) const {
+  int hosts = 0;
   std::int64_t places = 0;
-  for (std::size_t server = 0; server < layout_.servers.size(); ++server) {
-    if (is_used(server) && size.pods_when_empty[server] > 0) {
-      ++hosts;
-      places += size.pods_when_empty[server];
-    }
+  for (const std::size_t server : used_) {
+    hosts += kind.pods_when_empty[server] > 0 ? 1 : 0;
+    places += kind.pods_when_empty[server];
   }
-  if (hosts == 0) {
-    return true;
+  if (hosts < kind.spread || pods_follow_servers_) {
+    return hosts < kind.spread;
   }
-  auto missing = static_cast<std::int64_t>(headroom_servers_ * static_cast<double>(places) /
-                                           static_cast<double>(hosts));
-  for (std::size_t server = 0; server < layout_.servers.size() && missing > 0; ++server) {
-    if (is_used(server)) {
+  auto missing = static_cast<std::int64_t>(headroom_servers_ * static_cast<double>(places) / hosts);
+  for (auto server = used_.begin(); server != used_.end() && missing > 0; ++server) {
+    if (kind.pods_when_empty[*server] > 0) {
       missing -=
-          (site_->servers[server].capacity - layout_.servers[server].reserved).how_many(size.pod);
+          (site_->servers[*server].capacity - layout_.servers[*server].reserved).how_many(kind.pod);
     }
   }
   return missing > 0;
 }
 
 // Pods whose limit is above their request can fill a server that reservations leave half empty.
-bool Room::lacks_cpu() const {
-  Millicores cpu = 0;
-  int used = 0;
-  for (std::size_t server = 0; server < layout_.servers.size(); ++server) {
-    if (is_used(server)) {
-      cpu += site_->servers[server].capacity.cpu;
-      ++used;
-    }
+bool Room::cpu_is_short() const {
+  double cores = 0;
+  for (const std::size_t server : used_) {
+    cores += to_cores(site_->servers[server].capacity.cpu) * site_->servers[server].speed;
   }
-  return used == 0 || used_cores_ > to_cores(cpu) * (1 - headroom_servers_ / used);
+  return used_.empty() ||
+         needed_cores_ > cores * (1 - headroom_servers_ / static_cast<double>(used_.size()));
 }
 
 }  // namespace edgewise

@@ -2,22 +2,24 @@
 
 #include <vector>
 
-#include "model/plant.h"
-#include "model/site.h"
+#include "world/scheduler.h"
 
 namespace edgewise {
 
-// Works out, with the scheduler's own rule, whether a set of servers holds every pod and leaves
-// headroom. Headroom is counted in the mean server of that set: 0.5 is room for half a server's
-// worth of any one tenant's pods, whether CPU, memory or the pod limit runs out first.
+// Works out, with the scheduler's own rule, whether a set of servers holds every pod, has the CPU
+// that is needed, and leaves headroom. Headroom is counted in the mean server of that set: 0.5 is
+// half a server of CPU, and room for half a server's worth of any one tenant's pods, whether CPU,
+// memory or the pod limit runs out first. Pods that follow servers need no room but their own.
 class Room {
  public:
-  Room(const Site& site, double headroom_servers);
+  Room(const Site& site, double headroom_servers, bool pods_follow_servers);
 
   // Starts from the servers that stay powered, booting ones included, with Pending pods placed.
   void observe(const Observation& observation);
+  void need_cores(double cores);  // at speed 1
 
   bool is_used(std::size_t server) const { return layout_.servers[server].takes_pods(); }
+  bool is_short() const { return lacks_cpu_ || !short_tenants_.empty(); }
 
   // Takes the server into use if it can hold a pod of a tenant that is short of room.
   bool try_with(std::size_t server);
@@ -29,25 +31,32 @@ class Room {
     std::vector<ServerObservation> servers;
     std::vector<int> unplaced;  // pods of each tenant
   };
-  struct Size {
+  // Tenants whose pods are alike and may go to the same servers are checked once.
+  struct Kind {
     Resources pod;
+    int spread;
     std::vector<std::int64_t> pods_when_empty;  // on each server
     std::vector<std::size_t> tenants;
   };
 
   bool would_help(std::size_t server) const;
+  int pods_to_move(std::size_t tenant, std::size_t server) const;
   void place_pods();
-  bool lacks_headroom(const Size& size) const;
-  bool lacks_cpu() const;
+  void find_shortages();
+  bool lacks_headroom(const Kind& kind) const;
+  bool cpu_is_short() const;
 
   const Site* site_;
+  Scheduler scheduler_;
   double headroom_servers_;
-  std::vector<Size> sizes_;  // tenants whose pods are alike are checked once
-  std::vector<double> most_cores_a_pod_;
+  bool pods_follow_servers_;
+  std::vector<Kind> kinds_;
 
   Layout layout_;
   Layout saved_;
-  double used_cores_ = 0;
+  std::vector<std::size_t> used_;
+  double needed_cores_ = 0;
+  bool lacks_cpu_ = false;
   std::vector<std::size_t> short_tenants_;
 };
 

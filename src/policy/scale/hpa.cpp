@@ -51,6 +51,13 @@ std::unique_ptr<Scaler> start_hpa(const Tenant& tenant, const Json& settings, co
   return std::make_unique<HpaScaler>(hpa_from_settings(tenant, settings), applied);
 }
 
+Json hpa_with_request(const Tenant& before, const Json& settings, Millicores request) {
+  Json rescaled = settings;
+  const Millicores target = settings["target_percent"].get<Millicores>() * before.pod.cpu_request;
+  rescaled["target_percent"] = std::clamp<Millicores>(target / request, 1, highest_target_percent);
+  return rescaled;
+}
+
 Choice current_hpa_choice(const Tenant& tenant) {
   const auto* given = std::get_if<CurrentHpa>(&tenant.current);
   const CurrentHpa hpa = given ? *given : CurrentHpa{};
@@ -58,12 +65,17 @@ Choice current_hpa_choice(const Tenant& tenant) {
 }
 
 ScalingMethod hpa_scaling() {
-  return {
-      .name = "hpa",
-      .fit = [](const TenantPast& past,
-                const ScalingGoal& /*goal*/) { return current_hpa_choice(past.tenant()).settings; },
-      .start = start_hpa,
-      .as_hpa = hpa_from_settings};
+  return {.name = "hpa",
+          .fit =
+              [](const TenantPast& past, const ScalingGoal& /*goal*/) {
+                Json settings = current_hpa_choice(past.tenant()).settings;
+                settings["min_replicas"] = past.tenant().fewest_replicas();
+                return settings;
+              },
+          .start = start_hpa,
+          .as_hpa = hpa_from_settings,
+          .with_request = hpa_with_request,
+          .needs_controller = false};
 }
 
 }  // namespace edgewise

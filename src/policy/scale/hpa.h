@@ -11,6 +11,13 @@ namespace edgewise {
 Json hpa_settings(int target_percent, int min_replicas, const std::optional<HpaBehavior>& behavior);
 HpaSpec hpa_from_settings(const Tenant& tenant, const Json& settings);
 std::unique_ptr<Scaler> start_hpa(const Tenant& tenant, const Json& settings, const Json& state);
+Json hpa_with_request(const Tenant& before, const Json& settings, Millicores request);
+
+// For a method that takes no notice of the CPU request.
+inline Json same_with_any_request(const Tenant& /*before*/, const Json& settings,
+                                  Millicores /*request*/) {
+  return settings;
+}
 
 // The tenant's present HPA, or a default one if it has a fixed count.
 Choice current_hpa_choice(const Tenant& tenant);

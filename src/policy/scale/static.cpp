@@ -3,6 +3,7 @@
 
 #include "model/capacity.h"
 #include "policy/ladder.h"
+#include "policy/scale/hpa.h"
 
 namespace edgewise {
 namespace {
@@ -27,8 +28,7 @@ int static_replicas(const Tenant& tenant, const Json& settings) {
 
 Json fit_static(const TenantPast& past, const ScalingGoal& goal) {
   const StaticSize rough = find_static_size(past, goal.budget, Fidelity::fast, 1);
-  return static_choice(
-             find_static_size(past, goal.budget, Fidelity::exact, rough.replicas).replicas)
+  return static_choice(find_static_size(past, goal.budget, goal.fidelity, rough.replicas).replicas)
       .settings;
 }
 
@@ -40,7 +40,7 @@ Choice static_choice(int replicas) {
 
 StaticSize find_static_size(const TenantPast& past, double budget, Fidelity fidelity, int guess) {
   const Tenant& tenant = past.tenant();
-  const int least = tenant.min_replicas;
+  const int least = tenant.fewest_replicas();
   const auto most = static_cast<int>(
       std::clamp<std::int64_t>(room_for(past.site(), tenant), least, tenant.max_replicas));
   const auto spent = [&](int replicas) {
@@ -72,7 +72,9 @@ ScalingMethod static_scaling() {
               [](const Tenant& tenant, const Json& settings) {
                 const int replicas = static_replicas(tenant, settings);
                 return HpaSpec{.min_replicas = replicas, .max_replicas = replicas};
-              }};
+              },
+          .with_request = same_with_any_request,
+          .needs_controller = false};
 }
 
 }  // namespace edgewise

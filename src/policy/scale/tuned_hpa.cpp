@@ -1,76 +1,84 @@
-// `tuned-hpa`: an HPA whose settings are searched on the past. The fast world ranks them from
-// cheap to safe, and the exact world finds the first that keeps to the budget.
+// `tuned-hpa`: an HPA whose target, minimum, stabilisation windows and growth policy are searched.
 #include <algorithm>
+#include <array>
 
-#include "policy/ladder.h"
+#include "model/capacity.h"
 #include "policy/scale/hpa.h"
-#include "policy/scale/hpa_shortlist.h"
-#include "policy/scale/static.h"
+#include "policy/scale/tuning.h"
 
 namespace edgewise {
 namespace {
 
-using Frontier = std::vector<HpaShortlist::Entry>;
+constexpr std::array down_windows_s{0, 30, 60, 120, 300, 600, 900, 1800, 3600};
+constexpr std::array up_windows_s{0, 30, 60};
+// What may be added in 15 s: so many pods or such a percentage, whichever is more.
+constexpr std::array<std::pair<int, int>, 4> growth_limits{{{1, 10}, {2, 30}, {4, 100}, {16, 900}}};
+constexpr int default_growth = 2;
 
-int first_within(const Frontier& frontier, double budget) {
-  const auto found = std::ranges::find_if(
-      frontier, [&](const auto& entry) { return entry.rough.spent <= budget; });
-  return static_cast<int>(std::min(found, frontier.end() - 1) - frontier.begin());
-}
-
-// Drops each entry that a safer one all but matches in cost: that safety is nearly free.
-Frontier without_near_ties(const Frontier& frontier) {
-  constexpr double nearly_free = 0.005;
-  Frontier kept;
-  double cheapest_of_run = 0;
-  for (const HpaShortlist::Entry& entry : frontier) {
-    if (!kept.empty() && entry.rough.pod_hours <= cheapest_of_run * (1 + nearly_free)) {
-      kept.back() = entry;
-    } else {
-      kept.push_back(entry);
-      cheapest_of_run = entry.rough.pod_hours;
+// A pod without a tight limit may have a whole server while it is tuned alone. Among busy
+// neighbours it would never reach a target set that high, so it counts on a quarter of one.
+double dependable_cores(const TenantPast& past) {
+  const PodSize& pod = past.tenant().pod;
+  double quarter_server = never;
+  for (const Server& server : past.site().servers) {
+    if (may_run_on(past.tenant(), server)) {
+      quarter_server = std::min(quarter_server, to_cores(server.capacity.cpu) / 4);
     }
   }
-  return kept;
+  return std::max(to_cores(pod.cpu_request), quarter_server);
+}
+
+// In percent, highest first.
+std::vector<int> targets_to_try(const TenantPast& past, bool within_request, double safe_load) {
+  const Tenant& tenant = past.tenant();
+  const double saturated_cores = saturated_rate(past.site(), tenant) *
+                                 tenant.service.cpu_per_request_s /
+                                 dependable_speed(past.site(), tenant);
+  // An overloaded pod must read clearly above the target, or the HPA's tolerance hides it.
+  constexpr double highest_noticed_load = 0.85;
+  const double cores =
+      to_cores(tenant.service.idle_cpu) +
+      std::min(saturated_cores * safe_load,
+               std::min(saturated_cores, dependable_cores(past)) * highest_noticed_load);
+  const double highest = std::clamp<double>(100 * cores / to_cores(tenant.pod.cpu_request), 1,
+                                            within_request ? 100 : highest_target_percent);
+  std::vector<int> targets{static_cast<int>(highest)};
+  while (targets.back() > std::max(1.0, highest / 10)) {
+    targets.push_back(static_cast<int>(targets.back() * 0.98));
+  }
+  return targets;
 }
 
 Json fit_tuned_hpa(const TenantPast& past, const ScalingGoal& goal) {
-  const StaticSize rough_size = find_static_size(past, goal.budget, Fidelity::fast, 1);
-  const StaticSize size = find_static_size(past, goal.budget, Fidelity::exact, rough_size.replicas);
-  const auto exact_spent = [&](const Choice& choice) {
-    return past.trial(choice, Fidelity::exact).spent;
+  enum Knob : std::uint8_t { down_window, up_window, growth };
+  const ScalerTuning tuning(past, goal);
+  const std::vector<int> targets =
+      targets_to_try(past, goal.within_request, tuning.highest_safe_load());
+  const auto settings = [&](const KnobSearch::Setting& setting) {
+    HpaBehavior behavior;
+    behavior.down.window_s = down_windows_s[setting.shape[down_window]];
+    behavior.up.window_s = up_windows_s[setting.shape[up_window]];
+    const auto [pods, percent] = growth_limits[setting.shape[growth]];
+    behavior.up.policies = {{HpaPolicy::Kind::pods, pods}, {HpaPolicy::Kind::percent, percent}};
+    return hpa_settings(targets[setting.rung], 1, behavior);
   };
-
-  HpaShortlist shortlist(past, goal.within_request, size.replicas);
-  shortlist.survey(rough_size.budget);
-  shortlist.refine(rough_size.budget);
-
-  // The fast world is biased. One exact run shows by how much, and the search is aimed again.
-  Frontier frontier = shortlist.frontier();
-  const HpaShortlist::Entry probe = frontier[first_within(frontier, rough_size.budget)];
-  constexpr double negligible = 0.02;
-  const double bias = (probe.rough.spent + negligible) / (exact_spent(probe.choice) + negligible);
-  const double rough_budget = size.budget * std::clamp(bias, 0.1, 10.0);
-  shortlist.refine(rough_budget);
-
-  frontier = without_near_ties(shortlist.frontier());
-  const int count = static_cast<int>(frontier.size());
-  const int found = first_passing(count, first_within(frontier, rough_budget), [&](int at) {
-    return exact_spent(frontier[at].choice) <= size.budget;
-  });
-  if (found < count) {
-    return frontier[found].choice.settings;
-  }
-  Json never_below_static_size = frontier.back().choice.settings;
-  never_below_static_size["min_replicas"] = size.replicas;
-  return never_below_static_size;
+  return tuning.fit(
+      {.method = "tuned-hpa",
+       .positions = {down_windows_s.size(), up_windows_s.size(), growth_limits.size()},
+       .rungs = static_cast<int>(targets.size()),
+       .to_survey = {{4, 0, default_growth}, {2, 0, default_growth}, {7, 0, default_growth}},
+       .settings = settings});
 }
 
 }  // namespace
 
 ScalingMethod tuned_hpa_scaling() {
-  return {
-      .name = "tuned-hpa", .fit = fit_tuned_hpa, .start = start_hpa, .as_hpa = hpa_from_settings};
+  return {.name = "tuned-hpa",
+          .fit = fit_tuned_hpa,
+          .start = start_hpa,
+          .as_hpa = hpa_from_settings,
+          .with_request = hpa_with_request,
+          .needs_controller = false};
 }
 
 }  // namespace edgewise

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "model/plant.h"
+#include "model/site.h"
+
+namespace edgewise {
+
+// Feedback on a tenant's SLO. Misses beyond the aim are a debt, counted in a day's budgets (or a
+// window's, if the SLO has a shorter one), and a method multiplies its capacity by
+// exp(0.5 * debt). That is a much cheaper margin than a fixed one.
+class ErrorBudget {
+ public:
+  static constexpr double aim = 0.8;  // of the budget
+
+  static Json fit(const Site& site, const History& past, std::size_t tenant);
+  ErrorBudget(const Slo& slo, const Json& settings, const Json& state);
+
+  void spend(const TenantSample& sample);  // one that it has seen is ignored
+  double caution() const { return caution_; }
+  Json state() const;
+
+ private:
+  struct Account {
+    double aimed_share;  // of requests
+    double budget;       // in requests
+    double debt;
+
+    void book(double requests, double misses);
+  };
+
+  Account open_account(double allowed, const char* name, const Json& settings,
+                       const Json& state) const;
+  void update_caution();
+
+  double requests_;  // in a day, or window
+  Account late_;
+  Account lost_;
+  Seconds seen_until_;
+  double caution_ = 1;
+};
+
+}  // namespace edgewise

@@ -1,0 +1,74 @@
+// `searched`: requests at and below the pods' mean use, or for pods that follow servers, small ones
+// in two proportions. The search judges each set by its replay.
+#include <algorithm>
+#include <cmath>
+
+#include "policy/overcommit/pod_use.h"
+
+namespace edgewise {
+namespace {
+
+double mean_pod_use(const SitePast& past, std::size_t tenant) {
+  const std::vector<float> use = pod_use(past, tenant);
+  double cores = 0;
+  double pods = 0;
+  for (std::size_t minute = 0; minute < use.size(); ++minute) {
+    if (!std::isnan(use[minute])) {
+      cores += static_cast<double>(use[minute]) * past.replicas(tenant)[minute];
+      pods += past.replicas(tenant)[minute];
+    }
+  }
+  return cores / std::max(1.0, pods);
+}
+
+// Requests in these proportions, which together take about half of each server.
+std::vector<Millicores> requests_in_proportion(const SitePast& past,
+                                               const std::vector<double>& weights) {
+  double weight_per_core = 0;
+  for (std::size_t tenant = 0; tenant < weights.size(); ++tenant) {
+    weight_per_core +=
+        weights[tenant] * past.policy().scale[tenant].settings["pods_per_core"].get<double>();
+  }
+  return requests_for(past,
+                      [&](std::size_t tenant) { return 0.5 * weights[tenant] / weight_per_core; });
+}
+
+// A crowded server divides its CPU by request. A tenant whose error budget is little CPU time
+// would spend it all in a few crowded minutes, so it gets up to eight times the weight of the one
+// that can best afford them.
+std::vector<double> weights_by_budget(const SitePast& past) {
+  std::vector<double> budgets_s;
+  for (const Tenant& tenant : past.site().tenants) {
+    const double requests =
+        past.history().demand[budgets_s.size()].requests_between(0, past.history().length_s);
+    budgets_s.push_back(requests * (1 - tenant.slo.within) * tenant.service.cpu_per_request_s +
+                        1e-9);
+  }
+  const double largest_s = std::ranges::max(budgets_s);
+  std::vector<double> weights(budgets_s.size());
+  std::ranges::transform(budgets_s, weights.begin(), [&](double budget_s) {
+    return std::exp2(std::min(3.0, std::round(std::log2(largest_s / budget_s))));
+  });
+  return weights;
+}
+
+RequestSets fit_searched(const SitePast& past) {
+  if (pods_follow_servers(past.policy())) {
+    return {requests_in_proportion(past, std::vector(past.site().tenants.size(), 1.0)),
+            requests_in_proportion(past, weights_by_budget(past))};
+  }
+  RequestSets options;
+  for (const double share : {1.0, 0.5}) {
+    options.push_back(
+        requests_for(past, [&](std::size_t tenant) { return share * mean_pod_use(past, tenant); }));
+  }
+  return options;
+}
+
+}  // namespace
+
+OvercommitMethod searched_overcommit() {
+  return {.name = "searched", .fit = fit_searched};
+}
+
+}  // namespace edgewise

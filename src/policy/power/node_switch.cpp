@@ -1,0 +1,177 @@
+#include "policy/power/node_switch.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "model/capacity.h"
+
+namespace edgewise {
+namespace {
+
+// Per core, at half load.
+double cost_of_idling(const Server& server, Thrift thrift) {
+  const Watts watts = server.power.idle - server.power.standby;
+  const double per_core = watts / to_cores(std::max<Millicores>(1, server.capacity.cpu)) +
+                          server.watts_per_busy_core() / 2;
+  return thrift == Thrift::per_core ? per_core / server.speed : watts;
+}
+
+}  // namespace
+
+NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state)
+    : site_(&site),
+      room_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers,
+            settings.contains("feedback")),
+      needed_(number_at(settings, "delay_s", 0, 365 * day_s), part_of(state, "needed")),
+      order_(site.servers.size()) {
+  std::iota(order_.begin(), order_.end(), 0);
+  const auto thrift = static_cast<Thrift>(choice_at(settings, "thrift", thrift_names()));
+  for (const Server& server : site.servers) {
+    idling_costs_.push_back(cost_of_idling(server, thrift));
+  }
+  for (const Tenant& tenant : site.tenants) {
+    most_cores_a_pod_.push_back(to_cores(usable_cpu(site, tenant)));
+    speeds_.push_back(dependable_speed(site, tenant));
+    if (settings.contains("feedback")) {
+      budgets_.emplace_back(tenant.slo, value_at(settings["feedback"], tenant.name.c_str()),
+                            part_of(part_of(state, "feedback"), tenant.name.c_str()));
+    }
+  }
+  for (const Json& boot : part_of(state, "boots")) {
+    const auto server = std::ranges::find_if(
+        site.servers, [&](const Server& known) { return value_at(boot, "server") == known.name; });
+    if (server != site.servers.end()) {
+      boots_.push_back({number_at(boot, "time", -never, never),
+                        static_cast<std::size_t>(server - site.servers.begin())});
+    }
+  }
+}
+
+double NodeSwitch::cores_in_use(const Observation& observation) const {
+  double cores = 0;
+  for (std::size_t tenant = 0; tenant < observation.tenants.size(); ++tenant) {
+    const TenantSample* sample = observation.tenants[tenant].sample;
+    const double most =
+        observation.tenants[tenant].ready * most_cores_a_pod_[tenant] * speeds_[tenant];
+    if (sample == nullptr) {
+      cores += most;
+      continue;
+    }
+    const double used =
+        std::reduce(sample->pod_cores.begin(), sample->pod_cores.end()) * speeds_[tenant];
+    const double asked =
+        sample->arrivals / sample->length_s * site_->tenants[tenant].service.cpu_per_request_s;
+    cores += std::max(used, std::min(asked, most));
+  }
+  return cores;
+}
+
+double NodeSwitch::caution(const Observation& observation) {
+  double most = budgets_.empty() ? 1 : 0;
+  for (std::size_t tenant = 0; tenant < budgets_.size(); ++tenant) {
+    if (const TenantSample* sample = observation.tenants[tenant].sample) {
+      budgets_[tenant].spend(*sample);
+    }
+    most = std::max(most, budgets_[tenant].caution());
+  }
+  // A server's misses rise far more steeply with its load than a pod's do.
+  return std::sqrt(most);
+}
+
+// The first is the best to have on: one that need not boot, then the cheapest to keep on, then the
+// fullest.
+void NodeSwitch::sort_by_worth(std::span<const ServerObservation> servers) {
+  const auto worth = [&](std::size_t server) {
+    return std::tuple(servers[server].state == ServerState::off, idling_costs_[server],
+                      -servers[server].reserved.cpu, server);
+  };
+  if (!std::ranges::is_sorted(order_, {}, worth)) {
+    std::ranges::sort(order_, {}, worth);
+  }
+}
+
+PowerAdvice NodeSwitch::start_servers(std::span<const ServerObservation> servers, Seconds now) {
+  PowerAdvice advice{.reason = "headroom is short"};
+  for (auto server = order_.begin(); server != order_.end() && room_.is_short(); ++server) {
+    if (!servers[*server].failed && room_.try_with(*server)) {
+      advice.orders.push_back({*server, ServerOrder::Action::start});
+      if (site_->max_power_cycles_per_day && servers[*server].state == ServerState::off) {
+        boots_.push_back({now, *server});
+      }
+    }
+  }
+  return advice;
+}
+
+// A server that could not be started again within its wear limit stays on.
+bool NodeSwitch::may_drain(std::size_t server) const {
+  const auto most_boots = site_->max_power_cycles_per_day;
+  return site_->servers[server].may_go_off() && room_.is_used(server) &&
+         (!most_boots || std::ranges::count(boots_, server, &Boot::server) < *most_boots);
+}
+
+std::vector<std::size_t> NodeSwitch::spare_servers(int powered) {
+  std::vector<std::size_t> spare;
+  std::vector<std::string_view> groups_needed;
+  for (auto at = order_.rbegin();
+       at != order_.rend() && powered - std::ssize(spare) > site_->min_servers; ++at) {
+    const std::string& group = site_->servers[*at].group;
+    // If a group's emptiest server is needed, so are its others.
+    if (!may_drain(*at) || std::ranges::find(groups_needed, group) != groups_needed.end()) {
+      continue;
+    }
+    if (room_.try_without(*at)) {
+      spare.push_back(*at);
+    } else {
+      groups_needed.emplace_back(group);
+    }
+  }
+  return spare;
+}
+
+PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, Seconds now) {
+  const auto& servers = observation.servers;
+  const auto powered =
+      static_cast<int>(std::ranges::count_if(servers, &ServerObservation::stays_powered));
+  const double factor = caution(observation);
+  std::erase_if(boots_, [&](const Boot& boot) { return now - boot.time >= day_s; });
+  sort_by_worth(servers);
+  room_.observe(observation);
+  room_.need_cores(factor * need.to_start);
+
+  // Having seen nothing yet, it takes every powered server as needed.
+  if (PowerAdvice advice = start_servers(servers, now); !advice.orders.empty() || needed_.empty()) {
+    needed_.add(powered + static_cast<int>(advice.orders.size()), now);
+    return advice.orders.empty() ? PowerAdvice{.reason = "just started"} : advice;
+  }
+
+  room_.need_cores(factor * need.to_keep);
+  const std::vector<std::size_t> spare = spare_servers(powered);
+  needed_.add(powered - static_cast<int>(spare.size()), now);
+  if (spare.empty()) {
+    return {.reason = "every powered server is needed"};
+  }
+  if (needed_.value() >= powered) {
+    return {.reason = "a spare server was needed within the delay"};
+  }
+  if (std::ranges::any_of(servers, [](const ServerObservation& server) {
+        return server.cordoned || server.state == ServerState::booting;
+      })) {
+    return {.reason = "another server is draining or booting"};
+  }
+  return {{{spare.front(), ServerOrder::Action::drain}}, "a server has been spare for the delay"};
+}
+
+Json NodeSwitch::state() const {
+  Json json = {{"needed", needed_.state()}, {"boots", Json::array()}, {"feedback", Json::object()}};
+  for (const Boot& boot : boots_) {
+    json["boots"].push_back({{"time", boot.time}, {"server", site_->servers[boot.server].name}});
+  }
+  for (std::size_t tenant = 0; tenant < budgets_.size(); ++tenant) {
+    json["feedback"][site_->tenants[tenant].name] = budgets_[tenant].state();
+  }
+  return json;
+}
+
+}  // namespace edgewise

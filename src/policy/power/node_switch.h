@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "policy/error_budget.h"
+#include "policy/method.h"
+#include "policy/power/room.h"
+#include "policy/recent_peak.h"
+
+namespace edgewise {
+
+// Which servers to prefer: those that work on the fewest watts a core, which suits a busy site, or
+// that idle on the fewest watts, which suits a quiet one.
+enum class Thrift : std::uint8_t { per_core, per_server };
+
+inline std::vector<std::string_view> thrift_names() {
+  return {"per-core", "per-server"};
+}
+
+// What the node scalers have in common. It starts a server as soon as `headroom_servers` runs
+// short, and drains one that has been spare for `delay_s`; `thrift` says which. If the settings
+// have `feedback`, the pods follow the servers, and the tenants' debts raise the CPU that is
+// needed.
+class NodeSwitch {
+ public:
+  // In cores at speed 1. A server is spare only if `to_keep`, the greater, is met without it.
+  struct Need {
+    double to_start = 0;
+    double to_keep = 0;
+  };
+
+  NodeSwitch(const Site& site, const Json& settings, const Json& state);
+
+  bool pods_follow_servers() const { return !budgets_.empty(); }
+  // What pods use or their requests ask for. Without a sample, they may be using all that they can.
+  double cores_in_use(const Observation& observation) const;
+
+  PowerAdvice step(const Observation& observation, const Need& need, Seconds now);
+  Json state() const;
+
+ private:
+  struct Boot {
+    Seconds time;
+    std::size_t server;
+  };
+
+  double caution(const Observation& observation);
+  void sort_by_worth(std::span<const ServerObservation> servers);
+  PowerAdvice start_servers(std::span<const ServerObservation> servers, Seconds now);
+  bool may_drain(std::size_t server) const;
+  std::vector<std::size_t> spare_servers(int powered);
+
+  const Site* site_;
+  std::vector<double> idling_costs_;
+  std::vector<double> most_cores_a_pod_;
+  std::vector<double> speeds_;  // that each tenant can count on
+  std::vector<ErrorBudget> budgets_;
+  Room room_;
+  RecentPeak needed_;
+  std::vector<Boot> boots_;  // of the last day, if they are limited
+  std::vector<std::size_t> order_;
+};
+
+}  // namespace edgewise

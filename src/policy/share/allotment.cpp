@@ -1,0 +1,122 @@
+#include "policy/share/allotment.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace edgewise {
+namespace {
+
+// Pods of one size fill a server to a multiple of it; mixed sizes strand half the largest.
+std::vector<double> cores_that_pods_fill(const Site& site, const std::vector<double>& pod_cores) {
+  const auto [smallest, largest] =
+      pod_cores.empty() ? std::ranges::minmax({1.0}) : std::ranges::minmax(pod_cores);
+  std::vector<double> cores;
+  for (const Server& server : site.servers) {
+    const double all = to_cores(server.capacity.cpu);
+    cores.push_back(smallest == largest ? largest * std::floor(all / largest + 1e-9)
+                                        : std::max(0.0, all - largest / 2));
+  }
+  return cores;
+}
+
+class FixedShares : public Allotment {
+ public:
+  FixedShares(const Site& site, const Json& settings) : Allotment(site, settings) {}
+
+ private:
+  void divide(const Observation& /*observation*/, std::span<const double> /*wishes*/,
+              std::span<double> /*limits*/) override {}
+  double most_for(std::size_t tenant) const override { return own_share(tenant); }
+};
+
+}  // namespace
+
+Allotment::Allotment(const Site& site, const Json& settings)
+    : site_(&site), wishes_(site.tenants.size()), limits_(site.tenants.size()) {
+  for (const Tenant& tenant : site.tenants) {
+    const Json& own = value_at(value_at(settings, "tenants"), tenant.name.c_str());
+    pod_cores_.push_back(number_at(own, "pod_cores", 1e-3, never));
+    shares_.push_back(number_at(own, "share", 0, 1));
+  }
+  server_cores_ = cores_that_pods_fill(site, pod_cores_);
+  pool_ = std::accumulate(server_cores_.begin(), server_cores_.end(), 0.0);
+}
+
+int Allotment::pods_in(double cores, std::size_t tenant) const {
+  const Tenant& settings = site_->tenants[tenant];
+  return static_cast<int>(std::clamp<double>(cores / pod_cores_[tenant] + 1e-6,
+                                             settings.fewest_replicas(), settings.max_replicas));
+}
+
+Sharer::Share Allotment::share_of(std::size_t tenant) const {
+  return {pods_in(own_share(tenant), tenant), pods_in(most_for(tenant), tenant)};
+}
+
+void Allotment::step(const Observation& observation, std::span<Advice> advice, Seconds /*now*/) {
+  pool_ = 0;
+  for (std::size_t server = 0; server < server_cores_.size(); ++server) {
+    pool_ += observation.servers[server].failed ? 0 : server_cores_[server];
+  }
+  for (std::size_t tenant = 0; tenant < advice.size(); ++tenant) {
+    const auto* asked = std::get_if<Replicas>(&advice[tenant].order);
+    wishes_[tenant] =
+        pod_cores_[tenant] * (asked ? asked->count : observation.tenants[tenant].replicas);
+    limits_[tenant] = own_share(tenant);
+  }
+  divide(observation, wishes_, limits_);
+  for (std::size_t tenant = 0; tenant < advice.size(); ++tenant) {
+    const int most = pods_in(limits_[tenant], tenant);
+    if (const auto* asked = std::get_if<Replicas>(&advice[tenant].order); asked != nullptr && asked->count > most) {
+      advice[tenant] = {Replicas{most}, "all that its share of the site allows"};
+    }
+    advice[tenant].ceiling = most;
+  }
+}
+
+std::unique_ptr<Sharer> start_fixed_shares(const Site& site, const Json& settings,
+                                           const Json& /*state*/) {
+  return std::make_unique<FixedShares>(site, settings);
+}
+
+std::vector<std::size_t> by_priority(const Site& site) {
+  std::vector<std::size_t> order(site.tenants.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t tenant) {
+    return std::pair(site.tenants[tenant].priority, tenant);
+  });
+  return order;
+}
+
+std::vector<double> counted_pod_cores(const Site& site) {
+  Resources all;
+  for (const Server& server : site.servers) {
+    all += server.capacity;
+  }
+  std::vector<double> cores;
+  for (const Tenant& tenant : site.tenants) {
+    const double other_share =
+        std::max(static_cast<double>(tenant.pod.memory) / static_cast<double>(all.memory),
+                 1 / static_cast<double>(all.pods));
+    cores.push_back(std::max(to_cores(tenant.pod.cpu_request), other_share * to_cores(all.cpu)));
+  }
+  return cores;
+}
+
+double pool_cores(const Site& site) {
+  const std::vector<double> cores = cores_that_pods_fill(site, counted_pod_cores(site));
+  return std::accumulate(cores.begin(), cores.end(), 0.0);
+}
+
+Json allotment_settings(const Site& site, const std::vector<double>& shares) {
+  const std::vector<double> pod_cores = counted_pod_cores(site);
+  const double pool = std::max(1e-3, pool_cores(site));
+  Json tenants = Json::object();
+  for (std::size_t tenant = 0; tenant < shares.size(); ++tenant) {
+    tenants[site.tenants[tenant].name] = {{"pod_cores", pod_cores[tenant]},
+                                          {"share", std::clamp(shares[tenant] / pool, 0.0, 1.0)}};
+  }
+  return {{"tenants", tenants}};
+}
+
+}  // namespace edgewise
