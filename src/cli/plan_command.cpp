@@ -70,10 +70,11 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
   if (!verdict.score().slo_met) {
     return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
   }
-  const bool switches_off = verdict.policy.power.method != "always-on";
   return fmt::format(
       "apply the autoscalers with `kubectl apply -k {}`{}.", (folder / "manifests").string(),
-      switches_off ? "; to save the energy, also switch servers by the rule in the report" : "");
+      needs_controller(verdict.policy) ? "; the saving also needs a controller that follows "
+                                         "plan.json, which this release does not have yet"
+                                       : "");
 }
 
 ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {

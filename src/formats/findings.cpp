@@ -8,6 +8,8 @@
 #include "formats/observed.h"
 #include "formats/tariff.h"
 #include "formats/timestamps.h"
+#include "formats/what_if_text.h"
+#include "model/capacity.h"
 #include "planner/confidence.h"
 
 namespace edgewise {
@@ -128,6 +130,13 @@ std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& eva
           "{}: {}. Its worst hour began at {}.", site.tenants[tenant].name, verdict.causes[tenant],
           format_timestamp(scenario.history.start + score.worst_hour_start)));
     }
+  }
+  std::ranges::move(what_if_sentences(scenario, evaluation), std::back_inserter(lines));
+  if (const auto keys = missing_queries(site, verdict.policy); evaluation.fitted && !keys.empty()) {
+    lines.push_back(fmt::format(
+        "To run live, this plan needs queries that the site file lacks: {}{}.", keys.front(),
+        keys.size() > 1 ? fmt::format(" and {} more, listed in the summary", keys.size() - 1)
+                        : ""));
   }
   if (const auto cost = tariff_sentence(site, evaluation)) {
     lines.push_back(*cost);

@@ -49,7 +49,7 @@ const Result* leanest_compliant(const Results& results, std::optional<std::strin
   const Result* best = nullptr;
   for (const Result& row : results.rows) {
     if (row.average.slo_met && method.value_or(row.method) == row.method &&
-        (!best || rank(row) < rank(*best))) {
+        (best == nullptr || rank(row) < rank(*best))) {
       best = &row;
     }
   }

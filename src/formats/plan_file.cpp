@@ -7,6 +7,7 @@
 #include "formats/text_file.h"
 #include "policy/controller.h"
 #include "policy/registry.h"
+#include "policy/scale/hpa.h"
 
 namespace edgewise {
 namespace {
@@ -43,6 +44,12 @@ void add_planned_tenant(const Json& tenants, const Tenant& tenant, Policy& polic
     const auto most_cpu = static_cast<int>(tenant.pod.cpu_limit.value_or(10'000'000));
     policy.scale.push_back(choice_from_json(planned));
     policy.cpu_requests.push_back(integer_at(planned, "cpu_request_m", 1, most_cpu));
+    const bool needs_one =
+        method_named(scaling_methods(), policy.scale.back().method).as_hpa == nullptr;
+    policy.fallback_hpas.push_back(needs_one ? value_at(planned, "fallback_hpa") : Json());
+    if (needs_one) {
+      hpa_from_settings(tenant, policy.fallback_hpas.back());
+    }
   } catch (const ValueError& error) {
     throw ValueError(fmt::format("tenants.{}: {}", tenant.name, error.what()));
   }
@@ -70,6 +77,9 @@ Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& 
     Json& planned = tenants[scenario.site.tenants[tenant].name];
     planned = choice_to_json(policy.scale[tenant]);
     planned["cpu_request_m"] = policy.cpu_requests[tenant];
+    if (method_named(scaling_methods(), policy.scale[tenant].method).as_hpa == nullptr) {
+      planned["fallback_hpa"] = policy.fallback_hpas[tenant];
+    }
   }
   return {{"version", plan_file_version},
           {"fitted", window_to_json(scenario.history, fitted)},

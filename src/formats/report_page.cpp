@@ -65,8 +65,7 @@ mustache::data plot_data(const Plot& plot) {
   Json lines = Json::array();
   for (const PlotLine& line : plot.lines) {
     Json values = Json::array();
-    std::transform(line.values.begin(), line.values.end(), std::back_inserter(values),
-                   shown_number);
+    std::ranges::transform(line.values, std::back_inserter(values), shown_number);
     lines.push_back({{"name", line.name}, {"values", std::move(values)}});
   }
   const Json data = {
@@ -79,7 +78,7 @@ mustache::data plot_data(const Plot& plot) {
 
 mustache::data heat_map_data(const HeatMap& map) {
   Json values = Json::array();
-  std::transform(map.values.begin(), map.values.end(), std::back_inserter(values), shown_number);
+  std::ranges::transform(map.values, std::back_inserter(values), shown_number);
   return mustache::object{{"title", map.title},
                           {"value_label", map.value_label},
                           {"x_label", map.x_label},

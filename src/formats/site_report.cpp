@@ -42,40 +42,49 @@ std::string describe_growth(const HpaRules& rules) {
 }
 
 ReportSection settings_section(const Site& site, const Policy& policy) {
-  TextTable table{
-      .headings = {"Tenant", "CPU target", "Min", "Max", "Up window", "Down window", "Growth"}};
+  TextTable table{.headings = {"Tenant", "CPU request", "HPA target", "Min", "Max", "Up window",
+                               "Down window", "Growth"}};
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     const HpaSpec hpa = planned_hpa(site, policy, tenant);
     std::vector<std::string>& row = table.rows.emplace_back(table.headings.size(), "-");
     row[0] = site.tenants[tenant].name;
-    row[2] = std::to_string(hpa.min_replicas);
-    row[3] = std::to_string(hpa.max_replicas);
+    row[1] = format_cpu(policy.cpu_requests[tenant]);
+    row[3] = std::to_string(hpa.min_replicas);
+    row[4] = std::to_string(hpa.max_replicas);
     if (hpa.min_replicas < hpa.max_replicas) {
-      row[1] = fmt::format("{}%", hpa.metrics.front().target);
-      row[4] = format_duration(hpa.behavior ? hpa.behavior->up.window_s : 0);
-      row[5] = format_duration(hpa.behavior ? hpa.behavior->down.window_s : default_down_window_s);
-      row[6] = hpa.behavior ? describe_growth(hpa.behavior->up) : "Kubernetes' default";
+      row[2] = fmt::format("{}%", hpa.metrics.front().target);
+      row[5] = format_duration(hpa.behavior ? hpa.behavior->up.window_s : 0);
+      row[6] = format_duration(hpa.behavior ? hpa.behavior->down.window_s : default_down_window_s);
+      row[7] = hpa.behavior ? describe_growth(hpa.behavior->up) : "Kubernetes' default";
     }
   }
   ReportSection section{.heading = "Settings", .tables = {table}};
   section.paragraphs.push_back(
       method_named(power_methods(), policy.power.method).describe(policy.power.settings));
+  if (!policy.fallback_hpas.empty()) {
+    section.paragraphs.emplace_back(
+        "Where a tenant's method sets the replicas itself, the HPA below is the tuned one that the "
+        "manifests install, for when no controller runs.");
+  }
   return section;
 }
 
 ReportSection candidates_section(const Scenario& scenario, const Evaluation& evaluation) {
-  TextTable table{.headings = {"Scaling", "Power", "kWh", "Pod-hours", "Budget spent", "Outcome"}};
+  TextTable table{.headings = {"Scaling", "Requests", "Sharing", "Power", "World", "kWh",
+                               "Pod-hours", "Budget spent", "Outcome"}};
   for (const Candidate& candidate : evaluation.candidates) {
-    table.rows.push_back({candidate.name, candidate.policy.power.method,
-                          fmt::format("{:.1f}", candidate.fitted.energy_kwh),
-                          fmt::format("{:.0f}", candidate.fitted.pod_hours),
-                          fmt::format("{:.0f}%", 100 * candidate.fitted.most_spent()),
-                          candidate.outcome});
+    table.rows.push_back(
+        {candidate.name, candidate.policy.overcommit, candidate.policy.share.method,
+         candidate.policy.power.method, candidate.fidelity == Fidelity::exact ? "exact" : "fast",
+         fmt::format("{:.1f}", candidate.fitted.energy_kwh),
+         fmt::format("{:.0f}", candidate.fitted.pod_hours),
+         fmt::format("{:.0f}%", 100 * candidate.fitted.most_spent()), candidate.outcome});
   }
   return {.heading = "What was tried",
           .paragraphs = {fmt::format(
               "On the fitted window, {}. \"Budget spent\" is the worst tenant's share of its "
-              "allowed misses, in its worst days.",
+              "allowed misses, in its worst days. Figures of the fast world are rough, and only "
+              "shortlist.",
               describe_window(scenario.history, *evaluation.fitted))},
           .tables = {table}};
 }
@@ -84,8 +93,8 @@ ReportSection limits_section(const Scenario& scenario) {
   ReportSection section{
       .heading = "What this rests on",
       .paragraphs = {"These are simulated figures. The model leaves out CPU quota bursts, network "
-                     "delay, cache and memory-bandwidth interference, frequency scaling, server "
-                     "failures and calls between tenants."},
+                     "delay, cache and memory-bandwidth interference, frequency scaling and calls "
+                     "between tenants."},
       .bullets = scenario.warnings};
   std::map<std::string, std::string> keys_by_place;
   for (const std::string& path : scenario.assumed) {

@@ -8,6 +8,7 @@
 #include "formats/observed.h"
 #include "formats/tariff.h"
 #include "formats/timestamps.h"
+#include "formats/what_if_text.h"
 #include "planner/confidence.h"
 
 namespace edgewise {
@@ -88,16 +89,18 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
 }
 
 Json candidate_to_json(const Site& site, const Candidate& candidate) {
-  Json tenants;
+  Json tenants = Json::object();
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     const TenantTrial& trial = candidate.fitted.tenants[tenant];
     tenants[site.tenants[tenant].name] = {{"method", candidate.policy.scale[tenant].method},
+                                          {"cpu_request_m", candidate.policy.cpu_requests[tenant]},
                                           {"pod_hours", trial.pod_hours},
                                           {"budget_spent", trial.spent}};
   }
   return {{"name", candidate.name},
           {"methods", site_methods(candidate.policy)},
           {"outcome", candidate.outcome},
+          {"world", candidate.fidelity == Fidelity::exact ? "exact" : "fast"},
           {"slo_met", candidate.fitted.slo_met},
           {"energy_kwh", candidate.fitted.energy_kwh},
           {"pod_hours", candidate.fitted.pod_hours},
@@ -132,6 +135,10 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   summary["candidates"] = Json::array();
   for (const Candidate& candidate : evaluation.candidates) {
     summary["candidates"].push_back(candidate_to_json(scenario.site, candidate));
+  }
+  add_what_if(summary, scenario, evaluation);
+  if (evaluation.fitted) {
+    summary["missing_queries"] = missing_queries(scenario.site, evaluation.verdict().policy);
   }
   if (evaluation.size) {
     summary["size"] = size_to_json(*evaluation.size);

@@ -1,6 +1,7 @@
 #include "planner/evaluation.h"
 
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 
@@ -34,12 +35,24 @@ Result replay_held_out(const Scenario& scenario, const Policy& policy, const Rep
   return result;
 }
 
-SizeResult evaluate_size(Scenario scenario, std::optional<SiteSize> size, std::uint64_t seed) {
+SizeResult evaluate_size(const std::optional<SiteSize>& size, std::uint64_t seed) {
   if (!size) {
     return {};
   }
-  scenario.site = std::move(size->site);
-  return {scenario.site.servers, replay_held_out(scenario, size->policy, {seed}).score()};
+  return {size->scenario.site.servers,
+          replay_held_out(size->scenario, size->policy, {seed}).score()};
+}
+
+void ask_what_if(const Scenario& scenario, const SearchOptions& options, const Growth& growth,
+                 Evaluation& evaluation) {
+  const Result& verdict = evaluation.verdict();
+  if (!verdict.score().slo_met) {
+    options.progress("Looking for the smallest change that would do");
+    evaluation.servers_lacking = servers_lacking(scenario, verdict.policy, options.seed);
+  } else if (!scenario.site.tenants.empty()) {
+    evaluation.growth = growth;
+    evaluation.failure = cost_of_failure(scenario, verdict.policy, verdict.recording, options.seed);
+  }
 }
 
 }  // namespace
@@ -74,19 +87,27 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
   SearchResult found = search_policies(scenario.site, past, options);
   std::optional<SizeResult> size;
   if (with_size) {
-    size = evaluate_size(scenario, find_size(scenario.site, past, found, options), options.seed);
+    size = evaluate_size(find_size(scenario, found, options), options.seed);
   }
 
-  options.progress("Replaying the held-out window");
-  Evaluation evaluation = evaluate(scenario,
-                                   {{"current", current_policy(scenario.site)},
-                                    {"tuned_hpa", found.candidates[found.tuned_hpa].policy},
-                                    {"tuned_hpa_power", found.candidates[found.rival].policy},
-                                    {"recommended", found.candidates[found.recommended].policy}},
-                                   {options.seed, runs});
+  options.progress("Replaying the held-out window, also with more demand");
+  const Policy& recommended = found.candidates[found.recommended].policy;
+  Evaluation evaluation;
+  Growth growth;
+  tbb::parallel_invoke([&] { growth = growth_survived(scenario, recommended, options.seed); },
+                       [&] {
+                         evaluation =
+                             evaluate(scenario,
+                                      {{"current", current_policy(scenario.site)},
+                                       {"tuned_hpa", found.candidates[found.tuned_hpa].policy},
+                                       {"tuned_hpa_power", found.candidates[found.rival].policy},
+                                       {"recommended", recommended}},
+                                      {options.seed, runs});
+                       });
   evaluation.fitted = fitted_window(past);
   evaluation.candidates = std::move(found.candidates);
   evaluation.size = std::move(size);
+  ask_what_if(scenario, options, growth, evaluation);
   return evaluation;
 }
 

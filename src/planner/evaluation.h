@@ -6,6 +6,7 @@
 
 #include "planner/score.h"
 #include "planner/search.h"
+#include "planner/what_if.h"
 
 namespace edgewise {
 
@@ -32,6 +33,9 @@ struct Evaluation {
   std::optional<Window> fitted;  // the rest comes from `plan` only
   std::vector<Candidate> candidates;
   std::optional<SizeResult> size;
+  std::optional<Growth> growth;  // these two if every SLO held
+  std::optional<FailureCost> failure;
+  std::optional<int> servers_lacking;  // if one missed, and more servers would mend it
 
   const Result& verdict() const { return results.back(); }
 };

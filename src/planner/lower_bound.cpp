@@ -20,7 +20,7 @@ struct BestServers {
 BestServers best_servers(const Site& site) {
   BestServers best;
   for (const Server& server : site.servers) {
-    best.cores.push_back(to_cores(server.capacity.cpu));
+    best.cores.push_back(to_cores(server.all_cpu() - server.overhead.cpu) * server.speed);
     best.above_standby.push_back(server.power.idle - server.power.standby);
   }
   std::sort(best.cores.begin() + 1, best.cores.end(), std::greater{});
@@ -61,6 +61,20 @@ double scored_requests(const Demand& demand, Seconds from, Seconds to) {
   return requests;
 }
 
+// Unscaled workloads run where they were placed, whatever the policy.
+double hosted_joules(const Site& site, const History& history, const Window& window) {
+  double joules = 0;
+  for (const auto& [index, cores] : history.hosted_cores) {
+    const Server& server = site.servers[index];
+    const double most_cores = to_cores(server.all_cpu() - server.overhead.cpu);
+    for (std::size_t at = cores.interval_at(window.start); at < cores.intervals() && cores.start_of(at) < window.end; ++at) {
+      const Seconds length_s = std::min(window.end, cores.start_of(at + 1)) - std::max(window.start, cores.start_of(at));
+      joules += server.watts_per_busy_core() * std::min(cores.rate(at), most_cores) * std::max(0.0, length_s);
+    }
+  }
+  return joules;
+}
+
 }  // namespace
 
 double lower_bound_kwh(const Site& site, const History& history, const Window& window,
@@ -70,10 +84,10 @@ double lower_bound_kwh(const Site& site, const History& history, const Window& w
   Watts per_core = never;
   for (const Server& server : site.servers) {
     standby += server.power.standby;
-    per_core = std::min(per_core, server.watts_per_busy_core());
+    per_core = std::min(per_core, server.watts_per_busy_core() / server.speed);
   }
 
-  const auto fewest = static_cast<std::size_t>(site.min_servers);
+  const auto fewest = static_cast<std::size_t>(std::max<std::ptrdiff_t>(site.min_servers, std::ranges::count_if(site.servers, &Server::keep_on)));
   double joules = 0;
   Seconds droppable_cpu_s = 0;
   double cpu_variance = 0;
@@ -108,7 +122,7 @@ double lower_bound_kwh(const Site& site, const History& history, const Window& w
   joules -= per_core * (droppable_cpu_s + deviations * std::sqrt(cpu_variance));
   joules -= most_joules_saved(std::move(savings), droppable_cpu_s);
   const double with_no_work = (standby + best.above_standby[fewest]) * (window.end - window.start);
-  return std::max(joules, with_no_work) / joules_per_kwh;
+  return (std::max(joules, with_no_work) + hosted_joules(site, history, window)) / joules_per_kwh;
 }
 
 }  // namespace edgewise

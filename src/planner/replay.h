@@ -10,4 +10,8 @@ namespace edgewise {
 Recording replay(const Site& site, const History& history, const Window& window,
                  const Policy& policy, const WorldOptions& options);
 
+// The same for a site of one tenant and a policy of its scaler alone, in the fastest of the worlds.
+Recording replay_alone(const Site& site, const History& history, const Window& window,
+                       const Policy& policy, const SteadyLoad& steady, std::uint64_t seed);
+
 }  // namespace edgewise

@@ -9,32 +9,50 @@ double share_within(const RequestCounts& counts) {
   return counts.offered > 0 ? counts.within / counts.offered : 1;
 }
 
-// The worst of the blocks of `length` minutes from `first` on, as its share within and its first
-// minute. The last block is moved back to be a whole one.
-std::pair<double, std::size_t> worst_block(const std::vector<TenantMinute>& minutes,
-                                           std::size_t first, std::size_t length) {
-  length = std::min(length, minutes.size() - first);
-  std::pair<double, std::size_t> worst{1, first};
+double share_lost(const RequestCounts& counts) {
+  return counts.offered > 0 ? counts.lost / counts.offered : 0;
+}
+
+struct Block {
+  std::size_t first_minute;
+  RequestCounts counts;
+};
+
+// Blocks of `length_s` from minute `first` on. The last is moved back to be a whole one.
+std::vector<Block> blocks_of(const std::vector<TenantMinute>& minutes, std::size_t first, Seconds length_s) {
+  const auto length = static_cast<std::size_t>(std::clamp(length_s / minute_s, 1.0, static_cast<double>(minutes.size() - first)));
+  std::vector<Block> blocks;
   for (std::size_t block = first; block < minutes.size(); block += length) {
     const std::size_t from = std::min(block, minutes.size() - length);
-    worst = std::min(worst, {share_within(requests_in(minutes, from, from + length)), from});
+    blocks.push_back({from, requests_in(minutes, from, from + length)});
   }
-  return worst;
+  return blocks;
+}
+
+Block worst_of(const std::vector<Block>& blocks) {
+  return std::ranges::min(blocks, {}, [](const Block& block) { return share_within(block.counts); });
+}
+
+bool meets(const Slo& slo, const RequestCounts& counts) {
+  // 99.9% is not a binary fraction, yet 999 of 1,000 meets it.
+  constexpr double rounding = 1e-12;
+  return share_within(counts) >= slo.within - rounding && share_lost(counts) <= slo.loss + rounding;
 }
 
 TenantScore score_tenant(const Slo& slo, const Recording& recording,
                          const std::vector<TenantMinute>& minutes, std::size_t first) {
   TenantScore score{.requests = requests_in(minutes, first, minutes.size())};
   score.within = share_within(score.requests);
-  score.loss = score.requests.offered > 0 ? score.requests.lost / score.requests.offered : 0;
-  // 99.9% is not a binary fraction, yet 999 of 1,000 meets it.
-  constexpr double rounding = 1e-12;
-  score.slo_met = score.within >= slo.within - rounding && score.loss <= slo.loss + rounding;
-
-  const auto [worst_hour, its_minute] = worst_block(minutes, first, 60);
-  score.worst_hour_within = worst_hour;
-  score.worst_hour_start = recording.start_of(its_minute);
-  score.worst_day_within = worst_block(minutes, first, 1440).first;
+  score.loss = share_lost(score.requests);
+  for (const Block& window : blocks_of(minutes, first, slo.window_s.value_or(never))) {
+    score.slo_met = score.slo_met && meets(slo, window.counts);
+    score.worst_window_within = std::min(score.worst_window_within, share_within(window.counts));
+    score.worst_window_loss = std::max(score.worst_window_loss, share_lost(window.counts));
+  }
+  const Block worst_hour = worst_of(blocks_of(minutes, first, hour_s));
+  score.worst_hour_within = share_within(worst_hour.counts);
+  score.worst_hour_start = recording.start_of(worst_hour.first_minute);
+  score.worst_day_within = share_within(worst_of(blocks_of(minutes, first, day_s)).counts);
 
   Seconds pod_s = 0;
   for (std::size_t minute = first; minute < minutes.size(); ++minute) {

@@ -14,6 +14,8 @@ struct TenantScore {
   RequestCounts requests;
   double within = 1;
   double loss = 0;
+  double worst_window_within = 1;  // of the SLO's windows; without one, of the whole run
+  double worst_window_loss = 0;
   double worst_hour_within = 1;
   Seconds worst_hour_start = 0;
   double worst_day_within = 1;

@@ -1,233 +1,203 @@
 #include "planner/search.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <memory>
+#include <deque>
 
 #include "model/capacity.h"
-#include "planner/trials.h"
+#include "planner/contender.h"
 #include "policy/registry.h"
 
 namespace edgewise {
 namespace {
 
-// The rival, which every other policy must beat.
-constexpr std::string_view rival_scaling = "tuned-hpa";
-constexpr std::string_view rival_power = "reactive";
-constexpr std::string_view all_on = "always-on";
+constexpr const char* mixed_scalers = "best for each tenant";
 
-bool allows(const std::set<std::string>& methods, std::string_view method) {
-  return methods.empty() || methods.contains(std::string(method));
-}
-
-// One task an index: each is at least a whole replay.
-void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work) {
-  tbb::parallel_for(std::size_t{0}, count, work, tbb::simple_partitioner());
-}
-
-bool has_rival_scaling(const Candidate& candidate) {
-  return std::ranges::all_of(candidate.policy.scale,
-                             [](const Choice& choice) { return choice.method == rival_scaling; });
-}
-
+// Successive halving. Each set of scalers is made into its best whole policy in the fast world. The
+// rival's, and then any that could still win, are replayed request by request.
 class Search {
  public:
   Search(const Site& site, const History& past, const SearchOptions& options)
-      : site_(&site), options_(&options), alone_(site.tenants.size()) {
-    for_each_index(alone_.size(), [&](std::size_t tenant) {
-      alone_[tenant] = std::make_unique<TenantTrials>(site, past, tenant, options.seed);
-    });
-    std::vector<SteadyLoad> steady;
-    steady.reserve(alone_.size());
-    for (const auto& tenant : alone_) {
-      steady.push_back(tenant->steady_load());
-    }
-    together_ = std::make_unique<Trials>(site, past, std::move(steady), options.seed);
-  }
+      : site_(&site),
+        options_(&options),
+        fits_(site, past, options),
+        trials_(site, past, fits_.steady_loads(), options.seed) {}
 
   SearchResult run() && {
-    add_scalings();
-    add_power_methods();
-    SearchResult result{.tuned_hpa = best_tuned_with(all_on),
-                        .rival = best_tuned_with(rival_power)};
-    // Where no server can go off, a node scaler is one more thing to run for nothing.
-    const bool power_is_moot = !can_switch_off(*site_) && allows(options_->power, all_on);
-    result.recommended = recommend(candidates_, power_is_moot ? result.tuned_hpa : result.rival,
-                                   *site_, options_->objective);
+    options_->progress("Choosing CPU requests, sharing and power");
+    enter_contenders();
+    for_each_in_parallel(contenders_.size(), [&](std::size_t at) { contenders_[at].shortlist(); });
+    options_->progress("Replaying the best of them request by request");
+    confirm_those_that_could_win();
+
+    SearchResult result;
+    result.tuned_hpa = list(all_servers_on(fits_.tuned_hpas()));
+    for (const std::vector<Choice>& scale : fits_.by_method()) {
+      list(all_servers_on(scale));
+    }
+    for (const Contender& contender : contenders_) {
+      std::ranges::for_each(contender.tried(), [&](const Candidate& tried) { list(tried); });
+    }
+    result.rival = list(rival_->best());
+    result.recommended =
+        recommend(candidates_, list(standard_->best()), *site_, options_->objective);
     result.candidates = std::move(candidates_);
     return result;
   }
 
  private:
-  Candidate try_together(std::string name, Policy policy) const {
-    const bool allowed = allows(options_->share, policy.share.method) &&
-                         allows(options_->overcommit, policy.overcommit) &&
-                         allows(options_->power, policy.power.method) &&
-                         std::ranges::all_of(policy.scale, [&](const Choice& choice) {
-                           return allows(options_->scale, choice.method);
-                         });
-    SiteTrial fitted = together_->run(policy, Fidelity::exact);
-    return {std::move(name), std::move(policy), std::move(fitted), allowed};
+  bool is_allowed(const Policy& policy) const {
+    return allows(options_->share, policy.share.method) &&
+           allows(options_->overcommit, policy.overcommit) &&
+           allows(options_->power, policy.power.method) &&
+           std::ranges::all_of(policy.scale, [&](const Choice& choice) {
+             return allows(options_->scale, choice.method);
+           });
   }
 
-  Candidate try_scalers(std::string name, std::vector<Choice> scale) const {
-    Policy policy = policy_with_scalers(*site_, std::move(scale));
-    const OvercommitMethod& overcommit = method_named(overcommit_methods(), policy.overcommit);
-    std::ranges::transform(alone_, policy.cpu_requests.begin(),
-                           [&](const auto& past) { return overcommit.fit(*past); });
-    return try_together(std::move(name), std::move(policy));
+  Candidate all_servers_on(const std::vector<Choice>& scale) const {
+    Policy policy = policy_with_scalers(*site_, scale);
+    SiteTrial fitted = trials_.run(policy, Fidelity::fast);
+    return {.name = scale.empty() ? rival_scaling : scale.front().method,
+            .policy = std::move(policy),
+            .fitted = std::move(fitted),
+            .fidelity = Fidelity::fast};
   }
 
-  // Tunes each tenant alone. Those that lose their margin in company are tuned again, tighter.
-  Candidate fit_scaling(const ScalingMethod& method, bool within_request) const {
-    const std::string name =
-        fmt::format("{}{}", method.name, within_request ? " within requests" : "");
-    std::vector<ScalingGoal> goals(alone_.size(), {.within_request = within_request});
-    const auto fit_all = [&](bool tells_progress) {
-      std::vector<Choice> scale(alone_.size());
-      for_each_index(scale.size(), [&](std::size_t tenant) {
-        scale[tenant] = {std::string(method.name), method.fit(*alone_[tenant], goals[tenant])};
-        if (tells_progress) {
-          options_->progress(fmt::format("  {}: fitted {}", name, site_->tenants[tenant].name));
-        }
-      });
-      return try_scalers(name, std::move(scale));
-    };
-
-    Candidate best = fit_all(method.name == rival_scaling);
-    Candidate latest = best;
-    for (int round = 0; round < 2 && latest.fitted.most_spent() > site_budget; ++round) {
-      for (std::size_t tenant = 0; tenant < goals.size(); ++tenant) {
-        goals[tenant].budget /= latest.fitted.tenants[tenant].spent > site_budget ? 2 : 1;
-      }
-      latest = fit_all(false);
-      best = Candidate(
-          best_of(std::array<const Candidate*, 2>{&best, &latest}, *site_, Objective::pod_hours));
+  // Lists each policy once, with its exact figures if it has them.
+  std::size_t list(const Candidate& candidate) {
+    auto known = std::ranges::find(candidates_, candidate.policy, &Candidate::policy);
+    if (known == candidates_.end()) {
+      known = candidates_.insert(known, candidate);
+    } else if (known->fidelity < candidate.fidelity) {
+      *known = candidate;
     }
-    return best;
+    known->allowed = is_allowed(candidate.policy);
+    return known - candidates_.begin();
   }
 
-  // For each tenant, the allowed method that is cheapest for it alone. The rival's method keeps a
-  // tenant unless another saves 5%.
-  std::vector<Choice> cheapest_for_each_tenant() const {
-    std::vector<Choice> scale(alone_.size());
-    for_each_index(scale.size(), [&](std::size_t tenant) {
-      std::pair<double, double> least{never, never};
-      for (const Candidate& candidate : candidates_) {
-        const Choice& choice = candidate.policy.scale[tenant];
-        if (!allows(options_->scale, choice.method)) {
-          continue;
-        }
-        const TenantTrial trial = alone_[tenant]->trial(choice, Fidelity::exact);
-        const std::pair cost{std::max(trial.spent, tuning_budget),
-                             trial.pod_hours * (choice.method == rival_scaling ? 0.95 : 1)};
-        if (cost < least) {
-          least = cost;
-          scale[tenant] = choice;
-        }
-      }
-    });
-    return scale;
+  Contender& enter(std::string name, std::vector<Choice> scale, SearchOptions options) {
+    return contenders_.emplace_back(std::move(name), std::move(scale),
+                                    Contender::Context{&trials_, &fits_}, std::move(options));
   }
 
-  void add_if_new(Candidate candidate) {
-    const auto same = [&](const Candidate& other) {
-      return other.policy.scale == candidate.policy.scale;
-    };
-    if (std::ranges::none_of(candidates_, same)) {
-      candidates_.push_back(std::move(candidate));
+  void enter_contenders() {
+    SearchOptions simplest = *options_;
+    simplest.share = {first_come};
+    simplest.power = {rival_power};
+    // A target above 100% saves pods, but packs servers beyond their CPU.
+    std::vector<std::pair<std::string, std::vector<Choice>>> hpas{
+        {rival_scaling, fits_.tuned_hpas()}};
+    if (auto within = fits_.tuned_hpas_within_requests(); within != fits_.tuned_hpas()) {
+      hpas.emplace_back("tuned-hpa within requests", std::move(within));
     }
-  }
-
-  // A target above 100% saves pods, but packs servers beyond their CPU once some are switched off.
-  bool should_try_within_requests(const Candidate& tuned) const {
-    const bool can_exceed = std::ranges::any_of(site_->tenants, [&](const Tenant& tenant) {
-      return usable_cpu(*site_, tenant) > tenant.pod.cpu_request;
-    });
-    return can_exceed && (can_switch_off(*site_) || tuned.fitted.most_spent() > site_budget);
-  }
-
-  void add_scalings() {
-    options_->progress("Tuning each tenant's scaler");
-    std::vector<const ScalingMethod*> methods;
+    for (const auto& [name, scale] : hpas) {
+      rivals_.push_back(&enter(name, scale, simplest));
+    }
+    // Where no server can go off, a node scaler is one more thing to run for nothing.
+    simplest.power = {all_on};
+    for (const auto& [name, scale] : hpas) {
+      if (!can_switch_off(*site_) && allows(options_->power, all_on)) {
+        rivals_all_on_.push_back(&enter(name, scale, simplest));
+      }
+      if (allows(options_->scale, rival_scaling) || scale.empty()) {
+        challengers_.push_back(&enter(name, scale, *options_));
+      }
+    }
+    // Pod-hours depend on little but the scalers, so there they are worth a full fit at once.
+    const Fidelity first_fidelity =
+        options_->objective == Objective::pod_hours ? Fidelity::exact : Fidelity::fast;
+    if (std::vector<Choice> scale = fits_.cheapest(first_fidelity);
+        !scale.empty() && scale != fits_.tuned_hpas()) {
+      challengers_.push_back(&enter(mixed_scalers, std::move(scale), *options_));
+    }
+    // Pods that follow servers save no pod-hours, and no energy unless servers can go off.
+    const bool following_can_pay =
+        can_switch_off(*site_) && options_->objective == Objective::energy;
     for (const ScalingMethod& method : scaling_methods()) {
-      if (method.name == rival_scaling || allows(options_->scale, method.name)) {
-        methods.push_back(&method);
+      const std::string name(method.name);
+      if (method.fit_site != nullptr && !site_->tenants.empty() && allows(options_->scale, name) &&
+          (following_can_pay || options_->scale.contains(name) ||
+           !trials_.run(policy_with_scalers(*site_, fits_.tuned_hpas()), Fidelity::fast)
+                .has_margin())) {
+        challengers_.push_back(
+            &enter(name, std::vector(site_->tenants.size(), Choice{name}), *options_));
       }
-    }
-    candidates_.resize(methods.size());
-    for_each_index(methods.size(),
-                   [&](std::size_t at) { candidates_[at] = fit_scaling(*methods[at], false); });
-
-    add_if_new(try_scalers("best for each tenant", cheapest_for_each_tenant()));
-    if (should_try_within_requests(*std::ranges::find_if(candidates_, has_rival_scaling))) {
-      add_if_new(fit_scaling(method_named(scaling_methods(), rival_scaling), true));
     }
   }
 
-  // Power is fitted for the rival's scalers, and for the allowed ones that are safest and leave
-  // the most servers empty.
-  void add_power_methods() {
-    options_->progress("Tuning when servers go on and off");
-    std::vector<const Candidate*> allowed;
-    for (const Candidate& candidate : candidates_) {
-      if (std::ranges::all_of(candidate.policy.scale, [&](const Choice& choice) {
-            return allows(options_->scale, choice.method);
-          })) {
-        allowed.push_back(&candidate);
-      }
+  // Takes the best out of `field`.
+  Contender* take_leader(std::vector<Contender*>& field) const {
+    std::vector<Candidate> bests;
+    bests.reserve(field.size());
+    for (const Contender* contender : field) {
+      bests.push_back(contender->best());
     }
-    const Candidate& leanest = best_of(allowed, *site_, Objective::pod_hours);
-
-    std::vector<std::pair<const Candidate*, const PowerMethod*>> pairs;
-    for (const Candidate& base : candidates_) {
-      for (const PowerMethod& method : power_methods()) {
-        const bool is_rival = has_rival_scaling(base) && method.name == rival_power;
-        const bool may_win = &base == &leanest && allows(options_->power, method.name);
-        if (method.name != all_on && (is_rival || may_win)) {
-          pairs.emplace_back(&base, &method);
-        }
-      }
-    }
-    std::vector<Candidate> powered(pairs.size());
-    for_each_index(pairs.size(), [&](std::size_t at) {
-      const auto [base, method] = pairs[at];
-      Policy policy = base->policy;
-      policy.power = {std::string(method->name), method->fit(PowerTrials(*together_, policy))};
-      powered[at] = try_together(base->name, std::move(policy));
-    });
-    std::ranges::move(powered, std::back_inserter(candidates_));
+    const auto leader =
+        field.begin() + static_cast<std::ptrdiff_t>(best_of(bests, *site_, options_->objective));
+    Contender* taken = *leader;
+    field.erase(leader);
+    return taken;
   }
 
-  std::size_t best_tuned_with(std::string_view power) const {
-    std::vector<const Candidate*> tuned;
-    for (const Candidate& candidate : candidates_) {
-      if (has_rival_scaling(candidate) && candidate.policy.power.method == power) {
-        tuned.push_back(&candidate);
+  bool could_beat(const Contender& challenger, const Contender& holder) const {
+    constexpr double worthwhile = 0.98;
+    const Candidate& new_one = challenger.best();
+    const Candidate& old_one = holder.best();
+    return !is_allowed(old_one.policy) ||
+           std::pair(risk_of(new_one.fitted, *site_), cost_of(new_one, options_->objective)) <
+               std::pair(risk_of(old_one.fitted, *site_),
+                         worthwhile * cost_of(old_one, options_->objective));
+  }
+
+  void confirm(Contender& contender) const {
+    if (contender.best().name == mixed_scalers && options_->objective == Objective::energy) {
+      contender.replace_scalers(fits_.cheapest(Fidelity::exact));
+    }
+    contender.confirm();
+  }
+
+  void confirm_those_that_could_win() {
+    rival_ = take_leader(rivals_);
+    standard_ = rivals_all_on_.empty() ? rival_ : take_leader(rivals_all_on_);
+    Contender* first = take_leader(challengers_);
+    std::vector<Contender*> finalists{standard_};
+    if (could_beat(*first, *standard_)) {
+      finalists.push_back(first);
+    } else {
+      challengers_.push_back(first);
+    }
+    for_each_in_parallel(finalists.size(), [&](std::size_t at) { confirm(*finalists[at]); });
+    while (!challengers_.empty()) {
+      Contender* next = take_leader(challengers_);
+      if (std::ranges::all_of(
+              finalists, [&](const Contender* holder) { return could_beat(*next, *holder); })) {
+        confirm(*next);
+        finalists.push_back(next);
       }
     }
-    return &best_of(tuned, *site_, options_->objective) - candidates_.data();
   }
 
   const Site* site_;
   const SearchOptions* options_;
-  std::vector<std::unique_ptr<TenantTrials>> alone_;
-  std::unique_ptr<Trials> together_;
+  ScalerFits fits_;
+  Trials trials_;
+
+  std::deque<Contender> contenders_;
+  std::vector<Contender*> rivals_;
+  std::vector<Contender*> rivals_all_on_;
+  std::vector<Contender*> challengers_;
+  Contender* rival_ = nullptr;
+  Contender* standard_ = nullptr;  // the one to beat
   std::vector<Candidate> candidates_;
 };
 
 }  // namespace
 
 SearchResult search_policies(const Site& site, const History& past, const SearchOptions& options) {
+  options.progress("Fitting each tenant's scalers");
   return Search(site, past, options).run();
-}
-
-bool can_switch_off(const Site& site) {
-  return std::ssize(site.servers) > site.min_servers &&
-         std::ranges::any_of(site.servers,
-                             [](const Server& server) { return server.boot_s.has_value(); });
 }
 
 }  // namespace edgewise

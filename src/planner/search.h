@@ -1,26 +1,10 @@
 #pragma once
 
-#include <functional>
-#include <set>
-#include <string>
 #include <vector>
 
-#include "planner/candidate.h"
+#include "planner/search_options.h"
 
 namespace edgewise {
-
-using Progress = std::function<void(const std::string&)>;  // may be called from any thread
-
-struct SearchOptions {
-  // The methods that may be recommended; an empty set allows all.
-  std::set<std::string> scale;
-  std::set<std::string> share;
-  std::set<std::string> overcommit;
-  std::set<std::string> power;
-  Objective objective = Objective::energy;
-  std::uint64_t seed = 1;
-  Progress progress = [](const std::string& /*line*/) {};
-};
 
 struct SearchResult {
   std::vector<Candidate> candidates;
@@ -32,8 +16,5 @@ struct SearchResult {
 
 // Fits each method on `past`, tries the results together, and picks one.
 SearchResult search_policies(const Site& site, const History& past, const SearchOptions& options);
-
-// Whether any server could ever be off.
-bool can_switch_off(const Site& site);
 
 }  // namespace edgewise

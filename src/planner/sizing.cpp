@@ -3,54 +3,98 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "model/capacity.h"
 #include "planner/trials.h"
 #include "policy/ladder.h"
 
 namespace edgewise {
 namespace {
 
-// Keeps the largest servers, or adds more like them.
-Site with_server_count(Site site, std::size_t count) {
-  std::ranges::stable_sort(site.servers, std::greater{}, [](const Server& server) {
-    return std::pair(server.capacity.cpu, server.capacity.memory);
+// The server as it comes, with nothing on it.
+Server another_like(Server server, std::ptrdiff_t number) {
+  server.name = fmt::format("{}-{}", server.group, number);
+  server.capacity += std::exchange(server.hosted, {});
+  server.keep_on = false;
+  return server;
+}
+
+std::vector<std::size_t> most_wanted_first(const Site& site) {
+  std::vector<std::size_t> order(site.servers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t index) {
+    const Server& server = site.servers[index];
+    return std::tuple(server.keep_on, server.all_cpu(), server.capacity.memory);
   });
-  Server more = site.servers.front();
-  auto number = std::ranges::count(site.servers, more.group, &Server::group);
-  while (site.servers.size() < count) {
-    more.name = fmt::format("{}-{}", more.group, ++number);
-    site.servers.insert(site.servers.begin(), more);
+  auto unspoken_for = order.begin();
+  for (const Tenant& tenant : site.tenants) {
+    const auto host = std::ranges::find_if(order, [&](std::size_t index) { return may_run_on(tenant, site.servers[index]); });
+    if (host != order.end() && host >= unspoken_for) {
+      std::rotate(unspoken_for++, host, host + 1);
+    }
   }
-  site.servers.resize(count);
-  return site;
+  return order;
+}
+
+int fewest_possible(const Site& site) {
+  return std::max({1, site.min_servers, static_cast<int>(std::ranges::count_if(site.servers, &Server::keep_on))});
 }
 
 }  // namespace
 
-std::optional<SiteSize> find_size(const Site& site, const History& past, const SearchResult& found,
-                                  SearchOptions options) {
+Scenario with_server_count(Scenario scenario, std::size_t count) {
+  std::vector<std::size_t> kept = most_wanted_first(scenario.site);
+  kept.resize(std::min(count, kept.size()));
+  std::ranges::sort(kept);
+  const std::vector<Server> all = std::exchange(scenario.site.servers, {});
+  const auto hosted_cores = std::exchange(scenario.history.hosted_cores, {});
+  std::vector<Server>& servers = scenario.site.servers;
+  for (const std::size_t index : kept) {
+    if (hosted_cores.contains(index)) {
+      scenario.history.hosted_cores.emplace(servers.size(), hosted_cores.at(index));
+    }
+    servers.push_back(all[index]);
+  }
+  const Server largest = std::ranges::max(all, {}, [](const Server& server) {
+    return std::tuple(server.dedicated.empty(), server.all_cpu(), server.capacity.memory);
+  });
+  while (servers.size() < count) {
+    servers.push_back(another_like(largest, std::ranges::count(servers, largest.group, &Server::group) + 1));
+  }
+  return scenario;
+}
+
+std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& found, SearchOptions options) {
   constexpr std::size_t most_growth = 8;
-  options.power = {"always-on"};
-  Site roomy = site;
+  options.power = {all_on};
+  Scenario roomy = scenario;
   Candidate reference = found.candidates[found.recommended];
   while (reference.fitted.most_spent() > 1) {
-    if (roomy.servers.size() >= most_growth * site.servers.size()) {
+    const std::size_t count = roomy.site.servers.size();
+    if (count >= most_growth * scenario.site.servers.size()) {
       return std::nullopt;
     }
-    roomy = with_server_count(roomy, 2 * roomy.servers.size());
-    options.progress(fmt::format("Sizing: trying {} servers", roomy.servers.size()));
-    SearchResult again = search_policies(roomy, past, options);
+    roomy = with_server_count(roomy, 2 * count);
+    options.progress(fmt::format("Sizing: trying {} servers", 2 * count));
+    SearchResult again = search_policies(roomy.site, past_of(roomy.history, roomy.held_out), options);
     reference = std::move(again.candidates[again.recommended]);
   }
 
   options.progress("Sizing: taking servers away");
-  reference.policy.power = {"always-on"};
-  const int rungs = static_cast<int>(roomy.servers.size()) - site.min_servers;
-  const int more = first_passing(rungs, rungs - 1, [&](int rung) {
-    const Trials smaller(with_server_count(roomy, site.min_servers + rung), past, {}, options.seed);
-    return adds_little(reference.fitted, smaller.run(reference.policy, Fidelity::exact));
-  });
-  return SiteSize{with_server_count(roomy, site.min_servers + more), std::move(reference.policy)};
+  reference.policy.power = {all_on};
+  const std::vector<SteadyLoad> steady = steady_loads_of(roomy.site, options.seed);
+  const int fewest = fewest_possible(roomy.site);
+  const int rungs = static_cast<int>(roomy.site.servers.size()) - fewest;
+  int more = rungs - 1;
+  for (const Fidelity fidelity : {Fidelity::fast, Fidelity::exact}) {
+    more = first_passing(rungs, more, [&](int rung) {
+      const Scenario smaller = with_server_count(roomy, fewest + rung);
+      const Trials trials(smaller.site, past_of(smaller.history, smaller.held_out), steady, options.seed);
+      return adds_little(reference.fitted, trials.run(reference.policy, fidelity));
+    });
+  }
+  return SiteSize{with_server_count(roomy, fewest + more + scenario.site.spare_servers), std::move(reference.policy)};
 }
 
 }  // namespace edgewise

@@ -6,14 +6,17 @@
 
 namespace edgewise {
 
+// With the largest of its servers, or more like them. Servers that must stay on, or that are the
+// only ones for some tenant, go last.
+Scenario with_server_count(Scenario scenario, std::size_t count);
+
 struct SiteSize {
-  Site site;      // with the largest of its servers, or more like them
-  Policy policy;  // which holds on them
+  Scenario scenario;
+  Policy policy;  // which holds on its servers
 };
 
 // The fewest servers, all on, on which the past holds about as well as with room to spare.
 // `found` is the search on the site as it is. Nothing if eight times the servers would not do.
-std::optional<SiteSize> find_size(const Site& site, const History& past, const SearchResult& found,
-                                  SearchOptions options);
+std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& found, SearchOptions options);
 
 }  // namespace edgewise

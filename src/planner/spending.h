@@ -5,9 +5,13 @@
 
 namespace edgewise {
 
-// Judges a replay of the fitted window by its worst stretch: two days running, or as little as one
-// if the window is under eight days. Misses that no policy can avoid are taken off both the misses
-// and the budget, so a margin is a share of what a policy can really spend.
-SiteTrial judge_trial(const Site& site, const Recording& recording, const Window& window);
+// Two days running, or as little as one if the window is under eight days.
+Seconds stretch_for(const Window& window);
+
+// Judges a replay by each tenant's worst stretch, or worst `slo.window` if that is shorter. Misses
+// that no policy can avoid are taken off both the misses and the budget, so a margin is a share of
+// what a policy can really spend.
+SiteTrial judge_trial(const Site& site, const Recording& recording, const Window& window,
+                      Seconds stretch_s);
 
 }  // namespace edgewise

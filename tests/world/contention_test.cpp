@@ -138,7 +138,7 @@ RC_GTEST_PROP(Contention, AgreesWithANaiveSimulation, ()) {
   ExactTraffic traffic(site, history, window, seed, meters);
   std::vector<std::pair<Request, std::size_t>> requests;
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    traffic.open(tenant, tenant, 0);
+    traffic.open(tenant, tenant, 0, 0);
     Arrivals same(site.tenants[tenant], history.demand[tenant], window, seed,
                   meters.ledgers[tenant]);
     for (; same.next().request.arrival != never; same.pop()) {

@@ -61,7 +61,7 @@ TEST_F(IdleWorld, MemoryAndThePodLimitAlsoFillAServer) {
   site.servers[0].capacity.pods = 1;
   site.servers[1].capacity.memory = 2 * site.tenants[0].pod.memory;
   start({5});
-  EXPECT_THAT(world->observe_at(60).tenants, ElementsAre(FieldsAre(testing::_, 5, 3, 0, 2)));
+  EXPECT_THAT(world->observe_at(60).tenants, ElementsAre(FieldsAre(testing::_, 5, 3, 0, 2, 0)));
 }
 
 TEST_F(IdleWorld, PendingPodsArePlacedByPriorityNotAge) {
@@ -104,9 +104,9 @@ TEST_F(IdleWorld, ADrainStopsPodsOnlyWhenTheirReplacementsAreReady) {
 TEST_F(IdleWorld, ADrainWithNoRoomElsewhereWaitsAndCanBeCalledOff) {
   start({8});
   at(100, order_server(1, Action::drain));
-  EXPECT_THAT(world->observe_at(900).tenants, ElementsAre(FieldsAre(testing::_, 8, 8, 0, 4)));
+  EXPECT_THAT(world->observe_at(900).tenants, ElementsAre(FieldsAre(testing::_, 8, 8, 0, 4, 0)));
   at(901, order_server(1, Action::start));
-  EXPECT_THAT(world->observe_at(902).tenants, ElementsAre(FieldsAre(testing::_, 8, 8, 0, 0)));
+  EXPECT_THAT(world->observe_at(902).tenants, ElementsAre(FieldsAre(testing::_, 8, 8, 0, 0, 0)));
   EXPECT_EQ(finish().server_events.size(), 2);
 }
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+
+#include "planner/candidate.h"
+
+namespace edgewise {
+
+using Progress = std::function<void(const std::string&)>;  // may be called from any thread
+
+struct SearchOptions {
+  // The methods that may be recommended; an empty set allows all.
+  std::set<std::string> scale;
+  std::set<std::string> share;
+  std::set<std::string> overcommit;
+  std::set<std::string> power;
+  Objective objective = Objective::energy;
+  std::uint64_t seed = 1;
+  Progress progress = [](const std::string& /*line*/) {};
+};
+
+inline bool allows(const std::set<std::string>& methods, std::string_view method) {
+  return methods.empty() || methods.contains(std::string(method));
+}
+
+// The rival, which every other policy must beat, and the methods that do nothing.
+inline constexpr const char* rival_scaling = "tuned-hpa";
+inline constexpr const char* rival_power = "reactive";
+inline constexpr const char* all_on = "always-on";
+inline constexpr const char* first_come = "preemptive";
+inline constexpr const char* as_requested = "none";
+
+}  // namespace edgewise
