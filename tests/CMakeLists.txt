@@ -26,6 +26,7 @@ foreach(layer IN LISTS EDGEWISE_LAYERS)
   endif()
 endforeach()
 edgewise_test_program(hpa_conformance world world/hpa_conformance.cpp)
+target_link_libraries(learning_tests PRIVATE hwy::hwy)
 
 # Each runs the built program as a user would.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
