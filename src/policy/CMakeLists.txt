@@ -1,1 +1,1 @@
-edgewise_layer(policy PUBLIC edgewise_world PRIVATE TBB::tbb)
+edgewise_layer(policy PUBLIC edgewise_learning edgewise_world PRIVATE TBB::tbb)

@@ -6,13 +6,17 @@ namespace edgewise {
 ScalingMethod static_scaling();
 ScalingMethod hpa_scaling();
 ScalingMethod tuned_hpa_scaling();
+ScalingMethod dqn_scaling();  // these three, in agent.cpp
+ScalingMethod a2c_scaling();
+ScalingMethod ppo_scaling();
 SharingMethod preemptive_sharing();
 OvercommitMethod no_overcommit();
 PowerMethod always_on_power();
 PowerMethod reactive_power();
 
 const std::vector<ScalingMethod>& scaling_methods() {
-  static const std::vector methods{tuned_hpa_scaling(), hpa_scaling(), static_scaling()};
+  static const std::vector methods{tuned_hpa_scaling(), hpa_scaling(), static_scaling(),
+                                   dqn_scaling(),       a2c_scaling(), ppo_scaling()};
   return methods;
 }
 

@@ -6,6 +6,7 @@
 #include "policy/registry.h"
 #include "policy/scale/hpa.h"
 #include "policy/scale/static.h"
+#include "support/agents.h"
 #include "support/worlds.h"
 
 namespace edgewise {
@@ -40,6 +41,9 @@ TEST(Controller, ARestartFromSavedStateChangesNoDecision) {
       {"static", static_choice(3).settings},
       {"hpa", hpa},
       {"tuned-hpa", hpa},
+      {"dqn", restless_agent(learning::Algorithm::dqn, Reward::cost).settings},
+      {"a2c", restless_agent(learning::Algorithm::a2c, Reward::paper).settings},
+      {"ppo", restless_agent(learning::Algorithm::ppo, Reward::cost).settings},
       {"always-on", Json::object()},
       {"reactive", {{"headroom_servers", 0.5}, {"delay_s", 300}, {"thrift", "per-core"}}}};
   for (const ScalingMethod& scaling : scaling_methods()) {
