@@ -7,9 +7,10 @@ Command plan_command();
 Command replay_command();
 Command init_command();
 Command mdp_command();
+Command train_command();
 
 std::vector<Command> all_commands() {
-  return {plan_command(), replay_command(), init_command(), mdp_command()};
+  return {plan_command(), replay_command(), init_command(), mdp_command(), train_command()};
 }
 
 }  // namespace edgewise

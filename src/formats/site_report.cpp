@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "formats/autocorrelation_report.h"
 #include "formats/findings.h"
 #include "formats/manifests.h"
 #include "formats/site_plots.h"
@@ -112,6 +113,7 @@ ReportPage site_report(const Scenario& scenario, const Evaluation& evaluation) {
                     .paragraphs = {"Drag across a plot to zoom them all; double-click to go back."},
                     .plots = site_plots(scenario, evaluation)}}};
   if (evaluation.fitted) {
+    page.sections.push_back(autocorrelation_section(scenario));
     page.sections.push_back(candidates_section(scenario, evaluation));
   }
   page.sections.push_back(limits_section(scenario));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "formats/autocorrelation_report.h"
 #include "formats/json_text.h"
 #include "formats/timestamps.h"
 #include "planner/confidence.h"
@@ -121,6 +122,7 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   Json summary = summary_head(scenario);
   if (evaluation.fitted) {
     summary["fitted"] = window_to_json(scenario.history, *evaluation.fitted);
+    summary["diagnosis"] = autocorrelations_to_json(scenario);
   }
   summary["lower_bound_kwh"] = evaluation.lower_bound_kwh;
   summary["assumed"] = scenario.assumed;
