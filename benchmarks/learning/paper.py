@@ -45,8 +45,9 @@ def print_head(*headings: str) -> None:
 
 def span(values: Iterable[float], form: str, factor: float = 1) -> str:
     """The median over seeds, and the range if it shows."""
-    scaled = [value * factor for value in values]
-    low, middle, high = (format(f(scaled), form) for f in (min, statistics.median, max))
+    scaled = sorted(value * factor for value in values)
+    low, middle, high = (format(value, form)
+                         for value in (scaled[0], statistics.median(scaled), scaled[-1]))
     return middle if low == high else f"{middle} ({low} to {high})"
 
 
