@@ -9,6 +9,7 @@
 #include "formats/train_curves.h"
 #include "formats/train_json.h"
 #include "formats/train_report.h"
+#include "model/capacity.h"
 #include "model/errors.h"
 #include "model/spelling.h"
 
@@ -102,6 +103,10 @@ ExitStatus run_train(const CommonOptions& common, const TrainOptions& options) {
       .tenant = chosen_tenant(scenario.site, options.tenant),
       .seed = common.seed,
       .progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
+  const Tenant& tenant = scenario.site.tenants[training.tenant];
+  if (const auto cause = why_impossible(scenario.site, tenant)) {
+    fmt::print(stderr, "warning: no agent can meet the SLO of {}: {}\n", tenant.name, *cause);
+  }
   const History past = past_of(scenario.history, scenario.held_out);
   for (TrainingSpec spec : algorithms) {
     spec.steps = options.steps.value_or(default_training_steps(past, spec.reward));

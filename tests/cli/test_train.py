@@ -6,7 +6,9 @@ import small_site
 from program import PROGRAM, ROOT, ProgramTest, run, run_json
 
 RESULTS = ["summary.json", "training.csv", "plan.json", "report.html"]
-SMALL = ["--hidden-units", 16]
+# Tuning the HPA to compare with takes most of a short run's time, and this leaves it little to do.
+SMALL = ["--hidden-units", 16, "--set=holdout=84h", "--set=tenants.batch.replicas.max=3"]
+TWO_DAYS = "--set=holdout=2d"
 
 
 def timer_demand():
@@ -49,11 +51,11 @@ class Train(ProgramTest):
 
     def test_the_cost_reward_learns_a_timer_and_its_plan_replays_alike(self):
         agent, _, tuned = run_json("train", self.site, "-o", self.out, "--reward", "cost",
-                                   "--algorithm", "dqn", "--steps", 60000)["results"]
+                                   "--algorithm", "dqn", "--steps", 60000, TWO_DAYS)["results"]
         self.assertGreaterEqual(agent["within"], 0.99)
         self.assertLess(agent["pod_hours"], 0.7 * tuned["pod_hours"])
 
-        replayed = run_json("replay", self.site, "--plan", self.out / "plan.json")
+        replayed = run_json("replay", self.site, "--plan", self.out / "plan.json", TWO_DAYS)
         tenant = replayed["results"]["recommended"]["tenants"]["batch"]
         self.assertEqual(tenant["method"], "dqn")
         for figure in ("within", "loss", "pod_hours", "mean_latency_s"):
@@ -61,13 +63,13 @@ class Train(ProgramTest):
 
     def test_plan_trains_an_agent_when_asked_and_shows_the_autocorrelation(self):
         summary = run_json("plan", self.site, "-o", self.out, "--scale", "ppo",
-                           "--power", "always-on", "--overcommit", "none")
+                           "--power", "always-on", "--overcommit", "none", TWO_DAYS)
         self.assertEqual(summary["results"]["recommended"]["tenants"]["batch"]["method"], "ppo")
         self.assertAlmostEqual(summary["diagnosis"]["batch"]["autocorrelation"], 29 / 30, places=2)
         self.assertIn("Can reacting work?", (self.out / "report.html").read_text())
 
     def test_a_killed_run_resumes_to_the_same_bytes_on_other_threads(self):
-        for reward, steps in (("paper", 4000), ("cost", 12000)):
+        for reward, steps in (("paper", 3000), ("cost", 6000)):
             train = ["train", self.site, "--reward", reward, "--steps", steps, *SMALL]
             self.finish(*train, "-o", self.out / reward, "--threads", 2)
 
@@ -83,10 +85,11 @@ class Train(ProgramTest):
             self.assertEqual(outputs_in(again), outputs_in(self.out / reward))
 
     def test_held_out_demand_changes_no_plan(self):
-        train = ["train", self.site, "--reward", "cost", "--algorithm", "a2c", "--steps", 2000]
+        train = ["train", self.site, "--reward", "cost", "--algorithm", "a2c", "--steps", 2000,
+                 *SMALL]
         self.finish(*train, "-o", self.out)
         demand = timer_demand()
-        demand["batch"][3 * 1440:] = [77] * 1440
+        demand["batch"][720:] = [77] * (small_site.MINUTES - 720)
         small_site.write_site(self.folder, demand)
         self.finish(*train, "-o", self.folder / "other")
         first, other = outputs_in(self.out), outputs_in(self.folder / "other")
@@ -98,10 +101,15 @@ class Train(ProgramTest):
         demand["batch"][1400:2900] = [""] * 1500
         small_site.write_site(self.folder, demand)
         done = self.finish("train", self.site, "-o", self.out, "--tenant", "batch", "--json",
-                           "--algorithm", "a2c", *SMALL)
+                           "--algorithm", "a2c", *SMALL, "--set=holdout=12h")
         self.assertEqual(list(json.loads(done.stdout)["diagnosis"]), ["shop", "batch"])
         planned = json.loads((self.out / "plan.json").read_text())["policy"]["tenants"]
         self.assertEqual([tenant["method"] for tenant in planned.values()], ["hpa", "a2c"])
+
+    def test_an_slo_that_nothing_can_meet_is_explained(self):
+        done = run("train", self.site, "-o", self.out, "--algorithm", "a2c", "--steps", 50, *SMALL,
+                   "--set=tenants.batch.slo.latency=10ms", status=3)
+        self.assertIn("no agent can meet the SLO of batch", done.stderr)
 
     def test_a_bad_flag_is_named(self):
         for flags, words in [
