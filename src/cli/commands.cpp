@@ -8,9 +8,10 @@ Command replay_command();
 Command init_command();
 Command demand_command();
 Command mdp_command();
+Command train_command();
 
 std::vector<Command> all_commands() {
-  return {plan_command(), replay_command(), init_command(), demand_command(), mdp_command()};
+  return {plan_command(), replay_command(), init_command(), demand_command(), mdp_command(), train_command()};
 }
 
 }  // namespace edgewise

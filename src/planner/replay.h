@@ -1,14 +1,18 @@
 #pragma once
 
+#include <functional>
+
 #include "policy/policy.h"
 #include "world/world.h"
 
 namespace edgewise {
 
+using Watcher = std::function<void(const Observation&, const Decision&, Seconds now)>;
+
 // Runs the policy's controller against the world. It decides at the start, and then whenever new
 // metrics arrive.
 Recording replay(const Site& site, const History& history, const Window& window,
-                 const Policy& policy, const WorldOptions& options);
+                 const Policy& policy, const WorldOptions& options, const Watcher& watcher = {});
 
 // The same for a site of one tenant and a policy of its scaler alone, in the fastest of the worlds.
 Recording replay_alone(const Site& site, const History& history, const Window& window,

@@ -1,2 +1,3 @@
-find_package(Eigen3 REQUIRED)
-edgewise_layer(policy PUBLIC edgewise_world PRIVATE edgewise_packing Eigen3::Eigen TBB::tbb)
+edgewise_layer(policy
+  PUBLIC edgewise_learning edgewise_world
+  PRIVATE edgewise_packing Eigen3::Eigen TBB::tbb)
