@@ -1,6 +1,7 @@
 # Everything comes from the system; scripts/packages.sh names the Debian packages.
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)

@@ -28,8 +28,26 @@ install_build_packages() {
   install_missing g++ cmake ninja-build ccache tzdata \
     libboost-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev libicu-dev libjs-dygraphs \
     libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev \
-    coinor-libclp-dev libeigen3-dev libhwy-dev pkgconf \
+    coinor-libclp-dev libeigen3-dev libhwy-dev pkgconf libcurl4-openssl-dev \
     libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3 python3-simpy python3-yaml
+}
+
+# Debian starts Prometheus as a service once it is installed. The tests need only its programs.
+install_test_packages() {
+  install_missing openssl prometheus
+}
+
+# Into the folder given. Debian has no Kubernetes servers; conda-forge does.
+install_control_plane() {
+  if [[ -x $1/bin/kube-apiserver && -x $1/bin/kubectl && -x $1/bin/etcd ]]; then
+    return
+  fi
+  if ! command -v micromamba >/dev/null; then
+    echo "--cluster needs micromamba, to install Kubernetes from conda-forge; install it first" >&2
+    exit 1
+  fi
+  micromamba create --yes --quiet --prefix "$PWD/$1" --override-channels --channel conda-forge \
+    kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd >&2
 }
 
 install_lint_packages() {

@@ -27,6 +27,15 @@ foreach(layer IN LISTS EDGEWISE_LAYERS)
 endforeach()
 edgewise_test_program(hpa_conformance world world/hpa_conformance.cpp)
 
+# Always compiled, so that it keeps up with the readers. Only Clang can link it.
+add_library(readers_fuzz_target OBJECT fuzz/readers_fuzzer.cpp)
+target_compile_options(readers_fuzz_target PRIVATE -O0)
+target_link_libraries(readers_fuzz_target PUBLIC edgewise_formats)
+if(EDGEWISE_FUZZ)
+  add_executable(readers_fuzzer)
+  target_link_libraries(readers_fuzzer PRIVATE readers_fuzz_target -fsanitize=fuzzer)
+endif()
+
 # Each runs the built program as a user would.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script IN LISTS scripts)
@@ -34,6 +43,17 @@ foreach(script IN LISTS scripts)
   add_test(NAME cli.${name} COMMAND ${PYTHON} -B -m unittest ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli.${name} PROPERTIES LABELS cli ENVIRONMENT EDGEWISE=$<TARGET_FILE:edgewise>)
+endforeach()
+
+# Each needs Kubernetes' programs, which `scripts/test --cluster` installs.
+file(GLOB scripts CONFIGURE_DEPENDS cluster/test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  add_test(NAME cluster.${name} COMMAND ${PYTHON} -B -m unittest ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cluster)
+  set(environment EDGEWISE=$<TARGET_FILE:edgewise> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
+                  EDGEWISE_CLUSTER_TOOLS=${PROJECT_SOURCE_DIR}/build/kubernetes/bin)
+  set_tests_properties(cluster.${name} PROPERTIES LABELS cluster ENVIRONMENT "${environment}")
 endforeach()
 
 set(check_layers -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(edgewise ${sources})
-target_link_libraries(edgewise PRIVATE edgewise_formats CLI11::CLI11 TBB::tbb)
+target_link_libraries(edgewise PRIVATE edgewise_cluster CLI11::CLI11 TBB::tbb)
 target_compile_definitions(edgewise PRIVATE EDGEWISE_VERSION="${PROJECT_VERSION}")
 set_target_properties(edgewise PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

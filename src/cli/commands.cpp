@@ -7,10 +7,12 @@ Command plan_command();
 Command replay_command();
 Command init_command();
 Command demand_command();
+Command calibrate_command();
 Command mdp_command();
 
 std::vector<Command> all_commands() {
-  return {plan_command(), replay_command(), init_command(), demand_command(), mdp_command()};
+  return {plan_command(),   replay_command(),    init_command(),
+          demand_command(), calibrate_command(), mdp_command()};
 }
 
 }  // namespace edgewise

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cluster/demand_fetch.h"
 #include "formats/event_files.h"
 #include "formats/findings.h"
 #include "formats/json_text.h"
@@ -12,9 +13,11 @@
 namespace edgewise {
 
 std::vector<Flag> site_flags(SiteOptions& site) {
-  return {{"SITE", &site.file, "The site file", "", true},
-          {"--set", &site.overrides, "Override a key, such as tenants.checkout.slo.latency=300ms",
-           "KEY=VALUE"}};
+  return {
+      {"SITE", &site.file, "The site file", "", true},
+      {"--set", &site.overrides, "Override a key, such as tenants.checkout.slo.latency=300ms",
+       "KEY=VALUE"},
+      {"--offline", &site.offline, "Answer queries from what a run saved in this folder", "DIR"}};
 }
 
 Flag runs_flag(SiteOptions& site) {
@@ -24,7 +27,10 @@ Flag runs_flag(SiteOptions& site) {
 
 Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
                        const HistoryNeed& need) {
-  Scenario scenario = read_site_file(site.file, site.overrides, need);
+  DemandArchive archive(site.offline);
+  Scenario scenario = read_site_file(site.file, site.overrides, need,
+                                     std::bind_front(&DemandArchive::answer, &archive));
+  scenario.fetched = archive.files();
   if (common.output) {
     check_output_folder(*common.output);
   }
@@ -40,6 +46,7 @@ ExitStatus deliver(const CommonOptions& common, const Scenario& scenario,
   std::string text = findings_text(scenario, evaluation);
   if (common.output) {
     files.merge(event_files(scenario.site, evaluation.verdict()));
+    files.insert(scenario.fetched.begin(), scenario.fetched.end());
     files["summary.json"] = summary;
     files["report.html"] = to_html(site_report(scenario, evaluation));
     write_outputs(*common.output, files);

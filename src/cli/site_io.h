@@ -14,6 +14,7 @@ namespace edgewise {
 struct SiteOptions {
   std::string file;
   std::vector<std::string> overrides;
+  std::optional<std::string> offline;
   std::optional<int> runs;
 };
 

@@ -1,5 +1,5 @@
 edgewise_layer(formats
-  PUBLIC edgewise_mdp edgewise_planner
+  PUBLIC edgewise_calibration edgewise_mdp edgewise_planner
   PRIVATE Boost::headers ICU::uc yaml-cpp ZLIB::ZLIB ${CCTZ_LIBRARY} ${CSV_LIBRARY})
 target_include_directories(edgewise_formats SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
 

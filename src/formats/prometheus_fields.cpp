@@ -23,6 +23,10 @@ std::optional<PrometheusSettings> read_prometheus_settings(const Field& field,
     // With no space after its colon, a whole header is one key, and its path would show the value.
     if (name.find(':') != std::string::npos) {
       headers.reject("put a space after each colon");
+    } else if (headers[name].is_map()) {
+      headers[name].allow_keys({"env"});
+      settings.header_variables.emplace_back(
+          name, headers[name].required("env", "API_KEY").text().value_or(""));
     } else if (const auto header = headers[name].read([&](std::string_view value) {
                  return parse_http_header(fmt::format("{}: {}", name, value));
                })) {

@@ -14,7 +14,8 @@ namespace edgewise {
 // Where queries go. The URL and the headers may hold secrets: never print or save them.
 struct PrometheusSettings {
   std::string url;
-  std::vector<std::string> headers;  // each as "Name: value"
+  std::vector<std::string> headers;                                   // each as "Name: value"
+  std::vector<std::pair<std::string, std::string>> header_variables;  // a name, and its variable
   std::filesystem::path token_file;
   std::filesystem::path ca_file;  // empty for the system's certificates
   Seconds timeout_s = 60;         // of one attempt

@@ -43,4 +43,9 @@ std::string to_text(const TextTable& table) {
   return fmt::format("{}\n", fmt::join(texts, "\n"));
 }
 
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+  return text;
+}
+
 }  // namespace edgewise

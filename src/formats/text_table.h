@@ -15,4 +15,7 @@ struct TextTable {
 std::string to_text(const TextTable& table);
 bool holds_numbers(const TextTable& table, std::size_t column);
 
+// Users' text, whole, with a space for each line's end or other control code.
+std::string on_one_line(std::string text);
+
 }  // namespace edgewise

@@ -28,6 +28,106 @@ std::string csv_error(const std::string& text, const std::string& zone = "UTC") 
   return "accepted";
 }
 
+DemandReading read_with(const std::string& text, const DemandOptions& options = {}) {
+  const ScratchFolder folder;
+  return read_demand(folder.write("export", text), options);
+}
+
+struct Export {
+  std::string text;
+  DemandOptions options;
+};
+
+TEST(DemandFile, EveryFormatGivesTheSameCounts) {
+  const std::string log = R"( +0100] "GET /a HTTP/1.1" 200 5 "-" "Agent [x] (a; b)")" "\n";
+  const std::vector<Export> exports = {
+      {"sep=,\nTime,shop,mail\n1711324800000,0.05 req/s,1 req/s\n1711324860000,0.0166666667 req/s,\n", {.column = "shop"}},
+      {"Time,Requests per hour\n2024-03-25 00:00,0.18 K\n2024-03-25 00:01,60\n"},
+      {"Date,Time,requests\n25/03/2024,00:00,3\n25/03/2024,00:01,1\n"},
+      {"Series;Time;Value\nmail;1711324800;9\nshop;1711324800;3\nshop;1711324860;1\n", {.column = "Shop"}},
+      {"time,pod,hits\n1711324800,a,2\n1711324800,b,1\n1711324860,a,1\n1711324860,b,0\n", {.column = "*"}},
+      {"time,http_requests_total\n1711324800,40\n1711324860,43\n1711324920,1\n"},
+      {"Id,m1\nStatusCode,Complete\nLabel,RequestCount\n2024/03/25 00:00:00,3\n2024/03/25 00:01:00,1\n"},
+      {"timestamp,requests\n1711324800,1\n1711324817,2\n1711324861,1\n", {.interval_s = 60}},
+      {"timestamp,requests\n1711324800,3\n1711324860.3,1\n"},
+      {"timestamp,requests\n1711324800,2\n1711324830,1\n1711324860,0.5\n1711324890,\n", {.interval_s = 60}},
+      {R"({"Label": "RequestCount", "Datapoints": [{"Timestamp": "2024-03-25T00:01:00+00:00", "Sum": 1},
+           {"Timestamp": "2024-03-25T00:00:00Z", "Sum": 3}]})"},
+      {R"({"MetricDataResults": [{"Label": "RequestCount", "Values": [1, 3],
+           "Timestamps": ["2024-03-25T00:01:00Z", "2024-03-25T00:00:00Z"]}]})"},
+      {R"({"data": {"result": [{"metric": {"app": "shop"}, "values": [[1711324860, "0.05"], [1711324920, "0.0166666667"]]},
+           {"metric": {"app": "shop2"}, "values": []}]}})", {.column = "shop", .unit = DemandUnit::rate}},
+      {R"({"data": {"result": [
+           {"metric": {"__name__": "a_total", "pod": "b"}, "values": [[1711324860, "9"], [1711324920, "1"]]},
+           {"metric": {"__name__": "a_total", "pod": "a"}, "values": [[1711324800, "5"], [1711324860, "8"]]}]}})", {.column = "*"}},
+      {"when\n2024-03-25 00:01:59.9\n2024-03-25 00:00:00\n2024-03-25 00:00:00\n2024-03-25 00:00:59\n"},
+      {"[::1] - - [25/Mar/2024:01:00:00" + log + "a - - [25/Mar/2024:01:00:59" + log + "nginx: reloading\n" +
+       "a - - [25/Mar/2024:01:01:00" + log + "a - - [25/Mar/2024:01:00:58" + log},
+      {"time,Caf\xe9,Bar\n1711324800,3,0\n1711324860,1,0\n", {.column = "Café", .unit = DemandUnit::count, .encoding = "windows-1252"}}};
+  for (const auto& [text, options] : exports) {
+    SCOPED_TRACE(text);
+    const Series series = read_with(text, options).counts;
+    EXPECT_EQ(std::tie(series.start, series.interval_s), std::tuple(march_25, 60));
+    ASSERT_EQ(series.values.size(), 2);
+    EXPECT_NEAR(series.values[0].value_or(-1), 3, 1e-6);
+    EXPECT_NEAR(series.values[1].value_or(-1), 1, 1e-6);
+  }
+}
+
+TEST(DemandFile, AzuresTracesAreReadByFunctionOrApp) {
+  const std::string by_minute = "HashOwner,HashApp,HashFunction,Trigger,2,3\no,app,f1,http,1,2\no,app,f2,timer,10,20\n";
+  EXPECT_THAT(read_with(by_minute, {.column = "f2"}).counts.values, ElementsAre(10, 20));
+  EXPECT_THAT(read_with(by_minute, {.column = "app"}).counts.values, ElementsAre(11, 22));
+  EXPECT_THAT(csv_error(by_minute), HasSubstr("`column`"));
+  const std::string by_end = "app,func,end_timestamp,duration\na,f,61,2\na,f,61,0.5\na,g,130,1\n";
+  EXPECT_THAT(read_with(by_end).counts.values, ElementsAre(1, 1, 1));
+  EXPECT_THAT(read_with(by_end, {.column = "f"}).counts.values, ElementsAre(1, 1));
+}
+
+TEST(DemandFile, UnevenRowsAreRequestsAndEvenOnesAreNot) {
+  std::string uneven = "timestamp,tokens\n";
+  std::string even = uneven;
+  for (int row = 0; row < 15; ++row) {
+    uneven.append(std::to_string(row * row)).append(",7\n");
+    even.append(std::to_string(row * 60)).append(",7\n");
+  }
+  const DemandReading requests = read_with(uneven);
+  EXPECT_THAT(requests.counts.values, ElementsAre(8, 3, 3, 1));
+  EXPECT_THAT(requests.notes, ElementsAre(HasSubstr("one request")));
+  EXPECT_THAT(csv_error(even), HasSubstr("`unit`"));
+}
+
+TEST(DemandFile, ACounterSharesItsIncreaseOverOneMissingSampleOnly) {
+  constexpr auto gap = std::nullopt;
+  EXPECT_THAT(read_with("time,a_total\n0,0\n10,1\n30,7\n60,50\n70,52\n").counts.values,
+              ElementsAre(1, 3, 3, gap, gap, gap, 2));
+}
+
+TEST(DemandFile, ARepeatedHourIsSettledByTheRowsOrByItsKey) {
+  const std::string start = "timestamp,requests\n2024-10-27 01:00,0\n2024-10-27 01:30,1\n2024-10-27 02:30,2\n";
+  constexpr auto gap = std::nullopt;
+  EXPECT_THAT(read_csv(start + "2024-10-27 02:00,3\n", "Europe/Berlin").values, ElementsAre(0, 1, gap, 2, 3));
+  DemandOptions options;
+  options.notation.zone = "Europe/Berlin";
+  EXPECT_THAT([&] { read_with(start, options); }, testing::ThrowsMessage<InputError>(HasSubstr("`repeated_hour`")));
+  options.notation.repeated_hour = Occurrence::second;
+  EXPECT_THAT(read_with(start, options).counts.values, ElementsAre(0, 1, gap, gap, gap, 2));
+}
+
+TEST(DemandFile, ALongFileLosesNoLineWhereItsRunsJoin) {
+  constexpr int requests = 9000;
+  const std::string padding(1000, 'x');
+  std::string rows = "timestamp,path\r\n";
+  std::string log;
+  for (int request = 0; request < requests; ++request) {
+    rows.append(std::to_string(request)).append(",é").append(padding).append("\r\n");
+    log.append("a - - [25/Mar/2024:01:00:00 +0100] \"GET /").append(padding).append("\r");
+  }
+  const DemandOptions options{.unit = DemandUnit::request, .interval_s = day_s};
+  EXPECT_THAT(read_with(rows, options).counts.values, ElementsAre(requests));
+  EXPECT_THAT(read_with(log, options).counts.values, ElementsAre(requests));
+}
+
 TEST(DemandFile, ReadsTheSameHoweverItWasSaved) {
   std::string utf16 = "\xff\xfe";
   for (const char letter :
@@ -97,6 +197,12 @@ TEST(DemandFile, AFaultOrAnAmbiguityIsNamedWithItsLine) {
       {header + "0,1\n1,1\n2,1\n4000000000,1\n", ":5:", "limit"},
       {"timestamp;requests\n0;1.234\n60;5\n", ":2: requests: '1.234'", "ambiguous"},
       {"timestamp,load\n0,1\n60,1\n", "is 'load' a count", "`unit`"},
+      {"timestamp,requests,note\n0,1,a\n60,1,\"b\n120,1,c\n", ":3:", "never closed"},
+      {header + "0,1 req/s\n60,1 req/min\n", ":3: requests", "write them all alike"},
+      {header + "0,1 ms\n60,2 ms\n", "'ms'", "no unit of demand"},
+      {"timestamp,value\n0,1.5\n60,1\n", "is 'value' a count", "`unit`"},
+      {R"({"data": {"result": []}})", "no series", "not the same as no demand"},
+      {R"({"status": "error", "error": "bad step"})", "demand.csv", "bad step"},
       {header, "demand.csv", "at least two"},
       {"", "demand.csv", "empty"}};
   for (const auto& [text, place, remedy] : cases) {

@@ -1,0 +1,1 @@
+edgewise_layer(calibration PUBLIC edgewise_planner)

@@ -1,0 +1,114 @@
+#include "calibration/regression.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/errors.h"
+
+namespace edgewise {
+namespace {
+
+constexpr std::size_t regression_pieces = 20;
+
+// The sums behind y = a x + b z by least squares.
+struct NormalEquations {
+  double xx = 0;
+  double xz = 0;
+  double zz = 0;
+  double xy = 0;
+  double zy = 0;
+  double yy = 0;
+  double x = 0;
+  double y = 0;
+
+  void add(double one_x, double one_z, double one_y) {
+    xx += one_x * one_x;
+    xz += one_x * one_z;
+    zz += one_z * one_z;
+    xy += one_x * one_y;
+    zy += one_z * one_y;
+    yy += one_y * one_y;
+    x += one_x;
+    y += one_y;
+  }
+  double determinant() const { return xx * zz - xz * xz; }
+  double a() const { return (xy * zz - zy * xz) / determinant(); }
+  double b() const { return (zy * xx - xy * xz) / determinant(); }
+  // The sine of the angle between x and z: how far x / z varies, relative to its size.
+  double independence() const { return std::sqrt(std::max(0.0, determinant() / (xx * zz))); }
+  double unexplained() const { return std::sqrt(std::max(0.0, 1 - (a() * xy + b() * zy) / yy)); }
+};
+
+NormalEquations sums_without(const std::vector<UsePoint>& points, std::size_t pieces,
+                             std::size_t left_out) {
+  NormalEquations sums;
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    if (at * pieces / points.size() != left_out) {
+      sums.add(points[at].rate, points[at].pods, points[at].cores);
+    }
+  }
+  return sums;
+}
+
+bool is_within_a_quarter(const Estimate& estimate) {
+  return estimate.value > 0 && estimate.interval_95 &&
+         estimate.interval_95->second < 1.25 * estimate.value;
+}
+
+}  // namespace
+
+ServiceEstimate regress_cpu(const std::vector<UsePoint>& points) {
+  const std::size_t pieces = std::min(regression_pieces, points.size());
+  const auto estimate_of = [&](auto figure) {
+    return jackknife(
+        pieces, [&](std::size_t piece) { return figure(sums_without(points, pieces, piece)); });
+  };
+  const NormalEquations all = sums_without(points, pieces, pieces);
+  if (all.x <= 0 || all.y <= 0) {
+    throw ValueError("there is no time with both requests and CPU use");
+  }
+  constexpr double least_independence = 0.02;
+  const bool varies = all.independence() > least_independence;
+  ServiceEstimate service;
+  if (varies) {
+    service.cpu_per_request_s = estimate_of([](const NormalEquations& sums) { return sums.a(); });
+    service.idle_cores = estimate_of([](const NormalEquations& sums) { return sums.b(); });
+  }
+  if (!varies || points.size() < regression_pieces ||
+      !is_within_a_quarter(service.cpu_per_request_s)) {
+    return {.cpu_per_request_s =
+                estimate_of([](const NormalEquations& sums) { return sums.y / sums.x; }),
+            .warnings = {fmt::format(
+                "the data cannot tell the CPU of requests from that of idle pods, because {}; all "
+                "of it is put down to requests, which is an upper bound",
+                varies ? "it is too short or too noisy" : "the load on a pod hardly varies")}};
+  }
+  constexpr double poor_fit = 0.2;
+  if (all.unexplained() > poor_fit) {
+    service.warnings.push_back(fmt::format(
+        "CPU use strays {:.0f}% from the fitted line; requests may differ in cost over time, or "
+        "the pods do other work",
+        100 * all.unexplained()));
+  }
+  return service;
+}
+
+std::optional<PowerLine> regress_power(const std::vector<PowerPoint>& points) {
+  constexpr double least_range = 0.1;
+  if (points.size() < regression_pieces) {
+    return std::nullopt;
+  }
+  NormalEquations sums;
+  for (const PowerPoint& point : points) {
+    sums.add(point.busy, 1, point.watts);
+  }
+  const auto [least, most] = std::ranges::minmax(points, {}, &PowerPoint::busy);
+  if (most.busy - least.busy < least_range || sums.a() <= 0 || sums.b() <= 0) {
+    return std::nullopt;
+  }
+  return PowerLine{.idle = sums.b(), .peak = sums.b() + sums.a(), .highest_busy = most.busy};
+}
+
+}  // namespace edgewise

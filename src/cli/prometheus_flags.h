@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "formats/prometheus_fields.h"
+
+namespace edgewise {
+
+// The flags of the commands that ask Prometheus without a site file.
+struct PrometheusFlags {
+  std::optional<std::string> url;
+  std::vector<std::string> headers;
+  std::string token_file;
+  std::string ca_file;
+  std::string history = "14d";
+
+  void add_to(std::vector<Flag>& flags);
+  std::optional<PrometheusSettings> settings() const;
+  Seconds history_s() const;
+};
+
+}  // namespace edgewise

@@ -1,0 +1,1 @@
+edgewise_layer(cluster PUBLIC edgewise_formats PRIVATE Boost::headers CURL::libcurl yaml-cpp)

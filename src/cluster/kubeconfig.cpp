@@ -1,0 +1,169 @@
+#include "cluster/kubeconfig.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/binary.h>
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "cluster/subprocess.h"
+#include "formats/json_text.h"
+#include "formats/prometheus_fields.h"
+#include "formats/text_file.h"
+#include "formats/yaml_tree.h"
+#include "model/spelling.h"
+
+namespace edgewise {
+namespace {
+
+struct KubeconfigFile {
+  std::filesystem::path path;
+  YamlNode root;
+};
+
+// A cluster, a user or a context.
+struct KubeconfigEntry {
+  const YamlNode* node = nullptr;
+  std::filesystem::path folder;  // that its paths are relative to
+
+  std::string text(std::string_view key) const {
+    const YamlNode* value = node ? node->find(key) : nullptr;
+    return value ? value->text : "";
+  }
+
+  // From KEY-data, in base64, or from the file that KEY names.
+  std::string pem(const std::string& key) const {
+    if (const std::string data = text(key + "-data"); !data.empty()) {
+      const auto bytes = YAML::DecodeBase64(data);
+      if (bytes.empty()) {
+        throw ValueError(key + "-data is not base64");
+      }
+      return {bytes.begin(), bytes.end()};
+    }
+    return text(key).empty() ? "" : read_text(folder / text(key), 4);
+  }
+
+  std::vector<KubeconfigEntry> list(std::string_view key) const {
+    std::vector<KubeconfigEntry> items;
+    if (const YamlNode* found = node->find(key)) {
+      for (const YamlNode& item : found->children) {
+        items.push_back({&item, folder});
+      }
+    }
+    return items;
+  }
+};
+
+std::vector<std::string> kubeconfig_paths(const std::optional<std::string>& file) {
+  if (file) {
+    return {*file};
+  }
+  std::vector<std::string> paths;
+  if (const char* listed = std::getenv("KUBECONFIG"); listed && *listed != '\0') {
+    boost::split(paths, std::string(listed), boost::is_any_of(":"));
+  } else if (const char* home = std::getenv("HOME")) {
+    paths = {fmt::format("{}/.kube/config", home)};
+  }
+  std::erase_if(paths, [](const std::string& path) { return !std::filesystem::exists(path); });
+  if (paths.empty()) {
+    throw InputError(
+        "no kubeconfig is in $KUBECONFIG or ~/.kube/config; name one with --kubeconfig");
+  }
+  return paths;
+}
+
+// As for kubectl, the first file that has the name wins.
+KubeconfigEntry named_entry(const std::vector<KubeconfigFile>& files, const std::string& kind,
+                            const std::string& name) {
+  for (const KubeconfigFile& file : files) {
+    for (const KubeconfigEntry& item :
+         KubeconfigEntry{&file.root, file.path.parent_path()}.list(kind + "s")) {
+      if (item.text("name") == name) {
+        return {item.node->find(kind), item.folder};
+      }
+    }
+  }
+  throw ValueError(fmt::format("it has no {} named '{}'", kind, excerpt(name)));
+}
+
+CredentialPlugin read_plugin(const KubeconfigEntry& exec) {
+  const std::string program = exec.text("command");
+  const bool is_a_path = program.find('/') != std::string::npos;
+  CredentialPlugin plugin{.api_version = exec.text("apiVersion"),
+                          .command = {is_a_path ? (exec.folder / program).string() : program}};
+  for (const KubeconfigEntry& argument : exec.list("args")) {
+    plugin.command.push_back(argument.node->text);
+  }
+  for (const KubeconfigEntry& variable : exec.list("env")) {
+    plugin.environment.push_back(
+        fmt::format("{}={}", variable.text("name"), variable.text("value")));
+  }
+  return plugin;
+}
+
+ClusterAccess access_in(const std::vector<KubeconfigFile>& files, std::string context_name) {
+  for (const KubeconfigFile& file : files) {
+    context_name =
+        context_name.empty() ? KubeconfigEntry{&file.root}.text("current-context") : context_name;
+  }
+  const KubeconfigEntry context = named_entry(files, "context", context_name);
+  const KubeconfigEntry cluster = named_entry(files, "cluster", context.text("cluster"));
+  const KubeconfigEntry user = context.text("user").empty()
+                                   ? KubeconfigEntry{}
+                                   : named_entry(files, "user", context.text("user"));
+  ClusterAccess access{.server = parse_http_url(cluster.text("server")),
+                       .tls = {.authority = cluster.pem("certificate-authority"),
+                               .certificate = user.pem("client-certificate"),
+                               .key = user.pem("client-key"),
+                               .server_name = cluster.text("tls-server-name"),
+                               .verifies = cluster.text("insecure-skip-tls-verify") != "true"},
+                       .token = user.text("token")};
+  if (!user.text("tokenFile").empty()) {
+    access.token_file = user.folder / user.text("tokenFile");
+  }
+  if (const YamlNode* exec = user.node ? user.node->find("exec") : nullptr;
+      exec && !exec->children.empty()) {
+    access.plugin = read_plugin({exec, user.folder});
+  }
+  return access;
+}
+
+}  // namespace
+
+ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context) {
+  const std::vector<std::string> paths = kubeconfig_paths(file);
+  std::vector<KubeconfigFile> files;
+  files.reserve(paths.size());
+  for (const std::string& path : paths) {
+    files.push_back({path, load_yaml(path)});
+  }
+  try {
+    return access_in(files, context);
+  } catch (const ValueError& error) {
+    throw InputError(fmt::format("{}: {}; check it with `kubectl config view`, or give --context",
+                                 fmt::join(paths, ", "), error.what()));
+  }
+}
+
+void run_credential_plugin(ClusterAccess& access) {
+  const CredentialPlugin& plugin = *access.plugin;
+  const Json request = {{"apiVersion", plugin.api_version},
+                        {"kind", "ExecCredential"},
+                        {"spec", {{"interactive", false}}}};
+  std::vector<std::string> environment = plugin.environment;
+  environment.push_back("KUBERNETES_EXEC_INFO=" + request.dump());
+  try {
+    const Json status = parse_json(output_of(plugin.command, environment, minute_s)).at("status");
+    access.token = status.value("token", "");
+    access.tls.certificate = status.value("clientCertificateData", access.tls.certificate);
+    access.tls.key = status.value("clientKeyData", access.tls.key);
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format(
+        "the kubeconfig's program {} gave no credentials ({}); check that kubectl works",
+        excerpt(plugin.command.front()), error.what()));
+  }
+}
+
+}  // namespace edgewise

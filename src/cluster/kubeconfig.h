@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/http.h"
+
+namespace edgewise {
+
+// A kubeconfig's `exec`: a program that prints credentials.
+struct CredentialPlugin {
+  std::string api_version;
+  std::vector<std::string> command;      // the program, then its arguments
+  std::vector<std::string> environment;  // each as NAME=value
+};
+
+// How to reach an API server. All but `server` may hold secrets.
+struct ClusterAccess {
+  std::string server;
+  TlsSettings tls;
+  std::string token;
+  std::filesystem::path token_file;
+  std::optional<CredentialPlugin> plugin;
+};
+
+// From `file`, or else the files of $KUBECONFIG, or else ~/.kube/config. An empty `context` is the
+// current one. Throws InputError.
+ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context);
+
+// Runs the access's plugin, and puts the token or the certificate that it prints into the access.
+void run_credential_plugin(ClusterAccess& access);
+
+}  // namespace edgewise

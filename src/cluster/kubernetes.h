@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cluster/kubeconfig.h"
+#include "model/json.h"
+
+namespace edgewise {
+
+// A fault in the address or the credentials is an InputError. A server that fails or does not
+// answer gives a std::runtime_error.
+class Kubernetes {
+ public:
+  explicit Kubernetes(ClusterAccess access);
+
+  // The request's URL is a path, such as /api/v1/nodes. Only a GET is retried. After a 401 the
+  // credentials are fetched again, once.
+  HttpResponse send(HttpRequest request);
+
+  // Every item at a path such as /api/v1/pods, fetched a page at a time, without `managedFields`.
+  Json list(const std::string& path);
+
+ private:
+  void connect();
+  HttpResponse exchange(HttpRequest request);
+  [[noreturn]] void refuse(const std::string& path, const HttpResponse& response) const;
+
+  ClusterAccess access_;
+  std::string name_;  // for messages
+  std::optional<HttpClient> http_;
+};
+
+}  // namespace edgewise

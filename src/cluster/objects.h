@@ -1,0 +1,27 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "model/json.h"
+
+namespace edgewise {
+
+// Kubernetes' own rules, on its objects as JSON.
+
+// Null if a key on the way is absent, as the API leaves out what is empty.
+const Json& part_of(const Json& object, std::initializer_list<const char*> keys);
+std::string text_of(const Json& object, std::initializer_list<const char*> keys);
+
+// In cores or bytes. Throws ValueError.
+double parse_quantity(std::string_view text);
+
+// A null selector selects nothing, and an empty one everything.
+bool selects(const Json& label_selector, const Json& labels);
+
+// Whether the scheduler may put such a pod on the node: by its selector, its required affinity,
+// and the node's taints and cordon.
+bool may_run_on(const Json& pod_spec, const Json& node);
+
+}  // namespace edgewise

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cluster/server_drafts.h"
+#include "cluster/tenant_survey.h"
+
+namespace edgewise {
+
+// All that was found of one tenant.
+struct FoundTenant {
+  std::string name;
+  const ClusterDeployment* deployment = nullptr;  // none if no cluster was read
+  DemandOrigin origin;
+  TenantSurvey survey;
+  std::vector<Seconds> startups_s;  // of its running pods
+};
+
+DraftItem tenant_draft(const FoundTenant& tenant, const std::vector<NodeGroup>& groups,
+                       std::vector<std::string>& warnings);
+
+}  // namespace edgewise

@@ -1,0 +1,140 @@
+"""`init`, `plan` and the manifests against a real control plane and a real Prometheus."""
+
+import json
+import os
+import pathlib
+import subprocess
+import tempfile
+import time
+
+import yaml
+
+import generated_site
+import servers
+from control_plane import Cluster
+from program import ProgramTest, run, run_json
+
+TOOLS = pathlib.Path(os.environ["EDGEWISE_CLUSTER_TOOLS"])
+
+
+class Init(ProgramTest):
+    @classmethod
+    def kubectl(cls, *arguments, objects=None):
+        done = subprocess.run(
+            [TOOLS / "kubectl", "--kubeconfig", cls.cluster.kubeconfig, "--namespace", "web",
+             "--cache-dir", cls.root / "cache", *arguments],
+            input=objects and json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}),
+            capture_output=True, text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    @classmethod
+    def fill_cluster(cls, api):
+        role = "node-role.kubernetes.io/control-plane"
+        api.patch("/api/v1/nodes/node-0", {
+            "metadata": {"labels": {role: ""}},
+            "spec": {"taints": [{"key": role, "effect": "NoSchedule"}]}})
+        api.patch("/api/v1/nodes/node-3", {"spec": {"unschedulable": True}})
+        cls.kubectl("create", "namespace", "web")
+        while "default" not in cls.kubectl("get", "serviceaccounts"):
+            time.sleep(0.2)
+        cls.kubectl("apply", "-f", "-", objects=generated_site.owner_objects())
+        owners = [
+            {"apiVersion": "apps/v1", "kind": owner["kind"], "name": owner["metadata"]["name"],
+             "uid": owner["metadata"]["uid"], "controller": True}
+            for owner in json.loads(cls.kubectl("get", "ds,sts", "-o", "json"))["items"]
+        ]
+        cls.kubectl("apply", "-f", "-", objects=generated_site.objects(*owners))
+        cls.kubectl("wait", "--for=condition=Available", "deployments", "--all", "--timeout=120s")
+
+    @classmethod
+    def setUpClass(cls):
+        cls.root = pathlib.Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.cluster = Cluster(cls.root / "cluster", TOOLS)
+        cls.addClassCleanup(cls.cluster.down)
+        cls.fill_cluster(cls.cluster.up(nodes=len(generated_site.NODES), node_cpu="4"))
+        port = cls.enterClassContext(
+            servers.prometheus(cls.root / "prometheus", generated_site.samples()))
+        cls.init = ["init", "--kubeconfig", cls.cluster.kubeconfig,
+                    "--prometheus", f"http://{servers.HOST}:{port}"]
+        cls.told = run_json(*cls.init, "-o", cls.root)
+        cls.text = (cls.root / "site.yaml").read_text()
+        site = yaml.safe_load(cls.text)
+        cls.tenants = {tenant["name"]: tenant for tenant in site["tenants"]}
+        cls.groups = {node: group for group in site["servers"] for node in group["nodes"]}
+
+    def test_every_preset_finds_its_tenant(self):
+        self.assertEqual(set(self.tenants), {"shop", *generated_site.COUNTERS})
+
+    def test_the_hpa_and_the_budget_are_read(self):
+        shop = self.tenants["shop"]
+        self.assertEqual((shop["replicas"], shop["min_available"]), ({"min": 2, "max": 9}, 1))
+        hpa = shop["current"]["hpa"]
+        self.assertEqual(hpa["target"], "60%")
+        self.assertEqual(hpa["behavior"]["scaleDown"]["stabilizationWindowSeconds"], 120)
+        self.assertEqual(shop["observed"],
+                         {"latency": "42.000ms", "within": "99.900%", "mean_replicas": 2})
+        self.assertEqual(self.tenants["meshed"]["current"], {"replicas": 1})
+
+    def test_a_sidecar_with_no_request_is_named_and_its_use_counted(self):
+        self.assertTrue(any("sidecar proxy" in warning for warning in self.told["warnings"]))
+        shop = self.tenants["shop"]
+        self.assertEqual(shop["kubernetes"]["container"], "app")
+        self.assertEqual((shop["service"]["cpu_per_request"], shop["service"]["idle_cpu"]),
+                         ("40ms", "15m"))
+        self.assertEqual(shop["kubernetes"]["container_share"], "72%")
+
+    def test_servers_that_may_not_go_off_are_kept_on(self):
+        kept = {node for node, group in self.groups.items() if group.get("keep_on")}
+        self.assertEqual(kept, {"node-0", "node-1", "node-2", "node-3"})
+        for reason in ("control plane", "local volume disk", "pod web/debug", "cordoned"):
+            self.assertIn(reason, self.text)
+        open_groups = {self.groups[node]["name"] for node in ("node-1", "node-2", "node-4")}
+        self.assertEqual(set(self.tenants["shop"]["servers"]), open_groups)
+
+    def test_all_else_is_overhead_and_what_can_move_is_on_a_server_that_stays_on(self):
+        cpu = {node: int(group["overhead"]["cpu"][:-1]) for node, group in self.groups.items()}
+        self.assertEqual([cpu[f"node-{number}"] for number in (0, 3, 4, 5, 6)], [100] * 5)
+        agents, database, debug_as_measured, dns = 200, 1000, 200, 300
+        self.assertEqual(cpu["node-1"] + cpu["node-2"], agents + database + debug_as_measured + dns)
+
+    def test_what_was_not_measured_is_marked(self):
+        self.assertEqual(self.told["fill_in"], ["servers.always-on-1.power"])
+        self.assertIn("tenants.meshed.service.cpu_per_request", self.told["assumed"])
+        self.assertNotIn("tenants.shop.service.cpu_per_request", self.told["assumed"])
+
+    def test_power_from_a_metric_and_a_query_by_hand(self):
+        by_hand = "dns=sum(rate(revision_request_count[2m]))"
+        told = run_json(*self.init, "--power-query", "outlet_watts", "--preset", "istio",
+                        "--query", by_hand, "--header", "X-Key: s3cret", "-o", self.folder)
+        text = (self.folder / "site.yaml").read_text()
+        site = yaml.safe_load(text)
+        self.assertEqual([tenant["name"] for tenant in site["tenants"]], ["dns", "meshed"])
+        self.assertEqual(site["servers"][-1]["power"], {"idle": "40W", "peak": "120W"})
+        self.assertEqual(told["fill_in"], ["prometheus.headers.X-Key"])
+        self.assertNotIn("s3cret", text)
+        error = run(*self.init, "--query", "dns=absent_total", "-o", self.folder, status=2).stderr
+        self.assertIn("web/dns has no data", error)
+
+    def test_plan_needs_only_the_power_typed_in_and_its_manifests_apply(self):
+        site = self.folder / "site.yaml"
+        site.write_text(self.text.replace("FILL_IN", "40W", 1).replace("FILL_IN", "120W"))
+        summary = run_json("plan", site, "--set", "tenants.meshed.min_available=1", "--set",
+                           "tenants.shop.spread=2", "-o", self.folder)
+        results = summary["results"]
+        self.assertLess(results["recommended"]["energy_kwh"], results["current"]["energy_kwh"])
+        self.assertTrue(all(figure["agrees"] for figure in summary["observed"]["shop"].values()))
+
+        manifests = self.folder / "manifests"
+        checked = ["--dry-run=server", "-o", "json"]
+        applied = json.loads(self.kubectl("apply", "--validate=strict", "-k", manifests, *checked))
+        by_name = {(item["kind"], item["metadata"]["name"]): item for item in applied["items"]}
+        (metric,) = by_name["HorizontalPodAutoscaler", "shop-cpu"]["spec"]["metrics"]
+        self.assertEqual(metric["containerResource"]["container"], "app")
+        self.assertEqual([name for kind, name in by_name if kind == "PodDisruptionBudget"],
+                         ["meshed"])
+        patch = manifests / "placement/web.shop.yaml"
+        patched = json.loads(self.kubectl("patch", "-f", patch, "--patch-file", patch, *checked))
+        pod = patched["spec"]["template"]["spec"]
+        self.assertEqual((len(pod["containers"]), len(pod["topologySpreadConstraints"])), (2, 1))

@@ -1,0 +1,79 @@
+// Gives each input to every reader of users' files. Only an InputError may come of it.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "formats/demand_file.h"
+#include "formats/demand_summary.h"
+#include "formats/load_test_file.h"
+#include "formats/service_summary.h"
+#include "formats/site_file.h"
+
+namespace edgewise {
+namespace {
+
+// The input's length chooses the options, so that a seed is an ordinary file.
+DemandOptions options_for(std::size_t length) {
+  DemandOptions options;
+  options.notation.zone = length % 2 == 0 ? "UTC" : "Europe/Berlin";
+  options.column = length % 3 == 0 ? "*" : "";
+  if (length % 7 < demand_unit_names().size()) {
+    options.unit = static_cast<DemandUnit>(length % 7);
+  }
+  if (length % 5 == 0) {
+    options.interval_s = 90;
+  }
+  return options;
+}
+
+void as_demand(const std::string& path, std::size_t length) {
+  const DemandReading reading = read_demand(path, options_for(length));
+  bool has_value = false;
+  for (const auto& count : reading.counts.values) {
+    has_value = has_value || count;
+    if (count && !(*count >= 0 && std::isfinite(*count))) {
+      std::abort();
+    }
+  }
+  if (!has_value || reading.counts.interval_s <= 0) {
+    std::abort();
+  }
+  demand_summary_text(demand_summary(reading, "Europe/Berlin"));
+}
+
+void as_load_test(const std::string& path, std::size_t /*length*/) {
+  const auto stages = read_load_test(path, "");
+  try {
+    service_summary_text(estimate_from_load(stages, {}));
+  } catch (const ValueError& error) {
+    throw InputError(error.what());
+  }
+}
+
+void as_site(const std::string& path, std::size_t /*length*/) {
+  site_to_json(read_site_file(path, {}, replay_needs).site);
+}
+
+}  // namespace
+}  // namespace edgewise
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const int file = memfd_create("input", 0);
+  if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) < 0) {
+    std::abort();
+  }
+  for (const auto read : {edgewise::as_demand, edgewise::as_load_test, edgewise::as_site}) {
+    try {
+      read("/proc/self/fd/" + std::to_string(file), size);
+    } catch (const edgewise::InputError&) {
+      continue;
+    }
+  }
+  return 0;
+}
