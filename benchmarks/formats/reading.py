@@ -26,7 +26,8 @@ def log_second(second: int) -> tuple[str, int]:
 
 def table_row(second: int) -> tuple[str, int]:
     time = START + datetime.timedelta(seconds=second)
-    return f"{time.isoformat()}Z,{second % 997}\n", second % 997
+    count = second * 400 % 997
+    return f"{time.isoformat()}Z,{count}\n", count
 
 
 def generate(path: pathlib.Path, header: str, step: Step, megabytes: int) -> int:

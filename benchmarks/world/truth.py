@@ -1,4 +1,7 @@
-"""Sets the latency and loss of real processes beside the replay's. Needs `hey`, and an idle machine.
+"""Sets the latency and loss of real processes beside the replay's.
+
+It needs `hey` and an idle machine. "Stalled" is how long the workers waited for a core, against how
+long they ran; above a few percent, other work has spoilt the row.
 
 The workers burn a known CPU time. `edgewise calibrate` sees only hey's output, and the replay only
 what `calibrate` prints. Each worker needs a core, and the load generator another.
@@ -33,13 +36,22 @@ class Figures(NamedTuple):
     loss: float
 
 
+class Worker(NamedTuple):
+    port: int
+    pid: int
+
+    def stalled(self) -> float:
+        ran, waited, _ = pathlib.Path(f"/proc/{self.pid}/schedstat").read_text().split()
+        return int(waited) / int(ran)
+
+
 @contextlib.contextmanager
-def worker(queue: int, seed: int) -> Iterator[int]:
+def worker(queue: int, seed: int) -> Iterator[Worker]:
     command = [sys.executable, str(HERE / "worker.py"), *map(str, (CPU_S, CV, queue, seed))]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout
-            yield int(process.stdout.readline())
+            yield Worker(int(process.stdout.readline()), process.pid)
         finally:
             process.kill()
 
@@ -55,12 +67,13 @@ def edgewise(program: str, *arguments: str) -> Any:
 def calibrate(program: str, folder: pathlib.Path, seconds: int) -> Any:
     """From a run with one client and a run with eight."""
     files = []
-    with worker(queue=50, seed=0) as port:
+    with worker(queue=50, seed=0) as pod:
         for clients, length in ((1, seconds // 2), (8, seconds)):
             files.append(str(folder / f"hey-{clients}.csv"))
             with open(files[-1], "w") as output:
                 subprocess.run(["hey", "-z", f"{length}s", "-c", str(clients), "-o", "csv",
-                                f"http://127.0.0.1:{port}/"], stdout=output, check=True)
+                                f"http://127.0.0.1:{pod.port}/"], stdout=output, check=True)
+        print(f"Stalled in calibration: {pod.stalled():.0%}")
     return edgewise(program, "calibrate", *files)
 
 
@@ -130,19 +143,21 @@ def main() -> None:
         found = calibrate(options.program, folder, options.seconds)
         print(f"True: {1e3 * CPU_S:g}ms, cv {CV}. Calibrated: {found['service']}",
               *found["warnings"], f"Workers: {options.workers}\n", sep="\n")
-        print("| Busy | Queue | Mean ms | Replayed | 95th ms | Replayed | Lost | Replayed |")
-        print("| --- " * 8 + "|")
+        print("| Busy | Queue | Mean ms | Replayed | 95th ms | Replayed | Lost | Replayed | "
+              "Stalled |")
+        print("| --- " * 9 + "|")
         for case, (busy, queue) in enumerate(CASES, start=1):
             rate = busy * options.workers / CPU_S
             with contextlib.ExitStack() as stack:
-                ports = [stack.enter_context(worker(queue, seed=100 * case + number))
-                         for number in range(options.workers)]
-                real = drive(ports, rate, options.seconds, random.Random(case))
+                pods = [stack.enter_context(worker(queue, seed=100 * case + number))
+                        for number in range(options.workers)]
+                real = drive([pod.port for pod in pods], rate, options.seconds, random.Random(case))
+                stalled = max(pod.stalled() for pod in pods)
             service = {**found["service"], "queue": queue}
             model = replay(options.program, folder, service, rate, options.workers)
             print(f"| {busy:.0%} | {queue} | {beside(real.mean_s, model.mean_s)} | "
-                  f"{beside(real.p95_s, model.p95_s)} | {real.loss:.2%} | {model.loss:.2%} |",
-                  flush=True)
+                  f"{beside(real.p95_s, model.p95_s)} | {real.loss:.2%} | {model.loss:.2%} | "
+                  f"{stalled:.0%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -59,11 +59,18 @@ const LoadStage* least_stage(const std::vector<LoadStage>& stages, double LoadSl
   const LoadStage* least = nullptr;
   for (const LoadStage& stage : stages) {
     const LoadSlice total = total_of(stage);
-    if (total.*counted >= fewest_requests && (!least || figure(total) < figure(total_of(*least)))) {
+    if (total.*counted >= fewest_requests &&
+        (least == nullptr || figure(total) < figure(total_of(*least)))) {
       least = &stage;
     }
   }
   return least;
+}
+
+// Whether requests queued for a pod that was never idle, so that its throughput was its most.
+bool is_saturated(const LoadSlice& load, const LoadStage* light) {
+  return is_always_busy(load) && (light == nullptr || load.latency_sum_s / load.answered >
+                                                          1.5 * unqueued_mean(total_of(*light)));
 }
 
 Estimate estimate_cpu(const LoadStage& heavy, const LoadStage* light, const LoadTarget& target,
@@ -75,9 +82,7 @@ Estimate estimate_cpu(const LoadStage& heavy, const LoadStage* light, const Load
   }
   const LoadSlice full = total_of(heavy);
   const bool is_steady = is_always_busy(full);
-  const bool queues =
-      !light || full.latency_sum_s / full.answered > 1.5 * unqueued_mean(total_of(*light));
-  if (!is_steady || !queues) {
+  if (!is_saturated(full, light)) {
     warnings.emplace_back(
         "the test never made requests queue, so it cannot tell CPU time from waiting: "
         "cpu_per_request is an upper bound; add a run with more clients, or give --cpu-used");
@@ -85,7 +90,7 @@ Estimate estimate_cpu(const LoadStage& heavy, const LoadStage* light, const Load
   const Estimate bound =
       over_slices(heavy, [&](const LoadSlice& load) { return cpu_bound(load, target, is_steady); });
   // A request uses at most one core.
-  const bool takes_less = light && unqueued_mean(total_of(*light)) < bound.value;
+  const bool takes_less = light != nullptr && unqueued_mean(total_of(*light)) < bound.value;
   return takes_less ? over_slices(*light, unqueued_mean) : bound;
 }
 
@@ -167,10 +172,11 @@ LoadStage stage_of(std::vector<TimedRequest> requests) {
 ServiceEstimate estimate_from_load(const std::vector<LoadStage>& stages, const LoadTarget& target) {
   const LoadStage* light = least_stage(stages, &LoadSlice::unqueued, unqueued_mean);
   const LoadStage* heavy = least_stage(stages, &LoadSlice::answered, [&](const LoadSlice& load) {
-    return target.used_cores ? load.length_s / load.answered
-                             : cpu_bound(load, target, is_always_busy(load));
+    return target.used_cores ? std::pair(false, load.length_s / load.answered)
+                             : std::pair(!is_saturated(load, light),
+                                         cpu_bound(load, target, is_always_busy(load)));
   });
-  if (!heavy || total_of(*heavy).busy_s <= 0) {
+  if (heavy == nullptr || total_of(*heavy).busy_s <= 0) {
     throw ValueError(
         fmt::format("fewer than {} requests at one load were answered and timed; run a longer test",
                     fewest_requests));
@@ -178,7 +184,7 @@ ServiceEstimate estimate_from_load(const std::vector<LoadStage>& stages, const L
   ServiceEstimate service;
   warn_of_failures(stages, service.warnings);
   service.cpu_per_request_s = estimate_cpu(*heavy, light, target, service.warnings);
-  if (!light || service.cpu_per_request_s.value <= 0) {
+  if (light == nullptr || service.cpu_per_request_s.value <= 0) {
     service.warnings.emplace_back(
         "nearly every request waited for another, so the test cannot tell cv or io_wait; add a run "
         "with one client");

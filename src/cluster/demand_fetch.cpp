@@ -23,24 +23,6 @@ std::string archived_csv(const std::string& tenant) {
   return fmt::format("demand/{}.csv", parse_name(tenant));
 }
 
-// A query is a rate unless it says otherwise. increase() counts over a window of its own.
-DemandUnit unit_of_query(const std::string& query) {
-  if (query.find("rate(") != std::string::npos || query.find("rate (") != std::string::npos) {
-    return DemandUnit::rate;
-  }
-  // By convention, a recording rule's name ends with what it did: job:requests:rate5m.
-  if (query.find(":rate") != std::string::npos || query.find(":irate") != std::string::npos) {
-    return DemandUnit::rate;
-  }
-  const auto named = meaning_of_name(query);
-  if (named && named->unit != DemandUnit::count) {
-    return named->unit;
-  }
-  throw ValueError(
-      "ambiguous: does it give a rate a second, a count for each step or a running total? Set "
-      "`unit` to rate, count or counter");
-}
-
 void drop_gaps_at_the_ends(Series& counts) {
   auto& values = counts.values;
   while (!values.back()) {
@@ -61,12 +43,11 @@ DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, Uni
   QueryRange range = range_before(query.end.value_or(now), query.history_s, step_s);
   const std::string span = fmt::format("from {} to {}", format_timestamp(range.first - step_s),
                                        format_timestamp(range.last));
-  // The first step of a counter needs the sample before it.
   const UnixTime start = range.first - step_s;
-  if (options.unit == DemandUnit::counter ||
-      (!options.unit && query.query.find('(') == std::string::npos)) {
-    range.first = start;
-  }
+  const auto unit = options.unit ? options.unit : unit_of_query(query.query);
+  options.unit = unit.value_or(DemandUnit::rate);
+  // The first step of a counter needs the sample before it.
+  range.first = unit == DemandUnit::counter ? start : range.first;
   auto series = prometheus.range(query.query, range);
   std::erase_if(series, [](const LabelledSeries& one) {
     return std::ranges::none_of(one.values, [](const auto& value) { return value.has_value(); });
@@ -77,16 +58,12 @@ DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, Uni
         "metric and labels",
         query.tenant, span, on_one_line(query.query)));
   }
-  options.unit = options.unit ? *options.unit : unit_of_query(query.query);
   DemandReading reading = read_prometheus_series(series, options);
+  if (!unit) {
+    reading.notes.emplace_back(
+        "the query is taken to give requests a second; set `unit` to rate, count or counter");
+  }
   Series& counts = reading.counts;
-  if (counts.start < start - step_s / 2) {
-    counts.values.erase(counts.values.begin());
-    counts.start += step_s;
-  }
-  if (std::ranges::count(counts.values, std::optional<double>()) == std::ssize(counts.values)) {
-    throw ValueError(fmt::format("it has too few samples {}; check its metric and labels", span));
-  }
   drop_gaps_at_the_ends(counts);
   constexpr Seconds slack_s = 10 * minute_s;
   if (counts.start > start + slack_s || counts.end() < range.last - slack_s) {

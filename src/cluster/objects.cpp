@@ -26,12 +26,12 @@ bool meets(const Json& requirement, const Json& labels) {
            (operation == "Gt" ? number(value) > number(values[0])
                               : number(value) < number(values[0]));
   }
-  return (std::find(values.begin(), values.end(), value) != values.end()) == (operation == "In");
+  return (std::ranges::find(values, value) != values.end()) == (operation == "In");
 }
 
 bool meets_all(const Json& requirements, const Json& labels) {
-  return std::all_of(requirements.begin(), requirements.end(),
-                     [&](const Json& requirement) { return meets(requirement, labels); });
+  return std::ranges::all_of(requirements,
+                             [&](const Json& requirement) { return meets(requirement, labels); });
 }
 
 bool has_labels(const Json& wanted, const Json& labels) {
@@ -46,7 +46,7 @@ bool has_labels(const Json& wanted, const Json& labels) {
 bool tolerates(const Json& pod_spec, const Json& taint) {
   const Json& tolerations = part_of(pod_spec, {"tolerations"});
   return text_of(taint, {"effect"}) == "PreferNoSchedule" ||
-         std::any_of(tolerations.begin(), tolerations.end(), [&](const Json& toleration) {
+         std::ranges::any_of(tolerations, [&](const Json& toleration) {
            const auto is_same = [&](const char* key) {
              return text_of(toleration, {key}) == text_of(taint, {key});
            };
@@ -126,9 +126,8 @@ bool may_run_on(const Json& pod_spec, const Json& node) {
   };
   return part_of(node, {"spec", "unschedulable"}) != true &&
          has_labels(part_of(pod_spec, {"nodeSelector"}), labels) &&
-         (terms.is_null() || std::any_of(terms.begin(), terms.end(), holds)) &&
-         std::all_of(taints.begin(), taints.end(),
-                     [&](const Json& taint) { return tolerates(pod_spec, taint); });
+         (terms.is_null() || std::ranges::any_of(terms, holds)) &&
+         std::ranges::all_of(taints, [&](const Json& taint) { return tolerates(pod_spec, taint); });
 }
 
 }  // namespace edgewise

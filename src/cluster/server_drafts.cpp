@@ -29,9 +29,10 @@ void move_to_a_lasting_node(const ClusterPod& pod, const ClusterDeployment* owne
                             std::vector<LoadedNode>& nodes) {
   LoadedNode* roomiest = nullptr;
   for (LoadedNode& other : nodes) {
-    const bool takes_it = owner && !owner->is_one_a_node && owner->nodes.contains(other.node.name);
+    const bool takes_it =
+        owner != nullptr && !owner->is_one_a_node && owner->nodes.contains(other.node.name);
     if (takes_it && other.stays_on() && other.room().holds(pod.requests) &&
-        (!roomiest || other.room().cpu > roomiest->room().cpu)) {
+        (roomiest == nullptr || other.room().cpu > roomiest->room().cpu)) {
       roomiest = &other;
     }
   }

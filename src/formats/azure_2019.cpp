@@ -14,10 +14,16 @@ namespace {
 // The trace says only "July 2019". Its weekends fit a start on Monday the 15th.
 constexpr UnixTime azure_2019_start = 1'563'148'800;
 
-std::optional<int> minute_of_heading(const std::string& heading) {
-  const bool is_minute = !heading.empty() && heading.size() <= 6 &&
-                         heading.find_first_not_of("0123456789") == std::string::npos;
-  return is_minute ? std::optional(std::stoi(heading)) : std::nullopt;
+// A spreadsheet may have rewritten the heading as any other number: 1.0, 1,00 or 1E+00.
+std::optional<double> minute_of_heading(std::string heading) {
+  constexpr double last_minute = 1e6;
+  std::ranges::replace(heading, ',', '.');
+  try {
+    const auto minute = static_cast<double>(parse_integer(heading));
+    return minute >= 0 && minute <= last_minute ? std::optional(minute) : std::nullopt;
+  } catch (const ValueError&) {
+    return std::nullopt;
+  }
 }
 
 std::optional<double> sum_of_counts(const Column& column, const Notation& notation) {
@@ -36,7 +42,7 @@ std::optional<double> sum_of_counts(const Column& column, const Notation& notati
 
 std::vector<std::size_t> azure_2019_rows(const Table& table, const Header& header,
                                          const std::string& wanted) {
-  const std::vector<std::size_t> all = data_rows(table, header, header.first_data_row);
+  std::vector<std::size_t> all = data_rows(table, header, header.first_data_row);
   const std::size_t function = header.find({"hashfunction"}).value_or(0);
   if (all.empty()) {
     throw ValueError("no rows of data; give a file with a row for each function");
@@ -85,6 +91,10 @@ DemandReading read_azure_2019(const Table& table, const Header& header,
     if (const auto minute = minute_of_heading(column.name)) {
       samples.times.push_back(azure_2019_start + (*minute - 1) * minute_s);
       samples.values.push_back(sum_of_counts(column, options.notation));
+    } else if (starts_as_number(column.name)) {
+      throw ValueError(
+          fmt::format("the heading '{}' is no minute; write a whole number, such as 1000",
+                      excerpt(column.name)));
     }
   }
   DemandReading reading = counts_of(samples, options);

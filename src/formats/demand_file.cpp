@@ -7,6 +7,7 @@
 #include "formats/access_log.h"
 #include "formats/demand_json.h"
 #include "formats/demand_table.h"
+#include "formats/demand_unit.h"
 #include "formats/json_text.h"
 #include "formats/text_file.h"
 #include "model/errors.h"
@@ -38,7 +39,13 @@ DemandReading read_demand(const std::filesystem::path& path, const DemandOptions
 }
 
 Series read_demand_file(const std::filesystem::path& path, const std::string& zone) {
-  return read_demand(path, {.notation = {.zone = zone}}).counts;
+  DemandReading reading = read_demand(path, {.notation = {.zone = zone}});
+  // Where no heading says what the values are, a note does, and nobody would see it.
+  if (!reading.notes.empty() && !meaning_of_name(reading.column)) {
+    throw InputError(fmt::format("{}: {}; convert it with `edgewise demand --csv` first",
+                                 path.string(), reading.notes.front()));
+  }
+  return std::move(reading.counts);
 }
 
 std::string demand_csv(const Series& counts) {

@@ -193,7 +193,13 @@ DemandReading read_chosen(const std::vector<std::vector<std::string>>& names,
         names.size(), list_of_series(names)));
   }
   DemandReading reading = read(found.front());
-  reading.column = names[found.front()].front();
+  const std::vector<std::string>& own = names[found.front()];
+  reading.column = own.front();
+  if (!options.column.empty() && std::ranges::none_of(own, [&](const auto& name) {
+        return boost::iequals(name, options.column);
+      })) {
+    reading.notes.push_back(fmt::format("`column` is taken to mean '{}'", excerpt(reading.column)));
+  }
   return reading;
 }
 

@@ -48,7 +48,8 @@ Json demand_by_day(const Series& counts, const std::string& zone) {
     DemandTally day;
     do {
       day.add(time_of(slot), counts.values[slot]);
-    } while (++slot < counts.values.size() && time_of(slot) < end);
+      ++slot;
+    } while (slot < counts.values.size() && time_of(slot) < end);
     days.push_back(
         {{"date", format_local(start, "%Y-%m-%d", zone)},
          {"hours", static_cast<double>(day.intervals) * counts.interval_s / hour_s},

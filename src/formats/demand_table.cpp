@@ -29,6 +29,9 @@ class SampleTable {
     if (rows_.empty()) {
       throw ValueError("no rows of data; it needs at least two, to show the interval");
     }
+    if (rows_.size() * headings().size() > most_cells) {
+      throw ValueError(fmt::format("past the limit of {} cells; export fewer series", most_cells));
+    }
     for (std::size_t column = 0; column < headings().size(); ++column) {
       if (column != layout.time_column && column != layout.clock_column) {
         (holds_values(column) ? value_columns_ : text_columns_).push_back(column);
@@ -97,6 +100,7 @@ class SampleTable {
 
   // Series stand as rows where a column of text tells apart the rows that share a time.
   RowsByLabel rows_by_label() const {
+    const bool rows_share_times = !text_columns_.empty() && times_repeat();
     for (const std::size_t column : text_columns_) {
       RowsByLabel labels;
       for (const std::size_t row : rows_) {
@@ -108,7 +112,7 @@ class SampleTable {
       }
       const std::string key = heading_key(headings()[column]);
       if (key == "series" || key == "metric" ||
-          (labels.size() > 1 && !labels.contains("") && times_repeat())) {
+          (labels.size() > 1 && !labels.contains("") && rows_share_times)) {
         if (labels.size() * value_columns_.size() > most_series) {
           throw ValueError(fmt::format("past the limit of {} series; export fewer", most_series));
         }
@@ -144,6 +148,7 @@ class SampleTable {
                      *options_);
   }
 
+  static constexpr std::size_t most_cells = 200'000'000;
   static constexpr std::size_t most_series = 100'000;
 
   const Table* table_;

@@ -130,6 +130,28 @@ std::optional<ValueMeaning> meaning_of_name(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<DemandUnit> unit_of_query(std::string_view query) {
+  const auto holds = [&](std::string_view text) {
+    return query.find(text) != std::string_view::npos;
+  };
+  // By convention, a recording rule's name ends with what it did: job:requests:rate5m.
+  if (holds("rate(") || holds("rate (") || holds(":rate") || holds(":irate") ||
+      holds(":sum_rate")) {
+    return DemandUnit::rate;
+  }
+  if (holds("increase")) {
+    throw ValueError(
+        "ambiguous: does it give a count for each step, or a rate a second? Use rate(), or set "
+        "`unit`");
+  }
+  if (holds("_total")) {
+    return DemandUnit::counter;
+  }
+  return period_in(words_of_name(query.substr(0, query.find('{'))))
+             ? std::optional(DemandUnit::rate)
+             : std::nullopt;
+}
+
 ValueMeaning meaning_of(const Samples& samples, std::optional<DemandUnit> given,
                         std::vector<std::string>& notes) {
   auto named = meaning_of_cells(samples, given);
@@ -161,7 +183,7 @@ ValueMeaning meaning_of(const Samples& samples, std::optional<DemandUnit> given,
   }
   throw ValueError(fmt::format(
       "ambiguous: is '{}' a count for each interval, a rate a second or a running total? Set "
-      "`unit` to count, rate or counter",
+      "`unit` to count, rate or counter, or to request if each row is one",
       excerpt(samples.name)));
 }
 

@@ -47,7 +47,7 @@ Json parse_json(std::string_view text) {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {
     // The library's message quotes the text, which may hold a secret.
-    throw ValueError(fmt::format("not JSON, at byte {}", error.byte));
+    throw ValueError(fmt::format("not JSON, at byte {}; give one whole JSON value", error.byte));
   } catch (const Json::out_of_range&) {
     throw ValueError("a number in it is too large");
   }

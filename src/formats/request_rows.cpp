@@ -143,8 +143,9 @@ bool has_a_row_a_request(const Table& head, const TimedLayout& layout,
                            heading != header.headings[layout.time_column];
     return is_chosen || key == "value" || (key != "request" && meaning_of_name(heading));
   };
-  if (options.unit.value_or(DemandUnit::count) != DemandUnit::count ||
-      std::ranges::any_of(header.headings, holds_demand)) {
+  const bool unit_is_a_columns =
+      options.unit && (options.unit != DemandUnit::count || header.headings.size() == 2);
+  if (unit_is_a_columns || std::ranges::any_of(header.headings, holds_demand)) {
     return false;
   }
   const Column times = layout.times(head, data_rows(head, header, header.first_data_row));

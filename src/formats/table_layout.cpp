@@ -74,7 +74,10 @@ std::optional<TimedLayout> layout_by_first_time(const Table& table, std::size_t 
   const std::string_view first = table.cell(row, 0);
   const bool is_number =
       starts_as_number(first) && first.find_first_not_of("0123456789.") == std::string_view::npos;
-  if (!(is_number && table.width(row) == 2) && !holds_a_date(first)) {
+  constexpr std::size_t unix_time_digits = 9;
+  const bool is_a_time = is_number && (table.width(row) == 2 ||
+                                       std::min(first.find('.'), first.size()) >= unix_time_digits);
+  if (!is_a_time && !holds_a_date(first)) {
     return std::nullopt;
   }
   if (row > 0 && table.width(row - 1) >= table.width(row)) {

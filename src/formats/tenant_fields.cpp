@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "formats/demand_unit.h"
 #include "formats/hpa_fields.h"
 #include "formats/names.h"
 
@@ -174,12 +175,23 @@ void read_placement(const Field& field, Scenario& scenario, Tenant& tenant) {
   tenant.min_replicas = std::max(tenant.min_replicas, tenant.spread);
 }
 
+// The demand's query, unless that gives counts or a running total.
+std::string default_arrivals(const Field& demand) {
+  const std::string query = demand["query"].text().value_or("");
+  if (const auto unit = demand["unit"].text()) {
+    return unit == "rate" ? query : "";
+  }
+  try {
+    return unit_of_query(query) == DemandUnit::counter ? "" : query;
+  } catch (const ValueError&) {
+    return "";  // reported where the demand is read
+  }
+}
+
 TenantQueries read_queries(const Field& tenant) {
   const Field field = tenant["queries"];
   field.allow_keys({"arrivals", "lost", "late", "latency"});
-  const Field arrivals =
-      field["arrivals"].present() ? field["arrivals"] : tenant["demand"]["query"];
-  return {.arrivals = arrivals.text().value_or(""),
+  return {.arrivals = field["arrivals"].text().value_or(default_arrivals(tenant["demand"])),
           .lost = field["lost"].text().value_or(""),
           .late = field["late"].text().value_or(""),
           .latency = field["latency"].text().value_or("")};

@@ -67,6 +67,11 @@ WrittenTimes dates_in_order(const Column& column, DateOrder order) {
 WrittenTimes read_dates(const Column& column, const Notation& notation) {
   WrittenTimes day_first =
       dates_in_order(column, notation.date_order.value_or(DateOrder::day_first));
+  // Dates that start with the year need no second reading.
+  if (day_first.size() == column.size() && column[0].find_first_not_of("0123456789") == 4 &&
+      column[column.size() - 1].find_first_not_of("0123456789") == 4) {
+    return day_first;
+  }
   WrittenTimes month_first =
       dates_in_order(column, notation.date_order.value_or(DateOrder::month_first));
   const std::size_t furthest = std::max(day_first.size(), month_first.size());

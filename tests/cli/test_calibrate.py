@@ -60,6 +60,12 @@ class Calibrate(ProgramTest):
         self.assert_near(found, "cv", CV, 0.1)
         self.assertEqual((found["service"]["concurrency"], found["warnings"]), ("3", []))
 
+    def test_a_service_that_only_computes_needs_no_warning(self):
+        for seed in range(4):
+            found = run_json("calibrate", self.hey(1, seed), self.hey(8, seed + 10))
+            self.assert_near(found, "cpu_per_request_s", CPU_S, 0.03)
+            self.assertEqual((found["service"]["concurrency"], found["warnings"]), ("1", []))
+
     def test_locusts_steps_do_so_too(self):
         found = run_json("calibrate", self.locust([1, 8]))
         self.assert_near(found, "cpu_per_request_s", CPU_S, 0.03)

@@ -34,7 +34,7 @@ class Demand(ProgramTest):
     def test_an_ambiguity_names_the_flag_that_settles_it(self):
         table = "time;a;b\n01/02/2024 00:00;1.500;2\n01/02/2024 00:01;3;4\n"
         flags = []
-        for flag, value in (("--column", "a"), ("--date-order", "month-first"),
+        for flag, value in (("--date-order", "month-first"), ("--column", "a"),
                             ("--decimal", "point"), ("--unit", "rate")):
             self.assertIn(flag, run("demand", "-", *flags, input=table, status=2).stderr)
             flags += [flag, value]

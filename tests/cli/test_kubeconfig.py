@@ -1,4 +1,4 @@
-"""The forms of a kubeconfig and the API's paging, against a mock. tests/cluster has the real API."""
+"""A kubeconfig's forms and the API's paging, against a mock. tests/cluster has the real one."""
 
 import json
 import os

@@ -46,7 +46,7 @@ def service(name, app):
 
 
 def pod(name, node, cpu, owner=None, **spec):
-    """The control plane runs no DaemonSet or StatefulSet controller, so their pods are made here."""
+    """No DaemonSet or StatefulSet controller runs, so their pods are made here."""
     return {"apiVersion": "v1", "kind": "Pod",
             "metadata": {"name": name, "ownerReferences": [owner] if owner else []},
             "spec": {"nodeName": node, "containers": [container("main", cpu)], **spec}}

@@ -39,31 +39,43 @@ struct Export {
 };
 
 TEST(DemandFile, EveryFormatGivesTheSameCounts) {
-  const std::string log = R"( +0100] "GET /a HTTP/1.1" 200 5 "-" "Agent [x] (a; b)")" "\n";
+  const std::string log = R"( +0100] "GET /a HTTP/1.1" 200 5 "-" "Agent [x] (a; b) c")"
+                          "\n";
   const std::vector<Export> exports = {
-      {"sep=,\nTime,shop,mail\n1711324800000,0.05 req/s,1 req/s\n1711324860000,0.0166666667 req/s,\n", {.column = "shop"}},
+      {"sep=,\nTime,shop,mail\n1711324800000,0.05 req/s,1 req/s\n1711324860000,0.0166666667 "
+       "req/s,\n",
+       {.column = "shop"}},
       {"Time,Requests per hour\n2024-03-25 00:00,0.18 K\n2024-03-25 00:01,60\n"},
       {"Date,Time,requests\n25/03/2024,00:00,3\n25/03/2024,00:01,1\n"},
-      {"Series;Time;Value\nmail;1711324800;9\nshop;1711324800;3\nshop;1711324860;1\n", {.column = "Shop"}},
-      {"time,pod,hits\n1711324800,a,2\n1711324800,b,1\n1711324860,a,1\n1711324860,b,0\n", {.column = "*"}},
+      {"Series;Time;Value\nmail;1711324800;9\nshop;1711324800;3\nshop;1711324860;1\n",
+       {.column = "Shop"}},
+      {"time,pod,hits\n1711324800,a,2\n1711324800,b,1\n1711324860,a,1\n1711324860,b,0\n",
+       {.column = "*"}},
       {"time,http_requests_total\n1711324800,40\n1711324860,43\n1711324920,1\n"},
-      {"Id,m1\nStatusCode,Complete\nLabel,RequestCount\n2024/03/25 00:00:00,3\n2024/03/25 00:01:00,1\n"},
+      {"Id,m1\nStatusCode,Complete\nLabel,RequestCount\n2024/03/25 00:00:00,3\n2024/03/25 "
+       "00:01:00,1\n"},
       {"timestamp,requests\n1711324800,1\n1711324817,2\n1711324861,1\n", {.interval_s = 60}},
       {"timestamp,requests\n1711324800,3\n1711324860.3,1\n"},
-      {"timestamp,requests\n1711324800,2\n1711324830,1\n1711324860,0.5\n1711324890,\n", {.interval_s = 60}},
+      {"timestamp,requests\n1711324800,2\n1711324830,1\n1711324860,0.5\n1711324890,\n",
+       {.interval_s = 60}},
       {R"({"Label": "RequestCount", "Datapoints": [{"Timestamp": "2024-03-25T00:01:00+00:00", "Sum": 1},
            {"Timestamp": "2024-03-25T00:00:00Z", "Sum": 3}]})"},
       {R"({"MetricDataResults": [{"Label": "RequestCount", "Values": [1, 3],
            "Timestamps": ["2024-03-25T00:01:00Z", "2024-03-25T00:00:00Z"]}]})"},
       {R"({"data": {"result": [{"metric": {"app": "shop"}, "values": [[1711324860, "0.05"], [1711324920, "0.0166666667"]]},
-           {"metric": {"app": "shop2"}, "values": []}]}})", {.column = "shop", .unit = DemandUnit::rate}},
+           {"metric": {"app": "shop2"}, "values": []}]}})",
+       {.column = "shop", .unit = DemandUnit::rate}},
       {R"({"data": {"result": [
            {"metric": {"__name__": "a_total", "pod": "b"}, "values": [[1711324860, "9"], [1711324920, "1"]]},
-           {"metric": {"__name__": "a_total", "pod": "a"}, "values": [[1711324800, "5"], [1711324860, "8"]]}]}})", {.column = "*"}},
-      {"when\n2024-03-25 00:01:59.9\n2024-03-25 00:00:00\n2024-03-25 00:00:00\n2024-03-25 00:00:59\n"},
-      {"[::1] - - [25/Mar/2024:01:00:00" + log + "a - - [25/Mar/2024:01:00:59" + log + "nginx: reloading\n" +
-       "a - - [25/Mar/2024:01:01:00" + log + "a - - [25/Mar/2024:01:00:58" + log},
-      {"time,Caf\xe9,Bar\n1711324800,3,0\n1711324860,1,0\n", {.column = "Café", .unit = DemandUnit::count, .encoding = "windows-1252"}}};
+           {"metric": {"__name__": "a_total", "pod": "a"}, "values": [[1711324800, "5"], [1711324860, "8"]]}]}})",
+       {.column = "*"}},
+      {"when\n2024-03-25 00:01:59.9\n2024-03-25 00:00:00\n2024-03-25 00:00:00\n2024-03-25 "
+       "00:00:59\n"},
+      {"[::1] - - [25/Mar/2024:01:00:00" + log + "a - - [25/Mar/2024:01:00:59" + log +
+       "nginx: reloading\n" + "a - - [25/Mar/2024:01:01:00" + log + "a - - [25/Mar/2024:01:00:58" +
+       log},
+      {"time,Caf\xe9,Bar\n1711324800,3,0\n1711324860,1,0\n",
+       {.column = "Café", .unit = DemandUnit::count, .encoding = "windows-1252"}}};
   for (const auto& [text, options] : exports) {
     SCOPED_TRACE(text);
     const Series series = read_with(text, options).counts;
@@ -75,7 +87,8 @@ TEST(DemandFile, EveryFormatGivesTheSameCounts) {
 }
 
 TEST(DemandFile, AzuresTracesAreReadByFunctionOrApp) {
-  const std::string by_minute = "HashOwner,HashApp,HashFunction,Trigger,2,3\no,app,f1,http,1,2\no,app,f2,timer,10,20\n";
+  const std::string by_minute =
+      "HashOwner,HashApp,HashFunction,Trigger,2.0,3E+00\no,app,f1,http,1,2\no,app,f2,timer,10,20\n";
   EXPECT_THAT(read_with(by_minute, {.column = "f2"}).counts.values, ElementsAre(10, 20));
   EXPECT_THAT(read_with(by_minute, {.column = "app"}).counts.values, ElementsAre(11, 22));
   EXPECT_THAT(csv_error(by_minute), HasSubstr("`column`"));
@@ -104,12 +117,15 @@ TEST(DemandFile, ACounterSharesItsIncreaseOverOneMissingSampleOnly) {
 }
 
 TEST(DemandFile, ARepeatedHourIsSettledByTheRowsOrByItsKey) {
-  const std::string start = "timestamp,requests\n2024-10-27 01:00,0\n2024-10-27 01:30,1\n2024-10-27 02:30,2\n";
+  const std::string start =
+      "timestamp,requests\n2024-10-27 01:00,0\n2024-10-27 01:30,1\n2024-10-27 02:30,2\n";
   constexpr auto gap = std::nullopt;
-  EXPECT_THAT(read_csv(start + "2024-10-27 02:00,3\n", "Europe/Berlin").values, ElementsAre(0, 1, gap, 2, 3));
+  EXPECT_THAT(read_csv(start + "2024-10-27 02:00,3\n", "Europe/Berlin").values,
+              ElementsAre(0, 1, gap, 2, 3));
   DemandOptions options;
   options.notation.zone = "Europe/Berlin";
-  EXPECT_THAT([&] { read_with(start, options); }, testing::ThrowsMessage<InputError>(HasSubstr("`repeated_hour`")));
+  EXPECT_THAT([&] { read_with(start, options); },
+              testing::ThrowsMessage<InputError>(HasSubstr("`repeated_hour`")));
   options.notation.repeated_hour = Occurrence::second;
   EXPECT_THAT(read_with(start, options).counts.values, ElementsAre(0, 1, gap, gap, gap, 2));
 }
