@@ -8,6 +8,5 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE edgewise_formats benchmark::benchmark)
 endforeach()
 
-find_package(Eigen3 REQUIRED)
 target_link_libraries(mdp_benchmark PRIVATE Eigen3::Eigen)
 target_compile_definitions(mdp_benchmark PRIVATE EDGEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -10,10 +10,13 @@ Command demand_command();
 Command calibrate_command();
 Command mdp_command();
 Command train_command();
+Command quota_command();
+Command overcommit_command();
+Command pack_command();
 
 std::vector<Command> all_commands() {
   return {plan_command(),   replay_command(),    init_command(),
-          demand_command(), calibrate_command(), mdp_command(), train_command()};
+          demand_command(), calibrate_command(), mdp_command(), train_command(), quota_command(), overcommit_command(), pack_command()};
 }
 
 }  // namespace edgewise

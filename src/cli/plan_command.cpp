@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
 #include "cli/site_io.h"
+#include "cli/site_workloads.h"
 #include "formats/json_text.h"
 #include "formats/manifests.h"
 #include "formats/plan_file.h"
 #include "formats/summary.h"
 #include "model/capacity.h"
+#include "packing/methods.h"
 #include "policy/registry.h"
 
 namespace edgewise {
@@ -34,9 +36,6 @@ std::set<std::string> known_methods(std::string_view flag, const std::vector<std
 }
 
 SearchOptions search_options(const CommonOptions& common, const PlanOptions& options) {
-  // Placement is for unscaled workloads. A site of tenants alone has none, so any method will do.
-  known_methods("--placement", options.placement,
-                {"tdacp", "peak", "p95", "best-fit", "soft-peak"});
   if (options.objective != "energy" && options.objective != "pod-hours") {
     throw InputError(
         fmt::format("--objective: '{}': write energy or pod-hours", excerpt(options.objective)));
@@ -79,8 +78,12 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
 
 ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const SearchOptions search = search_options(common, options);
-  const Scenario scenario = load_scenario(common, options.site, plan_needs);
-  if (report_impossible_tenants(common, scenario)) {
+  const HostingOptions hosting{
+      known_methods("--placement", options.placement, packing::placement_method_names()),
+      search.overcommit, common.seed};
+  Scenario scenario = load_scenario(common, options.site, plan_needs);
+  if (!host_workloads(common, hosting, std::nullopt, scenario) ||
+      report_impossible_tenants(common, scenario)) {
     return ExitStatus::missed;
   }
   const Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/site_io.h"
+#include "cli/site_workloads.h"
 #include "formats/plan_file.h"
 
 namespace edgewise {
@@ -13,7 +14,10 @@ struct ReplayOptions {
 
 ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options) {
   const SiteOptions& site = options.site;
-  const Scenario scenario = load_scenario(common, site, replay_needs);
+  Scenario scenario = load_scenario(common, site, replay_needs);
+  if (!host_workloads(common, {.seed = common.seed}, options.plan, scenario)) {
+    return ExitStatus::missed;
+  }
   const Policy policy =
       options.plan ? read_plan_file(*options.plan, scenario.site) : current_policy(scenario.site);
 

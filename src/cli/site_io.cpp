@@ -5,6 +5,7 @@
 #include "cluster/demand_fetch.h"
 #include "formats/event_files.h"
 #include "formats/findings.h"
+#include "formats/hosting_outputs.h"
 #include "formats/json_text.h"
 #include "formats/site_file.h"
 #include "formats/site_report.h"
@@ -43,7 +44,7 @@ Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
 ExitStatus deliver(const CommonOptions& common, const Scenario& scenario,
                    const Evaluation& evaluation, OutputFiles files, const std::string& next_step) {
   const std::string summary = json_text(summary_to_json(scenario, evaluation));
-  std::string text = findings_text(scenario, evaluation);
+  std::string text = findings_text(scenario, evaluation) + hosting_text(scenario);
   if (common.output) {
     files.merge(event_files(scenario.site, evaluation.verdict()));
     files.insert(scenario.fetched.begin(), scenario.fetched.end());

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "formats/timestamps.h"
+#include "formats/workload_fields.h"
 
 namespace edgewise {
 namespace {
@@ -174,18 +175,23 @@ void read_history(const Field& root, const std::vector<Field>& tenants, const De
       return;
     }
   }
-  if (sources.empty() || sources.size() < tenants.size()) {
+  auto groups = read_workload_groups(root["workloads"], places.folder, scenario);
+  if (!groups || (sources.empty() && groups->empty()) || sources.size() < tenants.size()) {
     return;
   }
+  std::ranges::transform(*groups, std::back_inserter(sources), &WorkloadGroup::span);
   align_starts(sources);
   auto history = common_history(sources, need);
   if (!history) {
     return;
   }
+  scenario.workloads =
+      join_workload_groups(std::move(*groups), std::span(sources).subspan(tenants.size()));
+  history->demand.erase(history->demand.begin() + std::ssize(tenants), history->demand.end());
   scenario.history = std::move(*history);
   scenario.held_out = held_out_window(scenario.history, holdout.start_in(scenario.history));
   if (check_windows(root["holdout"], scenario, need)) {
-    for (std::size_t tenant = 0; tenant < sources.size(); ++tenant) {
+    for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
       check_gaps(sources[tenant], scenario.history.demand[tenant], need, scenario);
     }
   }

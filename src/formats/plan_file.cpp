@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "formats/hosting_outputs.h"
 #include "formats/json_text.h"
 #include "formats/site_file.h"
 #include "formats/text_file.h"
+#include "planner/workloads.h"
 #include "policy/controller.h"
 #include "policy/registry.h"
 #include "policy/scale/hpa.h"
@@ -69,29 +71,8 @@ Policy policy_from_json(const Json& json, const Site& site) {
   return policy;
 }
 
-}  // namespace
-
-Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& policy) {
-  Json tenants = Json::object();
-  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
-    Json& planned = tenants[scenario.site.tenants[tenant].name];
-    planned = choice_to_json(policy.scale[tenant]);
-    planned["cpu_request_m"] = policy.cpu_requests[tenant];
-    if (method_named(scaling_methods(), policy.scale[tenant].method).as_hpa == nullptr) {
-      planned["fallback_hpa"] = policy.fallback_hpas[tenant];
-    }
-  }
-  return {{"version", plan_file_version},
-          {"fitted", window_to_json(scenario.history, fitted)},
-          {"policy",
-           {{"tenants", tenants},
-            {"share", choice_to_json(policy.share)},
-            {"overcommit", {{"method", policy.overcommit}}},
-            {"power", choice_to_json(policy.power)}}},
-          {"site", site_to_json(scenario.site)}};
-}
-
-Policy read_plan_file(const std::filesystem::path& path, const Site& site) {
+template <typename Read>
+auto read_part_of_plan(const std::filesystem::path& path, Read read) {
   const auto refusal = [&](const std::exception& error) {
     return InputError(
         fmt::format("{}: {}; give the plan.json that `edgewise plan` wrote for this site",
@@ -105,12 +86,46 @@ Policy read_plan_file(const std::filesystem::path& path, const Site& site) {
           fmt::format("{}: version: '{}': this edgewise reads up to version {}; upgrade it",
                       path.string(), version, plan_file_version));
     }
-    return policy_from_json(value_at(plan, "policy"), site);
+    return read(plan);
   } catch (const ValueError& error) {
     throw refusal(error);
   } catch (const Json::exception& error) {
     throw refusal(error);
   }
+}
+
+}  // namespace
+
+Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& policy) {
+  Json tenants = Json::object();
+  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
+    Json& planned = tenants[scenario.site.tenants[tenant].name];
+    planned = choice_to_json(policy.scale[tenant]);
+    planned["cpu_request_m"] = policy.cpu_requests[tenant];
+    if (method_named(scaling_methods(), policy.scale[tenant].method).as_hpa == nullptr) {
+      planned["fallback_hpa"] = policy.fallback_hpas[tenant];
+    }
+  }
+  Json plan = {{"version", plan_file_version},
+               {"fitted", window_to_json(scenario.history, fitted)},
+               {"policy",
+                {{"tenants", tenants},
+                 {"share", choice_to_json(policy.share)},
+                 {"overcommit", {{"method", policy.overcommit}}},
+                 {"power", choice_to_json(policy.power)}}},
+               {"site", site_to_json(site_without_hosting(scenario))}};
+  add_hosting_to_plan(scenario, plan);
+  return plan;
+}
+
+Policy read_plan_file(const std::filesystem::path& path, const Site& site) {
+  return read_part_of_plan(
+      path, [&](const Json& plan) { return policy_from_json(value_at(plan, "policy"), site); });
+}
+
+Hosting read_planned_hosting(const std::filesystem::path& path, const Scenario& scenario) {
+  return read_part_of_plan(path,
+                           [&](const Json& plan) { return hosting_from_plan(plan, scenario); });
 }
 
 }  // namespace edgewise

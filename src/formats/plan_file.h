@@ -14,4 +14,7 @@ Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& 
 // newer than this program, or lacks one of them.
 Policy read_plan_file(const std::filesystem::path& path, const Site& site);
 
+// Where it puts the scenario's workloads. Throws InputError likewise.
+Hosting read_planned_hosting(const std::filesystem::path& path, const Scenario& scenario);
+
 }  // namespace edgewise

@@ -94,8 +94,7 @@ Scenario read_site_file(const std::filesystem::path& path,
   }
   root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
                    "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
-                   "price_per_kwh", "currency", "co2_per_kwh"},
-                  {"workloads"});
+                   "price_per_kwh", "currency", "co2_per_kwh", "workloads"});
   Scenario scenario;
   Site& site = scenario.site;
   site.name = excerpt(root["name"].text().value_or(path.stem().string()));
@@ -109,7 +108,9 @@ Scenario read_site_file(const std::filesystem::path& path,
   const auto prometheus = read_prometheus_settings(root["prometheus"], path.parent_path());
   site.prometheus_url = prometheus ? without_credentials(prometheus->url) : "";
   const std::vector<Field> tenants =
-      root.required("tenants", "[{name: checkout, ...}]").items(most_tenants);
+      (root["workloads"].present() ? root["tenants"]
+                                   : root.required("tenants", "[{name: checkout, ...}]"))
+          .items(most_tenants);
   for (const Field& tenant : tenants) {
     read_tenant(tenant, scenario);
   }

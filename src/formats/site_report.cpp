@@ -6,6 +6,7 @@
 
 #include "formats/autocorrelation_report.h"
 #include "formats/findings.h"
+#include "formats/hosting_outputs.h"
 #include "formats/manifests.h"
 #include "formats/observed.h"
 #include "formats/site_plots.h"
@@ -127,6 +128,7 @@ ReportPage site_report(const Scenario& scenario, const Evaluation& evaluation) {
     page.sections.push_back(candidates_section(scenario, evaluation));
   }
   page.sections.push_back(limits_section(scenario));
+  add_hosting_to_report(scenario, page);
   add_observed(scenario.site, evaluation, page);
   return page;
 }

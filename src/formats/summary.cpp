@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "formats/autocorrelation_report.h"
+#include "formats/hosting_outputs.h"
 #include "formats/json_text.h"
 #include "formats/observed.h"
 #include "formats/tariff.h"
@@ -134,6 +135,7 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   summary["assumed"] = scenario.assumed;
   summary["warnings"] = scenario.warnings;
   add_observed(scenario.site, evaluation, summary);
+  add_hosting_to_summary(scenario, summary);
   summary["candidates"] = Json::array();
   for (const Candidate& candidate : evaluation.candidates) {
     summary["candidates"].push_back(candidate_to_json(scenario.site, candidate));

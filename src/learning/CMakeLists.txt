@@ -1,4 +1,3 @@
-find_package(Eigen3 REQUIRED)
 edgewise_layer(learning PUBLIC edgewise_model Boost::headers PRIVATE Eigen3::Eigen hwy::hwy)
 
 # Highway includes this file once for each instruction set.

@@ -9,6 +9,7 @@
 #include "model/demand.h"
 #include "model/hpa_spec.h"
 #include "model/resources.h"
+#include "model/workloads.h"
 
 namespace edgewise {
 
@@ -161,6 +162,8 @@ struct Scenario {
   Site site;
   History history;
   Window held_out;
+  std::vector<Workload> workloads;
+  Hosting hosting;                    // once they are placed
   std::vector<std::string> assumed;   // the keys of service values that are defaults
   std::vector<std::string> warnings;  // what was read in a way that the user might not expect
   std::map<std::string, std::string> fetched;  // files that let it be read again offline, by name

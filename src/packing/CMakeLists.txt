@@ -1,1 +1,4 @@
-edgewise_layer(packing PUBLIC edgewise_model PRIVATE Boost::headers)
+edgewise_layer(packing PUBLIC edgewise_model Boost::headers PRIVATE hwy::hwy TBB::tbb)
+
+# Highway includes this file once for each instruction set.
+set_source_files_properties(kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

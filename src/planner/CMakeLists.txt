@@ -1,1 +1,1 @@
-edgewise_layer(planner PUBLIC edgewise_policy PRIVATE TBB::tbb)
+edgewise_layer(planner PUBLIC edgewise_packing edgewise_policy PRIVATE TBB::tbb)

@@ -196,7 +196,7 @@ TEST_F(SiteFile, RefusesValuesThatCannotBeMeant) {
       {"holdout=95%", "needs 1 day"},
       {"holdout=11d", "inside the history"},
       {"min_servers=2", "from 1 to 1"},
-      {"workloads=[]", "does not support"},
+      {"workloads=[]", "at least one item"},
       {"tenants.shop.demand.file=two-days.csv", "`plan` needs 3 days"},
       {"tenants.shop.demand.scale=1e8", "limit"},
       {"tenants.shop.service.cpu_per_request=40m", "write 40ms"},

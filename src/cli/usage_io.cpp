@@ -1,0 +1,75 @@
+#include "cli/usage_io.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/flag_value.h"
+#include "formats/timestamps.h"
+#include "formats/usage_file.h"
+
+namespace edgewise {
+namespace {
+
+Seconds parse_usage_interval(std::string_view text) {
+  const Seconds interval_s = parse_duration(text);
+  if (interval_s < 1e-3 || interval_s > 31 * day_s) {
+    throw ValueError("write a duration from 1ms to 31d");
+  }
+  return interval_s;
+}
+
+}  // namespace
+
+std::vector<Flag> usage_reading_flags(UsageOptions& options) {
+  return {{"--column", &options.columns, "Take only this column; one for each --usage", "NAME"},
+          {"--timezone", &options.timezone, "Of times without an offset (default UTC)", "ZONE"},
+          {"--encoding", &options.encoding, "Of files without a byte-order mark (default UTF-8)",
+           "NAME"},
+          {"--interval", &options.interval, "Between rows without times (default 5m)", "DURATION"}};
+}
+
+SplitUsage load_usage(const UsageOptions& options) {
+  if (!options.columns.empty() && options.columns.size() != options.files.size()) {
+    throw InputError("--column: give one for each --usage, in the same order, or none");
+  }
+  if (std::ranges::count(options.files, "-") > 1) {
+    throw InputError("--usage: standard input can be read only once; give the others as files");
+  }
+  UsageSource source{.zone = flag_value("--timezone", options.timezone, parse_time_zone),
+                     .encoding = options.encoding};
+  if (options.interval) {
+    source.interval_s = flag_value("--interval", *options.interval, parse_usage_interval);
+  }
+  SplitUsage loaded;
+  for (std::size_t index = 0; index < options.files.size(); ++index) {
+    const std::string& file = options.files[index];
+    source.path = file;
+    source.resource = index == 0 ? "cpu" : "memory";
+    if (!options.columns.empty()) {
+      source.column = options.columns[index];
+    }
+    std::vector<std::string> notes;
+    packing::Usage& usage = loaded.resources.emplace_back(read_usage(source, notes));
+    print_warnings(notes);
+    align_usage(usage, file, loaded.resources.front(), options.files.front());
+    loaded.split = !options.holdout
+                       ? usage.samples
+                       : flag_value("--holdout", *options.holdout, [&](std::string_view text) {
+                           return parse_split(text, usage, source.zone);
+                         });
+    require_values(usage, {0, loaded.split}, file);
+    if (const auto gaps = describe_gaps(usage)) {
+      print_warnings({fmt::format("{}: {}", file, *gaps)});
+    }
+  }
+  return loaded;
+}
+
+void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) {
+    fmt::print(stderr, "warning: {}\n", warning);
+  }
+}
+
+}  // namespace edgewise
