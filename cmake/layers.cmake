@@ -9,3 +9,9 @@ function(edgewise_layer layer)
   target_include_directories(edgewise_${layer} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(edgewise_${layer} ${ARGN})
 endfunction()
+
+# Releases are built with -O2. Numerical layers ask for 3; those that mostly read and write text
+# ask for 1, which halves their build time.
+function(edgewise_optimise target level)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O${level}>)
+endfunction()
