@@ -15,8 +15,9 @@ Command overcommit_command();
 Command pack_command();
 
 std::vector<Command> all_commands() {
-  return {plan_command(),   replay_command(),    init_command(),
-          demand_command(), calibrate_command(), mdp_command(), train_command(), quota_command(), overcommit_command(), pack_command()};
+  return {plan_command(),       replay_command(), init_command(),  demand_command(),
+          calibrate_command(),  mdp_command(),    train_command(), quota_command(),
+          overcommit_command(), pack_command()};
 }
 
 }  // namespace edgewise

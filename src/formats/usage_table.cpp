@@ -26,10 +26,10 @@ constexpr Seconds public_traces_interval_s = 300;
 // The quick way, for a cell that can mean only one thing; any other sends its whole column to
 // read_numbers. Where commas do not part the cells, 1.234 may be a thousand and more.
 std::optional<double> plain_decimal(std::string_view cell, bool point_is_decimal) {
-  const char* const end = cell.data() + cell.size();
   double value = 0;
   const bool may_be_grouped = !point_is_decimal && cell.size() > 4 && cell[cell.size() - 4] == '.';
-  const bool is_plain = std::from_chars(cell.data(), end, value) == std::from_chars_result{end, {}};
+  const auto [rest, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  const bool is_plain = error == std::errc{} && rest == cell.data() + cell.size();
   return is_plain && !may_be_grouped && value >= 0 && value <= highest_usage ? std::optional(value)
                                                                              : std::nullopt;
 }

@@ -9,8 +9,7 @@ namespace edgewise {
 // A site's wall clock, on which an 08:00 peak stays at 08:00 across a change of daylight saving.
 class LocalClock {
  public:
-  LocalClock(std::string zone, UnixTime origin)
-      : timezone_(std::move(zone)), origin_(origin) {}
+  LocalClock(std::string zone, UnixTime origin) : timezone_(std::move(zone)), origin_(origin) {}
 
   // What to add to a time counted from the origin. Times that are asked for must not fall.
   Seconds offset_at(Seconds time) {

@@ -63,7 +63,8 @@ using Order = std::variant<Hold, Replicas, HpaSpec>;
 struct Advice {
   Order order;
   std::string_view reason;
-  std::optional<int> ceiling;  // of its share; it bounds the tenant's HPA for as long as it is given
+  std::optional<int>
+      ceiling;  // of its share; it bounds the tenant's HPA for as long as it is given
 };
 
 struct ServerOrder {

@@ -11,7 +11,8 @@ namespace {
 constexpr double tie = 0.01;
 constexpr double lead_over_rival = 0.05;
 
-std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate> candidates, const Site& site, Objective objective) {
+std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate> candidates,
+                       const Site& site, Objective objective) {
   const auto risk = [&](std::size_t at) { return risk_of(candidates[at].fitted, site); };
   const std::vector<int> least_risk = risk(std::ranges::min(field, {}, risk));
   std::erase_if(field, [&](std::size_t at) { return risk(at) != least_risk; });
@@ -31,7 +32,8 @@ std::string why_it_lost(const Candidate& loser, const Candidate& winner, bool wi
   }
   if (risk_of(loser.fitted, site) > risk_of(winner.fitted, site)) {
     const auto& tenants = loser.fitted.tenants;
-    const auto worst = std::ranges::max_element(tenants, {}, [](const TenantTrial& trial) { return trial.spent / trial.margins.site; });
+    const auto worst = std::ranges::max_element(
+        tenants, {}, [](const TenantTrial& trial) { return trial.spent / trial.margins.site; });
     return fmt::format("{} spends {:.0f}% of its SLO budget in its worst days",
                        site.tenants[worst - tenants.begin()].name, 100 * worst->spent);
   }
@@ -70,9 +72,11 @@ std::size_t recommend(std::vector<Candidate>& candidates, std::size_t rival, con
   }
   const std::size_t best = best_among(std::move(field), candidates, site, objective);
   const Candidate& standard = candidates[rival];
-  const bool rival_misses_more = standard.fitted.most_spent() > 1 &&
-                                 risk_of(candidates[best].fitted, site) < risk_of(standard.fitted, site);
-  const bool rival_is_beaten = cost_of(candidates[best], objective) < cost_of(standard, objective) * (1 - lead_over_rival);
+  const bool rival_misses_more =
+      standard.fitted.most_spent() > 1 &&
+      risk_of(candidates[best].fitted, site) < risk_of(standard.fitted, site);
+  const bool rival_is_beaten =
+      cost_of(candidates[best], objective) < cost_of(standard, objective) * (1 - lead_over_rival);
   const bool rival_wins = standard.allowed && !rival_misses_more && !rival_is_beaten;
   const std::size_t winner = rival_wins ? rival : best;
 

@@ -17,8 +17,8 @@ struct Candidate {
   Policy policy;
   SiteTrial fitted;
   Fidelity fidelity = Fidelity::exact;  // of the figures; only an exact one can be recommended
-  bool allowed = true;  // it uses only methods that may be recommended
-  std::string outcome;  // why it won or lost
+  bool allowed = true;                  // it uses only methods that may be recommended
+  std::string outcome;                  // why it won or lost
 };
 
 double cost_of(const Candidate& candidate, Objective objective);

@@ -18,7 +18,8 @@ class Contender {
 
   // `options` names the methods that this one may use. `scale` has no settings yet if its pods
   // follow the servers.
-  Contender(std::string name, std::vector<Choice> scale, const Context& context, SearchOptions options);
+  Contender(std::string name, std::vector<Choice> scale, const Context& context,
+            SearchOptions options);
 
   void shortlist();
   void replace_scalers(std::vector<Choice> scale);
@@ -29,12 +30,15 @@ class Contender {
 
  private:
   const Site& site() const { return context_.trials->site(); }
-  SiteTrials past_of(Policy policy) const { return {*context_.trials, std::move(policy), replicas_}; }
+  SiteTrials past_of(Policy policy) const {
+    return {*context_.trials, std::move(policy), replicas_};
+  }
   Candidate try_policy(Policy policy, Fidelity fidelity) const;
   std::size_t keep_best(std::vector<Candidate> candidates);
 
   void set_scalers(std::vector<Choice> scale);
-  Policy with_requests(const std::string& overcommit, const std::vector<Millicores>& requests) const;
+  Policy with_requests(const std::string& overcommit,
+                       const std::vector<Millicores>& requests) const;
   std::vector<Policy> request_options() const;
   Policy with_share(Policy policy, std::string_view method) const;
   std::vector<Candidate> share_options(const Policy& policy) const;

@@ -20,13 +20,15 @@ bool replicas_rise_around(const std::vector<TenantMinute>& minutes, std::size_t 
 double cpu_load(const Site& site, const Recording& recording, std::size_t minute) {
   double work_s = 0;
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    work_s += recording.tenants[tenant][minute].requests.offered * site.tenants[tenant].service.cpu_per_request_s;
+    work_s += recording.tenants[tenant][minute].requests.offered *
+              site.tenants[tenant].service.cpu_per_request_s;
   }
   double cores = 0;
   for (const Server& server : site.servers) {
     cores += to_cores(server.capacity.cpu) * server.speed;
   }
-  return work_s / (recording.site[minute].server_s * cores / static_cast<double>(site.servers.size()));
+  return work_s /
+         (recording.site[minute].server_s * cores / static_cast<double>(site.servers.size()));
 }
 
 std::string_view circumstance(const Site& site, std::size_t tenant, const Recording& recording,
@@ -47,12 +49,15 @@ std::string_view circumstance(const Site& site, std::size_t tenant, const Record
     return "at replicas.max; raise it";
   }
   if (minutes[minute].at_ceiling) {
-    return "while it had all that its share of a full site allows; add servers or raise its priority";
+    return "while it had all that its share of a full site allows; add servers or raise its "
+           "priority";
   }
   if (constexpr double crowded = 0.85; cpu_load(site, recording, minute) > crowded) {
-    const bool all_were_on = recording.site[minute].server_s + 1 > recording.length_of(minute) * static_cast<double>(site.servers.size());
+    const bool all_were_on = recording.site[minute].server_s + 1 >
+                             recording.length_of(minute) * static_cast<double>(site.servers.size());
     return all_were_on ? "while the whole site was out of CPU; add servers"
-                       : "while the servers that were on ran out of CPU; raise min_servers or spare_servers";
+                       : "while the servers that were on ran out of CPU; raise min_servers or "
+                         "spare_servers";
   }
   if (replicas_rise_around(minutes, minute)) {
     return "while demand rose faster than pods could start; raise replicas.min or shorten start-up";

@@ -67,9 +67,12 @@ double hosted_joules(const Site& site, const History& history, const Window& win
   for (const auto& [index, cores] : history.hosted_cores) {
     const Server& server = site.servers[index];
     const double most_cores = to_cores(server.all_cpu() - server.overhead.cpu);
-    for (std::size_t at = cores.interval_at(window.start); at < cores.intervals() && cores.start_of(at) < window.end; ++at) {
-      const Seconds length_s = std::min(window.end, cores.start_of(at + 1)) - std::max(window.start, cores.start_of(at));
-      joules += server.watts_per_busy_core() * std::min(cores.rate(at), most_cores) * std::max(0.0, length_s);
+    for (std::size_t at = cores.interval_at(window.start);
+         at < cores.intervals() && cores.start_of(at) < window.end; ++at) {
+      const Seconds length_s =
+          std::min(window.end, cores.start_of(at + 1)) - std::max(window.start, cores.start_of(at));
+      joules += server.watts_per_busy_core() * std::min(cores.rate(at), most_cores) *
+                std::max(0.0, length_s);
     }
   }
   return joules;
@@ -87,7 +90,8 @@ double lower_bound_kwh(const Site& site, const History& history, const Window& w
     per_core = std::min(per_core, server.watts_per_busy_core() / server.speed);
   }
 
-  const auto fewest = static_cast<std::size_t>(std::max<std::ptrdiff_t>(site.min_servers, std::ranges::count_if(site.servers, &Server::keep_on)));
+  const auto fewest = static_cast<std::size_t>(std::max<std::ptrdiff_t>(
+      site.min_servers, std::ranges::count_if(site.servers, &Server::keep_on)));
   double joules = 0;
   Seconds droppable_cpu_s = 0;
   double cpu_variance = 0;

@@ -8,7 +8,8 @@
 namespace edgewise {
 namespace {
 
-void control(Plant& plant, const Site& site, const Policy& policy, const Window& window, const Watcher& watcher = {}) {
+void control(Plant& plant, const Site& site, const Policy& policy, const Window& window,
+             const Watcher& watcher = {}) {
   Controller controller(site, policy);
   const auto [interval_s, lag_s] = site.metrics;
   const Seconds phase = window.warm_up + std::fmod(lag_s, interval_s);

@@ -27,11 +27,13 @@ class ScalerFits {
   std::vector<Choice> cheapest(Fidelity fidelity) const;
 
   // `scale` with the named tenants tuned again, to half their budget.
-  std::vector<Choice> tightened(std::vector<Choice> scale, const std::vector<std::size_t>& tenants) const;
+  std::vector<Choice> tightened(std::vector<Choice> scale,
+                                const std::vector<std::size_t>& tenants) const;
 
  private:
   Choice fit(const ScalingMethod& method, std::size_t tenant, ScalingGoal goal) const;
-  std::pair<double, double> price_of(const Choice& choice, std::size_t tenant, Fidelity fidelity) const;
+  std::pair<double, double> price_of(const Choice& choice, std::size_t tenant,
+                                     Fidelity fidelity) const;
   Choice cheapest_for(std::size_t tenant, Fidelity fidelity) const;
 
   const SearchOptions* options_;

@@ -19,8 +19,10 @@ struct Block {
 };
 
 // Blocks of `length_s` from minute `first` on. The last is moved back to be a whole one.
-std::vector<Block> blocks_of(const std::vector<TenantMinute>& minutes, std::size_t first, Seconds length_s) {
-  const auto length = static_cast<std::size_t>(std::clamp(length_s / minute_s, 1.0, static_cast<double>(minutes.size() - first)));
+std::vector<Block> blocks_of(const std::vector<TenantMinute>& minutes, std::size_t first,
+                             Seconds length_s) {
+  const auto length = static_cast<std::size_t>(
+      std::clamp(length_s / minute_s, 1.0, static_cast<double>(minutes.size() - first)));
   std::vector<Block> blocks;
   for (std::size_t block = first; block < minutes.size(); block += length) {
     const std::size_t from = std::min(block, minutes.size() - length);
@@ -30,7 +32,8 @@ std::vector<Block> blocks_of(const std::vector<TenantMinute>& minutes, std::size
 }
 
 Block worst_of(const std::vector<Block>& blocks) {
-  return std::ranges::min(blocks, {}, [](const Block& block) { return share_within(block.counts); });
+  return std::ranges::min(blocks, {},
+                          [](const Block& block) { return share_within(block.counts); });
 }
 
 bool meets(const Slo& slo, const RequestCounts& counts) {

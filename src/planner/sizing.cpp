@@ -29,7 +29,8 @@ std::vector<std::size_t> most_wanted_first(const Site& site) {
   });
   auto unspoken_for = order.begin();
   for (const Tenant& tenant : site.tenants) {
-    const auto host = std::ranges::find_if(order, [&](std::size_t index) { return may_run_on(tenant, site.servers[index]); });
+    const auto host = std::ranges::find_if(
+        order, [&](std::size_t index) { return may_run_on(tenant, site.servers[index]); });
     if (host != order.end() && host >= unspoken_for) {
       std::rotate(unspoken_for++, host, host + 1);
     }
@@ -38,7 +39,8 @@ std::vector<std::size_t> most_wanted_first(const Site& site) {
 }
 
 int fewest_possible(const Site& site) {
-  return std::max({1, site.min_servers, static_cast<int>(std::ranges::count_if(site.servers, &Server::keep_on))});
+  return std::max({1, site.min_servers,
+                   static_cast<int>(std::ranges::count_if(site.servers, &Server::keep_on))});
 }
 
 }  // namespace
@@ -60,12 +62,14 @@ Scenario with_server_count(Scenario scenario, std::size_t count) {
     return std::tuple(server.dedicated.empty(), server.all_cpu(), server.capacity.memory);
   });
   while (servers.size() < count) {
-    servers.push_back(another_like(largest, std::ranges::count(servers, largest.group, &Server::group) + 1));
+    servers.push_back(
+        another_like(largest, std::ranges::count(servers, largest.group, &Server::group) + 1));
   }
   return scenario;
 }
 
-std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& found, SearchOptions options) {
+std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& found,
+                                  SearchOptions options) {
   constexpr std::size_t most_growth = 8;
   options.power = {all_on};
   Scenario roomy = scenario;
@@ -77,7 +81,8 @@ std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& 
     }
     roomy = with_server_count(roomy, 2 * count);
     options.progress(fmt::format("Sizing: trying {} servers", 2 * count));
-    SearchResult again = search_policies(roomy.site, past_of(roomy.history, roomy.held_out), options);
+    SearchResult again =
+        search_policies(roomy.site, past_of(roomy.history, roomy.held_out), options);
     reference = std::move(again.candidates[again.recommended]);
   }
 
@@ -90,11 +95,13 @@ std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& 
   for (const Fidelity fidelity : {Fidelity::fast, Fidelity::exact}) {
     more = first_passing(rungs, more, [&](int rung) {
       const Scenario smaller = with_server_count(roomy, fewest + rung);
-      const Trials trials(smaller.site, past_of(smaller.history, smaller.held_out), steady, options.seed);
+      const Trials trials(smaller.site, past_of(smaller.history, smaller.held_out), steady,
+                          options.seed);
       return adds_little(reference.fitted, trials.run(reference.policy, fidelity));
     });
   }
-  return SiteSize{with_server_count(roomy, fewest + more + scenario.site.spare_servers), std::move(reference.policy)};
+  return SiteSize{with_server_count(roomy, fewest + more + scenario.site.spare_servers),
+                  std::move(reference.policy)};
 }
 
 }  // namespace edgewise

@@ -17,6 +17,7 @@ struct SiteSize {
 
 // The fewest servers, all on, on which the past holds about as well as with room to spare.
 // `found` is the search on the site as it is. Nothing if eight times the servers would not do.
-std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& found, SearchOptions options);
+std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& found,
+                                  SearchOptions options);
 
 }  // namespace edgewise

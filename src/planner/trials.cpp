@@ -33,7 +33,8 @@ std::vector<int> replicas_in(const std::vector<TenantMinute>& minutes) {
   std::vector<int> replicas;
   replicas.reserve(minutes.size());
   for (const TenantMinute& minute : minutes) {
-    replicas.push_back(std::max(minute.replicas, static_cast<int>(std::lround(minute.pod_s / minute_s))));
+    replicas.push_back(
+        std::max(minute.replicas, static_cast<int>(std::lround(minute.pod_s / minute_s))));
   }
   return replicas;
 }
@@ -44,7 +45,8 @@ void for_each_in_parallel(std::size_t count, const std::function<void(std::size_
   tbb::parallel_for(std::size_t{0}, count, work, tbb::simple_partitioner());
 }
 
-SiteTrial TrialMemo::get(const Policy& policy, Fidelity fidelity, const std::function<SiteTrial()>& run) {
+SiteTrial TrialMemo::get(const Policy& policy, Fidelity fidelity,
+                         const std::function<SiteTrial()>& run) {
   const std::size_t hash = hash_of(policy, fidelity);
   std::unique_lock lock(mutex_);
   Entry& entry = entries_[hash];
@@ -55,8 +57,10 @@ SiteTrial TrialMemo::get(const Policy& policy, Fidelity fidelity, const std::fun
     // The feedback of pods that follow servers is the node scaler's.
     const bool can_act = policy.power.method != "always-on" || !pods_follow_servers(policy);
     for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
-      const bool has_feedback = method_named(scaling_methods(), policy.scale[tenant].method).has_feedback;
-      entry.trial.tenants[tenant].margins = has_feedback && can_act ? feedback_margins : fixed_margins;
+      const bool has_feedback =
+          method_named(scaling_methods(), policy.scale[tenant].method).has_feedback;
+      entry.trial.tenants[tenant].margins =
+          has_feedback && can_act ? feedback_margins : fixed_margins;
     }
   });
   return entry.trial;
@@ -72,18 +76,21 @@ SiteTrial Trials::run(const Policy& policy, Fidelity fidelity) const {
       options.fluid = steady_;
     }
     const Window window = fitted_window(past_);
-    return judge_trial(site_, replay(site_, past_, window, policy, options), window, stretch_for(window));
+    return judge_trial(site_, replay(site_, past_, window, policy, options), window,
+                       stretch_for(window));
   });
 }
 
 std::vector<std::vector<int>> Trials::replicas_under(const Policy& policy) const {
-  const Recording recording = replay(site_, past_, fitted_window(past_), policy, {.seed = seed_, .fluid = steady_});
+  const Recording recording =
+      replay(site_, past_, fitted_window(past_), policy, {.seed = seed_, .fluid = steady_});
   std::vector<std::vector<int>> replicas(recording.tenants.size());
   std::ranges::transform(recording.tenants, replicas.begin(), replicas_in);
   return replicas;
 }
 
-TenantTrials::TenantTrials(const Site& site, const History& past, std::size_t tenant, std::uint64_t seed)
+TenantTrials::TenantTrials(const Site& site, const History& past, std::size_t tenant,
+                           std::uint64_t seed)
     : site_(alone_on(site, tenant)),
       past_{.start = past.start, .length_s = past.length_s, .demand = {past.demand[tenant]}},
       steady_(site, site.tenants[tenant], seed),
@@ -94,10 +101,14 @@ SiteTrial TenantTrials::replay_worst_days(const Policy& policy) const {
   const TenantTrial rough = trial(policy.scale.front(), Fidelity::fast);
   const Window whole = fitted_window(past_);
   const Seconds stretch_s = stretch_for(whole);
-  const Seconds start = std::max(whole.start, minute_s * std::ceil((rough.worst_end - stretch_s) / minute_s));
-  const Window days{.warm_up = whole.warm_up, .start = start, .end = std::min(whole.end, start + stretch_s)};
-  const WorldOptions options{.seed = seed_, .fluid = {&steady_, 1}, .exact_from = start - hour_s / 2};
-  SiteTrial exact = judge_trial(site_, replay(site_, past_, days, policy, options), days, stretch_s);
+  const Seconds start =
+      std::max(whole.start, minute_s * std::ceil((rough.worst_end - stretch_s) / minute_s));
+  const Window days{
+      .warm_up = whole.warm_up, .start = start, .end = std::min(whole.end, start + stretch_s)};
+  const WorldOptions options{
+      .seed = seed_, .fluid = {&steady_, 1}, .exact_from = start - hour_s / 2};
+  SiteTrial exact =
+      judge_trial(site_, replay(site_, past_, days, policy, options), days, stretch_s);
   exact.tenants.front().pod_hours = rough.pod_hours;
   return exact;
 }
@@ -106,7 +117,9 @@ SiteTrial TenantTrials::replay_repeatedly(const Policy& policy, int repeats) con
   const Window window = fitted_window(past_);
   SiteTrial worst;
   for (int repeat = 0; repeat < repeats; ++repeat) {
-    SiteTrial one = judge_trial(site_, replay(site_, past_, window, policy, {.seed = seed_ + repeat}), window, stretch_for(window));
+    SiteTrial one =
+        judge_trial(site_, replay(site_, past_, window, policy, {.seed = seed_ + repeat}), window,
+                    stretch_for(window));
     if (repeat == 0 || one.most_spent() > worst.most_spent()) {
       worst = std::move(one);
     }
@@ -123,18 +136,21 @@ TenantTrial TenantTrials::trial(const Choice& scale, Fidelity fidelity) const {
   const auto run = [&] {
     const Window window = fitted_window(past_);
     if (fidelity == Fidelity::fast) {
-      return judge_trial(site_, replay_alone(site_, past_, window, policy, steady_, seed_), window, stretch_for(window));
+      return judge_trial(site_, replay_alone(site_, past_, window, policy, steady_, seed_), window,
+                         stretch_for(window));
     }
     const double requests = std::max(1.0, past_.demand.front().requests_between(0, past_.length_s));
     const double repeats = std::min(std::ceil(enough_requests / requests), most_repeats);
-    return requests > 2 * enough_requests ? replay_worst_days(policy) : replay_repeatedly(policy, static_cast<int>(repeats));
+    return requests > 2 * enough_requests ? replay_worst_days(policy)
+                                          : replay_repeatedly(policy, static_cast<int>(repeats));
   };
   return memo_.get(policy, fidelity, run).tenants.front();
 }
 
 std::vector<int> TenantTrials::replicas_under(const Choice& scale) const {
   const Policy policy = policy_with_scalers(site_, {scale});
-  return replicas_in(replay_alone(site_, past_, fitted_window(past_), policy, steady_, seed_).tenants.front());
+  return replicas_in(
+      replay_alone(site_, past_, fitted_window(past_), policy, steady_, seed_).tenants.front());
 }
 
 }  // namespace edgewise

@@ -80,10 +80,16 @@ class SiteTrials : public SitePast {
 
   const Site& site() const override { return trials_->site(); }
   const History& history() const override { return trials_->history(); }
-  const SteadyLoad& steady_load(std::size_t tenant) const override { return trials_->steady_loads()[tenant]; }
+  const SteadyLoad& steady_load(std::size_t tenant) const override {
+    return trials_->steady_loads()[tenant];
+  }
   const Policy& policy() const override { return policy_; }
-  const std::vector<int>& replicas(std::size_t tenant) const override { return (*replicas_)[tenant]; }
-  SiteTrial fast_trial(const Policy& policy) const override { return trials_->run(policy, Fidelity::fast); }
+  const std::vector<int>& replicas(std::size_t tenant) const override {
+    return (*replicas_)[tenant];
+  }
+  SiteTrial fast_trial(const Policy& policy) const override {
+    return trials_->run(policy, Fidelity::fast);
+  }
 
  private:
   const Trials* trials_;

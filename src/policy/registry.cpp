@@ -28,9 +28,10 @@ PowerMethod reactive_power();
 PowerMethod forecast_power();
 
 const std::vector<ScalingMethod>& scaling_methods() {
-  static const std::vector methods{tuned_hpa_scaling(), hpa_scaling(),      static_scaling(),
-                                   kpa_scaling(),       forecast_scaling(), mdp_scaling(),
-                                   per_server_scaling(), dqn_scaling(), a2c_scaling(), ppo_scaling()};
+  static const std::vector methods{tuned_hpa_scaling(),  hpa_scaling(),      static_scaling(),
+                                   kpa_scaling(),        forecast_scaling(), mdp_scaling(),
+                                   per_server_scaling(), dqn_scaling(),      a2c_scaling(),
+                                   ppo_scaling()};
   return methods;
 }
 

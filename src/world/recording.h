@@ -36,7 +36,7 @@ struct TenantMinute {
   Seconds pod_s = 0;       // from placed to gone
   Seconds pending_s = 0;
   int pod_starts = 0;
-  int replicas = 0;  // asked for when the minute began
+  int replicas = 0;         // asked for when the minute began
   bool at_ceiling = false;  // of its share, at some time in the minute
 };
 

@@ -15,12 +15,20 @@ def run(*arguments, status=0, **options):
     done = subprocess.run(
         [PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options
     )
-    assert done.returncode == status, f"exit {done.returncode}:\n{done.stdout}\n{done.stderr}"
+    expected = status if isinstance(status, tuple) else (status,)
+    assert done.returncode in expected, f"exit {done.returncode}:\n{done.stdout}\n{done.stderr}"
     return done
 
 
 def run_json(*arguments, status=0):
     return json.loads(run(*arguments, "--json", status=status).stdout)
+
+
+def contents(folder):
+    return {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*") if path.is_file()
+    }
 
 
 class ProgramTest(unittest.TestCase):

@@ -23,7 +23,7 @@ def requests_a_minute():
     }
 
 
-def write_site(folder, demand=None):
+def write_site(folder, demand=None, slowness=1):
     folder.mkdir(parents=True, exist_ok=True)
     tenants = []
     for name, counts in (demand or requests_a_minute()).items():
@@ -35,9 +35,12 @@ def write_site(folder, demand=None):
         tenants.append({
             "name": name,
             "demand": {"file": f"{name}.csv"},
-            "service": {"cpu_per_request": f"{CPU_PER_REQUEST_S}s", "timeout": f"{TIMEOUT_S}s"},
+            "service": {
+                "cpu_per_request": f"{slowness * CPU_PER_REQUEST_S}s",
+                "timeout": f"{slowness * TIMEOUT_S}s",
+            },
             "pod": {"cpu_request": POD_CORES, "cpu_limit": POD_CORES, "memory": "128Mi"},
-            "slo": {"latency": f"{LATENCY_S}s"},
+            "slo": {"latency": f"{slowness * LATENCY_S}s"},
         })
     servers = [{
         "count": 4,

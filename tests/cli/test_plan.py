@@ -10,14 +10,7 @@ import yaml
 
 import small_site
 from audit import Audit, read_rows
-from program import PROGRAM, ProgramTest, run, run_json
-
-
-def contents(folder):
-    return {
-        str(path.relative_to(folder)): path.read_bytes()
-        for path in folder.rglob("*") if path.is_file()
-    }
+from program import PROGRAM, ProgramTest, contents, run, run_json
 
 
 class Plan(ProgramTest):

@@ -82,6 +82,7 @@ TEST(Overcommit, RelaxingGivesTheCheckValues) {
   const std::vector counts{52, 58, 63, 67, 72, 75, 78};
   const std::vector slas{.96, .97, .98, .96, .97, .98, .98};
   std::vector<std::int64_t> relaxed;
+  relaxed.reserve(counts.size());
   for (std::size_t at = 0; at < counts.size(); ++at) {
     relaxed.push_back(
         count_after_relaxing(counts[at], reservation(peaks, slas[at], PeakModel::normal),

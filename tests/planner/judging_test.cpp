@@ -36,7 +36,7 @@ TEST(Score, LeavesOutTheWarmUpAndFindsTheWorstDay) {
 }
 
 TEST(Spending, IsThatOfTheWorstTwoDays) {
-  const SiteTrial trial = judge_trial(test_site(1), one_bad_day(), {.end = 10 * day_s});
+  const SiteTrial trial = judge_trial(test_site(1), one_bad_day(), {.end = 10 * day_s}, 2 * day_s);
   EXPECT_NEAR(trial.tenants[0].spent, 0.6, 1e-4);
 }
 

@@ -93,6 +93,28 @@ TEST_F(Reactive, CanLeaveALargeServerOffWhenASmallOneWillDo) {
   EXPECT_THAT(step(400, {2, off}), IsEmpty());
 }
 
+TEST_F(Reactive, NeverDrainsAServerThatIsKeptOn) {
+  site.servers[2].keep_on = true;
+  step(0, {1, off, 0});
+  EXPECT_THAT(step(300, {1, off, 0}), ElementsAre(FieldsAre(0, drain)));
+}
+
+TEST_F(Reactive, KeepsSpareServersBeyondTheNeed) {
+  site.spare_servers = 1;
+  EXPECT_THAT(step(0, {1, off, off}), ElementsAre(FieldsAre(1, start)));
+  EXPECT_THAT(step(900, {1, 0, off}), IsEmpty());
+}
+
+TEST_F(Reactive, LeavesAServerOnThatHasUsedUpItsPowerCycles) {
+  site = test_site(2);
+  site.max_power_cycles_per_day = 1;
+  site.servers[0].keep_on = true;
+  EXPECT_THAT(step(0, {3, off}), ElementsAre(FieldsAre(1, start)));
+  EXPECT_THAT(step(900, {1, 0}), IsEmpty());
+  EXPECT_THAT(step(day_s - 15, {1, 0}), IsEmpty());
+  EXPECT_THAT(step(day_s + 300, {1, 0}), ElementsAre(FieldsAre(1, drain)));
+}
+
 TEST_F(Reactive, KeepsMinServers) {
   site.min_servers = 2;
   step(0, {1, 0, off});

@@ -110,12 +110,14 @@ class NaiveServer {
 Site arbitrary_busy_server() {
   Site site = test_site(1, {});
   site.servers[0].capacity.cpu = *rc::gen::element(1000, 1500, 3000, 64000);
+  // A server whose pods all take one request at a time, with no I/O, has a path of its own.
+  const bool all_simple = *rc::gen::arbitrary<bool>();
   for (const char* name : {"a", "b", "c"}) {
     Tenant tenant = test_tenant(name);
     tenant.service.timeout_s = 1e6;
-    tenant.service.concurrency = *rc::gen::element(1, 1, 2, 5);
+    tenant.service.concurrency = all_simple ? 1 : *rc::gen::element(1, 1, 2, 5);
     tenant.service.queue = *rc::gen::element(1, 3, 20);
-    tenant.service.io_wait_s = *rc::gen::element(0.0, 0.07);
+    tenant.service.io_wait_s = all_simple ? 0 : *rc::gen::element(0.0, 0.07);
     tenant.service.balancer = *rc::gen::element(Balancer::random, Balancer::least_requests);
     tenant.pod.cpu_request = *rc::gen::element(50, 100, 300);
     tenant.pod.cpu_limit =

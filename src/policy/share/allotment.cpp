@@ -67,7 +67,8 @@ void Allotment::step(const Observation& observation, std::span<Advice> advice, S
   divide(observation, wishes_, limits_);
   for (std::size_t tenant = 0; tenant < advice.size(); ++tenant) {
     const int most = pods_in(limits_[tenant], tenant);
-    if (const auto* asked = std::get_if<Replicas>(&advice[tenant].order); asked != nullptr && asked->count > most) {
+    if (const auto* asked = std::get_if<Replicas>(&advice[tenant].order);
+        asked != nullptr && asked->count > most) {
       advice[tenant] = {Replicas{most}, "all that its share of the site allows"};
     }
     advice[tenant].ceiling = most;
