@@ -6,40 +6,18 @@ DATA/requests holds the traces that harbour.yaml names.
 
 import argparse
 import csv
-import dataclasses
 import math
-import os
 import pathlib
 import random
-import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
 
 import simpy
 
-HERE = pathlib.Path(__file__).resolve().parent
-PROGRAM = HERE.parents[1] / "build/release/edgewise"
+from runs import harbour_in, print_fast_world_errors, print_head, print_row, run_edgewise
+
 SCALES = {"checkout": 8, "portal": 17, "search": 30, "alerts": 40, "uploads": 20, "reports": 32}
-
-
-@dataclasses.dataclass
-class Cost:
-    cpu_s: float
-    wall_s: float
-    peak_mib: float
-
-
-def run_edgewise(*arguments: object) -> Cost:
-    began = time.monotonic()
-    process = subprocess.Popen([PROGRAM, *map(str, arguments)], stderr=subprocess.DEVNULL,
-                               stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    # Today's settings miss SLOs on this site, which is exit status 3.
-    if os.waitstatus_to_exitcode(status) not in (0, 3):
-        raise SystemExit(f"edgewise {arguments[0]} failed; run it by hand to see why")
-    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - began, usage.ru_maxrss / 1024)
 
 
 def measure_replay(label: str, site: pathlib.Path, overrides: list[str]) -> float:
@@ -85,14 +63,26 @@ def measure_simpy(requests: int = 300_000, pods: int = 16, rate: float = 100) ->
     return speed
 
 
+def measure_plan(site: pathlib.Path) -> None:
+    run = run_edgewise("plan", site, "-o", site.parent / "plan", "--threads=2")
+    print(f"plan: {run.wall_s:.0f} s, {run.cpu_s:.0f} CPU-seconds, {run.peak_mib:.0f} MiB")
+    print_head("Policy", "SLOs held", "kWh", "Server-hours", "Boots", "Worst tenant within")
+    for key, result in run.summary["results"].items():
+        tenants = result["tenants"].values()
+        print_row(f"`{key}`", sum(tenant["slo_met"] for tenant in tenants),
+                  f"{result['energy_kwh']:.1f}", f"{result['server_hours']:.0f}",
+                  result["power_cycles"], f"{min(tenant['within'] for tenant in tenants):.2%}")
+    print_row("Lower bound", "", f"{run.summary['lower_bound_kwh']:.1f}", "", "", "")
+    print_fast_world_errors([run.summary])
+    print(run.summary["results"]["recommended"]["methods"], run.summary.get("headroom"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=pathlib.Path)
-    data = parser.parse_args().data.resolve()
+    data = parser.parse_args().data
     with tempfile.TemporaryDirectory() as name:
-        folder = pathlib.Path(name)
-        (folder / "data").symlink_to(data)
-        site = pathlib.Path(shutil.copy(HERE / "harbour.yaml", folder))
+        site = harbour_in(pathlib.Path(name), data)
 
         speed = measure_replay("as it is", site, [])
         print(f"replay is {speed / measure_simpy():.0f} times as fast as SimPy")
@@ -105,8 +95,7 @@ def main() -> None:
         measure_replay("least-requests", site,
                        [f"{t}.service.balancer=least-requests" for t in SCALES])
 
-        cost = run_edgewise("plan", site, "-o", folder / "plan", "--threads=2")
-        print(f"plan: {cost.wall_s:.0f} s, {cost.cpu_s:.0f} CPU-seconds, {cost.peak_mib:.0f} MiB")
+        measure_plan(site)
 
 
 if __name__ == "__main__":

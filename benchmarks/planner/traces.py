@@ -9,11 +9,11 @@ import csv
 import json
 import pathlib
 import statistics
-import subprocess
 import tempfile
 from typing import Any
 
-PROGRAM = pathlib.Path(__file__).resolve().parents[2] / "build/release/edgewise"
+from runs import print_fast_world_errors, print_head, print_row, run_edgewise
+
 PEAK_A_MINUTE = 18_000
 
 # Held-out pod-hours of an HPA that our prototype tuned with hindsight, to just meet the SLO.
@@ -50,33 +50,31 @@ def plan(trace: pathlib.Path, flags: list[str]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
         (folder / "site.yaml").write_text(json.dumps(site))
-        done = subprocess.run(
-            [PROGRAM, "plan", folder / "site.yaml", "-o", folder / "out", "--json",
-             "--objective=pod-hours", "--overcommit=none", *flags],
-            capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 3):
-        raise SystemExit(done.stderr)
-    results: dict[str, Any] = json.loads(done.stdout)["results"]
-    return results
+        return run_edgewise("plan", folder / "site.yaml", "-o", folder / "out",
+                            "--objective=pod-hours", "--overcommit=none", *flags).summary
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=pathlib.Path)
     arguments, flags = parser.parse_known_args()
-    print("| Trace | Hindsight HPA | `tuned-hpa` | Chosen | Pod-hours | Ratio | Late or lost |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+    print_head("Trace", "Hindsight HPA", "`tuned-hpa`", "Chosen", "Pod-hours", "Ratio",
+               "Late or lost")
+    summaries = []
     for label, traces in (("smooth", SMOOTH), ("other", ROUGH)):
         ratios = []
         for trace, hindsight in traces.items():
-            results = plan(arguments.data.resolve() / f"requests/{trace}.csv", flags)
-            tuned, chosen = (results[key]["tenants"]["app"] for key in ("tuned_hpa", "recommended"))
+            summaries.append(plan(arguments.data.resolve() / f"requests/{trace}.csv", flags))
+            tuned, chosen = (summaries[-1]["results"][key]["tenants"]["app"]
+                             for key in ("tuned_hpa", "recommended"))
             ratios.append(chosen["pod_hours"] / hindsight)
-            print(f"| {trace} | {hindsight} | {tuned['pod_hours']:.0f}"
-                  f"{'' if tuned['slo_met'] else ' (missed)'} | `{chosen['method']}` "
-                  f"| {chosen['pod_hours']:.0f} | {ratios[-1]:.2f} | {1 - chosen['within']:.2%}"
-                  f"{'' if chosen['slo_met'] else ' (missed)'} |", flush=True)
-        print(f"| Geometric mean, {label} | | | | | {statistics.geometric_mean(ratios):.2f} | |")
+            print_row(trace, hindsight,
+                      f"{tuned['pod_hours']:.0f}{'' if tuned['slo_met'] else ' (missed)'}",
+                      f"`{chosen['method']}`", f"{chosen['pod_hours']:.0f}", f"{ratios[-1]:.2f}",
+                      f"{1 - chosen['within']:.2%}{'' if chosen['slo_met'] else ' (missed)'}")
+        print_row(f"Geometric mean, {label}", "", "", "", "",
+                  f"{statistics.geometric_mean(ratios):.2f}", "")
+    print_fast_world_errors(summaries)
 
 
 if __name__ == "__main__":

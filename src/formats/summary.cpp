@@ -90,23 +90,33 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
   return json;
 }
 
-Json candidate_to_json(const Site& site, const Candidate& candidate) {
+Json trial_to_json(const Site& site, const SiteTrial& trial) {
   Json tenants = Json::object();
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    const TenantTrial& trial = candidate.fitted.tenants[tenant];
-    tenants[site.tenants[tenant].name] = {{"method", candidate.policy.scale[tenant].method},
-                                          {"cpu_request_m", candidate.policy.cpu_requests[tenant]},
-                                          {"pod_hours", trial.pod_hours},
-                                          {"budget_spent", trial.spent}};
+    tenants[site.tenants[tenant].name] = {{"pod_hours", trial.tenants[tenant].pod_hours},
+                                          {"budget_spent", trial.tenants[tenant].spent}};
   }
-  return {{"name", candidate.name},
-          {"methods", site_methods(candidate.policy)},
-          {"outcome", candidate.outcome},
-          {"world", candidate.fidelity == Fidelity::exact ? "exact" : "fast"},
-          {"slo_met", candidate.fitted.slo_met},
-          {"energy_kwh", candidate.fitted.energy_kwh},
-          {"pod_hours", candidate.fitted.pod_hours},
+  return {{"slo_met", trial.slo_met},
+          {"energy_kwh", trial.energy_kwh},
+          {"pod_hours", trial.pod_hours},
           {"tenants", tenants}};
+}
+
+Json candidate_to_json(const Site& site, const Candidate& candidate) {
+  Json json = {{"name", candidate.name},
+               {"methods", site_methods(candidate.policy)},
+               {"outcome", candidate.outcome},
+               {"world", candidate.fidelity == Fidelity::exact ? "exact" : "fast"}};
+  json.update(trial_to_json(site, candidate.fitted));
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    Json& own = json["tenants"][site.tenants[tenant].name];
+    own["method"] = candidate.policy.scale[tenant].method;
+    own["cpu_request_m"] = candidate.policy.cpu_requests[tenant];
+  }
+  if (candidate.draft) {
+    json["in_fast_world"] = trial_to_json(site, *candidate.draft);
+  }
+  return json;
 }
 
 Json size_to_json(const SizeResult& size) {

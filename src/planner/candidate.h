@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ struct Candidate {
   SiteTrial fitted;
   Fidelity fidelity = Fidelity::exact;  // of the figures; only an exact one can be recommended
   bool allowed = true;                  // it uses only methods that may be recommended
+  std::optional<SiteTrial> draft;       // what the fast world made of an exact one
   std::string outcome;                  // why it won or lost
 };
 

@@ -74,6 +74,9 @@ class Search {
       *known = candidate;
     }
     known->allowed = is_allowed(candidate.policy);
+    if (known->fidelity == Fidelity::exact) {
+      known->draft = trials_.run(known->policy, Fidelity::fast);
+    }
     return known - candidates_.begin();
   }
 

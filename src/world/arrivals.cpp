@@ -69,7 +69,7 @@ void Arrivals::draw_block() {
     }
     draw_times();
   }
-  boost::random::normal_distribution<> normal(cpu_time_.mu, cpu_time_.sigma);
+  boost::random::normal_distribution<> normal(0, cpu_time_.sigma);
   RandomStream cpu_times = cpu_times_;
   for (Arrival& arrival : drawn_) {
     arrival.request.cpu_s = normal(cpu_times);
@@ -83,8 +83,10 @@ void Arrivals::draw_block() {
   };
   RequestCounts* const first_account = account_of(drawn_.front());
   const bool has_one_account = first_account == account_of(drawn_.back());
+  const Seconds median_s = std::exp(cpu_time_.mu);
   for (Arrival& arrival : drawn_) {
-    arrival.request.cpu_s = std::exp(static_cast<float>(arrival.request.cpu_s));  // twice as fast
+    // Single precision is twice as fast, and still exact for a constant CPU time.
+    arrival.request.cpu_s = median_s * std::exp(static_cast<float>(arrival.request.cpu_s));
     arrival.request.account = has_one_account ? first_account : account_of(arrival);
     arrival.lot = static_cast<std::uint32_t>(lots_());
   }

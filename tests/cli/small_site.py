@@ -49,6 +49,7 @@ def write_site(folder, demand=None, slowness=1):
         "power": {key: f"{SERVER[key]}W" for key in ("idle", "peak", "standby")},
         "boot": f"{SERVER['boot_s']}s",
     }]
-    site = {"holdout": "1d", "servers": servers, "tenants": tenants}
+    metrics = {"interval": "15s" if slowness == 1 else "1m"}
+    site = {"holdout": "1d", "metrics": metrics, "servers": servers, "tenants": tenants}
     (folder / "small.yaml").write_text(yaml.safe_dump(site))
     return folder / "small.yaml"

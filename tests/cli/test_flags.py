@@ -31,10 +31,19 @@ class Flags(ProgramTest):
 
     def test_size_finds_more_servers_than_a_small_site_has(self):
         summary = run_json(
-            "plan", self.site, "-o", self.out, "--size", "--set", "servers.1.count=1", status=3
+            "plan", self.site, "-o", self.out, "--size", "--set", "servers.1.count=1",
+            "--scale", "tuned-hpa", "--overcommit", "none", status=3,
         )
         self.assertIn(summary["size"]["servers"], (2, 3))
         self.assertTrue(summary["size"]["slo_met"])
+
+        remedy = summary["remedy"]
+        replay = ["replay", self.site, "--plan", self.out / "plan.json"]
+        run(*replay, "--set=servers.1.count=1", *(
+            f"--set=tenants.{name}.slo.{key}={100 * share:.1f}%"
+            for name, slo in remedy["slo"].items() for key, share in slo.items()
+        ))
+        self.assertIn(remedy["more_servers"], (1, 2))
 
     def test_replay_gives_the_energy_worked_out_by_hand(self):
         (key, current), = run_json("replay", self.site, *ENOUGH_PODS)["results"].items()

@@ -21,19 +21,18 @@ def events_before_the_change(out):
 
 
 class EveryMethod(ProgramTest):
-    def setUp(self):
-        super().setUp()
+    def write_sites(self, tenants):
         # A tenth of the small site's requests, each ten times as heavy.
         demand = {
             name: [math.ceil(count / 10) for count in counts]
-            for name, counts in small_site.requests_a_minute().items()
+            for name, counts in small_site.requests_a_minute().items() if name in tenants
         }
         self.site = small_site.write_site(self.folder / "site", demand, slowness=10)
         demand["shop"][CHANGE_S // 60:] = [25] * (small_site.MINUTES - CHANGE_S // 60)
         self.changed_site = small_site.write_site(self.folder / "changed", demand, slowness=10)
 
     def methods_of(self, decision):
-        done = run("plan", self.site, "-o", self.folder, f"--{decision}=?", status=2)
+        done = run("plan", "site.yaml", "-o", self.folder, f"--{decision}=?", status=2)
         return re.search("the choices are (.*)", done.stderr)[1].split(", ")
 
     def test_none_looks_ahead_or_depends_on_the_threads(self):
@@ -41,6 +40,8 @@ class EveryMethod(ProgramTest):
                      for name in ("scale", "share", "overcommit", "power")}
         for turn in range(max(map(len, decisions.values()))):
             chosen = {name: methods[turn % len(methods)] for name, methods in decisions.items()}
+            # Once every way of sharing has had its turn, one tenant is enough.
+            self.write_sites(["shop", "batch"] if turn < len(decisions["share"]) else ["shop"])
             with self.subTest(**chosen):
                 self.check(self.folder / str(turn), chosen)
 
@@ -49,7 +50,8 @@ class EveryMethod(ProgramTest):
         summary = run_json(
             "plan", self.site, "-o", folder / "two", "--threads=2", *flags, status=EITHER)
         result = summary["results"]["recommended"]
-        self.assertEqual({"scale": result["tenants"]["shop"]["method"], **result["methods"]}, chosen)
+        scale = result["tenants"]["shop"]["method"]
+        self.assertEqual({"scale": scale, **result["methods"]}, chosen)
 
         # One plan from one thread and other held-out demand shows both at once.
         run("plan", self.changed_site, "-o", folder / "one", "--threads=1", *flags, status=EITHER)

@@ -269,13 +269,19 @@ class UsageFiles(PackingTest):
             ("timestamp,a,b\n0,1,\n60,1,\n", "'b' has no value"),
             ("timestamp;a\n0;1.234\n60;2.345\n", "ambiguous"),
             (prometheus_reply({"a": ("1", "-2")}), "negative"),
-            ("timestamp,a,b\n0,1 MiB,1 GiB\n60,2 MiB,2 GiB\n", "u.csv:2: b"),
+            ("timestamp,a,b\n0,1 MiB,1%\n60,2 MiB,2%\n", "u.csv:2: b"),
             ("6,5\n7,25\n6,75\n", "decimal comma"),
             ("timestamp,a\n", "no rows"),
             ("", "no usage"),
         ):
             usage = self.write("u.csv", contents)
             self.assert_refused(("pack", "--usage", usage, "--capacity", 10), *words)
+
+    def test_columns_in_mib_and_gib_are_both_read_as_bytes(self):
+        usage = self.write("u.csv", "timestamp,a,b\n0,512 MiB,1 GiB\n60,512 MiB,1 GiB\n")
+        for gib, servers in ((1.51, 1), (1.49, 2)):
+            packed = run_json("pack", "--usage", usage, "--capacity", gib * 2**30, "--method=peak")
+            self.assertEqual(packed["servers"], servers)
 
     def test_files_must_have_the_same_workloads_and_times(self):
         cpu = self.write("cpu.csv", "timestamp,a,b\n0,1,2\n60,1,2\n")

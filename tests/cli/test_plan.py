@@ -64,19 +64,39 @@ class Plan(ProgramTest):
 
     def test_the_manifests_hold_the_plans_settings(self):
         planned = json.loads((self.out / "plan.json").read_text())["policy"]["tenants"]
-        manifests = self.out / "manifests"
-        (name,) = yaml.safe_load((manifests / "kustomization.yaml").read_text())["resources"]
-        hpas = {
-            hpa["spec"]["scaleTargetRef"]["name"]: hpa["spec"]
-            for hpa in yaml.safe_load_all((manifests / name).read_text())
-        }
+
+        def documents(name):
+            return list(yaml.safe_load_all((self.out / "manifests" / name).read_text()))
+
+        self.assertEqual(documents("kustomization.yaml")[0]["resources"],
+                         ["hpas.yaml", "shares.yaml"])
+        hpas = {hpa["spec"]["scaleTargetRef"]["name"]: hpa["spec"] for hpa in documents("hpas.yaml")}
         self.assertEqual(list(hpas), list(planned))
         for tenant, spec in hpas.items():
-            settings = planned[tenant]["settings"]
-            target = spec["metrics"][0]["resource"]["target"]["averageUtilization"]
-            self.assertEqual(target, settings["target_percent"])
+            settings = planned[tenant].get("fallback_hpa", planned[tenant]["settings"])
+            request_m = planned[tenant]["cpu_request_m"]
+            self.assertLess(request_m, 500)
+            target_m = int(spec["metrics"][0]["resource"]["target"]["averageValue"].rstrip("m"))
+            self.assertEqual(target_m, settings["target_percent"] * request_m // 100)
             self.assertEqual(spec["minReplicas"], settings["min_replicas"])
             self.assertEqual(spec["behavior"], settings["behavior"])
+            patched = [step["value"] for step in documents(f"pods/default.{tenant}.yaml")[0]]
+            self.assertEqual(patched, [f"edgewise.default.{tenant}", f"{request_m}m"])
+
+        first, quota, second, _ = documents("shares.yaml")
+        self.assertGreater(first["value"], second["value"])
+        self.assertEqual(quota["spec"]["scopeSelector"]["matchExpressions"][0]["values"],
+                         [first["metadata"]["name"]])
+
+    def test_the_headroom_is_what_a_replay_with_more_demand_gives(self):
+        growth = self.summary["headroom"]["growth"]
+        for rise, status in ((growth["survived"], 0), (growth["missed_at"], 3)):
+            if rise is not None:
+                run("replay", self.site, "--plan", self.out / "plan.json", status=status, *(
+                    f"--set=tenants.{name}.demand.scale={1 + rise}" for name in ("shop", "batch")))
+        failure = self.summary["headroom"]["failure"]["tenants"]["shop"]
+        self.assertGreater(failure["extra_misses"], 0)
+        self.assertLess(failure["within"], self.recommended["tenants"]["shop"]["within"])
 
     def test_replaying_the_plan_gives_the_same_figures_and_events(self):
         again = run_json("replay", self.site, "--plan", self.out / "plan.json", "-o", self.folder)
@@ -95,7 +115,7 @@ class Plan(ProgramTest):
         out = self.folder / "out"
         done = run("plan", site, "-o", out, status=3)
 
-        self.assertRegex(done.stdout, r"shop: .*Pending on a full site")
+        self.assertRegex(done.stdout, r"shop: .*site.*add servers")
         self.assertEqual((out / "plan.json").read_bytes(), (self.out / "plan.json").read_bytes())
         for name in ("replicas.csv", "servers.csv", "pods.csv"):
             before, after = (

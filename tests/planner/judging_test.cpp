@@ -48,15 +48,16 @@ TEST(Confidence, MatchesStudentsTable) {
 
 TEST(Diagnosis, TellsAFullSiteFromACappedTenantFromTooFewPods) {
   Site site = test_site(1);
-  const History history = history_of_rates({60}, 600);
-  const auto cause_with = [&](int replicas) {
+  const auto cause_with = [&](double rate, int replicas) {
+    const History history = history_of_rates({rate}, 600);
     return cause_of_miss(site, 0, run_with_replicas(site, history, {replicas}),
                          all_of_history(history));
   };
-  EXPECT_THAT(cause_with(8), HasSubstr("add servers"));
-  EXPECT_THAT(cause_with(2), HasSubstr("too busy"));
+  EXPECT_THAT(cause_with(60, 8), HasSubstr("Pending on a full site"));
+  EXPECT_THAT(cause_with(60, 2), HasSubstr("whole site was out of CPU"));
+  EXPECT_THAT(cause_with(25, 2), HasSubstr("too busy"));
   site.tenants[0].max_replicas = 2;
-  EXPECT_THAT(cause_with(2), HasSubstr("replicas.max"));
+  EXPECT_THAT(cause_with(25, 2), HasSubstr("replicas.max"));
 }
 
 class Recommendation : public testing::Test {

@@ -53,7 +53,7 @@ TEST(RealSite, PodsKeepToTheirGroupsAndOffTheServersOfOthers) {
 
 TEST(RealSite, SpreadOutweighsTheEmptiestServer) {
   Site site = test_site(2);
-  site.servers[1].capacity = {.cpu = 64'000, .memory = Bytes{1} << 40, .pods = 110};
+  site.servers[0].overhead.cpu = 8000;
   const auto placed = [&] {
     return pods_by_server(site, run_with_replicas(site, history_of_rates({0}, 60), {2}), 0);
   };
