@@ -29,12 +29,13 @@ install_build_packages() {
     libboost-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev libicu-dev libjs-dygraphs \
     libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev \
     coinor-libclp-dev libeigen3-dev libhwy-dev pkgconf libcurl4-openssl-dev \
-    libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3 python3-simpy python3-yaml
+    libcivetweb-dev libsimdjson-dev prometheus-cpp-dev \
+    libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3 python3-simpy3 python3-yaml
 }
 
 # Debian starts Prometheus as a service once it is installed. The tests need only its programs.
 install_test_packages() {
-  install_missing openssl prometheus
+  install_missing curl openssl prometheus
 }
 
 # Into the folder given. Debian has no Kubernetes servers; conda-forge does.

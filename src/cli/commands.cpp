@@ -8,6 +8,8 @@ Command replay_command();
 Command init_command();
 Command demand_command();
 Command calibrate_command();
+Command run_command();
+Command restore_command();
 Command mdp_command();
 Command train_command();
 Command quota_command();
@@ -15,9 +17,9 @@ Command overcommit_command();
 Command pack_command();
 
 std::vector<Command> all_commands() {
-  return {plan_command(),       replay_command(), init_command(),  demand_command(),
-          calibrate_command(),  mdp_command(),    train_command(), quota_command(),
-          overcommit_command(), pack_command()};
+  return {plan_command(),      replay_command(), init_command(),       demand_command(),
+          calibrate_command(), run_command(),    restore_command(),    mdp_command(),
+          train_command(),     quota_command(),  overcommit_command(), pack_command()};
 }
 
 }  // namespace edgewise

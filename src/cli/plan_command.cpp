@@ -69,11 +69,14 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
   if (!verdict.score().slo_met) {
     return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
   }
+  const std::string apply = fmt::format("`kubectl apply -k {}`", (folder / "manifests").string());
+  if (!needs_controller(verdict.policy)) {
+    return fmt::format("apply the autoscalers with {}.", apply);
+  }
   return fmt::format(
-      "apply the autoscalers with `kubectl apply -k {}`{}.", (folder / "manifests").string(),
-      needs_controller(verdict.policy) ? "; the saving also needs a controller that follows "
-                                         "plan.json, which this release does not have yet"
-                                       : "");
+      "{}, patch the pods as manifests/pods/ says, and watch `edgewise run {}` before you give it "
+      "--apply scale,power.",
+      apply, (folder / "plan.json").string());
 }
 
 ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
@@ -89,7 +92,9 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);
   const Policy& policy = evaluation.verdict().policy;
   OutputFiles files = manifest_files(scenario.site, policy);
-  files["plan.json"] = json_text(plan_to_json(scenario, *evaluation.fitted, policy));
+  Json stored = plan_to_json(scenario, *evaluation.fitted, policy);
+  stored["expected"] = expectations_to_json(scenario, evaluation);
+  files["plan.json"] = json_text(stored);
   return deliver(common, scenario, evaluation, std::move(files),
                  step_after_plan(evaluation, *common.output));
 }

@@ -18,7 +18,9 @@ struct PrometheusFlags {
   std::string history = "14d";
 
   void add_to(std::vector<Flag>& flags);
+  void add_address_to(std::vector<Flag>& flags);  // all but --history
   std::optional<PrometheusSettings> settings() const;
+  PrometheusSettings settings_for_any_url() const;  // which is empty if none was given
   Seconds history_s() const;
 };
 

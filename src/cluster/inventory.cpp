@@ -6,8 +6,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cluster/keep_on.h"
 #include "cluster/objects.h"
-#include "formats/timestamps.h"
 #include "model/errors.h"
 
 namespace edgewise {
@@ -21,16 +21,7 @@ struct ClusterLists {
   ByNamespace hpas;
   ByNamespace budgets;
   ByNamespace services;
-  std::set<std::string> local_claims;  // as NAMESPACE/NAME
 };
-
-std::string name_of(const Json& object) {
-  return text_of(object, {"metadata", "name"});
-}
-
-std::string namespace_of(const Json& object) {
-  return text_of(object, {"metadata", "namespace"});
-}
 
 ByNamespace by_namespace(const Json& items) {
   ByNamespace lists;
@@ -38,153 +29,6 @@ ByNamespace by_namespace(const Json& items) {
     lists[namespace_of(item)].push_back(item);
   }
   return lists;
-}
-
-std::optional<std::int64_t> amount_of(const Json& resources, const char* name, double times = 1) {
-  const std::string text = text_of(resources, {name});
-  return text.empty() ? std::nullopt : std::optional(std::llround(parse_quantity(text) * times));
-}
-
-Json condition_of(const Json& object, const char* type) {
-  for (const Json& condition : part_of(object, {"status", "conditions"})) {
-    if (text_of(condition, {"type"}) == type) {
-      return condition;
-    }
-  }
-  return {};
-}
-
-// Those that run for the pod's whole life, sidecars among the init containers included.
-std::vector<ClusterContainer> containers_of(const Json& pod_spec) {
-  std::vector<ClusterContainer> containers;
-  for (const char* list : {"containers", "initContainers"}) {
-    for (const Json& container : part_of(pod_spec, {list})) {
-      if (list == std::string_view("initContainers") &&
-          text_of(container, {"restartPolicy"}) != "Always") {
-        continue;
-      }
-      // A missing request defaults to the limit.
-      const Json& requests = part_of(container, {"resources", "requests"});
-      const Json& limits = part_of(container, {"resources", "limits"});
-      const auto limit = amount_of(limits, "cpu", 1e3);
-      const Millicores request = amount_of(requests, "cpu", 1e3).value_or(limit.value_or(0));
-      containers.push_back(
-          {.name = text_of(container, {"name"}),
-           .cpu_request = request > 0 ? std::optional(request) : std::nullopt,
-           .cpu_limit = limit == 0 ? std::nullopt : limit,
-           .memory =
-               amount_of(requests, "memory").value_or(amount_of(limits, "memory").value_or(0))});
-    }
-  }
-  return containers;
-}
-
-ClusterNode node_from(const Json& object) {
-  const Json& allocatable = part_of(object, {"status", "allocatable"});
-  ClusterNode node{.name = name_of(object),
-                   .allocatable = {.cpu = amount_of(allocatable, "cpu", 1e3).value_or(0),
-                                   .memory = amount_of(allocatable, "memory").value_or(0),
-                                   .pods = amount_of(allocatable, "pods").value_or(110)},
-                   .is_ready = text_of(condition_of(object, "Ready"), {"status"}) == "True",
-                   .is_open = may_run_on({}, object)};
-  for (const char* role : {"node-role.kubernetes.io/control-plane",
-                           "node-role.kubernetes.io/master", "node-role.kubernetes.io/etcd"}) {
-    if (part_of(object, {"metadata", "labels"}).contains(role)) {
-      node.reasons_to_keep_on.insert("it runs the control plane");
-    }
-  }
-  if (part_of(object, {"spec", "unschedulable"}) == true) {
-    node.reasons_to_keep_on.insert("it is cordoned");
-  }
-  return node;
-}
-
-// A volume on a node's own disk keeps that node on, whether or not a pod has it mounted.
-void note_local_volume(const Json& volume, ClusterLists& lists, std::vector<ClusterNode>& nodes) {
-  const Json& spec = part_of(volume, {"spec"});
-  const Json& required = part_of(spec, {"nodeAffinity", "required"});
-  const Json placed = {
-      {"affinity",
-       {{"nodeAffinity", {{"requiredDuringSchedulingIgnoredDuringExecution", required}}}}},
-      {"tolerations", Json::array({{{"operator", "Exists"}}})}};
-  std::vector<ClusterNode*> holders;
-  for (std::size_t node = 0; node < nodes.size() && !required.is_null(); ++node) {
-    if (may_run_on(placed, lists.nodes[node])) {
-      holders.push_back(&nodes[node]);
-    }
-  }
-  const std::string claim = fmt::format("{}/{}", text_of(spec, {"claimRef", "namespace"}),
-                                        text_of(spec, {"claimRef", "name"}));
-  if (holders.size() == 1) {
-    holders.front()->reasons_to_keep_on.insert("it has the local volume " + name_of(volume));
-  } else if (spec.contains("local") || spec.contains("hostPath")) {
-    lists.local_claims.insert(claim);
-  }
-}
-
-Json controller_of(const Json& object) {
-  for (const Json& owner : part_of(object, {"metadata", "ownerReferences"})) {
-    if (part_of(owner, {"controller"}) == true) {
-      return owner;
-    }
-  }
-  return {};
-}
-
-ClusterPod pod_from(const Json& object) {
-  const Json owner = controller_of(object);
-  const std::string kind = text_of(owner, {"kind"});
-  ClusterPod pod{.kubernetes_namespace = namespace_of(object),
-                 .name = name_of(object),
-                 .node = text_of(object, {"spec", "nodeName"}),
-                 .is_per_node = kind == "DaemonSet" || kind == "Node",
-                 .requests = {.pods = 1}};
-  // A Deployment names each ReplicaSet after itself and the hash in its pods' labels.
-  const std::string hash = '-' + text_of(object, {"metadata", "labels", "pod-template-hash"});
-  if (const std::string set = text_of(owner, {"name"});
-      kind == "ReplicaSet" && set.ends_with(hash)) {
-    pod.deployment = set.substr(0, set.size() - hash.size());
-  }
-  for (const ClusterContainer& container : containers_of(part_of(object, {"spec"}))) {
-    pod.requests += {.cpu = container.cpu_request.value_or(0), .memory = container.memory};
-  }
-  const std::string started = text_of(object, {"status", "startTime"});
-  const Json ready = condition_of(object, "Ready");
-  if (const std::string since = text_of(ready, {"lastTransitionTime"});
-      !started.empty() && !since.empty() && text_of(ready, {"status"}) == "True") {
-    pod.startup_s = parse_timestamp(since, "UTC") - parse_timestamp(started, "UTC");
-  }
-  return pod;
-}
-
-std::optional<std::string> why_it_holds_its_node(const Json& object, const ClusterPod& pod,
-                                                 ClusterLists& lists) {
-  const std::string name = fmt::format("{}/{}", pod.kubernetes_namespace, pod.name);
-  const Json& labels = part_of(object, {"metadata", "labels"});
-  if (pod.is_per_node) {
-    return std::nullopt;
-  }
-  if (controller_of(object).is_null()) {
-    return "no controller would replace the pod " + name;
-  }
-  if (text_of(labels, {"app.kubernetes.io/name"}) == "edgewise") {
-    return "it runs edgewise itself";
-  }
-  for (const Json& volume : part_of(object, {"spec", "volumes"})) {
-    const std::string claim = text_of(volume, {"persistentVolumeClaim", "claimName"});
-    if (volume.contains("hostPath") ||
-        lists.local_claims.contains(pod.kubernetes_namespace + '/' + claim)) {
-      return fmt::format("the pod {} has a local volume", name);
-    }
-  }
-  // A Deployment's pod can be replaced before it is evicted; another's cannot.
-  for (const Json& budget : lists.budgets[pod.kubernetes_namespace]) {
-    if (pod.deployment.empty() && part_of(budget, {"status", "disruptionsAllowed"}) == 0 &&
-        selects(part_of(budget, {"spec", "selector"}), labels)) {
-      return fmt::format("the budget {} allows no eviction of {}", name_of(budget), name);
-    }
-  }
-  return std::nullopt;
 }
 
 ClusterHpa hpa_from(const Json& object) {
@@ -286,19 +130,28 @@ ClusterDeployment deployment_from(const Json& object, const Json* running_pod,
   return deployment;
 }
 
+template <typename Digest>
+std::vector<Digest> digests_of(const Json& items, Digest (*digest)(const Json&)) {
+  std::vector<Digest> digests;
+  std::ranges::transform(items, std::back_inserter(digests), digest);
+  return digests;
+}
+
+template <typename Digest>
+Views<Digest> views_of(const std::vector<Digest>& digests) {
+  Views<Digest> views(digests.size());
+  std::ranges::transform(digests, views.begin(), [](const Digest& one) { return &one; });
+  return views;
+}
+
 Inventory inventory_from(Kubernetes& kubernetes) {
+  const Json budgets = kubernetes.list("/apis/policy/v1/poddisruptionbudgets");
   ClusterLists lists{
       .nodes = kubernetes.list("/api/v1/nodes"),
       .hpas = by_namespace(kubernetes.list("/apis/autoscaling/v2/horizontalpodautoscalers")),
-      .budgets = by_namespace(kubernetes.list("/apis/policy/v1/poddisruptionbudgets")),
+      .budgets = by_namespace(budgets),
       .services = by_namespace(kubernetes.list("/api/v1/services"))};
-  Inventory inventory;
-  for (const Json& node : lists.nodes) {
-    inventory.nodes.push_back(node_from(node));
-  }
-  for (const Json& volume : kubernetes.list("/api/v1/persistentvolumes")) {
-    note_local_volume(volume, lists, inventory.nodes);
-  }
+  Inventory inventory{.nodes = digests_of(lists.nodes, node_from)};
   const Json pods = kubernetes.list("/api/v1/pods");
   std::map<std::pair<std::string, std::string>, const Json*> newest_pods;
   for (const Json& object : pods) {
@@ -308,15 +161,19 @@ Inventory inventory_from(Kubernetes& kubernetes) {
     if (node == inventory.nodes.end() || phase == "Succeeded" || phase == "Failed") {
       continue;
     }
-    if (const auto reason = why_it_holds_its_node(object, pod, lists)) {
-      node->reasons_to_keep_on.insert(*reason);
-    }
     const Json*& newest = newest_pods[{pod.kubernetes_namespace, pod.deployment}];
     const auto created = [](const Json& one) {
       return text_of(one, {"metadata", "creationTimestamp"});
     };
     newest = !newest || created(object) > created(*newest) ? &object : newest;
     inventory.pods.push_back(pod);
+  }
+  auto reasons = reasons_to_keep_on(
+      views_of(inventory.nodes), views_of(inventory.pods),
+      views_of(digests_of(kubernetes.list("/api/v1/persistentvolumes"), volume_from)),
+      views_of(digests_of(budgets, budget_from)));
+  for (ClusterNode& node : inventory.nodes) {
+    node.reasons_to_keep_on = std::move(reasons[node.name]);
   }
   for (const Json& object : kubernetes.list("/apis/apps/v1/deployments")) {
     inventory.deployments.push_back(

@@ -6,38 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "cluster/digests.h"
 #include "cluster/kubernetes.h"
 #include "model/site.h"
 
 namespace edgewise {
 
 // What a cluster holds, as plain values.
-
-struct ClusterNode {
-  std::string name;
-  Resources allocatable;
-  bool is_ready = true;
-  bool is_open = true;  // to a pod that tolerates nothing
-  std::set<std::string> reasons_to_keep_on;
-};
-
-// One that holds its place on a node.
-struct ClusterPod {
-  std::string kubernetes_namespace;
-  std::string name;
-  std::string node;
-  std::string deployment;    // empty if it belongs to none
-  bool is_per_node = false;  // a DaemonSet's, or a static pod
-  Resources requests;
-  std::optional<Seconds> startup_s;
-};
-
-struct ClusterContainer {
-  std::string name;
-  std::optional<Millicores> cpu_request;
-  std::optional<Millicores> cpu_limit;
-  Bytes memory = 0;
-};
 
 struct ClusterHpa {
   std::string name;

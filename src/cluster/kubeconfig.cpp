@@ -5,6 +5,7 @@
 
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
@@ -130,7 +131,32 @@ ClusterAccess access_in(const std::vector<KubeconfigFile>& files, std::string co
   return access;
 }
 
+std::filesystem::path service_account_folder() {
+  const char* moved = std::getenv("EDGEWISE_SERVICE_ACCOUNT");
+  return moved ? moved : "/var/run/secrets/kubernetes.io/serviceaccount";
+}
+
 }  // namespace
+
+ClusterAccess find_cluster(const std::optional<std::string>& file, const std::string& context) {
+  const char* host = std::getenv("KUBERNETES_SERVICE_HOST");
+  const char* port = std::getenv("KUBERNETES_SERVICE_PORT");
+  const char* listed = std::getenv("KUBECONFIG");
+  if (file || (listed && *listed != '\0') || !host || !port) {
+    return read_kubeconfig(file, context);
+  }
+  const bool is_ipv6 = std::string_view(host).find(':') != std::string_view::npos;
+  return {.server = is_ipv6 ? fmt::format("https://[{}]:{}", host, port)
+                            : fmt::format("https://{}:{}", host, port),
+          .tls = {.authority = read_text(service_account_folder() / "ca.crt", 4)},
+          .token_file = service_account_folder() / "token"};
+}
+
+std::optional<std::string> own_namespace() {
+  const std::filesystem::path file = service_account_folder() / "namespace";
+  return std::filesystem::exists(file) ? std::optional(boost::trim_copy(read_text(file, 1)))
+                                       : std::nullopt;
+}
 
 ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context) {
   const std::vector<std::string> paths = kubeconfig_paths(file);

@@ -29,6 +29,12 @@ struct ClusterAccess {
 // current one. Throws InputError.
 ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context);
 
+// As that, but in a pod with no kubeconfig named, by the pod's service account.
+ClusterAccess find_cluster(const std::optional<std::string>& file, const std::string& context);
+
+// The namespace of the pod that this process runs in; nothing outside one.
+std::optional<std::string> own_namespace();
+
 // Runs the access's plugin, and puts the token or the certificate that it prints into the access.
 void run_credential_plugin(ClusterAccess& access);
 

@@ -10,17 +10,18 @@
 
 namespace edgewise {
 
-Kubernetes::Kubernetes(ClusterAccess access)
-    : access_(std::move(access)), name_("Kubernetes at " + without_credentials(access_.server)) {
+Kubernetes::Kubernetes(ClusterAccess access, Seconds timeout_s)
+    : access_(std::move(access)),
+      name_("Kubernetes at " + without_credentials(access_.server)),
+      timeout_s_(timeout_s) {
   connect();
 }
 
 void Kubernetes::connect() {
-  constexpr Seconds timeout_s = 30;
   if (access_.plugin) {
     run_credential_plugin(access_);
   }
-  http_.emplace(access_.tls, timeout_s);
+  http_.emplace(access_.tls, timeout_s_);
 }
 
 HttpResponse Kubernetes::send(HttpRequest request) {
@@ -34,6 +35,7 @@ HttpResponse Kubernetes::send(HttpRequest request) {
 }
 
 HttpResponse Kubernetes::exchange(HttpRequest request) {
+  ++calls_;
   try {
     // Read for each request, because a token may be replaced in place.
     const std::string token =
@@ -51,6 +53,15 @@ HttpResponse Kubernetes::exchange(HttpRequest request) {
     throw std::runtime_error(
         fmt::format("{} does not answer ({}); check that kubectl works", name_, error.what()));
   }
+}
+
+std::string Kubernetes::get(const std::string& path) {
+  // Packing a long list costs both ends more than sending it.
+  HttpResponse response = send({.url = path, .headers = {"Accept-Encoding: identity"}});
+  if (response.status != 200) {
+    refuse(path, response);
+  }
+  return std::move(response.body);
 }
 
 Json Kubernetes::list(const std::string& path) {

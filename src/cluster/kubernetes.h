@@ -12,7 +12,7 @@ namespace edgewise {
 // answer gives a std::runtime_error.
 class Kubernetes {
  public:
-  explicit Kubernetes(ClusterAccess access);
+  explicit Kubernetes(ClusterAccess access, Seconds timeout_s = 30);
 
   // The request's URL is a path, such as /api/v1/nodes. Only a GET is retried. After a 401 the
   // credentials are fetched again, once.
@@ -21,6 +21,11 @@ class Kubernetes {
   // Every item at a path such as /api/v1/pods, fetched a page at a time, without `managedFields`.
   Json list(const std::string& path);
 
+  // The body of a GET that must succeed.
+  std::string get(const std::string& path);
+
+  std::int64_t calls() const { return calls_; }
+
  private:
   void connect();
   HttpResponse exchange(HttpRequest request);
@@ -28,7 +33,9 @@ class Kubernetes {
 
   ClusterAccess access_;
   std::string name_;  // for messages
+  Seconds timeout_s_;
   std::optional<HttpClient> http_;
+  std::int64_t calls_ = 0;
 };
 
 }  // namespace edgewise

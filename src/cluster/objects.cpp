@@ -110,6 +110,13 @@ bool selects(const Json& label_selector, const Json& labels) {
          meets_all(part_of(label_selector, {"matchExpressions"}), labels);
 }
 
+bool selects_node(const Json& node_selector, const std::string& name, const Json& labels) {
+  return std::ranges::any_of(part_of(node_selector, {"nodeSelectorTerms"}), [&](const Json& term) {
+    return !term.empty() && meets_all(part_of(term, {"matchExpressions"}), labels) &&
+           meets_all(part_of(term, {"matchFields"}), {{"metadata.name", name}});
+  });
+}
+
 bool may_run_on(const Json& pod_spec, const Json& node) {
   const std::string name = text_of(node, {"metadata", "name"});
   if (const std::string pinned = text_of(pod_spec, {"nodeName"}); !pinned.empty()) {
@@ -117,16 +124,11 @@ bool may_run_on(const Json& pod_spec, const Json& node) {
   }
   const Json& labels = part_of(node, {"metadata", "labels"});
   const Json& taints = part_of(node, {"spec", "taints"});
-  const Json& terms =
-      part_of(pod_spec, {"affinity", "nodeAffinity",
-                         "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"});
-  const auto holds = [&](const Json& term) {
-    return !term.empty() && meets_all(part_of(term, {"matchExpressions"}), labels) &&
-           meets_all(part_of(term, {"matchFields"}), {{"metadata.name", name}});
-  };
+  const Json& required = part_of(
+      pod_spec, {"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"});
   return part_of(node, {"spec", "unschedulable"}) != true &&
          has_labels(part_of(pod_spec, {"nodeSelector"}), labels) &&
-         (terms.is_null() || std::ranges::any_of(terms, holds)) &&
+         (required.is_null() || selects_node(required, name, labels)) &&
          std::ranges::all_of(taints, [&](const Json& taint) { return tolerates(pod_spec, taint); });
 }
 

@@ -19,6 +19,7 @@ double parse_quantity(std::string_view text);
 
 // A null selector selects nothing, and an empty one everything.
 bool selects(const Json& label_selector, const Json& labels);
+bool selects_node(const Json& node_selector, const std::string& name, const Json& labels);
 
 // Whether the scheduler may put such a pod on the node: by its selector, its required affinity,
 // and the node's taints and cordon.

@@ -149,7 +149,7 @@ std::vector<LabelledSeries> Prometheus::ask(const char* endpoint, const std::str
 
 HttpResponse Prometheus::exchange(const HttpRequest& request) {
   try {
-    return http_.send_with_retries(request);
+    return settings_.retries ? http_.send_with_retries(request) : http_.send(request);
   } catch (const ConnectionError& error) {
     if (error.is_in_the_settings) {
       throw InputError(fmt::format("{}: {}; check its `url` and `ca_file`", name_, error.what()));
@@ -171,8 +171,9 @@ void Prometheus::refuse(const HttpRequest& request, const HttpResponse& response
         fmt::format("{}: {}; correct the query", answer, reason_in(request, response.body)));
   }
   if (status == 429 || status >= 500) {
-    throw std::runtime_error(
-        fmt::format("{}, again and again: {}", answer, reason_in(request, response.body)));
+    throw std::runtime_error(fmt::format("{}{}: {}", answer,
+                                         settings_.retries ? ", again and again" : "",
+                                         reason_in(request, response.body)));
   }
   throw InputError(answer + "; check its `url`, which ends before /api/v1 and is not redirected");
 }

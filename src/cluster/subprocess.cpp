@@ -43,9 +43,14 @@ pid_t spawn(std::vector<std::string>& command, std::vector<std::string>& environ
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  // In a group of its own, so that a time-out also ends what it has started.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, command.front().c_str(), &actions, nullptr,
+  const int error = posix_spawnp(&child, command.front().c_str(), &actions, &attributes,
                                  null_ended(command).data(), null_ended(environment).data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     throw std::system_error(error, std::generic_category(), "it cannot be started");
@@ -73,7 +78,7 @@ std::string output_of(std::vector<std::string> command, std::vector<std::string>
   int status = 0;
   for (bool has_ended = false; !has_ended;) {
     if (std::chrono::steady_clock::now() > deadline || output.size() > most_bytes) {
-      kill(child, SIGKILL);
+      kill(-child, SIGKILL);
       waitpid(child, &status, 0);
       throw std::runtime_error(
           fmt::format("it ran for over {} or printed too much", format_duration(timeout_s)));
@@ -92,6 +97,12 @@ std::string output_of(std::vector<std::string> command, std::vector<std::string>
                                  : "a signal ended it");
   }
   return output;
+}
+
+std::string own_host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 }  // namespace edgewise

@@ -12,4 +12,6 @@ namespace edgewise {
 std::string output_of(std::vector<std::string> command, std::vector<std::string> environment,
                       Seconds timeout_s);
 
+std::string own_host_name();
+
 }  // namespace edgewise

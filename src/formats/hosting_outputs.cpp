@@ -90,10 +90,13 @@ Plot hosted_cores_plot(const Scenario& scenario) {
 }
 
 // Takes the host's workloads out of `unplaced`. Those that the site no longer has are left out.
+Resources planned_reservation(const Json& planned) {
+  return {.cpu = static_cast<Millicores>(number_at(planned, "cpu_reserved_m", 0, 1e15)),
+          .memory = static_cast<Bytes>(number_at(planned, "memory_reserved", 0, 2e15))};
+}
+
 Host host_from_plan(const Json& planned, std::map<std::string, std::size_t>& unplaced) {
-  Host host{
-      .reserved = {.cpu = static_cast<Millicores>(number_at(planned, "cpu_reserved_m", 0, 1e15)),
-                   .memory = static_cast<Bytes>(number_at(planned, "memory_reserved", 0, 2e15))}};
+  Host host{.reserved = planned_reservation(planned)};
   for (const Json& name : value_at(planned, "workloads")) {
     if (const auto workload = unplaced.extract(name.get<std::string>())) {
       host.workloads.push_back(workload.mapped());
@@ -146,6 +149,15 @@ std::string hosting_text(const Scenario& scenario) {
   return scenario.hosting.hosts.empty() ? ""
                                         : fmt::format("\n{}\n{}\n", to_text(hosts_table(scenario)),
                                                       hosting_sentence(scenario));
+}
+
+void reserve_planned_hosts(const Json& plan, Site& site) {
+  const Json& hosts = part_of(part_of(plan, "workloads"), "servers");
+  for (Server& server : site.servers) {
+    if (hosts.contains(server.name)) {
+      set_aside(planned_reservation(hosts[server.name]), server);
+    }
+  }
 }
 
 Hosting hosting_from_plan(const Json& plan, const Scenario& scenario) {

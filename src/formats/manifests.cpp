@@ -11,6 +11,24 @@
 namespace edgewise {
 namespace {
 
+Json hpa_manifest(const Tenant& tenant, Millicores request, const HpaSpec& hpa) {
+  const std::string& name = tenant.hpa_name.empty() ? tenant.deployment : tenant.hpa_name;
+  Json spec = {{"scaleTargetRef",
+                {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", tenant.deployment}}},
+               {"minReplicas", hpa.min_replicas},
+               {"maxReplicas", hpa.max_replicas},
+               {"metrics", Json::array({cpu_metric(tenant, request, hpa.metrics.front().target)})}};
+  if (hpa.behavior) {
+    spec["behavior"] = behavior_to_json(*hpa.behavior);
+  }
+  return {{"apiVersion", "autoscaling/v2"},
+          {"kind", "HorizontalPodAutoscaler"},
+          {"metadata", {{"name", name}, {"namespace", tenant.kubernetes_namespace}}},
+          {"spec", spec}};
+}
+
+}  // namespace
+
 // An HPA on one container sees only that container's part of the use that the replay saw. Where
 // the plan lowers the request, the target is in millicores, so that it means the same before and
 // after the pods are patched.
@@ -32,24 +50,6 @@ Json cpu_metric(const Tenant& tenant, Millicores request, std::int64_t target_pe
   cpu["container"] = tenant.container;
   return {{"type", "ContainerResource"}, {"containerResource", cpu}};
 }
-
-Json hpa_manifest(const Tenant& tenant, Millicores request, const HpaSpec& hpa) {
-  const std::string& name = tenant.hpa_name.empty() ? tenant.deployment : tenant.hpa_name;
-  Json spec = {{"scaleTargetRef",
-                {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", tenant.deployment}}},
-               {"minReplicas", hpa.min_replicas},
-               {"maxReplicas", hpa.max_replicas},
-               {"metrics", Json::array({cpu_metric(tenant, request, hpa.metrics.front().target)})}};
-  if (hpa.behavior) {
-    spec["behavior"] = behavior_to_json(*hpa.behavior);
-  }
-  return {{"apiVersion", "autoscaling/v2"},
-          {"kind", "HorizontalPodAutoscaler"},
-          {"metadata", {{"name", name}, {"namespace", tenant.kubernetes_namespace}}},
-          {"spec", spec}};
-}
-
-}  // namespace
 
 HpaSpec planned_hpa(const Site& site, const Policy& policy, std::size_t tenant) {
   const Choice& choice = policy.scale[tenant];

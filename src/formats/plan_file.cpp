@@ -6,6 +6,7 @@
 #include "formats/json_text.h"
 #include "formats/site_file.h"
 #include "formats/text_file.h"
+#include "formats/timestamps.h"
 #include "planner/workloads.h"
 #include "policy/controller.h"
 #include "policy/registry.h"
@@ -71,6 +72,20 @@ Policy policy_from_json(const Json& json, const Site& site) {
   return policy;
 }
 
+void read_expectations(const Json& expected, StandalonePlan& plan) {
+  if (expected.contains("saved_watts")) {
+    plan.expected_saving = number_at(expected, "saved_watts", -never, never);
+  }
+  for (const Tenant& tenant : plan.site.tenants) {
+    StandalonePlan::Expected& own = plan.expected.emplace_back();
+    if (const Json& json = part_of(part_of(expected, "tenants"), tenant.name.c_str());
+        !json.is_null()) {
+      own = {number_at(json, "peak_rate", 0, never),
+             number_at(json, "budget_spent", -never, never)};
+    }
+  }
+}
+
 template <typename Read>
 auto read_part_of_plan(const std::filesystem::path& path, Read read) {
   const auto refusal = [&](const std::exception& error) {
@@ -116,6 +131,41 @@ Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& 
                {"site", site_to_json(site_without_hosting(scenario))}};
   add_hosting_to_plan(scenario, plan);
   return plan;
+}
+
+Json expectations_to_json(const Scenario& scenario, const Evaluation& evaluation) {
+  const std::vector<Candidate>& candidates = evaluation.candidates;
+  const SiteTrial& powered = candidates.front().fitted;
+  const SiteTrial& chosen =
+      std::ranges::find(candidates, evaluation.verdict().policy, &Candidate::policy)->fitted;
+  const Window& fitted = *evaluation.fitted;
+  Json expected = {{"saved_watts", (powered.energy_kwh - chosen.energy_kwh) * joules_per_kwh /
+                                       (fitted.end - fitted.start)}};
+  const History past = past_of(scenario.history, scenario.held_out);
+  for (std::size_t tenant = 0; tenant < past.demand.size(); ++tenant) {
+    double peak_rate = 0;
+    for (std::size_t interval = 0; interval < past.demand[tenant].intervals(); ++interval) {
+      peak_rate = std::max(peak_rate, past.demand[tenant].rate(interval));
+    }
+    expected["tenants"][scenario.site.tenants[tenant].name] = {
+        {"peak_rate", peak_rate}, {"budget_spent", chosen.tenants[tenant].spent}};
+  }
+  return expected;
+}
+
+StandalonePlan read_standalone_plan(const std::filesystem::path& path) {
+  return read_part_of_plan(path, [&](const Json& json) {
+    StandalonePlan plan{.as_written = site_from_json(value_at(json, "site"), path)};
+    reserve_planned_hosts(json, plan.as_written);
+    plan.policy = policy_from_json(value_at(json, "policy"), plan.as_written);
+    plan.site = with_cpu_requests(plan.as_written, plan.policy);
+    // The fitted window starts after an hour's warm-up.
+    const std::string start = value_at(value_at(json, "fitted"), "start").get<std::string>();
+    plan.history_start = parse_timestamp(start, "UTC") - hour_s;
+    read_expectations(part_of(json, "expected"), plan);
+    plan.fingerprint = fmt::format("{:016x}", std::hash<Json>()(json));
+    return plan;
+  });
 }
 
 Policy read_plan_file(const std::filesystem::path& path, const Site& site) {

@@ -19,6 +19,7 @@ struct PrometheusSettings {
   std::filesystem::path token_file;
   std::filesystem::path ca_file;  // empty for the system's certificates
   Seconds timeout_s = 60;         // of one attempt
+  bool retries = true;
 };
 
 // Reads a site file's `prometheus`. Paths are relative to `folder`.

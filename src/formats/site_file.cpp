@@ -51,6 +51,37 @@ std::vector<std::string_view> tenant_names(const YamlNode& root) {
   return names;
 }
 
+// All but the tenants, Prometheus and the history.
+void read_site_keys(const Field& root, const YamlNode& tree, const std::filesystem::path& path,
+                    Site& site) {
+  root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
+                   "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
+                   "price_per_kwh", "currency", "co2_per_kwh", "workloads"});
+  site.name = excerpt(root["name"].text().value_or(path.stem().string()));
+  site.timezone = root["timezone"].read(parse_time_zone).value_or(site.timezone);
+  site.metrics = read_metrics_timing(root["metrics"]);
+  site.servers = read_servers(
+      root.required("servers", "[{cpu: 8, memory: 16Gi, power: {idle: 60W, peak: 160W}}]"),
+      tenant_names(tree));
+  read_power_rules(root, site);
+  read_tariff(root, site);
+}
+
+YamlNode tree_of(const Json& json, std::string key = "") {
+  using Kind = YamlNode::Kind;
+  YamlNode node{.key = std::move(key), .line = 1};
+  if (json.is_structured() && !json.empty()) {
+    node.kind = json.is_array() ? Kind::list : Kind::map;
+    for (auto part = json.begin(); part != json.end(); ++part) {
+      node.children.push_back(tree_of(*part, json.is_array() ? "" : part.key()));
+    }
+  } else if (json.is_primitive() && !json.is_null()) {
+    node.kind = Kind::scalar;
+    node.text = json.is_string() ? json.get<std::string>() : json.dump();
+  }
+  return node;
+}
+
 // The keys that most sites do without are written only where they say something.
 void add_optional_keys(const Site& site, Json& json) {
   if (site.spare_servers > 0) {
@@ -92,21 +123,10 @@ Scenario read_site_file(const std::filesystem::path& path,
         "this edgewise reads version {}; correct it, or upgrade edgewise", site_file_version));
     problems.throw_if_any();
   }
-  root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
-                   "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
-                   "price_per_kwh", "currency", "co2_per_kwh", "workloads"});
   Scenario scenario;
-  Site& site = scenario.site;
-  site.name = excerpt(root["name"].text().value_or(path.stem().string()));
-  site.timezone = root["timezone"].read(parse_time_zone).value_or(site.timezone);
-  site.metrics = read_metrics_timing(root["metrics"]);
-  site.servers = read_servers(
-      root.required("servers", "[{cpu: 8, memory: 16Gi, power: {idle: 60W, peak: 160W}}]"),
-      tenant_names(tree));
-  read_power_rules(root, site);
-  read_tariff(root, site);
+  read_site_keys(root, tree, path, scenario.site);
   const auto prometheus = read_prometheus_settings(root["prometheus"], path.parent_path());
-  site.prometheus_url = prometheus ? without_credentials(prometheus->url) : "";
+  scenario.site.prometheus_url = prometheus ? without_credentials(prometheus->url) : "";
   const std::vector<Field> tenants =
       (root["workloads"].present() ? root["tenants"]
                                    : root.required("tenants", "[{name: checkout, ...}]"))
@@ -125,6 +145,20 @@ Scenario read_site_file(const std::filesystem::path& path,
   read_history(root, tenants, {path.parent_path(), answer}, need, scenario);
   problems.throw_if_any();
   return scenario;
+}
+
+Site site_from_json(const Json& json, const std::filesystem::path& source) {
+  const YamlNode tree = tree_of(json);
+  Problems problems(source);
+  const Field root(tree, problems);
+  Scenario scenario;
+  read_site_keys(root, tree, source, scenario.site);
+  scenario.site.prometheus_url = root["prometheus"]["url"].read(parse_http_url).value_or("");
+  for (const Field& tenant : root["tenants"].items(most_tenants)) {
+    read_tenant(tenant, scenario);
+  }
+  problems.throw_if_any();
+  return scenario.site;
 }
 
 Json site_to_json(const Site& site) {

@@ -21,5 +21,6 @@ Scenario read_site_file(const std::filesystem::path& path,
 
 // The site's settings in the keys and units of its file, without `demand` and `holdout`.
 Json site_to_json(const Site& site);
+Site site_from_json(const Json& json, const std::filesystem::path& source);  // throws InputError
 
 }  // namespace edgewise

@@ -43,6 +43,7 @@ struct ServerObservation {
   Resources reserved;
   std::vector<int> pods;  // of each tenant, that hold a reservation
   bool failed = false;    // it cannot be started
+  bool kept_on = false;   // it cannot be drained just now
 
   bool takes_pods() const { return state == ServerState::on && !cordoned; }
   bool stays_powered() const { return state != ServerState::off && !cordoned; }

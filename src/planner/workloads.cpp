@@ -44,15 +44,21 @@ Series core_seconds_of(const Host& host, const packing::Usage& cores) {
 
 }  // namespace
 
+void set_aside(const Resources& reserved, Server& server) {
+  server.hosted = {.cpu = std::min(reserved.cpu, server.capacity.cpu),
+                   .memory = std::min(reserved.memory, server.capacity.memory),
+                   .pods = reserved.pods};
+  server.capacity -= server.hosted;
+  server.keep_on = true;
+}
+
 void apply_hosting(Hosting hosting, Scenario& scenario) {
   const packing::Usage cores = cores_without_gaps(scenario);
   for (Host& host : hosting.hosts) {
     Server& server = scenario.site.servers[host.server];
-    host.reserved.cpu = std::min(host.reserved.cpu, server.capacity.cpu);
-    host.reserved.memory = std::min(host.reserved.memory, server.capacity.memory);
-    host.was_kept_on = std::exchange(server.keep_on, true);
-    server.hosted = host.reserved;
-    server.capacity -= host.reserved;
+    host.was_kept_on = server.keep_on;
+    set_aside(host.reserved, server);
+    host.reserved = server.hosted;
     scenario.history.hosted_cores.emplace(
         host.server, Demand(core_seconds_of(host, cores), scenario.history.start, 1));
   }

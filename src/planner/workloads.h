@@ -24,8 +24,10 @@ struct UnplaceableWorkloads : std::runtime_error {
 // From the fitted window alone. Throws InputError if a workload has no value there.
 Hosting plan_hosting(const Scenario& scenario, const HostingOptions& options);
 
-// Keeps each host on, takes its reservation from its capacity, and adds its workloads' CPU use to
-// the history.
+// Keeps the server on, and takes the reservation from its capacity.
+void set_aside(const Resources& reserved, Server& server);
+
+// Does so for each host, and adds its workloads' CPU use to the history.
 void apply_hosting(Hosting hosting, Scenario& scenario);
 
 // The site as its file gave it.

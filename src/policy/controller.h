@@ -17,6 +17,7 @@ class Controller {
 
   const Decision& step(const Observation& observation, Seconds now);
   Json state() const;  // all that a restart needs
+  Seconds window_s(std::size_t tenant) const { return scalers_[tenant]->window_s(); }
 
  private:
   void count_open_cpu(std::span<const ServerObservation> servers);

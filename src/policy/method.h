@@ -18,6 +18,8 @@ class Scaler {
   virtual ~Scaler() = default;
   virtual Advice step(const TenantObservation& observation, Seconds now) = 0;
   virtual Json state() const = 0;
+  // How far back it looks before it takes pods away.
+  virtual Seconds window_s() const { return 0; }
 };
 
 struct ScalingGoal {

@@ -13,6 +13,7 @@ class RecentPeak {
   RecentPeak(Seconds span_s, const Json& state);
 
   void add(int count, Seconds now);
+  Seconds span_s() const { return span_s_; }
   bool empty() const { return entries_.empty(); }
   int value() const { return entries_.front().count; }
   Json state() const;

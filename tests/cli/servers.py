@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import http.server
+import json
 import os
 import socket
 import ssl
@@ -37,8 +38,11 @@ def running_total(rate, times):
 
 
 @contextlib.contextmanager
-def prometheus(folder, series, prefix=""):
-    """Serves `series`, a dict of name{labels} to (time, value) pairs, and yields its port."""
+def prometheus(folder, series, prefix="", scraped=None):
+    """Serves `series`, a dict of name{labels} to (time, value) pairs, and yields its port.
+
+    It also scrapes the URL `scraped` twice a second.
+    """
     folder.mkdir()
     with open(folder / "samples.om", "w") as file:
         for name, samples in series.items():
@@ -49,11 +53,13 @@ def prometheus(folder, series, prefix=""):
          "samples.om", "data"],
         cwd=folder, check=True, capture_output=True,
     )
-    (folder / "empty.yml").write_text("{}")
+    jobs = [{"job_name": "test", "scrape_interval": "500ms",
+             "static_configs": [{"targets": [scraped.removeprefix("http://")]}]}] if scraped else []
+    (folder / "config.yml").write_text(json.dumps({"scrape_configs": jobs}))
     port = free_port()
     with open(folder / "log", "w") as log:
         server = subprocess.Popen(
-            ["prometheus", "--config.file=empty.yml", "--storage.tsdb.path=data",
+            ["prometheus", "--config.file=config.yml", "--storage.tsdb.path=data",
              "--storage.tsdb.retention.time=100y", f"--web.listen-address={HOST}:{port}",
              f"--web.route-prefix={prefix or '/'}"],
             cwd=folder, stdout=log, stderr=log,
@@ -76,19 +82,23 @@ def is_ready(port, prefix):
 
 @contextlib.contextmanager
 def gateway(answer, certificate=None):
-    """Serves `answer(request)`, which gives a status and a body, and yields its URL."""
+    """Yields its URL. `answer(request)` gives a status, a body and headers, or None to hang up."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, body = answer(self)
+            status, body, *headers = answer(self)
+            if status is None:
+                return
             with contextlib.suppress(OSError):
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(body)))
+                for header in headers:
+                    self.send_header(*header)
                 self.end_headers()
                 self.wfile.write(body)
 
-        do_GET = do_POST
+        do_GET = do_PUT = do_PATCH = do_DELETE = do_POST
 
         def log_message(self, *_):
             pass

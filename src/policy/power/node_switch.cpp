@@ -111,14 +111,16 @@ bool NodeSwitch::may_drain(std::size_t server) const {
          (!most_boots || std::ranges::count(boots_, server, &Boot::server) < *most_boots);
 }
 
-std::vector<std::size_t> NodeSwitch::spare_servers(int powered) {
+std::vector<std::size_t> NodeSwitch::spare_servers(std::span<const ServerObservation> servers,
+                                                   int powered) {
   std::vector<std::size_t> spare;
   std::vector<std::string_view> groups_needed;
   for (auto at = order_.rbegin();
        at != order_.rend() && powered - std::ssize(spare) > site_->min_servers; ++at) {
     const std::string& group = site_->servers[*at].group;
     // If a group's emptiest server is needed, so are its others.
-    if (!may_drain(*at) || std::ranges::find(groups_needed, group) != groups_needed.end()) {
+    if (servers[*at].kept_on || !may_drain(*at) ||
+        std::ranges::find(groups_needed, group) != groups_needed.end()) {
       continue;
     }
     if (room_.try_without(*at)) {
@@ -147,7 +149,7 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   }
 
   room_.need_cores(factor * need.to_keep);
-  const std::vector<std::size_t> spare = spare_servers(powered);
+  const std::vector<std::size_t> spare = spare_servers(servers, powered);
   needed_.add(powered - static_cast<int>(spare.size()), now);
   if (spare.empty()) {
     return {.reason = "every powered server is needed"};

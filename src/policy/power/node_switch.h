@@ -49,7 +49,7 @@ class NodeSwitch {
   void sort_by_worth(std::span<const ServerObservation> servers);
   PowerAdvice start_servers(std::span<const ServerObservation> servers, Seconds now);
   bool may_drain(std::size_t server) const;
-  std::vector<std::size_t> spare_servers(int powered);
+  std::vector<std::size_t> spare_servers(std::span<const ServerObservation> servers, int powered);
 
   const Site* site_;
   std::vector<double> idling_costs_;

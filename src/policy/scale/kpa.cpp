@@ -23,6 +23,8 @@ class Kpa : public RateScaler {
     }
   }
 
+  Seconds window_s() const override { return std::max(window_s_, RateScaler::window_s()); }
+
  private:
   Wish wish(const TenantSample& sample, const TenantObservation& observation) override {
     rates_.push_back(sample.arrivals / sample.length_s);

@@ -1,0 +1,27 @@
+# Example rules for Prometheus.
+groups:
+  - name: edgewise
+    rules:
+      - alert: EdgewiseNotActing
+        expr: absent(edgewise_info{role=~"acting|watching"}) or sum(increase(edgewise_steps_total[5m])) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No copy of edgewise is deciding, so servers that are off stay off.
+      - alert: EdgewiseServerLost
+        expr: edgewise_problem{code="ServerLost"}
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.object }} did not come back."
+      - alert: EdgewiseProblem
+        expr: edgewise_problem{code!="ServerLost"}
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.code }} on {{ $labels.object }}; /why has the message."
+      - alert: EdgewiseSloAtRisk
+        expr: edgewise_slo_budget_spent_ratio > 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.tenant }} has missed its SLO since the plan was first run."

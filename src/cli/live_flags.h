@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cli/command.h"
+#include "cluster/kubeconfig.h"
+#include "live/options.h"
+
+namespace edgewise {
+
+// The flags that `run` and `restore` share.
+struct LiveFlags {
+  std::optional<std::string> kubeconfig;
+  std::string context;
+  std::optional<std::string> home;
+  std::string power_hook;
+  std::optional<std::string> hook_timeout;
+  std::optional<std::string> lease;
+
+  void add_to(std::vector<Flag>& flags);
+  ClusterAccess access() const { return find_cluster(kubeconfig, context); }
+  LiveOptions options() const;
+};
+
+// Leaves `value_s` as it is if the flag was not given.
+void read_time_limit(std::string_view flag, const std::optional<std::string>& text,
+                     Seconds& value_s);
+
+}  // namespace edgewise

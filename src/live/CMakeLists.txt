@@ -1,0 +1,4 @@
+edgewise_layer(live
+  PUBLIC edgewise_cluster
+  PRIVATE yaml-cpp ZLIB::ZLIB ${CIVETWEB_LIBRARY} ${PROMETHEUS_LIBRARY})
+edgewise_optimise(edgewise_live 1)

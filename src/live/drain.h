@@ -1,0 +1,26 @@
+#pragma once
+
+#include "live/snapshot.h"
+
+namespace edgewise {
+
+// Replicas by Deployment, as NAMESPACE/NAME.
+using ReplicaCounts = std::map<std::string, int>;
+
+// For each Deployment whose pods on the node can be replaced before they go: its replicas now.
+ReplicaCounts replicas_to_keep(const Snapshot& snapshot, const Snapshot::Node& node);
+
+int pods_on(const Snapshot::Deployment& deployment, const std::string& node);
+
+struct DrainProgress {
+  std::string waits_for;  // empty once the node may be switched off
+  ReplicaCounts floors;   // what must be asked for meanwhile, replacements included
+};
+
+// One step of emptying a cordoned node. Nothing is evicted until each Deployment has the pods that
+// it `needs` ready elsewhere. The node is done only when a later snapshot shows it empty, and shows
+// no pod made since the drain `began` still waiting for a place.
+DrainProgress advance_drain(Writer& writer, const Snapshot& snapshot, const Snapshot::Node& node,
+                            const ReplicaCounts& needs, UnixTime began);
+
+}  // namespace edgewise

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/json.h"
+
+namespace edgewise {
+
+// The object that an entry is about.
+struct Subject {
+  std::string kind;  // Node, Deployment, HorizontalPodAutoscaler or Lease
+  std::string kubernetes_namespace;
+  std::string name;
+  std::string uid;
+};
+
+struct JournalEntry {
+  Subject subject;
+  std::string code;  // in CamelCase, as an Event's reason
+  std::string message;
+  bool is_problem = false;
+};
+
+// The log, as JSON Lines on standard output, and what is to become Kubernetes Events.
+class Journal {
+ public:
+  explicit Journal(Subject self) : self_(std::move(self)) {}
+
+  const Subject& self() const { return self_; }
+
+  static void log(const Json& fields);
+  // Something that was done, and something that went wrong once.
+  void note(const Subject& subject, std::string code, std::string message);
+  void alarm(const Subject& subject, std::string code, std::string message);
+  // Something that is wrong for as long as every step says so. It is logged when it begins.
+  void warn(const Subject& subject, std::string code, std::string message);
+
+  // Gives the entries that are new since the last call.
+  std::vector<JournalEntry> end_step();
+  std::vector<JournalEntry> problems() const;
+  const std::map<std::string, std::int64_t>& counts() const { return counts_; }  // by code
+
+ private:
+  void record(const JournalEntry& entry);
+
+  Subject self_;
+  std::vector<JournalEntry> fresh_;
+  std::map<std::string, JournalEntry> standing_;
+  std::map<std::string, JournalEntry> in_this_step_;
+  std::map<std::string, std::int64_t> counts_;
+};
+
+// On one line.
+std::string compact_text(const Json& json);
+
+}  // namespace edgewise

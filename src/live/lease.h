@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "cluster/kubernetes.h"
+#include "live/options.h"
+
+namespace edgewise {
+
+// The right to write, which one copy holds at a time. A thread of its own takes and renews it.
+// Times are measured on this process's monotonic clock, so no two machines' clocks need agree.
+class Lease {
+ public:
+  Lease(const ClusterAccess& access, const LiveOptions& options);
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease();  // hands it back, so that the next copy need not wait
+
+  // It turns false a third of the lease before another copy may take over.
+  bool is_held() const;
+  std::string why_not_held() const;
+  const std::string& identity() const { return identity_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void keep(const std::stop_token& stop);
+  void try_to_hold();
+  void claim(Json lease, const std::string& holder);
+  void set_trouble(std::string trouble);
+
+  Kubernetes kubernetes_;
+  std::string collection_;
+  std::string identity_;
+  std::chrono::duration<double> length_;
+
+  std::string seen_version_;
+  Clock::time_point seen_at_;
+  Json last_written_;
+  std::atomic<Clock::time_point> safe_until_{};
+  mutable std::mutex mutex_;
+  std::string trouble_ = "it has not been asked for yet";
+  std::jthread keeper_;
+};
+
+inline constexpr const char* lease_name = "edgewise";
+
+}  // namespace edgewise

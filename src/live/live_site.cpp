@@ -1,0 +1,309 @@
+#include "live/live_site.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cluster/subprocess.h"
+#include "formats/timestamps.h"
+
+namespace edgewise {
+namespace {
+
+bool is_own_node(const std::string& name) {
+  const char* told = std::getenv("NODE_NAME");
+  return name == (told ? told : own_host_name());
+}
+
+}  // namespace
+
+LiveSite::LiveSite(const StandalonePlan& plan, const Controller& controller, const LiveParts& parts,
+                   const Json& state)
+    : plan_(&plan),
+      parts_(parts),
+      clock_(plan.site.timezone, plan.history_start),
+      tenants_(plan.site.tenants.size()),
+      servers_(plan.site.servers.size()),
+      server_statuses_(plan.site.servers.size()) {
+  keepers_.reserve(tenants_.size());
+  for (const Tenant& tenant : plan.site.tenants) {
+    const std::size_t index = keepers_.size();
+    tenant_of_deployment_[deployment_of(tenant)] = index;
+    keepers_.emplace_back(plan, index, controller.window_s(index),
+                          part_of(part_of(state, "tenants"), tenant.name.c_str()));
+  }
+  if (!state.is_null()) {
+    seconds_run_ = number_at(state, "seconds_run", 0, never);
+    saved_joules_ = number_at(state, "saved_joules", -never, never);
+  }
+}
+
+Json LiveSite::state() const {
+  Json state = {{"seconds_run", seconds_run_}, {"saved_joules", saved_joules_}};
+  for (const TenantKeeper& keeper : keepers_) {
+    state["tenants"][keeper.status().name] = keeper.state();
+  }
+  return state;
+}
+
+// Or would, if it only watches.
+bool LiveSite::acts_on_power() const {
+  return parts_.options->applies_power || !parts_.options->applies_anything();
+}
+
+std::unordered_map<std::string, double> LiveSite::read_pod_cores() const try {
+  return parts_.reader->pod_cores();
+} catch (const std::runtime_error& error) {
+  parts_.journal->warn(parts_.journal->self(), "NoPodMetrics", error.what());
+  return {};
+}
+
+Observation LiveSite::observe_at(Seconds time) {
+  // The cluster is read last, so that it is freshest when it is acted on.
+  const auto rates = parts_.sampler->read(plan_->site.tenants, plan_->history_start + time);
+  snapshot_ = parts_.reader->read(acts_on_power());
+  parts_.power->look(snapshot_, plan_->site);
+  parts_.scale->look(snapshot_);
+  observe_tenants(rates, time);
+  held_on_ = why_none_may_go_off();
+  for (std::size_t server = 0; server < servers_.size(); ++server) {
+    observe_server(server);
+  }
+  count_energy(time);
+  return {tenants_, servers_};
+}
+
+// It needs no memory of what was added, so a crash cannot make it add them twice.
+int LiveSite::replicas_without_replacements(const Snapshot::Deployment& deployment) const {
+  const int replicas = deployment.replicas();
+  const auto node = parts_.power->draining_node();
+  if (!node) {
+    return replicas;
+  }
+  const ReplicaCounts before = parts_.power->mark_of(*node)->replicas;
+  const auto own = before.find(deployment.scalable().deployment);
+  return own == before.end()
+             ? replicas
+             : std::min(replicas, std::max(own->second, replicas - pods_on(deployment, *node)));
+}
+
+void LiveSite::observe_tenants(const std::vector<std::optional<TenantRates>>& rates, Seconds time) {
+  const auto pod_cores = read_pod_cores();
+  for (const auto& [name, tenant] : tenant_of_deployment_) {
+    const auto found = snapshot_.deployments.find(name);
+    const Snapshot::Deployment* deployment =
+        found == snapshot_.deployments.end() ? nullptr : &found->second;
+    tenants_[tenant] = keepers_[tenant].observe(
+        deployment, deployment ? replicas_without_replacements(*deployment) : 0,
+        {&rates[tenant], &pod_cores, time, clock_.offset_at(time)}, *parts_.journal);
+  }
+}
+
+std::string LiveSite::why_none_may_go_off() const {
+  if (!acts_on_power()) {
+    return "edgewise runs without --apply power";
+  }
+  for (const TenantKeeper& keeper : keepers_) {
+    if (!keeper.has_data()) {
+      return "no data for " + keeper.status().name;
+    }
+    if (keeper.awaits_its_patch()) {
+      return fmt::format("the pods of {} are still to be patched", keeper.status().name);
+    }
+  }
+  return "";
+}
+
+std::string LiveSite::why_it_stays_on(const Server& server, const Snapshot::Node& node) const {
+  if (!server.may_go_off() || plan_->policy.power.method == "always-on") {
+    return "the plan never switches it off";
+  }
+  if (node.object->is_paused) {
+    return "it is paused";
+  }
+  if (!node.reasons_to_keep_on.empty()) {
+    return *node.reasons_to_keep_on.begin();
+  }
+  if (is_own_node(server.name)) {
+    return "it runs edgewise itself";
+  }
+  for (const ClusterPod* pod : node.pods) {
+    const auto owner = snapshot_.deployments.find(deployment_of(*pod));
+    if (owner != snapshot_.deployments.end() && !pod->is_ending) {
+      if (const std::string why = parts_.scale->why_hands_off(owner->second); !why.empty()) {
+        return fmt::format("it has a pod of {}, which is {}", owner->first, why);
+      }
+    }
+  }
+  if (const UnixTime retry_at = parts_.power->mark_of(server.name)->retry_at;
+      snapshot_.time < retry_at) {
+    return "the last try failed; the next is at " + format_timestamp(std::ceil(retry_at));
+  }
+  return held_on_;
+}
+
+// Pods that are no tenant's count only beyond what the plan set aside for them.
+void LiveSite::count_pods(const Snapshot::Node& node, std::size_t index) {
+  const Server& server = plan_->site.servers[index];
+  ServerObservation& seen = servers_[index];
+  Resources others = Resources() - server.overhead - server.hosted;
+  for (const ClusterPod* pod : node.pods) {
+    const auto tenant = tenant_of_deployment_.find(deployment_of(*pod));
+    if (tenant == tenant_of_deployment_.end()) {
+      others += pod->requests;
+    } else if (!pod->is_ending) {
+      seen.reserved += pod->requests;
+      ++seen.pods[tenant->second];
+    }
+  }
+  seen.reserved += {std::max<Millicores>(0, others.cpu), std::max<Bytes>(0, others.memory),
+                    std::max<std::int64_t>(0, others.pods)};
+}
+
+void LiveSite::observe_server(std::size_t index) {
+  const Server& server = plan_->site.servers[index];
+  ServerObservation& seen = servers_[index];
+  ServerStatus& status = server_statuses_[index];
+  seen = {.state = ServerState::off, .pods = std::vector<int>(tenants_.size()), .failed = true};
+  const auto mark = parts_.power->mark_of(server.name);
+  if (!mark) {
+    status = {server.name, "unusable", "it is not in the cluster, or its annotation is damaged"};
+    parts_.journal->warn(subject_of_node(server.name), "UnknownServer",
+                         status.why + "; check the site file's `nodes`");
+    return;
+  }
+  const Snapshot::Node& node = snapshot_.nodes.at(server.name);
+  status = {server.name, std::string(mark->keeps_cordoned() ? mark->stage_name() : "on")};
+  if (mark->is_down()) {
+    seen.failed = !acts_on_power() || !parts_.power->can_start(server.name);
+  } else if (mark->stage == PowerMark::Stage::booting) {
+    seen.state = ServerState::booting;
+    seen.failed = false;
+  } else if (!mark->keeps_cordoned() && (node.object->is_cordoned || !node.object->is_ready)) {
+    status.state = "unusable";
+    status.why = node.object->is_ready ? "someone else cordoned it" : "it is not Ready";
+  } else {
+    status.why = why_it_stays_on(server, node);
+    const bool is_too_soon =
+        parts_.power->is_stopping_one() || !std::ranges::all_of(keepers_, &TenantKeeper::is_sure);
+    seen = {.cordoned = mark->keeps_cordoned(),
+            .pods = std::move(seen.pods),
+            .kept_on = !status.why.empty() || is_too_soon};
+    count_pods(node, index);
+  }
+}
+
+// By the site file's watts. Time in which the controller did not run is not counted.
+void LiveSite::count_energy(Seconds time) {
+  const Seconds length_s =
+      std::clamp(time - last_time_.value_or(time), 0.0,
+                 TenantKeeper::steps_to_be_sure * plan_->site.metrics.interval_s);
+  last_time_ = time;
+  seconds_run_ += length_s;
+  for (const Server& server : plan_->site.servers) {
+    const PowerMark mark = parts_.power->mark_of(server.name).value_or(PowerMark{});
+    if (mark.stage == PowerMark::Stage::off) {
+      saved_joules_ += (server.power.idle - server.power.standby) * length_s;
+    } else if (mark.stage == PowerMark::Stage::booting) {
+      saved_joules_ -= (server.power.peak - server.power.idle) * length_s;
+    }
+  }
+}
+
+std::map<std::string, ScaleSetting> LiveSite::wanted_settings(const Decision& decision) {
+  std::map<std::string, ScaleSetting> wanted;
+  for (const auto& [name, tenant] : tenant_of_deployment_) {
+    const auto setting = keepers_[tenant].want(decision.tenants[tenant], *parts_.journal);
+    const auto deployment = snapshot_.deployments.find(name);
+    if (deployment == snapshot_.deployments.end()) {
+      continue;
+    }
+    if (std::string why = parts_.scale->why_hands_off(deployment->second); !why.empty()) {
+      keepers_[tenant].set_reason(std::move(why));
+    } else if (parts_.options->applies_scale && setting) {
+      wanted[name] = *setting;
+    }
+  }
+  return wanted;
+}
+
+void LiveSite::start_what_must_be_on() {
+  const bool is_blind = std::ranges::any_of(keepers_, &TenantKeeper::has_been_blind_for_long);
+  const std::vector<Server>& servers = plan_->site.servers;
+  auto powered = std::ranges::count_if(servers_, &ServerObservation::stays_powered);
+  for (const auto& [name, node] : snapshot_.nodes) {
+    const auto server = std::ranges::find(servers, name, &Server::name);
+    if (server == servers.end() || !server->may_go_off() ||
+        plan_->policy.power.method == "always-on") {
+      parts_.power->start(name, "the plan never switches it off");
+    } else if (const ServerStatus& status = server_statuses_[server - servers.begin()];
+               status.state == "draining" && !status.why.empty()) {
+      parts_.power->start(name, status.why);
+    } else if (is_blind) {
+      parts_.power->start(name, "no data");
+    } else if (powered < plan_->site.min_servers &&
+               (status.state == "draining" || parts_.power->can_start(name))) {
+      parts_.power->start(name, "fewer than min_servers are on");
+      ++powered;
+    }
+  }
+}
+
+void LiveSite::apply(const Decision& decision) {
+  const std::map<std::string, ScaleSetting> wanted = wanted_settings(decision);
+  power_reason_ = decision.power.reason;
+  start_what_must_be_on();
+  for (const ServerOrder& order : decision.power.orders) {
+    const std::string& name = plan_->site.servers[order.server].name;
+    if (order.action == ServerOrder::Action::start) {
+      parts_.power->start(name, decision.power.reason);
+    } else if (!parts_.power->draining_node()) {
+      parts_.power->begin_drain(name);
+    }
+  }
+  ReplicaCounts counts;
+  for (const auto& [name, setting] : wanted) {
+    if (setting.least == setting.most) {
+      counts[name] = setting.least;
+    }
+  }
+  parts_.scale->reconcile(snapshot_, wanted, parts_.power->go_on_draining(counts));
+}
+
+void LiveSite::let_go() {
+  std::map<std::string, ScaleSetting> wanted;
+  for (const auto& [name, tenant] : tenant_of_deployment_) {
+    if (const auto setting = keepers_[tenant].parting_wish();
+        setting && parts_.options->applies_scale) {
+      wanted[name] = *setting;
+    }
+  }
+  snapshot_ = parts_.reader->read(false);
+  parts_.power->look(snapshot_, plan_->site);
+  parts_.scale->look(snapshot_);
+  if (const auto node = parts_.power->draining_node()) {
+    parts_.power->start(*node, "edgewise is stopping");
+  }
+  parts_.scale->reconcile(snapshot_, wanted, {});
+}
+
+void LiveSite::describe(Status& status) const {
+  status.saved_joules = saved_joules_;
+  if (plan_->expected_saving) {
+    status.planned_saved_joules = *plan_->expected_saving * seconds_run_;
+  }
+  for (const TenantKeeper& keeper : keepers_) {
+    status.tenants.push_back(keeper.status());
+  }
+  status.servers = server_statuses_;
+  for (ServerStatus& server : status.servers) {
+    if (server.state == "draining") {
+      server.why = "it waits: " + parts_.power->drain_waits_for();
+    } else if (server.why.empty() && server.state == "on") {
+      server.why = power_reason_;
+    }
+  }
+}
+
+}  // namespace edgewise

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "live/power_actor.h"
+#include "live/scale_actor.h"
+#include "live/tenant_keeper.h"
+#include "model/local_clock.h"
+#include "policy/controller.h"
+
+namespace edgewise {
+
+// What outlives any one plan.
+struct LiveParts {
+  const LiveOptions* options;
+  ClusterReader* reader;
+  Sampler* sampler;
+  Journal* journal;
+  PowerActor* power;
+  ScaleActor* scale;
+};
+
+// A real cluster as the controller's plant. What the controller may not do is part of what it sees:
+// a node that must stay on is `kept_on`, and one that cannot be used has `failed`.
+class LiveSite : public Plant {
+ public:
+  LiveSite(const StandalonePlan& plan, const Controller& controller, const LiveParts& parts,
+           const Json& state);
+
+  // Reads the cluster now. Throws std::runtime_error if it cannot.
+  Observation observe_at(Seconds time) override;
+  void apply(const Decision& decision) override;
+  // For when the controller stops: no drain is left half done, and HPAs may add pods.
+  void let_go();
+
+  void describe(Status& status) const;
+  Json state() const;
+
+ private:
+  bool acts_on_power() const;
+  std::unordered_map<std::string, double> read_pod_cores() const;
+  int replicas_without_replacements(const Snapshot::Deployment& deployment) const;
+  void observe_tenants(const std::vector<std::optional<TenantRates>>& rates, Seconds time);
+  void observe_server(std::size_t index);
+  void count_pods(const Snapshot::Node& node, std::size_t index);
+  std::string why_none_may_go_off() const;
+  std::string why_it_stays_on(const Server& server, const Snapshot::Node& node) const;
+  void count_energy(Seconds time);
+  std::map<std::string, ScaleSetting> wanted_settings(const Decision& decision);
+  void start_what_must_be_on();
+
+  const StandalonePlan* plan_;
+  LiveParts parts_;
+  LocalClock clock_;
+  std::map<std::string, std::size_t> tenant_of_deployment_;
+  std::vector<TenantKeeper> keepers_;
+
+  Snapshot snapshot_;
+  std::vector<TenantObservation> tenants_;
+  std::vector<ServerObservation> servers_;
+  std::vector<ServerStatus> server_statuses_;
+  std::string held_on_;  // why no server may go off in this step; empty if they may
+  std::string_view power_reason_;
+
+  std::optional<Seconds> last_time_;
+  Seconds seconds_run_ = 0;
+  double saved_joules_ = 0;
+};
+
+}  // namespace edgewise

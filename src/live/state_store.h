@@ -1,0 +1,17 @@
+#pragma once
+
+#include "live/writer.h"
+
+namespace edgewise {
+
+// The controller's state, packed in the ConfigMap `edgewise-state`, so that it follows the Lease.
+
+// Null if none was saved for this plan. Throws ValueError if it is damaged or from a later release,
+// and std::runtime_error if the cluster cannot be read.
+Json load_state(Kubernetes& kubernetes, const std::string& home, const std::string& plan);
+
+// `state` has `controller` and `site`. If it is too large, the scalers' part is left out.
+Writer::Result save_state(Writer& writer, const std::string& home, const std::string& plan,
+                          Json state);
+
+}  // namespace edgewise

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+
+#include "formats/plan_file.h"
+#include "model/plant.h"
+
+namespace edgewise {
+
+// A record of all that the controller saw and decided, as JSON Lines. A line with `state` starts a
+// controller, and each line with `now` is one of its steps.
+class Tape {
+ public:
+  explicit Tape(const std::filesystem::path& path);  // it appends; throws InputError
+
+  void start(const StandalonePlan& plan, const Json& state);
+  void add(const Site& site, const Observation& observation, const Decision& decision, Seconds now);
+
+ private:
+  std::ofstream file_;
+};
+
+Json power_to_json(const Site& site, const PowerAdvice& power);
+
+struct TapeCheck {
+  std::int64_t steps = 0;
+  std::int64_t different = 0;
+  std::optional<int> first_different_line;
+};
+
+// Feeds the steps that were recorded under this plan to a controller of its own. Throws InputError.
+TapeCheck check_tape(const StandalonePlan& plan, const std::filesystem::path& path);
+
+}  // namespace edgewise

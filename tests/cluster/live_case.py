@@ -1,0 +1,221 @@
+"""A control plane of three nodes for the tests of `run`, cleared after each."""
+
+import json
+import os
+import pathlib
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.parse
+import urllib.request
+
+import generated_site
+import servers
+from control_plane import ApiError, Cluster, ready_condition
+from power_hook import set_ready
+from program import PROGRAM, ProgramTest
+
+TOOLS = pathlib.Path(os.environ["EDGEWISE_CLUSTER_TOOLS"])
+NODES = ["node-0", "node-1", "node-2"]
+DEPLOYMENTS = "/apis/apps/v1/namespaces/web/deployments"
+HPAS = "/apis/autoscaling/v2/namespaces/web/horizontalpodautoscalers"
+LEASE_S = 4
+
+
+def eventually(condition, what, limit_s=60):
+    deadline = time.monotonic() + limit_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"never happened: {what}"
+        time.sleep(0.1)
+    return result
+
+
+class Controller:
+    """A running `edgewise run`."""
+
+    def __init__(self, log, arguments, environment):
+        self.log = log
+        with open(log, "w") as file:
+            self.process = subprocess.Popen(
+                [PROGRAM, "run", *map(str, arguments), f"--listen={servers.HOST}:0"],
+                stdout=file, env={**os.environ, **environment})
+
+    def lines(self, kind=None):
+        lines = map(json.loads, self.log.read_text().split("\n")[:-1])
+        return [line for line in lines if kind in (None, line["type"])]
+
+    def codes(self):
+        return [line["code"] for line in self.lines() if "code" in line]
+
+    def reason(self, tenant):
+        return self.lines("decision")[-1]["tenants"][tenant]["reason"]
+
+    def wait_steps(self, count):
+        goal = len(self.lines("decision")) + count
+        eventually(lambda: len(self.lines("decision")) >= goal, f"{count} more steps")
+
+    def wait_for(self, code):
+        eventually(lambda: code in self.codes(), code)
+
+    def get(self, path):
+        (started,) = eventually(lambda: self.lines("start"), "a start")
+        with urllib.request.urlopen(f"http://{servers.HOST}:{started['port']}{path}") as reply:
+            return reply.read().decode()
+
+    def metric(self, name):
+        return float(re.search(f"^{re.escape(name)} (.*)", self.get("/metrics"), re.M)[1])
+
+    def why(self, node):
+        return json.loads(self.get("/why"))["servers"].get(node, {}).get("why", "")
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(60) == 0
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class LiveCase(ProgramTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.root = pathlib.Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.cluster = Cluster(cls.root / "cluster", TOOLS)
+        cls.addClassCleanup(cls.cluster.down)
+        cls.api = cls.cluster.up(nodes=len(NODES), node_cpu="2", controller_flags=[
+            "--horizontal-pod-autoscaler-sync-period=1s",
+            "--horizontal-pod-autoscaler-cpu-initialization-period=0s",
+            "--horizontal-pod-autoscaler-initial-readiness-delay=0s"])
+        cls.kubectl("create", "namespace", "web")
+        eventually(lambda: "default" in cls.kubectl("get", "serviceaccounts"), "an account")
+
+    @classmethod
+    def kubectl(cls, *arguments, objects=None):
+        done = subprocess.run(
+            [TOOLS / "kubectl", "--kubeconfig", cls.cluster.kubeconfig, "--cache-dir",
+             cls.root / "cache", *([] if "-k" in arguments else ["--namespace=web"]), *arguments],
+            input=objects and json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}),
+            capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(self.clear_cluster)
+        self.controllers = []
+        self.demand = {}
+        self.fault = None
+        self.prometheus = self.enterContext(servers.gateway(self.answer_query))
+        self.hook = self.folder / "hook"
+        self.hook.write_text(
+            f"#!/bin/sh\nexec {sys.executable} -B {pathlib.Path(__file__).parent}/power_hook.py "
+            f'{self.folder} {self.cluster.root} "$@"\n')
+        self.hook.chmod(0o755)
+        (self.folder / "hook.log").touch()
+
+    def tearDown(self):
+        for controller in self.controllers:
+            controller.kill()
+            # CTest shows this only if the test fails.
+            print(self.id(), *controller.log.read_text().splitlines()[-12:], sep="\n")
+
+    def clear_cluster(self):
+        for kind in (HPAS, DEPLOYMENTS, "/apis/apps/v1/namespaces/web/replicasets",
+                     "/apis/policy/v1/namespaces/web/poddisruptionbudgets",
+                     "/api/v1/namespaces/web/pods", "/api/v1/namespaces/web/configmaps",
+                     "/apis/coordination.k8s.io/v1/namespaces/web/leases"):
+            self.api.call("DELETE", kind)
+        for node in NODES:
+            self.api.patch(f"/api/v1/nodes/{node}", {
+                "metadata": {"annotations": None, "labels": None}, "spec": {"unschedulable": None}})
+            set_ready(self.api, node, True)
+        eventually(lambda: not self.pods(), "no pods")
+
+    def answer_query(self, request):
+        """Prometheus' reply to the queries of plans.py, from `demand`, unless there is a `fault`."""
+        query = urllib.parse.parse_qs(request.body.decode())["query"][0]
+        kind, tenant = re.fullmatch(r'(\w+){tenant="(.*)"}', query).groups()
+        if self.fault == "silent":
+            time.sleep(3)
+        if self.fault in ("503", "silent"):
+            return 503, b"unavailable"
+        value = "NaN" if self.fault == "NaN" else str(self.demand.get(tenant, 0))
+        has_series = kind == "arrivals" and self.fault != "empty"
+        result = [{"metric": {}, "value": [time.time(), value]}] * has_series
+        return 200, json.dumps(
+            {"status": "success", "data": {"resultType": "vector", "result": result}}).encode()
+
+    def start(self, plan, *flags, kubeconfig=None, environment=None):
+        path = self.folder / "plan.json"
+        if plan:
+            path.write_text(json.dumps(plan))
+        access = [] if environment else [
+            "--kubeconfig", kubeconfig or self.cluster.kubeconfig, "--namespace=web"]
+        self.controllers.append(Controller(
+            self.folder / f"log-{len(self.controllers)}",
+            [path, *access, "--prometheus", self.prometheus, f"--lease={LEASE_S}s",
+             "--power-hook", self.hook, *flags], environment or {}))
+        return self.controllers[-1]
+
+    def proxy(self, intercept):
+        """Gives a kubeconfig by which each call goes to `intercept(request, forward)`."""
+        def answer(request):
+            def forward():
+                try:
+                    return 200, json.dumps(self.api.call(
+                        request.command, request.path, json.loads(request.body or "null"),
+                        request.headers.get("Content-Type", "application/json"))).encode()
+                except ApiError as error:
+                    return error.status, b"{}"
+            return intercept(request, forward)
+
+        path = self.folder / "proxy.json"
+        path.write_text(json.dumps({
+            "current-context": "proxy",
+            "contexts": [{"name": "proxy", "context": {"cluster": "proxy"}}],
+            "clusters": [{"name": "proxy",
+                          "cluster": {"server": self.enterContext(servers.gateway(answer))}}]}))
+        return path
+
+    def manifest(self, name, replicas, cpu="500m", **pod):
+        return generated_site.deployment(
+            name, [generated_site.container("app", cpu)], replicas, **pod)
+
+    def deploy(self, name, replicas, cpu="500m", **pod):
+        self.api.call("POST", DEPLOYMENTS, self.manifest(name, replicas, cpu, **pod))
+        self.wait_ready(name, replicas)
+
+    def add_hpa(self, name, least, most, *more_metrics):
+        target = {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 80}}
+        self.api.call("POST", HPAS, {"metadata": {"name": name}, "spec": {
+            "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": name},
+            "minReplicas": least, "maxReplicas": most,
+            "metrics": [*more_metrics, {"type": "Resource", "resource": target}]}})
+
+    def hpa(self, name):
+        return self.api.call("GET", f"{HPAS}/{name}")["spec"]
+
+    def replicas(self, name):
+        return self.api.call("GET", f"{DEPLOYMENTS}/{name}")["spec"]["replicas"]
+
+    def pods(self, name=None):
+        selector = f"?labelSelector=app={name}" if name else ""
+        return self.api.call("GET", f"/api/v1/namespaces/web/pods{selector}")["items"]
+
+    def ready(self, name):
+        return sum(ready_condition(pod).get("status") == "True"
+                   and "deletionTimestamp" not in pod["metadata"] for pod in self.pods(name))
+
+    def wait_ready(self, name, count):
+        eventually(lambda: self.replicas(name) == self.ready(name) == count, f"{count} of {name}")
+
+    def cordoned(self):
+        nodes = self.api.call("GET", "/api/v1/nodes")["items"]
+        return [node["metadata"]["name"] for node in nodes if node["spec"].get("unschedulable")]
+
+    def hook_calls(self):
+        """The action, the node, and how many pods were on it."""
+        return [tuple(line.split()) for line in (self.folder / "hook.log").read_text().splitlines()]

@@ -1,0 +1,39 @@
+"""Plays a node's power switch: power_hook.py FOLDER CLUSTER start|stop NODE.
+
+It logs each call to FOLDER/hook.log. FOLDER/hook.mode may make it fail, hang, do nothing for a
+node, or kill its caller.
+"""
+
+import os
+import pathlib
+import signal
+import sys
+import time
+
+from control_plane import Api, rfc3339
+
+
+def set_ready(api, node, ready):
+    api.patch(f"/api/v1/nodes/{node}/status", {"status": {"conditions": [
+        {"type": "Ready", "status": str(ready), "lastTransitionTime": rfc3339(time.time())}]}})
+
+
+def main(folder, cluster, action, node):
+    mode_file = pathlib.Path(folder, "hook.mode")
+    mode = mode_file.read_text() if mode_file.exists() else ""
+    api = Api(pathlib.Path(cluster))
+    pods = api.call("GET", f"/api/v1/pods?fieldSelector=spec.nodeName={node}")["items"]
+    with open(pathlib.Path(folder, "hook.log"), "a") as log:
+        print(action, node, len(pods), file=log)
+    if mode == "fail":
+        sys.exit(1)
+    if mode == "hang":
+        time.sleep(600)
+    if mode != f"ignore {node}":
+        set_ready(api, node, action == "start")
+    if mode == "kill":
+        os.kill(os.getppid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

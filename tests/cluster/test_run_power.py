@@ -1,0 +1,254 @@
+"""`run --apply power` against a real control plane."""
+
+import collections
+import json
+import shutil
+import time
+
+import yaml
+
+import generated_site
+import plans
+import servers
+import small_site
+from live_case import LEASE_S, NODES, LiveCase, eventually
+from program import ROOT, run, run_json
+
+BOTH = "--apply=scale,power"
+
+
+class Power(LiveCase):
+    def plan(self, scaler, **site):
+        return plans.plan({"shop": scaler}, NODES, plans.reactive(), **site)
+
+    def start_with_a_pod_to_move(self, *flags, **options):
+        """Of three nodes with a pod each, one is spare."""
+        self.deploy("shop", 3)
+        self.assertEqual(len({pod["spec"]["nodeName"] for pod in self.pods()}), 3)
+        return self.start(self.plan(plans.static(3), min_servers=2), *flags, **options)
+
+    def add_budget(self, least):
+        self.api.call("POST", "/apis/policy/v1/namespaces/web/poddisruptionbudgets", {
+            "metadata": {"name": "shop"},
+            "spec": {"minAvailable": least, "selector": {"matchLabels": {"app": "shop"}}}})
+
+    def use_real_prometheus(self):
+        def export(_):
+            lines = (f'arrivals{{tenant="{name}"}} {rate}\n' for name, rate in self.demand.items())
+            return 200, "".join(lines).encode()
+
+        exporter = self.enterContext(servers.gateway(export))
+        port = self.enterContext(servers.prometheus(self.folder / "prometheus", {}, "", exporter))
+        self.prometheus = f"http://{servers.HOST}:{port}"
+
+    def account(self):
+        """Applies the shipped manifests, and gives the environment of their pod."""
+        self.kubectl("apply", "--validate=strict", "-k", ROOT / "deploy/power")
+        self.api.call("DELETE", "/apis/apps/v1/namespaces/edgewise/deployments")
+        eventually(lambda: not self.api.call("GET", "/api/v1/namespaces/edgewise/pods")["items"],
+                   "the controller's own pod gone")
+        token = self.api.call("POST", "/api/v1/namespaces/edgewise/serviceaccounts/edgewise/token",
+                              {"spec": {}})["status"]["token"]
+        (self.folder / "token").write_text(token)
+        (self.folder / "namespace").write_text("edgewise")
+        shutil.copy(self.cluster.root / "ca.crt", self.folder)
+        return {"KUBERNETES_SERVICE_HOST": servers.HOST, "KUBECONFIG": "",
+                "KUBERNETES_SERVICE_PORT": str(self.api.port),
+                "EDGEWISE_SERVICE_ACCOUNT": str(self.folder)}
+
+    def test_under_the_shipped_roles_demand_falls_and_rises(self):
+        self.use_real_prometheus()
+        self.deploy("shop", 6)
+        self.demand["shop"] = 20
+        tape = self.folder / "tape"
+        controller = self.start(self.plan(plans.kpa()), BOTH, "--record", tape,
+                                environment=self.account())
+        eventually(lambda: len(self.hook_calls()) == 2, "two nodes off")
+        self.assertEqual({(action, pods) for action, _, pods in self.hook_calls()}, {("stop", "0")})
+        self.wait_ready("shop", 2)
+        eventually(lambda: controller.metric("edgewise_saved_joules") > 0, "a saving")
+
+        token = (self.folder / "token").read_text()
+        (self.folder / "token").write_text("expired")
+        controller.wait_for("ClusterUnreadable")
+        (self.folder / "token").write_text(token)
+        self.demand["shop"] = 110
+        self.wait_ready("shop", 11)
+        self.assertEqual([call[0] for call in self.hook_calls()[2:]], ["start", "start"])
+        self.assertEqual(self.cordoned(), [])
+        controller.stop()
+        self.assertNotIn("403", "".join(line.get("message", "") for line in controller.lines()))
+        self.assertIn("Stopping", json.dumps(self.api.call("GET", "/api/v1/events")))
+
+        check = ["run", self.folder / "plan.json", "--check", tape]
+        self.assertEqual(run_json(*check),
+                         {"steps": len(controller.lines("decision")), "different": 0})
+        tape.write_text(tape.read_text().replace('"arrivals":110', '"arrivals":60'))
+        run(*check, status=3)
+
+    def test_what_plan_recommends_can_be_applied_and_run(self):
+        site = small_site.write_site(self.folder, {"shop": [10] * small_site.MINUTES}, slowness=10)
+        settings = yaml.safe_load(site.read_text())
+        settings["servers"][0].update(count=3, nodes=NODES)
+        queries = self.plan(plans.kpa())["site"]["tenants"][0]["queries"]
+        settings["tenants"][0].update(queries=queries, kubernetes={"namespace": "web"})
+        site.write_text(yaml.safe_dump(settings))
+        run("plan", site, "-o", self.folder, "--scale=per-server", "--power=forecast")
+        plan = json.loads((self.folder / "plan.json").read_text())
+        plan["site"]["metrics"]["interval"] = "1s"
+        plan["policy"]["power"]["settings"]["delay_s"] = 2
+
+        self.deploy("shop", 2)
+        self.demand["shop"] = 1 / 6
+        self.kubectl("apply", "--validate=strict", "-k", self.folder / "manifests")
+        controller = self.start(plan, BOTH)
+        controller.wait_for("RequestTooHigh")
+        controller.wait_steps(6)
+        self.assertEqual(self.cordoned(), [])
+        self.kubectl("patch", "deployment", "shop", "--type=json", "--patch-file",
+                     self.folder / "manifests/pods/web.shop.yaml")
+        eventually(lambda: len(self.hook_calls()) == 2, "two nodes off", 120)
+        pods_a_node = 2 * plan["policy"]["tenants"]["shop"]["settings"]["pods_per_core"]
+        self.wait_ready("shop", round(pods_a_node))
+
+    def test_a_replacement_is_ready_before_a_budgeted_pod_goes(self):
+        self.add_budget(3)
+        ready_at_eviction = []
+
+        def watch(request, forward):
+            if "/eviction" in request.path:
+                ready_at_eviction.append(self.ready("shop"))
+            return forward()
+
+        self.start_with_a_pod_to_move("--apply=power", kubeconfig=self.proxy(watch))
+        eventually(self.hook_calls, "a node off")
+        self.assertEqual(set(ready_at_eviction), {4})
+        self.wait_ready("shop", 3)
+        self.assertNotIn("edgewise/original", self.kubectl("get", "deployments", "-oyaml"))
+
+    def test_a_budget_that_cannot_be_kept_leaves_the_node_on_with_the_reason(self):
+        self.add_budget("100%")
+        controller = self.start_with_a_pod_to_move(BOTH, "--drain-timeout=8s")
+        controller.wait_for("Cordoned")
+        (node,) = self.cordoned()
+        eventually(lambda: "disruption budget" in controller.why(node), "the reason")
+        controller.wait_for("DrainTimedOut")
+        self.assertNotIn(node, self.cordoned())
+        self.assertEqual(self.hook_calls(), [])
+
+    def test_some_nodes_are_never_touched(self):
+        self.deploy("shop", 1, nodeName="node-0")
+        self.api.patch("/api/v1/nodes/node-0", {
+            "metadata": {"labels": {"node-role.kubernetes.io/control-plane": ""}}})
+        self.api.patch("/api/v1/nodes/node-1", {"spec": {"unschedulable": True}})
+        self.kubectl("annotate", "node/node-2", "edgewise/paused=true")
+        controller = self.start(self.plan(plans.static(1)), BOTH)
+        controller.wait_steps(7)
+        self.assertEqual([controller.why(node) for node in NODES],
+                         ["it runs the control plane", "someone else cordoned it", "it is paused"])
+        self.kubectl("apply", "-f-", objects=[generated_site.pod("debug", "node-2", "50m")])
+        self.kubectl("annotate", "node/node-2", "edgewise/paused-")
+        controller.wait_steps(4)
+        self.assertIn("no controller would replace", controller.why("node-2"))
+        self.deploy("disk", 1, nodeName="node-2", volumes=[{"name": "d", "hostPath": {"path": "/d"}}])
+        self.kubectl("delete", "pod/debug")
+        controller.wait_steps(4)
+        self.assertIn("local volume", controller.why("node-2"))
+        self.assertEqual((self.cordoned(), self.hook_calls()), (["node-1"], []))
+
+    def test_a_kill_after_every_write_of_a_drain_repeats_nothing(self):
+        writes = []
+
+        def kill_after(request, forward):
+            reply = forward()
+            if request.command != "GET" and any(
+                    kind in request.path for kind in ("/nodes/", "/deployments/", "/eviction")):
+                writes.append((request.path, request.body))
+                # The last write is followed by the hook, which kills in its turn.
+                if b'\\"off\\"' not in request.body:
+                    self.controllers[-1].process.kill()
+            return reply
+
+        (self.folder / "hook.mode").write_text("kill")
+        kubeconfig = self.proxy(kill_after)
+        self.start_with_a_pod_to_move(BOTH, kubeconfig=kubeconfig)
+        while not self.hook_calls():
+            eventually(lambda: self.controllers[-1].process.poll() or self.hook_calls(), "a kill")
+            self.assertGreaterEqual(self.ready("shop"), 3)
+            self.assertLessEqual(self.replicas("shop"), 4)
+            self.controllers[-1].process.wait()
+            self.start(None, BOTH, kubeconfig=kubeconfig)
+        self.controllers[-1].wait_steps(2)
+        self.assertGreaterEqual(len(self.controllers), 6)
+        self.assertEqual(max(collections.Counter(writes).values()), 1)
+        self.assertEqual([call[0] for call in self.hook_calls()], ["stop"])
+
+        self.controllers[-1].kill()
+        (self.folder / "hook.mode").unlink()
+        restore = ["restore", "--kubeconfig", self.cluster.kubeconfig, "--namespace=web"]
+        self.assertIn("give --power-hook", run(*restore, status=3).stdout)
+        run(*restore, "--power-hook", self.hook)
+        self.assertEqual((self.cordoned(), self.hook_calls()[-1][0]), ([], "start"))
+
+    def test_a_kill_just_before_the_hook_leaves_no_node_forgotten(self):
+        def kill_at_off(request, forward):
+            reply = forward()
+            if b'\\"off\\"' in request.body:
+                self.controllers[-1].kill()
+            return reply
+
+        self.start_with_a_pod_to_move(BOTH, kubeconfig=self.proxy(kill_at_off)).process.wait(60)
+        (node,) = self.cordoned()
+        self.start(None, BOTH, "--shutdown-timeout=2s").wait_for("DidNotStop")
+        self.assertNotIn(node, self.cordoned())
+
+    def test_it_carries_on_through_refusals_and_an_outage(self):
+        refusals = [(409, b"{}"), (410, b"{}"), (429, b"slow down", ("Retry-After", "1"))]
+        left = {"GET": list(refusals), "PATCH": list(refusals)}
+        outage = []
+
+        def disturb(request, forward):
+            if "/eviction" in request.path and not outage:
+                outage.append(time.monotonic() + 60)
+            if outage and time.monotonic() < outage[0]:
+                return None, b""
+            if left.get(request.command) and "/nodes" in request.path:
+                return left[request.command].pop()
+            return forward()
+
+        controller = self.start_with_a_pod_to_move(BOTH, kubeconfig=self.proxy(disturb))
+        eventually(self.hook_calls, "a node off", 120 + LEASE_S)
+        self.assertEqual((left, len(outage)), ({"GET": [], "PATCH": []}, 1))
+        self.wait_ready("shop", 3)
+        self.assertIsNone(controller.process.poll())
+
+    def test_a_hook_that_fails_or_hangs_is_reported_and_not_tried_again_soon(self):
+        (self.folder / "hook.mode").write_text("fail")
+        controller = self.start_with_a_pod_to_move(BOTH, "--hook-timeout=3s")
+        controller.wait_for("HookFailed")
+        (self.folder / "hook.mode").write_text("hang")
+        eventually(lambda: controller.codes().count("HookFailed") == 3, "each node tried")
+        controller.wait_steps(4)
+        self.assertEqual(sorted(call[1] for call in self.hook_calls()), NODES)
+        self.assertEqual(self.cordoned(), [])
+        self.assertIn("the next is at", controller.why("node-0"))
+        self.assertIn("ran for over 3s", controller.log.read_text())
+
+    def test_a_server_that_stays_off_is_replaced_and_no_data_starts_all(self):
+        self.deploy("shop", 1)
+        self.demand["shop"] = 10
+        controller = self.start(self.plan(plans.kpa()), BOTH)
+        eventually(lambda: len(self.hook_calls()) == 2, "two nodes off")
+        self.fault = "503"
+        eventually(lambda: len(self.hook_calls()) == 4 and not self.cordoned(), "every node on")
+        self.fault = None
+        eventually(lambda: len(self.hook_calls()) == 6, "two nodes off again")
+        controller.wait_steps(3)
+
+        first, second = self.cordoned()
+        (self.folder / "hook.mode").write_text(f"ignore {first}")
+        self.demand["shop"] = 60
+        self.wait_ready("shop", 6)
+        self.assertEqual([call[:2] for call in self.hook_calls()[6:]],
+                         [("start", first), ("start", second)])
+        self.assertIn("ServerLost", controller.codes())
