@@ -18,10 +18,10 @@ include(cmake/layers.cmake)
 include(cmake/embed.cmake)
 
 foreach(layer IN LISTS EDGEWISE_LAYERS)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
+
+include(cmake/release.cmake)
 
 if(EDGEWISE_TESTS)
   enable_testing()

@@ -25,17 +25,18 @@ install_missing() {
 }
 
 install_build_packages() {
-  install_missing g++ cmake ninja-build ccache tzdata \
+  install_missing g++ cmake ninja-build ccache dpkg-dev file tzdata \
     libboost-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev libicu-dev libjs-dygraphs \
     libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev \
     coinor-libclp-dev libeigen3-dev libhwy-dev pkgconf libcurl4-openssl-dev \
     libcivetweb-dev libsimdjson-dev prometheus-cpp-dev \
-    libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3 python3-simpy3 python3-yaml
+    libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3
 }
 
 # Debian starts Prometheus as a service once it is installed. The tests need only its programs.
 install_test_packages() {
-  install_missing curl openssl prometheus
+  install_missing chromium curl hey openssl prometheus \
+    python3-jsonschema python3-simpy3 python3-yaml
 }
 
 # Into the folder given. Debian has no Kubernetes servers; conda-forge does.

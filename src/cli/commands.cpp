@@ -10,16 +10,19 @@ Command demand_command();
 Command calibrate_command();
 Command run_command();
 Command restore_command();
+Command fleet_command();
 Command mdp_command();
 Command train_command();
 Command quota_command();
 Command overcommit_command();
 Command pack_command();
+Command manual_command();
 
 std::vector<Command> all_commands() {
-  return {plan_command(),      replay_command(), init_command(),       demand_command(),
-          calibrate_command(), run_command(),    restore_command(),    mdp_command(),
-          train_command(),     quota_command(),  overcommit_command(), pack_command()};
+  return {plan_command(),      replay_command(), init_command(),    demand_command(),
+          calibrate_command(), run_command(),    restore_command(), fleet_command(),
+          mdp_command(),       train_command(),  quota_command(),   overcommit_command(),
+          pack_command(),      manual_command()};
 }
 
 }  // namespace edgewise

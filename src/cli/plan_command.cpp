@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/search_flags.h"
 #include "cli/site_io.h"
 #include "cli/site_workloads.h"
 #include "formats/json_text.h"
@@ -7,48 +8,15 @@
 #include "formats/plan_file.h"
 #include "formats/summary.h"
 #include "model/capacity.h"
-#include "packing/methods.h"
-#include "policy/registry.h"
 
 namespace edgewise {
 namespace {
 
 struct PlanOptions {
   SiteOptions site;
-  std::vector<std::string> scale;
-  std::vector<std::string> share;
-  std::vector<std::string> overcommit;
-  std::vector<std::string> placement;
-  std::vector<std::string> power;
-  std::string objective = "energy";
+  SearchFlags search;
   bool size = false;
 };
-
-std::set<std::string> known_methods(std::string_view flag, const std::vector<std::string>& names,
-                                    const std::vector<std::string_view>& known) {
-  for (const std::string& name : names) {
-    if (std::ranges::find(known, name) == known.end()) {
-      throw InputError(
-          fmt::format("{}: '{}': unknown method; {}", flag, excerpt(name), suggest(name, known)));
-    }
-  }
-  return {names.begin(), names.end()};
-}
-
-SearchOptions search_options(const CommonOptions& common, const PlanOptions& options) {
-  if (options.objective != "energy" && options.objective != "pod-hours") {
-    throw InputError(
-        fmt::format("--objective: '{}': write energy or pod-hours", excerpt(options.objective)));
-  }
-  return {.scale = known_methods("--scale", options.scale, names_of(scaling_methods())),
-          .share = known_methods("--share", options.share, names_of(sharing_methods())),
-          .overcommit =
-              known_methods("--overcommit", options.overcommit, names_of(overcommit_methods())),
-          .power = known_methods("--power", options.power, names_of(power_methods())),
-          .objective = options.objective == "energy" ? Objective::energy : Objective::pod_hours,
-          .seed = common.seed,
-          .progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
-}
 
 bool report_impossible_tenants(const CommonOptions& common, const Scenario& scenario) {
   std::map<std::string, std::string> causes;
@@ -80,10 +48,8 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
 }
 
 ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
-  const SearchOptions search = search_options(common, options);
-  const HostingOptions hosting{
-      known_methods("--placement", options.placement, packing::placement_method_names()),
-      search.overcommit, common.seed};
+  const SearchOptions search = options.search.search_options(common.seed);
+  const HostingOptions hosting = options.search.hosting_options(common.seed);
   Scenario scenario = load_scenario(common, options.site, plan_needs);
   if (!host_workloads(common, hosting, std::nullopt, scenario) ||
       report_impossible_tenants(common, scenario)) {
@@ -105,15 +71,7 @@ Command plan_command() {
   const auto options = std::make_shared<PlanOptions>();
   std::vector<Flag> flags = site_flags(options->site);
   flags.push_back(runs_flag(options->site));
-  for (const auto& [flag, methods] : {std::pair{"--scale", &options->scale},
-                                      {"--share", &options->share},
-                                      {"--overcommit", &options->overcommit},
-                                      {"--placement", &options->placement},
-                                      {"--power", &options->power}}) {
-    flags.push_back({flag, CommaSeparated{methods}, "Recommend only these methods", "A,B"});
-  }
-  flags.push_back({"--objective", &options->objective, "What to minimise (default energy)",
-                   "energy|pod-hours"});
+  options->search.add_to(flags);
   flags.push_back({"--size", &options->size, "Also find the fewest servers that will do"});
   return {.name = "plan",
           .job = "Fit policies, choose one and replay the held-out window",

@@ -147,7 +147,8 @@ ClusterPod pod_from(const Json& object) {
                  .requests = {.pods = 1},
                  .labels = part_of(object, {"metadata", "labels"})};
   // A Deployment names each ReplicaSet after itself and the hash in its pods' labels.
-  const std::string hash = '-' + text_of(pod.labels, {"pod-template-hash"});
+  pod.template_hash = text_of(pod.labels, {"pod-template-hash"});
+  const std::string hash = '-' + pod.template_hash;
   if (const std::string set = text_of(owner, {"name"});
       kind == "ReplicaSet" && set.ends_with(hash)) {
     pod.deployment = set.substr(0, set.size() - hash.size());

@@ -36,8 +36,9 @@ struct ClusterPod {
   std::string kubernetes_namespace;
   std::string name;
   std::string uid;
-  std::string node;          // empty until it is scheduled
-  std::string deployment;    // empty if it belongs to none
+  std::string node;        // empty until it is scheduled
+  std::string deployment;  // empty if it belongs to none
+  std::string template_hash;
   bool is_per_node = false;  // a DaemonSet's, or a static pod
   bool is_ready = false;
   bool is_ending = false;

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <system_error>
 #include <thread>
 
@@ -28,7 +29,14 @@ std::vector<char*> null_ended(std::vector<std::string>& texts) {
   return pointers;
 }
 
-pid_t spawn(std::vector<std::string>& command, std::vector<std::string>& environment, int output) {
+struct SpawnOptions {
+  std::optional<int> output;  // none drops it
+  int errors = STDERR_FILENO;
+  bool has_own_group = false;
+};
+
+pid_t spawn(std::vector<std::string>& command, std::vector<std::string> environment,
+            const SpawnOptions& options) {
   const std::vector<std::string> added = environment;
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string_view own = *variable;
@@ -42,11 +50,15 @@ pid_t spawn(std::vector<std::string>& command, std::vector<std::string>& environ
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  // In a group of its own, so that a time-out also ends what it has started.
+  if (options.output) {
+    posix_spawn_file_actions_adddup2(&actions, *options.output, STDOUT_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  }
+  posix_spawn_file_actions_adddup2(&actions, options.errors, STDERR_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  posix_spawnattr_setflags(&attributes, options.has_own_group ? POSIX_SPAWN_SETPGROUP : 0);
   pid_t child = 0;
   const int error = posix_spawnp(&child, command.front().c_str(), &actions, &attributes,
                                  null_ended(command).data(), null_ended(environment).data());
@@ -71,7 +83,9 @@ std::string output_of(std::vector<std::string> command, std::vector<std::string>
   const PipeEnd reading(fdopen(ends[0], "r"), std::fclose);
   const PipeEnd writing(fdopen(ends[1], "w"), std::fclose);
   fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  const pid_t child = spawn(command, environment, ends[1]);
+  // In a group of its own, so that a time-out also ends what it has started.
+  const pid_t child =
+      spawn(command, std::move(environment), {.output = ends[1], .has_own_group = true});
 
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(timeout_s);
   std::string output;
@@ -97,6 +111,22 @@ std::string output_of(std::vector<std::string> command, std::vector<std::string>
                                  : "a signal ended it");
   }
   return output;
+}
+
+Ended run_to_end(std::vector<std::string> command) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> messages(std::tmpfile(), std::fclose);
+  if (!messages) {
+    throw std::system_error(errno, std::generic_category(), "no temporary file");
+  }
+  const pid_t child = spawn(command, {}, {.errors = fileno(messages.get())});
+  int status = 0;
+  waitpid(child, &status, 0);
+  Ended ended{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+              std::string(std::ftell(messages.get()), ' ')};
+  std::rewind(messages.get());
+  ended.messages.resize(
+      std::fread(ended.messages.data(), 1, ended.messages.size(), messages.get()));
+  return ended;
 }
 
 std::string own_host_name() {

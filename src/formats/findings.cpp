@@ -131,7 +131,7 @@ std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& eva
           format_timestamp(scenario.history.start + score.worst_hour_start)));
     }
   }
-  std::ranges::move(what_if_sentences(scenario, evaluation), std::back_inserter(lines));
+
   if (const auto keys = missing_queries(site, verdict.policy); evaluation.fitted && !keys.empty()) {
     lines.push_back(fmt::format(
         "To run live, this plan needs queries that the site file lacks: {}{}.", keys.front(),
@@ -161,8 +161,11 @@ std::string findings_text(const Scenario& scenario, const Evaluation& evaluation
       describe_window(scenario.history, scenario.held_out), observed_text(site, evaluation),
       to_text(results_table(evaluation)), to_text(tenants_table(site, evaluation.verdict())),
       verdict_sentence(site, evaluation));
-  for (const std::string& remark : remarks(scenario, evaluation)) {
-    text += remark + '\n';
+  for (const auto& lines :
+       {remarks(scenario, evaluation), what_if_sentences(scenario, evaluation)}) {
+    for (const std::string& line : lines) {
+      text += line + '\n';
+    }
   }
   return text;
 }

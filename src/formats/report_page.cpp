@@ -35,19 +35,33 @@ mustache::list text_list(const std::vector<std::string>& texts) {
 }
 
 mustache::data table_data(const TextTable& table) {
-  const auto cells_of = [&](const std::vector<std::string>& row) {
+  const auto cells_of = [&](const std::vector<std::string>& row, const std::string& link) {
     mustache::list cells;
     for (std::size_t column = 0; column < row.size(); ++column) {
-      cells.emplace_back(
-          mustache::object{{"text", row[column]}, {"numeric", holds_numbers(table, column)}});
+      cells.emplace_back(mustache::object{{"text", row[column]},
+                                          {"numeric", holds_numbers(table, column)},
+                                          {"has_link", column == 0 && !link.empty()},
+                                          {"link", link}});
     }
     return cells;
   };
   mustache::list rows;
   for (const auto& row : table.rows) {
-    rows.emplace_back(mustache::object{{"cells", cells_of(row)}});
+    const std::string link = rows.size() < table.links.size() ? table.links[rows.size()] : "";
+    rows.emplace_back(mustache::object{{"cells", cells_of(row, link)}});
   }
-  return mustache::object{{"headings", cells_of(table.headings)}, {"rows", rows}};
+  return mustache::object{{"headings", cells_of(table.headings, "")}, {"rows", rows}};
+}
+
+mustache::list bars_data(const std::vector<Bar>& bars) {
+  mustache::list data;
+  for (const auto& [label, length, text] : bars) {
+    const double longest = std::max(1e-9, std::ranges::max(bars, {}, &Bar::length).length);
+    data.emplace_back(mustache::object{{"label", label},
+                                       {"percent", fmt::format("{:.1f}", 100 * length / longest)},
+                                       {"text", text}});
+  }
+  return data;
 }
 
 // Five digits are more than a screen shows, and keep the file small.
@@ -68,8 +82,17 @@ mustache::data plot_data(const Plot& plot) {
     std::ranges::transform(line.values, std::back_inserter(values), shown_number);
     lines.push_back({{"name", line.name}, {"values", std::move(values)}});
   }
-  const Json data = {
-      {"x", plot.x}, {"x_label", plot.x_label}, {"steps", plot.steps}, {"lines", lines}};
+  Json bands = Json::array();
+  for (const PlotBand& band : plot.bands) {
+    Json spans = Json::array();
+    for (const auto& [from, to, state] : band.spans) {
+      spans.push_back({from, to, state});
+    }
+    bands.push_back({{"name", band.name}, {"spans", std::move(spans)}});
+  }
+  const Json data = {{"x", plot.x},         {"x_label", plot.x_label},
+                     {"steps", plot.steps}, {"lines", lines},
+                     {"bands", bands},      {"band_states", plot.band_states}};
   return mustache::object{{"title", plot.title},
                           {"y_label", plot.y_label},
                           {"x_label", plot.x_label.empty() ? "UTC" : plot.x_label},
@@ -103,6 +126,8 @@ mustache::data section_data(const ReportSection& section) {
                           {"paragraphs", text_list(section.paragraphs)},
                           {"has_bullets", !section.bullets.empty()},
                           {"bullets", text_list(section.bullets)},
+                          {"has_bars", !section.bars.empty()},
+                          {"bars", bars_data(section.bars)},
                           {"tables", tables},
                           {"plots", plots},
                           {"maps", maps}};
@@ -115,10 +140,15 @@ std::string to_html(const ReportPage& page) {
   for (const ReportSection& section : page.sections) {
     sections.push_back(section_data(section));
   }
+  mustache::list tiles;
+  for (const auto& [label, value, note] : page.tiles) {
+    tiles.emplace_back(mustache::object{{"label", label}, {"value", value}, {"note", note}});
+  }
   return mustache::mustache(page_template)
       .render(mustache::object{{"title", page.title},
                                {"verdict", page.verdict},
                                {"good", page.verdict_is_good},
+                               {"tiles", tiles},
                                {"sections", sections},
                                {"style", std::string(dygraphs_style) + page_style},
                                {"dygraphs", dygraphs_script},

@@ -1,6 +1,7 @@
 #include "formats/site_plots.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace edgewise {
@@ -51,6 +52,23 @@ class PlotSteps {
   std::size_t minutes_a_step_ = 1;
 };
 
+std::vector<PlotBand> server_bands(const Scenario& scenario, const Recording& recording) {
+  std::vector<PlotBand> bands;
+  for (const Server& server : scenario.site.servers) {
+    bands.push_back({server.name});
+  }
+  const UnixTime origin = scenario.history.start;
+  for (const auto& [time, server, state] : recording.server_events) {
+    std::vector<PlotBand::Span>& spans = bands[server].spans;
+    const UnixTime from = std::round(origin + time);
+    if (!spans.empty()) {
+      spans.back().to = from;
+    }
+    spans.push_back({from, origin + recording.end, static_cast<std::size_t>(state)});
+  }
+  return bands;
+}
+
 }  // namespace
 
 std::vector<Plot> site_plots(const Scenario& scenario, const Evaluation& evaluation) {
@@ -78,16 +96,15 @@ std::vector<Plot> site_plots(const Scenario& scenario, const Evaluation& evaluat
     }));
   }
 
-  Plot servers = steps.plot("Servers on", "booting ones included");
+  Plot servers = steps.plot("Each server", "");
+  servers.bands = server_bands(scenario, recording);
+  servers.band_states = {"on", "booting", "off"};
   Plot power = steps.plot("Power", "watts");
   for (const Result& result : evaluation.results) {
     if (&result != &evaluation.results.front() && &result != &evaluation.verdict()) {
       continue;
     }
     const std::vector<SiteMinute>& minutes = result.recording.site;
-    servers.lines.push_back(steps.line(result.key, [&](std::size_t at) {
-      return minutes[at].server_s / recording.length_of(at);
-    }));
     power.lines.push_back(steps.line(
         result.key, [&](std::size_t at) { return minutes[at].joules / recording.length_of(at); }));
   }

@@ -9,7 +9,12 @@
 #include "formats/hosting_outputs.h"
 #include "formats/manifests.h"
 #include "formats/observed.h"
+#include "formats/savings.h"
 #include "formats/site_plots.h"
+#include "formats/site_verdict.h"
+#include "formats/timestamps.h"
+#include "formats/what_if_text.h"
+#include "planner/diagnosis.h"
 #include "policy/registry.h"
 
 namespace edgewise {
@@ -30,6 +35,24 @@ ReportSection results_section(const Scenario& scenario, const Evaluation& evalua
         "SLOs can go below the lower bound.");
   }
   return section;
+}
+
+ReportSection worst_hours_section(const Scenario& scenario, const Result& result) {
+  const Site site = with_cpu_requests(scenario.site, result.policy);
+  TextTable table{.headings = {"Tenant", "From", "Late or lost", "Cause"}};
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    const TenantScore& score = result.score().tenants[tenant];
+    const Window hour{.start = score.worst_hour_start, .end = score.worst_hour_start + hour_s};
+    table.rows.push_back(
+        {site.tenants[tenant].name,
+         format_local(scenario.history.start + hour.start, "%a %d %b %H:%M", "UTC"),
+         fmt::format("{:.2f}%", 100 * (1 - score.worst_hour_within)),
+         score.worst_hour_within < 1 ? cause_of_miss(site, tenant, result.recording, hour) : "-"});
+  }
+  return {.heading = "Each tenant's worst hour",
+          .paragraphs = {"An SLO is a share of all requests in its window, so one hour may be far "
+                         "worse and the SLO still hold. Times are UTC."},
+          .tables = {table}};
 }
 
 std::string describe_growth(const HpaRules& rules) {
@@ -113,19 +136,33 @@ ReportSection limits_section(const Scenario& scenario) {
 }  // namespace
 
 ReportPage site_report(const Scenario& scenario, const Evaluation& evaluation) {
+  const Site& site = scenario.site;
   const Result& verdict = evaluation.verdict();
-  ReportPage page{
-      .title = fmt::format("edgewise: {}", scenario.site.name),
-      .verdict = verdict_sentence(scenario.site, evaluation),
-      .verdict_is_good = verdict.score().slo_met,
-      .sections = {results_section(scenario, evaluation),
-                   settings_section(scenario.site, verdict.policy),
-                   {.heading = "Over time",
-                    .paragraphs = {"Drag across a plot to zoom them all; double-click to go back."},
-                    .plots = site_plots(scenario, evaluation)}}};
+  ReportPage page{.title = fmt::format("edgewise: {}", site.name),
+                  .verdict = verdict_sentence(site, evaluation),
+                  .verdict_is_good = verdict.score().slo_met,
+                  .tiles = verdict_tiles(site, evaluation)};
+  std::vector<ReportSection>& sections = page.sections;
   if (evaluation.fitted) {
-    page.sections.push_back(autocorrelation_section(scenario));
-    page.sections.push_back(candidates_section(scenario, evaluation));
+    sections = {what_to_apply(site, evaluation), savings_section(evaluation)};
+  }
+  sections.push_back(results_section(scenario, evaluation));
+  if (auto sentences = what_if_sentences(scenario, evaluation); !sentences.empty()) {
+    sections.push_back({.heading = verdict.score().slo_met ? "Headroom" : "What would mend it",
+                        .bullets = std::move(sentences)});
+  }
+  sections.push_back(
+      {.heading = "Over time",
+       .paragraphs =
+           {"Drag across a plot, or pinch it, to zoom them all; double-click to go back."},
+       .plots = site_plots(scenario, evaluation)});
+  if (!site.tenants.empty()) {
+    sections.push_back(worst_hours_section(scenario, verdict));
+  }
+  sections.push_back(settings_section(site, verdict.policy));
+  if (evaluation.fitted) {
+    sections.push_back(autocorrelation_section(scenario));
+    sections.push_back(candidates_section(scenario, evaluation));
   }
   page.sections.push_back(limits_section(scenario));
   add_hosting_to_report(scenario, page);

@@ -8,6 +8,7 @@
 #include "formats/hosting_outputs.h"
 #include "formats/json_text.h"
 #include "formats/observed.h"
+#include "formats/savings.h"
 #include "formats/tariff.h"
 #include "formats/timestamps.h"
 #include "formats/what_if_text.h"
@@ -47,6 +48,7 @@ Json tenant_result(const Scenario& scenario, const Result& result, std::size_t t
       {"requests", std::llround(score.requests.offered)},
       {"within", score.within},
       {"loss", score.loss},
+      {"budget_spent", score.budget_spent},
       {"worst_hour_within", score.worst_hour_within},
       {"worst_hour_start", format_timestamp(scenario.history.start + score.worst_hour_start)},
       {"worst_day_within", score.worst_day_within},
@@ -77,6 +79,7 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
                {"server_hours", score.server_hours},
                {"power_cycles", score.power_cycles},
                {"methods", site_methods(result.policy)}};
+  json["kwh_a_year"] = kwh_a_year(score);
   add_tariff(scenario.site, score.energy_kwh, json);
   if (result.runs.size() > 1) {
     json["runs"] = result.runs.size();
@@ -140,6 +143,7 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   if (evaluation.fitted) {
     summary["fitted"] = window_to_json(scenario.history, *evaluation.fitted);
     summary["diagnosis"] = autocorrelations_to_json(scenario);
+    summary["savings"] = savings_to_json(saving_steps(evaluation));
   }
   summary["lower_bound_kwh"] = evaluation.lower_bound_kwh;
   summary["assumed"] = scenario.assumed;

@@ -8,7 +8,7 @@ namespace edgewise {
 namespace {
 
 std::string yearly_amounts(const Site& site, const Score& score) {
-  const double kwh = score.energy_kwh / score.hours * 365 * 24;
+  const double kwh = kwh_a_year(score);
   std::vector<std::string> amounts;
   if (site.price_per_kwh) {
     amounts.push_back(fmt::format("{:.0f}{}{}", kwh * *site.price_per_kwh,

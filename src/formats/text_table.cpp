@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace edgewise {
 namespace {
@@ -41,6 +42,11 @@ std::string to_text(const TextTable& table) {
     text.erase(text.find_last_not_of(' ') + 1);
   }
   return fmt::format("{}\n", fmt::join(texts, "\n"));
+}
+
+std::string grouped_number(double value) {
+  const std::int64_t whole = std::llround(value);
+  return fmt::format("{}{}", whole < 0 ? "-" : "", fmt::group_digits(std::abs(whole)));
 }
 
 std::string on_one_line(std::string text) {

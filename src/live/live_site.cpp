@@ -130,10 +130,14 @@ std::string LiveSite::why_it_stays_on(const Server& server, const Snapshot::Node
   }
   for (const ClusterPod* pod : node.pods) {
     const auto owner = snapshot_.deployments.find(deployment_of(*pod));
-    if (owner != snapshot_.deployments.end() && !pod->is_ending) {
-      if (const std::string why = parts_.scale->why_hands_off(owner->second); !why.empty()) {
-        return fmt::format("it has a pod of {}, which is {}", owner->first, why);
-      }
+    if (owner == snapshot_.deployments.end() || pod->is_ending) {
+      continue;
+    }
+    // Replacements would be split between the old pods and the new.
+    const std::string why =
+        owner->second.is_rolling_out() ? "rolling out" : parts_.scale->why_hands_off(owner->second);
+    if (!why.empty()) {
+      return fmt::format("it has a pod of {}, which is {}", owner->first, why);
     }
   }
   if (const UnixTime retry_at = parts_.power->mark_of(server.name)->retry_at;

@@ -13,6 +13,11 @@ int Snapshot::Deployment::replicas() const {
   return hpa && asked > 0 ? std::clamp(asked, hpa->setting.least, hpa->setting.most) : asked;
 }
 
+bool Snapshot::Deployment::is_rolling_out() const {
+  return std::ranges::adjacent_find(pods, std::not_equal_to{}, &ClusterPod::template_hash) !=
+         pods.end();
+}
+
 int Snapshot::Deployment::ready_outside(const std::string& node) const {
   return static_cast<int>(std::ranges::count_if(
       pods, [&](const ClusterPod* pod) { return pod->is_ready && pod->node != node; }));

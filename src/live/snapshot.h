@@ -21,6 +21,7 @@ struct Snapshot {
     const Scalable& scalable() const { return hpa ? *hpa : object->scalable; }
     bool is_paused() const { return object->scalable.is_paused || scalable().is_paused; }
     int replicas() const;  // once its HPA has taken its bounds in
+    bool is_rolling_out() const;
     int ready_outside(const std::string& node) const;
   };
 

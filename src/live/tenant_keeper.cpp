@@ -113,8 +113,12 @@ TenantObservation TenantKeeper::observe(const Snapshot::Deployment* deployment, 
 
 bool TenantKeeper::awaits_its_patch() const {
   const Millicores before = plan_->as_written.tenants[index_].pod.cpu_request;
-  return deployment_ != nullptr && tenant().pod.cpu_request < before &&
-         deployment_->object->cpu_request >= before;
+  if (deployment_ == nullptr || tenant().pod.cpu_request >= before) {
+    return false;
+  }
+  return deployment_->object->cpu_request >= before ||
+         std::ranges::any_of(deployment_->pods,
+                             [&](const ClusterPod* pod) { return pod->requests.cpu >= before; });
 }
 
 bool TenantKeeper::has_seen_a_window() const {
@@ -149,9 +153,8 @@ std::optional<ScaleSetting> TenantKeeper::want(const Advice& advice, Journal& jo
   }
   if (awaits_its_patch()) {
     journal.warn(subject(), "RequestTooHigh",
-                 fmt::format("its pods request {} and the plan counts on {}; apply its patch in "
-                             "manifests/pods/",
-                             format_cpu(deployment_->object->cpu_request),
+                 fmt::format("its pods request more than the {} that the plan counts on; apply its "
+                             "patch in manifests/pods/",
                              format_cpu(tenant().pod.cpu_request)));
     // So many large pods would crowd the other tenants out.
     if (pods_follow_servers(plan_->policy)) {

@@ -75,8 +75,8 @@ std::string cause_of_miss(const Site& site, std::size_t tenant, const Recording&
   }
   std::map<std::string_view, double> misses;
   double total = 0;
-  for (std::size_t minute = recording.minute_at(window.start); minute < recording.minutes();
-       ++minute) {
+  for (std::size_t minute = recording.minute_at(window.start);
+       minute < recording.minutes() && recording.start_of(minute) < window.end; ++minute) {
     const RequestCounts& requests = recording.tenants[tenant][minute].requests;
     misses[circumstance(site, tenant, recording, minute)] += requests.late + requests.lost;
     total += requests.late + requests.lost;

@@ -43,6 +43,21 @@ SizeResult evaluate_size(const std::optional<SiteSize>& size, std::uint64_t seed
           replay_held_out(size->scenario, size->policy, {seed}).score()};
 }
 
+std::optional<Score> score_of_power_alone(const Scenario& scenario, const SearchResult& found,
+                                          std::uint64_t seed) {
+  const Policy& tuned = found.candidates[found.tuned_hpa].policy;
+  const auto alone = std::ranges::find_if(found.candidates, [&](const Candidate& candidate) {
+    const Policy& policy = candidate.policy;
+    return policy.scale == tuned.scale && policy.cpu_requests == tuned.cpu_requests &&
+           policy.power.method == rival_power;
+  });
+  if (alone == found.candidates.end() ||
+      found.candidates[found.rival].policy.cpu_requests == tuned.cpu_requests) {
+    return std::nullopt;
+  }
+  return replay_held_out(scenario, alone->policy, {seed}).score();
+}
+
 void ask_what_if(const Scenario& scenario, const SearchOptions& options, const Growth& growth,
                  Evaluation& evaluation) {
   const Result& verdict = evaluation.verdict();
@@ -94,7 +109,9 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
   const Policy& recommended = found.candidates[found.recommended].policy;
   Evaluation evaluation;
   Growth growth;
+  std::optional<Score> power_alone;
   tbb::parallel_invoke([&] { growth = growth_survived(scenario, recommended, options.seed); },
+                       [&] { power_alone = score_of_power_alone(scenario, found, options.seed); },
                        [&] {
                          evaluation =
                              evaluate(scenario,
@@ -106,6 +123,7 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
                        });
   evaluation.fitted = fitted_window(past);
   evaluation.candidates = std::move(found.candidates);
+  evaluation.power_alone = std::move(power_alone);
   evaluation.size = std::move(size);
   ask_what_if(scenario, options, growth, evaluation);
   return evaluation;

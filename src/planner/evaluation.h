@@ -32,6 +32,7 @@ struct Evaluation {
   double lower_bound_kwh = 0;
   std::optional<Window> fitted;  // the rest comes from `plan` only
   std::vector<Candidate> candidates;
+  std::optional<Score> power_alone;  // the rival without its lower CPU requests, if it has any
   std::optional<SizeResult> size;
   std::optional<Growth> growth;  // these two if every SLO held
   std::optional<FailureCost> failure;

@@ -52,6 +52,10 @@ TenantScore score_tenant(const Slo& slo, const Recording& recording,
     score.worst_window_within = std::min(score.worst_window_within, share_within(window.counts));
     score.worst_window_loss = std::max(score.worst_window_loss, share_lost(window.counts));
   }
+  constexpr double no_budget = 1e-9;
+  score.budget_spent =
+      std::max((1 - score.worst_window_within) / std::max(no_budget, 1 - slo.within),
+               score.worst_window_loss / std::max(no_budget, slo.loss));
   const Block worst_hour = worst_of(blocks_of(minutes, first, hour_s));
   score.worst_hour_within = share_within(worst_hour.counts);
   score.worst_hour_start = recording.start_of(worst_hour.first_minute);

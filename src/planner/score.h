@@ -16,6 +16,7 @@ struct TenantScore {
   double loss = 0;
   double worst_window_within = 1;  // of the SLO's windows; without one, of the whole run
   double worst_window_loss = 0;
+  double budget_spent = 0;  // in that window; above 1, the SLO is missed
   double worst_hour_within = 1;
   Seconds worst_hour_start = 0;
   double worst_day_within = 1;

@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import re
 import subprocess
 import tempfile
 import unittest
@@ -29,6 +30,12 @@ def contents(folder):
         str(path.relative_to(folder)): path.read_bytes()
         for path in folder.rglob("*") if path.is_file()
     }
+
+
+def commands_in(page):
+    """The lines of a Markdown page's `sh` blocks, with continued lines joined."""
+    blocks = re.findall("```sh\n(.*?)```", page.read_text(), re.DOTALL)
+    return "".join(blocks).replace("\\\n", "").splitlines()
 
 
 class ProgramTest(unittest.TestCase):

@@ -53,3 +53,12 @@ def write_site(folder, demand=None, slowness=1):
     site = {"holdout": "1d", "metrics": metrics, "servers": servers, "tenants": tenants}
     (folder / "small.yaml").write_text(yaml.safe_dump(site))
     return folder / "small.yaml"
+
+
+def light_demand(tenants):
+    return {name: [math.ceil(count / 10) for count in requests_a_minute()[name]] for name in tenants}
+
+
+def write_light_site(folder, tenants):
+    """A tenth of the requests, each ten times as heavy, which plans several times as fast."""
+    return write_site(folder, light_demand(tenants), slowness=10)

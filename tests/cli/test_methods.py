@@ -1,6 +1,5 @@
 """What must hold for every method in the registry, which the program itself lists."""
 
-import math
 import re
 
 import small_site
@@ -22,12 +21,8 @@ def events_before_the_change(out):
 
 class EveryMethod(ProgramTest):
     def write_sites(self, tenants):
-        # A tenth of the small site's requests, each ten times as heavy.
-        demand = {
-            name: [math.ceil(count / 10) for count in counts]
-            for name, counts in small_site.requests_a_minute().items() if name in tenants
-        }
-        self.site = small_site.write_site(self.folder / "site", demand, slowness=10)
+        self.site = small_site.write_light_site(self.folder / "site", tenants)
+        demand = small_site.light_demand(tenants)
         demand["shop"][CHANGE_S // 60:] = [25] * (small_site.MINUTES - CHANGE_S // 60)
         self.changed_site = small_site.write_site(self.folder / "changed", demand, slowness=10)
 

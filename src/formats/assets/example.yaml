@@ -4,8 +4,11 @@ version: 1
 name: sample (generated demand)
 timezone: UTC                        # of timestamps that give no offset
 holdout: 30%                         # the end of the history: never fitted on, only replayed
-metrics: {interval: 15s, lag: 5s}    # how often metrics are taken, and how late they arrive
+metrics: {interval: 30s, lag: 5s}    # how often metrics are taken, and how late they arrive
 min_servers: 1                       # never fewer powered
+price_per_kwh: 0.25                  # these three only add to the report
+currency: EUR
+co2_per_kwh: 350                     # grams
 
 servers:
   - name: edge                       # edge-1 to edge-8; add more groups for other hardware

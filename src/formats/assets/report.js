@@ -2,6 +2,11 @@
 
 // Okabe and Ito's palette, which colour-blind readers can tell apart.
 const colours = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+// Past the palette, the stroke tells lines apart.
+const strokes = [{css: "solid"}, {css: "dashed", pattern: [7, 3]}, {css: "dotted", pattern: [2, 2]}];
+const strokeOf = (index) => strokes[Math.floor(index / colours.length) % strokes.length];
+// They differ in lightness too, for print.
+const bandColours = ["#0072b2", "#e69f00", "#edf0f4"];
 const timePlots = [];
 let zooming = false;
 
@@ -16,14 +21,18 @@ function zoomTogether(source, isFirstDraw) {
 }
 
 // dygraphs would write names as markup, so it gets only numbers and the legend is built here.
-function legendOf(lines, shown) {
+function legendOf(data, shown) {
   const legend = document.createDocumentFragment();
-  lines.forEach((line, index) => {
-    const series = shown.series[index];
+  const add = (text, border) => {
     const entry = legend.appendChild(document.createElement("span"));
-    entry.appendChild(document.createElement("i")).style.color = series.color;
-    entry.append(line.name + (Number.isFinite(series.y) ? ": " + series.y : ""));
+    entry.appendChild(document.createElement("i")).style.borderTop = border;
+    entry.append(text);
+  };
+  data.lines.forEach((line, index) => {
+    const {y, color} = shown.series[index];
+    add(line.name + (Number.isFinite(y) ? ": " + y : ""), `3px ${strokeOf(index).css} ${color}`);
   });
+  data.band_states.forEach((state, index) => add(state, `10px solid ${bandColours[index]}`));
   if (shown.x !== undefined) {
     legend.appendChild(document.createElement("span")).append("at " + shown.xHTML);
   }
@@ -34,18 +43,60 @@ function dataOf(figure) {
   return JSON.parse(figure.querySelector("script").textContent);
 }
 
+function drawBands(bands, context, area, plot) {
+  const height = area.h / bands.length;
+  const xOf = (time) => Math.max(area.x, plot.toDomXCoord(time * 1000));
+  context.font = "12px system-ui, sans-serif";
+  context.textBaseline = "middle";
+  context.textAlign = "right";
+  bands.forEach(({name, spans}, row) => {
+    const top = area.y + row * height;
+    for (const [from, to, state] of spans.filter((span) => xOf(span[1]) > area.x)) {
+      context.fillStyle = bandColours[state];
+      context.fillRect(xOf(from), top, Math.max(1, xOf(to) - xOf(from)), height * 0.85);
+    }
+    if (height >= 12) {
+      context.fillStyle = "#566070";
+      context.fillText(name, area.x - 4, top + height * 0.45, area.x - 4);
+    }
+  });
+}
+
+function bandOptions(figure, bands) {
+  figure.querySelector(".plot").style.height = Math.min(40, 2 + 1.2 * bands.length) + "rem";
+  return {
+    axes: {y: {ticker: () => [], drawGrid: false}},
+    valueRange: [0, 1],
+    underlayCallback: (...canvas) => drawBands(bands, ...canvas),
+  };
+}
+
+function twoFingersOnly() {
+  const handlers = ["touchstart", "touchmove", "touchend"].map((name) => [name, (event, ...rest) => {
+    if (event.touches.length > 1) {
+      Dygraph.defaultInteractionModel[name](event, ...rest);
+    }
+  }]);
+  return Object.fromEntries(handlers);
+}
+
 function draw(figure) {
   const data = dataOf(figure);
   const overTime = data.x_label === "";
+  const columns = data.lines.length > 0 ? data.lines : [{values: data.x.map(() => null)}];
   const rows = data.x.map((x, row) => [
     overTime ? new Date(x * 1000) : x,
-    ...data.lines.map((line) => line.values[row]),
+    ...columns.map((line) => line.values[row]),
   ]);
+  const labels = columns.map((_, index) => "line " + index);
   const plot = new Dygraph(figure.querySelector(".plot"), rows, {
-    labels: ["x", ...data.lines.map((_, index) => "line " + index)],
+    ...(data.bands.length > 0 ? bandOptions(figure, data.bands) : {}),
+    labels: ["x", ...labels],
+    series: Object.fromEntries(
+        labels.map((label, index) => [label, {strokePattern: strokeOf(index).pattern}])),
     labelsDiv: figure.querySelector(".legend"),
     legend: "always",
-    legendFormatter: (shown) => legendOf(data.lines, shown),
+    legendFormatter: (shown) => legendOf(data, shown),
     labelsUTC: true,
     colors: colours,
     stepPlot: data.steps,
@@ -56,6 +107,8 @@ function draw(figure) {
     xRangePad: overTime ? 0 : 10,
     gridLineColor: "#d9dee5",
     drawCallback: overTime ? zoomTogether : null,
+    // dygraphs' own would also take a finger's drag, and a phone could not scroll past the plot.
+    interactionModel: {...Dygraph.defaultInteractionModel, ...twoFingersOnly()},
   });
   if (overTime) {
     timePlots.push(plot);
