@@ -7,6 +7,7 @@ FROM debian:12-slim
 COPY --from=build /source/build/release/edgewise_*.deb /tmp/
 RUN apt-get update \
  && apt-get install -y --no-install-recommends /tmp/edgewise_*.deb ca-certificates curl \
+ && useradd --uid 65532 edgewise \
  && rm -rf /tmp/edgewise_*.deb /var/lib/apt/lists/*
 USER 65532
 ENTRYPOINT ["edgewise"]

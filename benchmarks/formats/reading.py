@@ -30,7 +30,7 @@ def table_row(second: int) -> tuple[str, int]:
     return f"{time.isoformat()}Z,{count}\n", count
 
 
-def generate(path: pathlib.Path, header: str, step: Step, megabytes: int) -> int:
+def generate(path: pathlib.Path, header: str, step: Step, megabytes: float) -> int:
     requests = written = second = 0
     with open(path, "w") as file:
         file.write(header)
@@ -42,14 +42,14 @@ def generate(path: pathlib.Path, header: str, step: Step, megabytes: int) -> int
     return requests
 
 
-def measure(label: str, megabytes: int, command: list[str]) -> bytes:
+def measure(label: str, megabytes: float, command: list[str]) -> bytes:
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
     cpu_s = usage.ru_utime + usage.ru_stime
-    print(f"| {label} | {megabytes} | {cpu_s:.2f} | {megabytes / cpu_s:.0f} | "
+    print(f"| {label} | {megabytes:g} | {cpu_s:.2f} | {megabytes / cpu_s:.0f} | "
           f"{usage.ru_maxrss * 1024 / 10**6:.0f} |", flush=True)
     return output
 
@@ -57,20 +57,22 @@ def measure(label: str, megabytes: int, command: list[str]) -> bytes:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default=str(ROOT / "build/release/edgewise"))
-    program = parser.parse_args().program
+    parser.add_argument("--megabytes", type=int, default=1000, help="of the largest log")
+    options = parser.parse_args()
+    program, largest = options.program, options.megabytes
     print("| Input | MB | CPU s | MB/s | Peak MB |\n" + "| --- " * 5 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder) / "input"
         for label, header, step, megabytes in (
-            ("Access log", "", log_second, 250),
-            ("Access log", "", log_second, 1000),
-            ("Table", "timestamp,requests\n", table_row, 5),
-            ("Table", "timestamp,requests\n", table_row, 20),
+            ("Access log", "", log_second, largest / 4),
+            ("Access log", "", log_second, largest),
+            ("Table", "timestamp,requests\n", table_row, largest / 200),
+            ("Table", "timestamp,requests\n", table_row, largest / 50),
         ):
             requests = generate(path, header, step, megabytes)
             output = measure(label, megabytes, [program, "demand", str(path), "--json"])
             assert json.loads(output)["total"] == requests
-            if megabytes == 1000:
+            if megabytes == largest:
                 measure("The same, by awk", megabytes, ["awk", COUNT_BY_MINUTE, str(path)])
 
 

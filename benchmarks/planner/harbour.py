@@ -1,6 +1,6 @@
 """Times `replay` and `plan` on the harbour site, beside a bare SimPy model of one tenant.
 
-Usage: /usr/bin/python3 benchmarks/planner/harbour.py DATA
+Usage: /usr/bin/python3 benchmarks/planner/harbour.py DATA [PLAN FLAGS]
 DATA/requests holds the traces that harbour.yaml names.
 """
 
@@ -63,8 +63,8 @@ def measure_simpy(requests: int = 300_000, pods: int = 16, rate: float = 100) ->
     return speed
 
 
-def measure_plan(site: pathlib.Path) -> None:
-    run = run_edgewise("plan", site, "-o", site.parent / "plan", "--threads=2")
+def measure_plan(site: pathlib.Path, flags: list[str]) -> None:
+    run = run_edgewise("plan", site, "-o", site.parent / "plan", "--threads=2", *flags)
     print(f"plan: {run.wall_s:.0f} s, {run.cpu_s:.0f} CPU-seconds, {run.peak_mib:.0f} MiB")
     print_head("Policy", "SLOs held", "kWh", "Server-hours", "Boots", "Worst tenant within")
     for key, result in run.summary["results"].items():
@@ -80,9 +80,9 @@ def measure_plan(site: pathlib.Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=pathlib.Path)
-    data = parser.parse_args().data
+    options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as name:
-        site = harbour_in(pathlib.Path(name), data)
+        site = harbour_in(pathlib.Path(name), options.data)
 
         speed = measure_replay("as it is", site, [])
         print(f"replay is {speed / measure_simpy():.0f} times as fast as SimPy")
@@ -95,7 +95,7 @@ def main() -> None:
         measure_replay("least-requests", site,
                        [f"{t}.service.balancer=least-requests" for t in SCALES])
 
-        measure_plan(site)
+        measure_plan(site, flags)
 
 
 if __name__ == "__main__":

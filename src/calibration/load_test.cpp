@@ -113,6 +113,26 @@ void add_time_in_pod(const LoadStage& light, const LoadTarget& target, ServiceEs
   }
 }
 
+// A request cannot have held its slot for longer than `longest_s`. The rest of its latency was
+// spent in the network or the client, and as io_wait it would make a busy pod seem overloaded.
+void leave_out_time_outside_pod(Seconds longest_s, ServiceEstimate& service, Seconds latency_s) {
+  const Seconds outside_s = std::min(latency_s - longest_s, service.io_wait_s->value);
+  if (outside_s <= 0) {
+    return;
+  }
+  auto& [io_wait_s, interval] = *service.io_wait_s;
+  io_wait_s -= outside_s;
+  if (interval) {
+    interval = {std::max(0.0, interval->first - outside_s), interval->second - outside_s};
+  }
+  if (constexpr double noticeable = 0.1; outside_s > noticeable * latency_s) {
+    service.warnings.push_back(fmt::format(
+        "{:.1f}ms of each latency was spent outside the pod, which the replay leaves out; take it "
+        "off slo.latency",
+        1e3 * outside_s));
+  }
+}
+
 void warn_of_failures(const std::vector<LoadStage>& stages, std::vector<std::string>& warnings) {
   LoadSlice all;
   for (const LoadStage& stage : stages) {
@@ -196,6 +216,8 @@ ServiceEstimate estimate_from_load(const std::vector<LoadStage>& stages, const L
   const double at_once =
       unqueued_mean(total_of(*light)) * full.answered / full.busy_s / target.pods;
   service.concurrency = static_cast<int>(std::clamp(std::ceil(at_once - 0.2), 1.0, 1e6));
+  const Seconds latency_s = unqueued_mean(total_of(*light));
+  leave_out_time_outside_pod(latency_s * *service.concurrency / at_once, service, latency_s);
   return service;
 }
 

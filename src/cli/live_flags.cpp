@@ -4,6 +4,7 @@
 
 #include "cli/flag_value.h"
 #include "formats/names.h"
+#include "live/lease.h"
 
 namespace edgewise {
 
@@ -12,8 +13,7 @@ void LiveFlags::add_to(std::vector<Flag>& flags) {
       flags.end(),
       {{"--kubeconfig", &kubeconfig, "Default: as kubectl, or the pod's own account", "FILE"},
        {"--context", &context, "Of the kubeconfig", "NAME"},
-       {"--namespace", &home, "Of the Lease and the state (default: the pod's, or default)",
-        "NAME"},
+       {"--namespace", &home, "Of the Lease and the saved state", "NAME"},
        {"--power-hook", &power_hook, "Called as PROGRAM start|stop NODE", "PROGRAM"},
        {"--hook-timeout", &hook_timeout, "Default 2m", "DURATION"},
        {"--lease", &lease, "After which another copy takes over (default 15s)", "DURATION"}});
@@ -36,6 +36,14 @@ LiveOptions LiveFlags::options() const {
     }
   }
   return options;
+}
+
+void LiveFlags::join_deployed_copy(const ClusterAccess& access, LiveOptions& options) const {
+  constexpr const char* deployed_home = "edgewise";
+  if (!home && !own_namespace() &&
+      Kubernetes(access).send({.url = leases_in(deployed_home) + '/' + lease_name}).status == 200) {
+    options.home = deployed_home;
+  }
 }
 
 void read_time_limit(std::string_view flag, const std::optional<std::string>& text,

@@ -18,6 +18,9 @@ struct LiveFlags {
   void add_to(std::vector<Flag>& flags);
   ClusterAccess access() const { return find_cluster(kubeconfig, context); }
   LiveOptions options() const;
+  // Outside a pod and with no --namespace, it shares the Lease of a copy that deploy/ has put in
+  // the cluster, so that the two never act at once.
+  void join_deployed_copy(const ClusterAccess& access, LiveOptions& options) const;
 };
 
 // Leaves `value_s` as it is if the flag was not given.

@@ -37,13 +37,15 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
   if (!verdict.score().slo_met) {
     return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
   }
-  const std::string apply = fmt::format("`kubectl apply -k {}`", (folder / "manifests").string());
+  const std::string apply =
+      fmt::format("apply it with `kubectl apply -k {0}` and `sh {0}/patch-pods.sh`",
+                  (folder / "manifests").string());
   if (!needs_controller(verdict.policy)) {
-    return fmt::format("apply the autoscalers with {}.", apply);
+    return apply + '.';
   }
   return fmt::format(
-      "{}, patch the pods as manifests/pods/ says, and watch `edgewise run {}` before you give it "
-      "--apply scale,power.",
+      "{}; the saving comes from `edgewise run {}`, which only watches until you add "
+      "--apply.",
       apply, (folder / "plan.json").string());
 }
 

@@ -10,8 +10,13 @@ namespace edgewise {
 namespace {
 
 ExitStatus run_restore(const CommonOptions& common, const LiveFlags& flags) {
-  const LiveOptions options = flags.options();
-  const auto [restored, left] = restore_cluster(flags.access(), options);
+  LiveOptions options = flags.options();
+  const ClusterAccess access = flags.access();
+  flags.join_deployed_copy(access, options);
+  const auto [restored, left, warnings] = restore_cluster(access, options);
+  for (const std::string& warning : warnings) {
+    fmt::print(stderr, "warning: {}\n", warning);
+  }
   if (common.json) {
     fmt::print("{}", json_text({{"restored", restored}, {"left", left}}));
   } else if (restored.empty() && left.empty()) {

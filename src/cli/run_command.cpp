@@ -66,6 +66,9 @@ ExitStatus run_controller(const CommonOptions& common, const RunFlags& flags) {
                        .record = flags.record};
   StandalonePlan plan = read_runnable_plan(settings.plan, settings.prometheus.url);
   settings.access = flags.live.access();
+  if (settings.options.applies_anything()) {
+    flags.live.join_deployed_copy(settings.access, settings.options);
+  }
   for (const int signal : {SIGINT, SIGTERM}) {
     std::signal(signal, [](int /*which*/) { is_told_to_stop = true; });
   }

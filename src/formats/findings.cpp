@@ -115,7 +115,8 @@ std::string verdict_sentence(const Site& site, const Evaluation& evaluation) {
   }
   const bool has_today = evaluation.results.size() > 1;
   return fmt::format(
-      "With {}, every SLO held on held-out demand, at {:.1f} kWh{}.", policy, score.energy_kwh,
+      "With {}, every SLO held in {:.0f} hours of held-out demand, at {:.1f} kWh{}.", policy,
+      score.hours, score.energy_kwh,
       has_today ? against_today(site, evaluation.results.front().score(), score) : "");
 }
 

@@ -13,6 +13,8 @@
 namespace edgewise {
 namespace {
 
+constexpr int image_user = 65532;  // as in the Containerfile
+
 // The deepest folders that hold them all, short of the root itself.
 std::vector<std::filesystem::path> common_folders(
     const std::vector<std::filesystem::path>& folders) {
@@ -74,6 +76,7 @@ std::string fleet_job_manifest(const FleetJob& job) {
   const Json no_retry = {{"action", "FailIndex"},
                          {"onExitCodes", {{"operator", "In"}, {"values", {2, 3}}}}};
   const Json pod = {{"restartPolicy", "Never"},
+                    {"securityContext", {{"fsGroup", image_user}}},
                     {"containers", Json::array({container_of(job)})},
                     {"volumes", Json::array({volume})}};
   return yaml_document({{"apiVersion", "batch/v1"},

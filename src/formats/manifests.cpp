@@ -71,7 +71,7 @@ OutputFiles manifest_files(const Site& site, const Policy& policy) {
   OutputFiles files = placement_patches(site);
   files["manifests/hpas.yaml"] = hpas;
   files["manifests/shares.yaml"] = share_manifests(site, policy);
-  files.merge(pod_patches(site, policy));
+  files.merge(pod_patches(site, policy, files));
   Json resources = Json::array({"hpas.yaml", "shares.yaml"});
   if (const std::string budgets = budget_manifests(site); !budgets.empty()) {
     files["manifests/budgets.yaml"] = budgets;

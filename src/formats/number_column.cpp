@@ -74,8 +74,17 @@ std::string_view after_blanks(std::string_view text) {
 }
 
 ShownQuantity with_unit(std::string_view cell) {
-  constexpr auto multiples = std::to_array<std::pair<std::string_view, double>>(
-      {{"K", 1e3}, {"k", 1e3}, {"Mil", 1e6}, {"M", 1e6}, {"Bil", 1e9}, {"B", 1e9}, {"G", 1e9}});
+  constexpr auto multiples = std::to_array<std::pair<std::string_view, double>>({{"Mil", 1e6},
+                                                                                 {"Bil", 1e9},
+                                                                                 {"Ki", 0x1p10},
+                                                                                 {"Mi", 0x1p20},
+                                                                                 {"Gi", 0x1p30},
+                                                                                 {"Ti", 0x1p40},
+                                                                                 {"K", 1e3},
+                                                                                 {"k", 1e3},
+                                                                                 {"M", 1e6},
+                                                                                 {"G", 1e9},
+                                                                                 {"T", 1e12}});
   const std::size_t end = cell.find_last_of("0123456789") + 1;
   ShownQuantity shown{.digits = cell.substr(0, end), .unit = after_blanks(cell.substr(end))};
   if (shown.unit == "." || shown.unit == ",") {

@@ -71,10 +71,7 @@ OutputFiles placement_patches(const Site& site) {
     const std::string name =
         fmt::format("{}.{}.yaml", tenant.kubernetes_namespace, tenant.deployment);
     files["manifests/placement/" + name] =
-        fmt::format(
-            "# Written by edgewise plan. It restarts the pods. Apply it with:\n"
-            "#   kubectl patch -f {0} --patch-file {0}\n",
-            name) +
+        "# Written by edgewise plan. patch-pods.sh applies it.\n" +
         yaml_document({{"apiVersion", "apps/v1"},
                        {"kind", "Deployment"},
                        {"metadata", deployment_metadata(tenant)},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <kainjow/mustache.hpp>
 #include <nlohmann/json.hpp>
 
@@ -32,6 +33,20 @@ constexpr const char* dygraphs_script =
 
 mustache::list text_list(const std::vector<std::string>& texts) {
   return {texts.begin(), texts.end()};
+}
+
+mustache::list bullets_data(const std::vector<std::string>& bullets) {
+  mustache::list data;
+  for (const std::string& bullet : bullets) {
+    std::vector<std::string> texts;
+    boost::split(texts, bullet, [](char c) { return c == '`'; });
+    mustache::list parts;
+    for (const std::string& text : texts) {
+      parts.emplace_back(mustache::object{{"text", text}, {"is_code", parts.size() % 2 == 1}});
+    }
+    data.emplace_back(mustache::object{{"parts", parts}});
+  }
+  return data;
 }
 
 mustache::data table_data(const TextTable& table) {
@@ -125,7 +140,7 @@ mustache::data section_data(const ReportSection& section) {
   return mustache::object{{"heading", section.heading},
                           {"paragraphs", text_list(section.paragraphs)},
                           {"has_bullets", !section.bullets.empty()},
-                          {"bullets", text_list(section.bullets)},
+                          {"bullets", bullets_data(section.bullets)},
                           {"has_bars", !section.bars.empty()},
                           {"bars", bars_data(section.bars)},
                           {"tables", tables},

@@ -57,7 +57,7 @@ struct Bar {
 struct ReportSection {
   std::string heading;
   std::vector<std::string> paragraphs;
-  std::vector<std::string> bullets;
+  std::vector<std::string> bullets;  // what stands between backticks is shown as code
   std::vector<Bar> bars;
   std::vector<TextTable> tables;
   std::vector<Plot> plots;

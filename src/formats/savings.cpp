@@ -43,8 +43,9 @@ Json savings_to_json(const std::vector<SavingStep>& steps) {
 ReportSection savings_section(const Evaluation& evaluation) {
   ReportSection section{
       .heading = "Where the saving comes from",
-      .paragraphs = {"Each step adds one change to those above it. Tuning holds the SLOs but saves "
-                     "little, and lower requests save nothing until servers can go off."}};
+      .paragraphs = {"On the held-out window. Each step adds one change to those above it. Only "
+                     "servers that go "
+                     "off save much, and lower CPU requests let more of them go off."}};
   const Score* before = nullptr;
   for (const auto& [key, label, score] : saving_steps(evaluation)) {
     const std::string change =

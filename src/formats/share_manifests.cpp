@@ -89,19 +89,31 @@ std::string share_manifests(const Site& site, const Policy& policy) {
   return documents;
 }
 
-OutputFiles pod_patches(const Site& site, const Policy& policy) {
+OutputFiles pod_patches(const Site& site, const Policy& policy, const OutputFiles& placements) {
+  // Kubernetes' names hold nothing that a shell would read.
+  std::string script =
+      "#!/bin/sh\n# Written by edgewise plan. Run it after `kubectl apply -k`. It restarts the "
+      "pods.\n"
+      "# Its arguments go to kubectl, such as --dry-run=server.\nset -e\nhere=$(dirname \"$0\")\n";
   OutputFiles files;
   for (std::size_t index = 0; index < site.tenants.size(); ++index) {
     const Tenant& tenant = site.tenants[index];
     const auto [type, patch] = pod_patch(tenant, policy.cpu_requests[index]);
     const std::string name =
         fmt::format("{}.{}.yaml", tenant.kubernetes_namespace, tenant.deployment);
-    files["manifests/pods/" + name] = fmt::format(
-        "# Written by edgewise plan. It restarts the pods. After `kubectl apply -k`, apply it "
-        "with:\n"
-        "#   kubectl -n {} patch deployment {} --type {} --patch-file {}\n{}",
-        tenant.kubernetes_namespace, tenant.deployment, type, name, yaml_document(patch));
+    const auto apply = [&](std::string_view how, std::string_view folder) {
+      script += fmt::format(
+          "kubectl -n {} patch deployment {} --type {} --patch-file \"$here/{}/{}\" \"$@\"\n",
+          tenant.kubernetes_namespace, tenant.deployment, how, folder, name);
+    };
+    files["manifests/pods/" + name] =
+        "# Written by edgewise plan. patch-pods.sh applies it.\n" + yaml_document(patch);
+    apply(type, "pods");
+    if (placements.contains("manifests/placement/" + name)) {
+      apply("strategic", "placement");
+    }
   }
+  files["manifests/patch-pods.sh"] = script;
   return files;
 }
 

@@ -12,6 +12,7 @@ std::string share_manifests(const Site& site, const Policy& policy);
 
 // `manifests/pods/`: a patch for each Deployment, with its PriorityClass and CPU request. They are
 // for `kubectl patch`, because applying part of a Deployment would remove the rest of it.
-OutputFiles pod_patches(const Site& site, const Policy& policy);
+// `patch-pods.sh` does that with them, and with the patches among `placements`.
+OutputFiles pod_patches(const Site& site, const Policy& policy, const OutputFiles& placements);
 
 }  // namespace edgewise

@@ -54,6 +54,7 @@ class PlotSteps {
 
 std::vector<PlotBand> server_bands(const Scenario& scenario, const Recording& recording) {
   std::vector<PlotBand> bands;
+  bands.reserve(scenario.site.servers.size());
   for (const Server& server : scenario.site.servers) {
     bands.push_back({server.name});
   }

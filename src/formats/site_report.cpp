@@ -31,7 +31,8 @@ ReportSection results_section(const Scenario& scenario, const Evaluation& evalua
   if (evaluation.fitted) {
     section.paragraphs.emplace_back(
         "\"current\" is today's settings and \"tuned_hpa\" the tuned autoscalers, both with every "
-        "server on. \"tuned_hpa_power\" also switches spare servers off. No policy that meets the "
+        "server on. \"tuned_hpa_power\" also lowers CPU requests where that helps, and switches "
+        "spare servers off. No policy that meets the "
         "SLOs can go below the lower bound.");
   }
   return section;
@@ -67,21 +68,24 @@ std::string describe_growth(const HpaRules& rules) {
 }
 
 ReportSection settings_section(const Site& site, const Policy& policy) {
-  TextTable table{.headings = {"Tenant", "CPU request", "HPA target", "Min", "Max", "Up window",
-                               "Down window", "Growth"}};
+  TextTable table{.headings = {"Tenant", "Method", "CPU request", "HPA min", "Max", "Target",
+                               "Up window", "Down window", "Growth"}};
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     const HpaSpec hpa = planned_hpa(site, policy, tenant);
-    std::vector<std::string>& row = table.rows.emplace_back(table.headings.size(), "-");
-    row[0] = site.tenants[tenant].name;
-    row[1] = format_cpu(policy.cpu_requests[tenant]);
-    row[3] = std::to_string(hpa.min_replicas);
-    row[4] = std::to_string(hpa.max_replicas);
+    const Millicores request = policy.cpu_requests[tenant];
+    std::vector<std::string> row{site.tenants[tenant].name, policy.scale[tenant].method,
+                                 format_cpu(request), std::to_string(hpa.min_replicas),
+                                 std::to_string(hpa.max_replicas)};
     if (hpa.min_replicas < hpa.max_replicas) {
-      row[2] = fmt::format("{}%", hpa.metrics.front().target);
-      row[5] = format_duration(hpa.behavior ? hpa.behavior->up.window_s : 0);
-      row[6] = format_duration(hpa.behavior ? hpa.behavior->down.window_s : default_down_window_s);
-      row[7] = hpa.behavior ? describe_growth(hpa.behavior->up) : "Kubernetes' default";
+      row.insert(
+          row.end(),
+          {format_cpu(hpa.metrics.front().target * request / 100),
+           format_duration(hpa.behavior ? hpa.behavior->up.window_s : 0),
+           format_duration(hpa.behavior ? hpa.behavior->down.window_s : default_down_window_s),
+           hpa.behavior ? describe_growth(hpa.behavior->up) : "Kubernetes' default"});
     }
+    row.resize(table.headings.size(), "-");
+    table.rows.push_back(std::move(row));
   }
   ReportSection section{.heading = "Settings", .tables = {table}};
   section.paragraphs.push_back(

@@ -60,7 +60,8 @@ std::vector<Tile> verdict_tiles(const Site& site, const Evaluation& evaluation) 
     tiles.push_back(
         {"Above the lower bound",
          fmt::format("{:.0f}%", 100 * (score.energy_kwh / evaluation.lower_bound_kwh - 1)),
-         fmt::format("which is {:.1f} kWh", evaluation.lower_bound_kwh)});
+         fmt::format("of {} kWh a year",
+                     grouped_number(evaluation.lower_bound_kwh / score.hours * 365 * 24))});
   }
   return tiles;
 }
@@ -72,15 +73,15 @@ ReportSection what_to_apply(const Site& site, const Evaluation& evaluation) {
     section.bullets = {"Nothing yet. Mend the causes under Results, and plan again."};
     return section;
   }
-  section.bullets = {"The autoscalers and shares: kubectl apply -k manifests"};
+  section.bullets = {"The autoscalers and shares: `kubectl apply -k manifests`"};
   if (policy.cpu_requests != current_policy(site).cpu_requests) {
     section.bullets.emplace_back(
-        "Lower CPU requests: the patches in manifests/pods, which restart the pods");
+        "Lower CPU requests, which restarts the pods: `sh manifests/patch-pods.sh`");
   }
   if (needs_controller(policy)) {
-    section.bullets.push_back(
-        fmt::format("The controller, first without --apply: edgewise run plan.json --apply {}",
-                    policy.power.method == all_on ? "scale" : "scale,power --power-hook PROGRAM"));
+    section.bullets.push_back(fmt::format(
+        "The controller, at first without its flags: `edgewise run plan.json --apply {}`",
+        policy.power.method == all_on ? "scale" : "scale,power --power-hook PROGRAM"));
   }
   if (const auto keys = missing_queries(site, policy); !keys.empty()) {
     section.bullets.insert(

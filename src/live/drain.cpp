@@ -58,6 +58,21 @@ ReplicaCounts replicas_to_keep(const Snapshot& snapshot, const Snapshot::Node& n
   return counts;
 }
 
+std::optional<std::string> why_drain_cannot_end(const Snapshot& snapshot,
+                                                const Snapshot::Node& node, UnixTime began) {
+  for (const ClusterPod* pod : snapshot.unscheduled) {
+    if (pod->created >= std::floor(began) && snapshot.time - pod->created > scheduling_patience_s) {
+      return fmt::format("the pod {} has no place elsewhere", pod->full_name());
+    }
+  }
+  for (const ClusterPod* pod : node.pods) {
+    if (must_leave(pod) && pod->created > began + 1) {
+      return fmt::format("the pod {} came to it in spite of the cordon", pod->full_name());
+    }
+  }
+  return std::nullopt;
+}
+
 DrainProgress advance_drain(Writer& writer, const Snapshot& snapshot, const Snapshot::Node& node,
                             const ReplicaCounts& needs, UnixTime began) {
   const std::string& name = node.object->name;

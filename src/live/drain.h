@@ -12,6 +12,13 @@ ReplicaCounts replicas_to_keep(const Snapshot& snapshot, const Snapshot::Node& n
 
 int pods_on(const Snapshot::Deployment& deployment, const std::string& node);
 
+// The scheduler has had its chance at a pod that is older than this.
+inline constexpr Seconds scheduling_patience_s = 30;
+
+// Whether a pod made since the drain `began` has found no place, or has come to the node itself.
+std::optional<std::string> why_drain_cannot_end(const Snapshot& snapshot,
+                                                const Snapshot::Node& node, UnixTime began);
+
 struct DrainProgress {
   std::string waits_for;  // empty once the node may be switched off
   ReplicaCounts floors;   // what must be asked for meanwhile, replacements included

@@ -30,7 +30,7 @@ std::string lease_time() {
 
 Lease::Lease(const ClusterAccess& access, const LiveOptions& options)
     : kubernetes_(access, options.lease_s / 3),
-      collection_(fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", options.home)),
+      collection_(leases_in(options.home)),
       identity_(new_identity()),
       length_(options.lease_s),
       keeper_([this](const std::stop_token& stop) { keep(stop); }) {}

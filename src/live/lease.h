@@ -49,4 +49,8 @@ class Lease {
 
 inline constexpr const char* lease_name = "edgewise";
 
+inline std::string leases_in(const std::string& home) {
+  return "/apis/coordination.k8s.io/v1/namespaces/" + home + "/leases";
+}
+
 }  // namespace edgewise

@@ -184,6 +184,8 @@ void LiveSite::observe_server(std::size_t index) {
   } else if (mark->stage == PowerMark::Stage::booting) {
     seen.state = ServerState::booting;
     seen.failed = false;
+  } else if (mark->keeps_cordoned() && node.object->is_paused) {
+    status = {server.name, "unusable", "it was paused in the midst of a drain"};
   } else if (!mark->keeps_cordoned() && (node.object->is_cordoned || !node.object->is_ready)) {
     status.state = "unusable";
     status.why = node.object->is_ready ? "someone else cordoned it" : "it is not Ready";
@@ -254,6 +256,31 @@ void LiveSite::start_what_must_be_on() {
   }
 }
 
+// The controller knows nothing of other pods, nor of affinities and ports. So for a pod that the
+// scheduler leaves waiting, each server that is off is tried once, one at a time.
+void LiveSite::start_one_for_waiting_pods() {
+  std::map<std::string, std::set<std::string>> tried;
+  bool may_start =
+      std::ranges::count(servers_, ServerState::booting, &ServerObservation::state) == 0;
+  for (const ClusterPod* pod : snapshot_.unscheduled) {
+    const bool follows_servers =
+        tenant_of_deployment_.contains(deployment_of(*pod)) && pods_follow_servers(plan_->policy);
+    if (follows_servers || snapshot_.time - pod->created < scheduling_patience_s) {
+      continue;
+    }
+    parts_.journal->warn(parts_.journal->self(), "PodsPending",
+                         fmt::format("the pod {} has no place", pod->full_name()));
+    std::set<std::string>& own = tried[pod->uid] = std::move(tried_for_pod_[pod->uid]);
+    for (const Server& server : plan_->site.servers) {
+      if (may_start && parts_.power->can_start(server.name) && own.insert(server.name).second) {
+        parts_.power->start(server.name, fmt::format("the pod {} has no place", pod->full_name()));
+        may_start = false;
+      }
+    }
+  }
+  tried_for_pod_ = std::move(tried);
+}
+
 void LiveSite::apply(const Decision& decision) {
   const std::map<std::string, ScaleSetting> wanted = wanted_settings(decision);
   power_reason_ = decision.power.reason;
@@ -266,6 +293,10 @@ void LiveSite::apply(const Decision& decision) {
       parts_.power->begin_drain(name);
     }
   }
+  if (decision.power.orders.empty()) {
+    start_one_for_waiting_pods();
+  }
+  has_applied_ = true;
   ReplicaCounts counts;
   for (const auto& [name, setting] : wanted) {
     if (setting.least == setting.most) {
@@ -289,7 +320,9 @@ void LiveSite::let_go() {
   if (const auto node = parts_.power->draining_node()) {
     parts_.power->start(*node, "edgewise is stopping");
   }
-  parts_.scale->reconcile(snapshot_, wanted, {});
+  if (has_applied_) {
+    parts_.scale->reconcile(snapshot_, wanted, {});
+  }
 }
 
 void LiveSite::describe(Status& status) const {

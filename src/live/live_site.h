@@ -46,6 +46,7 @@ class LiveSite : public Plant {
   void count_energy(Seconds time);
   std::map<std::string, ScaleSetting> wanted_settings(const Decision& decision);
   void start_what_must_be_on();
+  void start_one_for_waiting_pods();
 
   const StandalonePlan* plan_;
   LiveParts parts_;
@@ -59,6 +60,8 @@ class LiveSite : public Plant {
   std::vector<ServerStatus> server_statuses_;
   std::string held_on_;  // why no server may go off in this step; empty if they may
   std::string_view power_reason_;
+  std::map<std::string, std::set<std::string>> tried_for_pod_;  // servers, by the pod's uid
+  bool has_applied_ = false;
 
   std::optional<Seconds> last_time_;
   Seconds seconds_run_ = 0;

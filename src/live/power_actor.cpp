@@ -32,7 +32,10 @@ void PowerActor::look(const Snapshot& snapshot, const Site& site) {
       follow(*node.object,
              server == site.servers.end() ? 5 * minute_s : server->boot_s.value_or(5 * minute_s));
     }
-    if (marks_[name].stage == Stage::lost) {
+    if (options_->applies_scale && !options_->applies_power && mark->keeps_cordoned()) {
+      journal_->warn(subject_of_node(name), "LeftCordoned",
+                     "an earlier run cordoned it; give --apply power, or run `edgewise restore`");
+    } else if (marks_[name].stage == Stage::lost) {
       journal_->warn(subject_of_node(name), "ServerLost",
                      "it did not come back, and others are started in its place; check it");
     }
@@ -45,9 +48,12 @@ std::optional<PowerMark> PowerActor::mark_of(const std::string& node) const {
 }
 
 std::optional<std::string> PowerActor::draining_node() const {
-  const auto found = std::ranges::find(marks_, Stage::draining,
-                                       [](const auto& entry) { return entry.second.stage; });
-  return found == marks_.end() ? std::nullopt : std::optional(found->first);
+  for (const auto& [name, mark] : marks_) {
+    if (mark.stage == Stage::draining && !snapshot_->nodes.at(name).object->is_paused) {
+      return name;
+    }
+  }
+  return std::nullopt;
 }
 
 bool PowerActor::can_start(const std::string& node) const {
@@ -125,22 +131,27 @@ void PowerActor::follow(const ClusterNode& node, Seconds boot_s) {
     fail_into(node, Stage::on, "StartedByOthers", "someone switched it on");
   } else if (mark.stage == Stage::off && node.is_ready && waited_s > options_->shutdown_timeout_s) {
     fail_into(node, Stage::still_on, "DidNotStop", "it is still Ready; check the hook");
-  } else if (mark.stage == Stage::still_on && !node.is_ready && !node.is_cordoned &&
-             waited_s <= options_->shutdown_timeout_s) {
-    // The hook had done its work after all. Its pods are replaced as after any failure.
-    set_mark(node, mark.moved_to(Stage::off, now));
-  } else if (!mark.keeps_cordoned() && mark.retry_at > 0 && now > mark.retry_at + day_s) {
+  } else if (mark.stage == Stage::still_on && !node.is_ready && !node.is_cordoned) {
+    // It has stopped after all. Its pods are replaced as after any failure.
+    if (set_mark(node, mark.moved_to(Stage::off, now))) {
+      journal_->alarm(subject_of_node(node.name), "StoppedLate", "it went off while it was in use");
+    }
+  } else if (!node.power_mark.empty() && !mark.keeps_cordoned() && now > mark.retry_at &&
+             waited_s > (mark.failures > 0 ? day_s : options_->shutdown_timeout_s)) {
     set_mark(node, {});
   }
 }
 
-// A node that was stopped moments ago may still show as Ready, so an old Ready does not count
-// before a boot's time has passed.
+// A node that was told to stop moments before may still be shutting down, and then takes no notice
+// of a start. So its old Ready counts only after a boot's time, and even then it is watched.
 void PowerActor::follow_boot(const ClusterNode& node, Seconds boot_s) {
   const PowerMark mark = marks_[node.name];
-  const Seconds waited_s = snapshot_->time - mark.since;
-  if (node.is_ready && (node.ready_changed >= std::floor(mark.since) || waited_s >= boot_s)) {
-    if (set_mark(node, {})) {
+  const UnixTime now = snapshot_->time;
+  const Seconds waited_s = now - mark.since;
+  if (mark.was_ready && !node.is_ready) {
+    set_mark(node, mark.moved_to(Stage::off, now));
+  } else if (node.is_ready && (!mark.was_ready || waited_s >= boot_s)) {
+    if (set_mark(node, mark.was_ready ? PowerMark{Stage::still_on, now} : PowerMark{})) {
       journal_->note(subject_of_node(node.name), "BackOn", "it is Ready, and is uncordoned");
     }
   } else if (mark.stage == Stage::booting && waited_s > 3 * boot_s + 10) {
@@ -155,9 +166,11 @@ void PowerActor::start(const std::string& node, std::string_view why) {
     return;
   }
   const ClusterNode& object = *snapshot_->nodes.at(node).object;
-  if (mark->stage == Stage::draining && set_mark(object, {})) {
+  PowerMark booting = mark->moved_to(Stage::booting, time_now());
+  booting.was_ready = object.is_ready;
+  if (draining_node() == node && set_mark(object, {})) {
     journal_->note(subject_of_node(node), "Uncordoned", fmt::format("it stays on: {}", why));
-  } else if (can_start(node) && set_mark(object, mark->moved_to(Stage::booting, time_now()))) {
+  } else if (can_start(node) && set_mark(object, booting)) {
     journal_->note(subject_of_node(node), "Starting", std::string(why));
     call_hook(node, false);
   }
@@ -178,16 +191,24 @@ ReplicaCounts PowerActor::go_on_draining(const ReplicaCounts& counts) {
     return {};
   }
   const Snapshot::Node& node = snapshot_->nodes.at(*name);
-  const PowerMark mark = marks_[*name];
+  // If calling the drain off has just failed, nothing more is evicted.
+  if (written_.contains(*name) && power_mark_of(*node.object)->stage == Stage::draining) {
+    return {};
+  }
+  // A pod may have come just before the cordon. Its Deployment's count is stored before it is
+  // raised.
+  PowerMark mark = marks_[*name];
+  mark.replicas.merge(replicas_to_keep(*snapshot_, node));
+  if (mark.replicas != marks_[*name].replicas && !set_mark(*node.object, mark)) {
+    return {};
+  }
+  if (const auto why = why_drain_cannot_end(*snapshot_, node, mark.since)) {
+    fail_into(*node.object, Stage::on, "DrainFailed", *why);
+    return {};
+  }
   ReplicaCounts needs = mark.replicas;
-  needs.merge(replicas_to_keep(*snapshot_, node));
   for (auto& [deployment, needed] : needs) {
     needed = counts.contains(deployment) ? counts.at(deployment) : needed;
-  }
-  // If calling the drain off has just failed, nothing more is evicted.
-  if (written_.contains(*name) && !node.object->power_mark.empty() &&
-      power_mark_of(*node.object)->stage == Stage::draining) {
-    return {};
   }
   DrainProgress progress = advance_drain(*writer_, *snapshot_, node, needs, mark.since);
   drain_waits_for_ = progress.waits_for.empty() ? "a last look" : progress.waits_for;

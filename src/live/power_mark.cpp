@@ -37,7 +37,8 @@ std::optional<PowerMark> power_mark_of(const ClusterNode& node) try {
   PowerMark mark{.stage = static_cast<PowerMark::Stage>(choice_at(json, "stage", stage_names())),
                  .since = number_at(json, "since", 0, never),
                  .failures = integer_at(json, "failures", 0, 1'000'000),
-                 .retry_at = number_at(json, "retry_at", 0, never)};
+                 .retry_at = number_at(json, "retry_at", 0, never),
+                 .was_ready = part_of(json, "was_ready") == true};
   const Json& replicas = value_at(json, "replicas");
   for (auto entry = replicas.begin(); replicas.is_object() && entry != replicas.end(); ++entry) {
     mark.replicas[entry.key()] = integer_at(replicas, entry.key().c_str(), 0, most_replicas);
@@ -50,7 +51,8 @@ std::optional<PowerMark> power_mark_of(const ClusterNode& node) try {
 Writer::Result write_power_mark(Writer& writer, const ClusterNode& node, const PowerMark& mark) {
   const Json json = {{"version", power_mark_version}, {"stage", mark.stage_name()},
                      {"since", mark.since},           {"failures", mark.failures},
-                     {"retry_at", mark.retry_at},     {"replicas", mark.replicas}};
+                     {"retry_at", mark.retry_at},     {"was_ready", mark.was_ready},
+                     {"replicas", mark.replicas}};
   const bool says_nothing = mark.stage == PowerMark::Stage::on && mark.retry_at == 0;
   Json patch = {
       {"metadata",

@@ -14,13 +14,14 @@ struct PowerMark {
     off,  // from just before the hook is called
     booting,
     lost,      // it did not come back, and may be started again at `retry_at`
-    still_on,  // the hook that should have stopped it failed
+    still_on,  // it was told to stop and is Ready all the same, so it may yet go off
   };
 
   Stage stage = Stage::on;
   UnixTime since = 0;
   int failures = 0;  // running
   UnixTime retry_at = 0;
+  bool was_ready = false;               // when it was told to start
   std::map<std::string, int> replicas;  // of each Deployment, when the drain began
 
   bool keeps_cordoned() const { return stage != Stage::on && stage != Stage::still_on; }

@@ -38,6 +38,9 @@ std::optional<std::string> restore_node(ClusterReader& reader, Writer& writer,
   if (!mark) {
     return fmt::format("its annotation {} cannot be read", power_annotation);
   }
+  if (node.is_paused) {
+    return "it is paused";
+  }
   const bool may_be_off =
       mark->is_down() || (mark->stage != PowerMark::Stage::on && !node.is_ready);
   if (may_be_off && options.power_hook.empty() && !node.is_ready) {
@@ -71,14 +74,22 @@ Restoration restore_cluster(const ClusterAccess& access, const LiveOptions& opti
   for (const auto& [name, node] : snapshot.nodes) {
     if (!node.object->power_mark.empty()) {
       book("Node " + name, restore_node(reader, writer, *node.object, options));
+      if (const auto mark = power_mark_of(*node.object);
+          mark && mark->is_down() && node.object->is_ready &&
+          snapshot.time - mark->since < options.shutdown_timeout_s) {
+        restoration.warnings.push_back(fmt::format(
+            "{} was told to stop moments ago and is still Ready; check that it stays on", name));
+      }
     }
   }
   for (const auto& [name, deployment] : snapshot.deployments) {
     for (const Scalable* scalable : {&deployment.object->scalable, deployment.hpa}) {
       if (scalable != nullptr && !scalable->original.is_null()) {
         const auto& [kind, kubernetes_namespace, own_name, uid] = scalable->subject;
+        // A Deployment that has got an HPA since is that HPA's to scale.
+        const auto undo = scalable == &deployment.scalable() ? restore_original : forget_original;
         book(fmt::format("{} {}/{}", kind, kubernetes_namespace, own_name),
-             fault_in(restore_original(writer, *scalable)));
+             fault_in(undo(writer, *scalable)));
       }
     }
   }

@@ -11,6 +11,7 @@ namespace edgewise {
 struct Restoration {
   std::vector<std::string> restored;
   std::vector<std::string> left;  // each with the reason
+  std::vector<std::string> warnings;
 };
 
 // Undoes all that the annotations in the cluster record, servers first. It needs no plan. It takes

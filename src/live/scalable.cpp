@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "cluster/objects.h"
+#include "cluster/prometheus.h"
 #include "model/hpa_spec.h"
 
 namespace edgewise {
@@ -63,6 +66,7 @@ Scalable scalable_from(const Json& object, const char* kind,
     if (part_of(original, {"version"}) == original_version &&
         part_of(original, {"spec"}).is_object()) {
       scalable.original = original["spec"];
+      scalable.original_stored = original.value("stored", 0.0);
     } else {
       scalable.is_paused = true;
     }
@@ -154,7 +158,8 @@ Writer::Result write_setting(Writer& writer, const Scalable& scalable,
                              const ScaleSetting& setting) {
   const std::string path = path_of(scalable);
   if (scalable.original.is_null()) {
-    const Json original = {{"version", original_version}, {"spec", scalable.spec}};
+    const Json original = {
+        {"version", original_version}, {"stored", std::floor(time_now())}, {"spec", scalable.spec}};
     if (Writer::Result stored = writer.merge(
             path, {{"metadata", {{"annotations", {{original_annotation, original.dump()}}}}}});
         !stored.ok()) {
@@ -164,6 +169,11 @@ Writer::Result write_setting(Writer& writer, const Scalable& scalable,
   return scalable.is_hpa()
              ? writer.patch(path, hpa_patch(scalable, setting))
              : writer.merge(path + "/scale", {{"spec", {{"replicas", setting.least}}}});
+}
+
+Writer::Result forget_original(Writer& writer, const Scalable& scalable) {
+  return writer.merge(path_of(scalable),
+                      {{"metadata", {{"annotations", {{original_annotation, nullptr}}}}}});
 }
 
 Writer::Result restore_original(Writer& writer, const Scalable& scalable) {

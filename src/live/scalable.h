@@ -23,6 +23,7 @@ struct Scalable {
   std::string deployment;  // as NAMESPACE/NAME
   Json spec;               // the keys that edgewise may change
   Json original;           // the same before it first did; null if it has not
+  UnixTime original_stored = 0;
   ScaleSetting setting;
   bool is_paused = false;
 
@@ -45,5 +46,6 @@ Json normal_cpu_metric(const Json& metric);
 // Stores the original settings on the object first, unless they are there.
 Writer::Result write_setting(Writer& writer, const Scalable& scalable, const ScaleSetting& setting);
 Writer::Result restore_original(Writer& writer, const Scalable& scalable);
+Writer::Result forget_original(Writer& writer, const Scalable& scalable);  // and change no setting
 
 }  // namespace edgewise

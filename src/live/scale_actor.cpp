@@ -7,6 +7,12 @@ namespace {
 
 constexpr std::size_t resets_that_make_a_conflict = 3;
 
+ScaleSetting raised_to(int floor, ScaleSetting setting) {
+  setting.least = std::max(setting.least, floor);
+  setting.most = std::max(setting.most, floor);
+  return setting;
+}
+
 }  // namespace
 
 void ScaleActor::look(const Snapshot& snapshot) {
@@ -58,9 +64,24 @@ void ScaleActor::write(const Scalable& scalable, const ScaleSetting& setting) {
   }
 }
 
-void ScaleActor::give_back(const Scalable& scalable) {
-  records_.erase(scalable.deployment);
-  if (const Writer::Result result = restore_original(*writer_, scalable); !result.ok()) {
+// It was only raised for a drain, or has left the plan.
+void ScaleActor::borrow(const Scalable& scalable, int floor, UnixTime now) {
+  const auto record = records_.find(scalable.deployment);
+  const bool is_known = record != records_.end();
+  Writer::Result result{.status = 200};
+  if (is_known && !record->second.resets.empty() && !scalable.original.is_null()) {
+    // Its owner has scaled it since, and that is what stands.
+    result = forget_original(*writer_, scalable);
+    records_.erase(record);
+  } else if (floor > 0) {
+    write(scalable, raised_to(floor, scalable.original_setting()));
+  } else if (is_known || scalable.is_hpa() || now - scalable.original_stored < hour_s) {
+    // An old annotation on a Deployment may have come back with a rollback, and is left to
+    // `restore`.
+    result = scalable.original.is_null() ? result : restore_original(*writer_, scalable);
+    records_.erase(scalable.deployment);
+  }
+  if (!result.ok()) {
     journal_->warn(scalable.subject, "WriteFailed", result.message);
   }
 }
@@ -76,13 +97,11 @@ void ScaleActor::reconcile(const Snapshot& snapshot,
     if (!why_hands_off(deployment).empty()) {
       continue;
     }
-    if (wanted.contains(name) || floors.contains(name)) {
-      ScaleSetting setting = wanted.contains(name) ? wanted.at(name) : scalable.original_setting();
-      setting.least = std::max(setting.least, floors.contains(name) ? floors.at(name) : 0);
-      setting.most = std::max(setting.most, setting.least);
-      write(scalable, setting);
-    } else if (!scalable.original.is_null()) {
-      give_back(scalable);
+    const int floor = floors.contains(name) ? floors.at(name) : 0;
+    if (wanted.contains(name)) {
+      write(scalable, raised_to(floor, wanted.at(name)));
+    } else {
+      borrow(scalable, floor, snapshot.time);
     }
   }
 }

@@ -29,7 +29,7 @@ class ScaleActor {
 
   bool is_contested(const std::string& deployment) const;
   void write(const Scalable& scalable, const ScaleSetting& setting);
-  void give_back(const Scalable& scalable);
+  void borrow(const Scalable& scalable, int floor, UnixTime now);
 
   Journal* journal_;
   Writer* writer_;

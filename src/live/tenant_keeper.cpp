@@ -15,6 +15,7 @@ TenantKeeper::TenantKeeper(const StandalonePlan& plan, std::size_t index, Second
     : plan_(&plan),
       index_(index),
       window_s_(window_s),
+      standing_order_(planned_hpa(plan.site, plan.policy, index)),
       status_{.name = tenant().name,
               .slo = tenant().slo,
               .planned_budget_spent = plan.expected[index].budget_spent} {
@@ -144,17 +145,17 @@ std::optional<ScaleSetting> TenantKeeper::want(const Advice& advice, Journal& jo
   status_.reason = has_data() ? advice.reason : "no data";
   status_.wanted.reset();
   wanted_.reset();
-  if (deployment_ == nullptr || std::holds_alternative<Hold>(standing_order_)) {
+  if (deployment_ == nullptr) {
     return std::nullopt;
   }
   if (!sets_a_count && deployment_->hpa == nullptr) {
     journal.warn(subject(), "NoHpa", "its method needs an HPA; apply the plan's manifests");
-    return std::nullopt;
+    return wanted_ = ScaleSetting{status_.replicas, status_.replicas};
   }
   if (awaits_its_patch()) {
     journal.warn(subject(), "RequestTooHigh",
-                 fmt::format("its pods request more than the {} that the plan counts on; apply its "
-                             "patch in manifests/pods/",
+                 fmt::format("its pods request more than the {} that the plan counts on; run the "
+                             "plan's manifests/patch-pods.sh",
                              format_cpu(tenant().pod.cpu_request)));
     // So many large pods would crowd the other tenants out.
     if (pods_follow_servers(plan_->policy)) {

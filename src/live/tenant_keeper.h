@@ -29,7 +29,7 @@ class TenantKeeper {
   // `deployment` is null if there is none, and `replicas` leaves out a drain's replacements.
   TenantObservation observe(const Snapshot::Deployment* deployment, int replicas,
                             const Readings& readings, Journal& journal);
-  // Nothing if it cannot be applied.
+  // Nothing if its original settings are safer than any that the plan could give.
   std::optional<ScaleSetting> want(const Advice& advice, Journal& journal);
   // With its HPA free to add pods, for when nobody is there to add them.
   std::optional<ScaleSetting> parting_wish() const;

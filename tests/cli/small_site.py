@@ -56,7 +56,8 @@ def write_site(folder, demand=None, slowness=1):
 
 
 def light_demand(tenants):
-    return {name: [math.ceil(count / 10) for count in requests_a_minute()[name]] for name in tenants}
+    demand = requests_a_minute()
+    return {name: [math.ceil(count / 10) for count in demand[name]] for name in tenants}
 
 
 def write_light_site(folder, tenants):

@@ -60,6 +60,13 @@ class Calibrate(ProgramTest):
         self.assert_near(found, "cv", CV, 0.1)
         self.assertEqual((found["service"]["concurrency"], found["warnings"]), ("3", []))
 
+    def test_a_delay_that_the_throughput_leaves_no_room_for_is_not_io_wait(self):
+        delay_s = 0.15 * CPU_S
+        found = run_json("calibrate", *(self.hey(clients, io_wait_s=delay_s) for clients in (1, 8)))
+        self.assertEqual(found["service"]["concurrency"], "1")
+        self.assertLess(found["estimates"]["io_wait_s"]["value"], delay_s / 100)
+        self.assertIn("outside the pod", found["warnings"][0])
+
     def test_a_service_that_only_computes_needs_no_warning(self):
         for seed in range(4):
             found = run_json("calibrate", self.hey(1, seed), self.hey(8, seed + 10))

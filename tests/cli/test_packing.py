@@ -278,7 +278,7 @@ class UsageFiles(PackingTest):
             self.assert_refused(("pack", "--usage", usage, "--capacity", 10), *words)
 
     def test_columns_in_mib_and_gib_are_both_read_as_bytes(self):
-        usage = self.write("u.csv", "timestamp,a,b\n0,512 MiB,1 GiB\n60,512 MiB,1 GiB\n")
+        usage = self.write("u.csv", "timestamp,a,b\n0,512 MiB,1 GiB\n60,512 B,1 GiB\n")
         for gib, servers in ((1.51, 1), (1.49, 2)):
             packed = run_json("pack", "--usage", usage, "--capacity", gib * 2**30, "--method=peak")
             self.assertEqual(packed["servers"], servers)

@@ -70,7 +70,7 @@ class Plan(ProgramTest):
 
         self.assertEqual(documents("kustomization.yaml")[0]["resources"],
                          ["hpas.yaml", "shares.yaml"])
-        hpas = {hpa["spec"]["scaleTargetRef"]["name"]: hpa["spec"] for hpa in documents("hpas.yaml")}
+        hpas = {hpa["metadata"]["name"]: hpa["spec"] for hpa in documents("hpas.yaml")}
         self.assertEqual(list(hpas), list(planned))
         for tenant, spec in hpas.items():
             settings = planned[tenant].get("fallback_hpa", planned[tenant]["settings"])

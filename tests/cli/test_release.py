@@ -56,7 +56,8 @@ class Release(ProgramTest):
             script = (f"source {self.root}/usr/share/bash-completion/completions/edgewise;"
                       'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _edgewise "$1" "${!#}";'
                       'echo "${COMPREPLY[@]}"')
-            return output_of("bash", "-c", script, "-", "edgewise", *words, env=self.installed).split()
+            printed = output_of("bash", "-c", script, "-", "edgewise", *words, env=self.installed)
+            return printed.split()
 
         self.assertEqual(completions("re"), ["replay", "restore"])
         self.assertEqual(completions("plan", "--o"), ["--offline", "--overcommit", "--objective",

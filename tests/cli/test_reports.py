@@ -17,7 +17,8 @@ TABLES = """[...document.querySelectorAll("table")].map(
 COLOURED = """[...document.querySelectorAll("figure")].map((figure) =>
     [...figure.querySelectorAll("canvas")].reduce((sum, canvas) => {
       const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-      return sum + data.filter((red, at) => at % 4 == 0 && Math.abs(red - data[at + 2]) > 40).length;
+      const isColoured = (red, at) => at % 4 == 0 && Math.abs(red - data[at + 2]) > 40;
+      return sum + data.filter(isColoured).length;
     }, 0))"""
 
 
@@ -52,7 +53,8 @@ class Reports(ProgramTest):
         kwh = 365 * planned["energy_kwh"]
         tiles = self.browser.value(
             '[...document.querySelectorAll(".tiles b")].map((value) => value.textContent)')
-        self.assertEqual(tiles[:3], [f"{kwh:,.0f} kWh", f"{kwh / 4:,.0f} EUR", f"{kwh * .4:,.0f} kg"])
+        self.assertEqual(tiles[:3],
+                         [f"{kwh:,.0f} kWh", f"{kwh / 4:,.0f} EUR", f"{kwh * .4:,.0f} kg"])
         self.assertAlmostEqual(
             sum(step["saved_kwh"] for step in self.summary["savings"]),
             self.summary["results"]["current"]["energy_kwh"] - planned["energy_kwh"])
@@ -81,7 +83,7 @@ class Reports(ProgramTest):
         examples = ROOT / "examples"
         usage = ["--usage", examples / "usage-cpu.csv"]
         for command in (
-            ["mdp", examples / "conservative-mdp.yaml", "--method=conservative", "--servers=13..15"],
+            ["mdp", examples / "conservative-mdp.yaml", "--method=equal", "--servers=13..15"],
             ["quota", examples / "quota.yaml"],
             ["overcommit", *usage, "--sla=98%"],
             ["pack", *usage, "--capacity=8"],

@@ -40,7 +40,8 @@ class StartUp(ProgramTest):
 
 class Examples(ProgramTest):
     def test_the_alert_rules_fire_when_they_should(self):
-        subprocess.run(["promtool", "test", "rules", ROOT / "tests/cli/alerts_test.yaml"], check=True)
+        subprocess.run(["promtool", "test", "rules", ROOT / "tests/cli/alerts_test.yaml"],
+                       check=True)
 
     def call(self, hook, line, action, node="edge-1"):
         shutil.copy(ROOT / "deploy/hooks" / hook, self.folder)
@@ -55,7 +56,7 @@ class Examples(ProgramTest):
             (self.folder / tool).chmod(0o755)
         self.assertRegex(self.call("ipmi", "bmc admin", "stop").stdout, "-H bmc .* power soft")
         self.assertRegex(self.call("wake-on-lan", "MAC NET me@it", "start").stdout, "-i NET MAC")
-        self.assertRegex(self.call("wake-on-lan", "MAC NET me@it", "stop").stdout, "me@it .*poweroff")
+        self.assertRegex(self.call("wake-on-lan", "MAC NET me", "stop").stdout, " me .*poweroff")
         self.assertIn("edge-2 is not in", self.call("ipmi", "bmc admin", "stop", "edge-2").stderr)
 
     def test_the_redfish_hook_posts_a_reset(self):

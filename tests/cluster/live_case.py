@@ -6,30 +6,22 @@ import pathlib
 import re
 import subprocess
 import sys
-import tempfile
 import time
 import urllib.parse
 import urllib.request
 
 import generated_site
 import servers
-from control_plane import ApiError, Cluster, ready_condition
+from cluster_case import ClusterCase, eventually
+from control_plane import ApiError, ready_condition
 from power_hook import set_ready
-from program import PROGRAM, ProgramTest
+from program import PROGRAM
 
-TOOLS = pathlib.Path(os.environ["EDGEWISE_CLUSTER_TOOLS"])
 NODES = ["node-0", "node-1", "node-2"]
 DEPLOYMENTS = "/apis/apps/v1/namespaces/web/deployments"
 HPAS = "/apis/autoscaling/v2/namespaces/web/horizontalpodautoscalers"
+CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 LEASE_S = 4
-
-
-def eventually(condition, what, limit_s=60):
-    deadline = time.monotonic() + limit_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"never happened: {what}"
-        time.sleep(0.1)
-    return result
 
 
 class Controller:
@@ -79,28 +71,11 @@ class Controller:
         self.process.wait()
 
 
-class LiveCase(ProgramTest):
+class LiveCase(ClusterCase):
     @classmethod
     def setUpClass(cls):
-        cls.root = pathlib.Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        cls.cluster = Cluster(cls.root / "cluster", TOOLS)
-        cls.addClassCleanup(cls.cluster.down)
-        cls.api = cls.cluster.up(nodes=len(NODES), node_cpu="2", controller_flags=[
-            "--horizontal-pod-autoscaler-sync-period=1s",
-            "--horizontal-pod-autoscaler-cpu-initialization-period=0s",
-            "--horizontal-pod-autoscaler-initial-readiness-delay=0s"])
-        cls.kubectl("create", "namespace", "web")
-        eventually(lambda: "default" in cls.kubectl("get", "serviceaccounts"), "an account")
-
-    @classmethod
-    def kubectl(cls, *arguments, objects=None):
-        done = subprocess.run(
-            [TOOLS / "kubectl", "--kubeconfig", cls.cluster.kubeconfig, "--cache-dir",
-             cls.root / "cache", *([] if "-k" in arguments else ["--namespace=web"]), *arguments],
-            input=objects and json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}),
-            capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        cls.start_cluster(nodes=len(NODES), node_cpu="2", controller_flags=[
+            "--horizontal-pod-autoscaler-sync-period=1s"])
 
     def setUp(self):
         super().setUp()
@@ -130,12 +105,13 @@ class LiveCase(ProgramTest):
             self.api.call("DELETE", kind)
         for node in NODES:
             self.api.patch(f"/api/v1/nodes/{node}", {
-                "metadata": {"annotations": None, "labels": None}, "spec": {"unschedulable": None}})
+                "metadata": {"annotations": None, "labels": {CONTROL_PLANE: None}},
+                "spec": {"unschedulable": None}})
             set_ready(self.api, node, True)
         eventually(lambda: not self.pods(), "no pods")
 
     def answer_query(self, request):
-        """Prometheus' reply to the queries of plans.py, from `demand`, unless there is a `fault`."""
+        """Answers the queries of plans.py from `demand`, unless there is a `fault`."""
         query = urllib.parse.parse_qs(request.body.decode())["query"][0]
         kind, tenant = re.fullmatch(r'(\w+){tenant="(.*)"}', query).groups()
         if self.fault == "silent":

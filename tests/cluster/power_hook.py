@@ -29,7 +29,7 @@ def main(folder, cluster, action, node):
         sys.exit(1)
     if mode == "hang":
         time.sleep(600)
-    if mode != f"ignore {node}":
+    if mode not in (f"ignore {node}", "ignore all"):
         set_ready(api, node, action == "start")
     if mode == "kill":
         os.kill(os.getppid(), signal.SIGKILL)

@@ -6,13 +6,17 @@ import signal
 import subprocess
 
 import small_site
-from live_case import LiveCase
+from cluster_case import ClusterCase
 from program import PROGRAM, contents, run
 
 QUICK = ["--scale=hpa", "--overcommit=none", "--power=reactive"]
 
 
-class FleetJob(LiveCase):
+class FleetJob(ClusterCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.start_cluster(standin=False)
+
     def test_its_pods_give_the_same_bytes_although_one_is_killed(self):
         site = small_site.write_light_site(self.folder / "sites", ["shop"])
         sites = [site.with_name(name) for name in ("a.yaml", "b.yaml", "c$(HOME).yaml", "d.yaml")]
@@ -23,7 +27,8 @@ class FleetJob(LiveCase):
             run(*fleet, "-o", self.folder / "job", "--job", "--shards=2").stdout)
         job = json.loads(
             self.kubectl("create", "--validate=strict", "-f", self.folder / "job.yaml", "-ojson"))
-        self.assertEqual((job["spec"]["completionMode"], job["spec"]["completions"]), ("Indexed", 2))
+        self.assertEqual(job["spec"]["completionMode"], "Indexed")
+        self.assertEqual(job["spec"]["completions"], 2)
         (container,) = job["spec"]["template"]["spec"]["containers"]
         self.assertEqual(container["volumeMounts"][0]["mountPath"], str(self.folder))
 

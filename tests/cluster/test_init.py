@@ -1,44 +1,26 @@
-"""`init`, `plan` and the manifests against a real control plane and a real Prometheus."""
+"""`init`, `plan`, the manifests and the tutorial, on a real control plane and Prometheus."""
 
 import json
-import os
-import pathlib
+import signal
 import subprocess
-import tempfile
-import time
 
 import yaml
 
 import generated_site
 import servers
-from control_plane import Cluster
-from program import ProgramTest, run, run_json
-
-TOOLS = pathlib.Path(os.environ["EDGEWISE_CLUSTER_TOOLS"])
+from cluster_case import ClusterCase
+from program import ROOT, commands_in, run, run_json
 
 
-class Init(ProgramTest):
+class GeneratedSite(ClusterCase):
     @classmethod
-    def kubectl(cls, *arguments, objects=None):
-        done = subprocess.run(
-            [TOOLS / "kubectl", "--kubeconfig", cls.cluster.kubeconfig, "--namespace", "web",
-             "--cache-dir", cls.root / "cache", *arguments],
-            input=objects and json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}),
-            capture_output=True, text=True,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    @classmethod
-    def fill_cluster(cls, api):
+    def setUpClass(cls):
+        cls.start_cluster(nodes=len(generated_site.NODES), node_cpu="4")
         role = "node-role.kubernetes.io/control-plane"
-        api.patch("/api/v1/nodes/node-0", {
+        cls.api.patch("/api/v1/nodes/node-0", {
             "metadata": {"labels": {role: ""}},
             "spec": {"taints": [{"key": role, "effect": "NoSchedule"}]}})
-        api.patch("/api/v1/nodes/node-3", {"spec": {"unschedulable": True}})
-        cls.kubectl("create", "namespace", "web")
-        while "default" not in cls.kubectl("get", "serviceaccounts"):
-            time.sleep(0.2)
+        cls.api.patch("/api/v1/nodes/node-3", {"spec": {"unschedulable": True}})
         cls.kubectl("apply", "-f", "-", objects=generated_site.owner_objects())
         owners = [
             {"apiVersion": "apps/v1", "kind": owner["kind"], "name": owner["metadata"]["name"],
@@ -47,17 +29,39 @@ class Init(ProgramTest):
         ]
         cls.kubectl("apply", "-f", "-", objects=generated_site.objects(*owners))
         cls.kubectl("wait", "--for=condition=Available", "deployments", "--all", "--timeout=120s")
-
-    @classmethod
-    def setUpClass(cls):
-        cls.root = pathlib.Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        cls.cluster = Cluster(cls.root / "cluster", TOOLS)
-        cls.addClassCleanup(cls.cluster.down)
-        cls.fill_cluster(cls.cluster.up(nodes=len(generated_site.NODES), node_cpu="4"))
         port = cls.enterClassContext(
             servers.prometheus(cls.root / "prometheus", generated_site.samples()))
-        cls.init = ["init", "--kubeconfig", cls.cluster.kubeconfig,
-                    "--prometheus", f"http://{servers.HOST}:{port}"]
+        cls.prometheus = f"http://{servers.HOST}:{port}"
+
+
+class Tutorial(GeneratedSite):
+    def watch_until_it_decides(self, command, environment):
+        with subprocess.Popen(["bash", "-c", f"exec {command}"], cwd=self.folder, env=environment,
+                              stdout=subprocess.PIPE, text=True) as process:
+            lines = map(json.loads, process.stdout)
+            decision = next(line for line in lines if line["type"] == "decision")
+            process.send_signal(signal.SIGINT)
+            process.stdout.read()
+        self.assertEqual(process.returncode, 0)
+        self.assertNotEqual(decision["tenants"]["shop"]["reason"], "no data")
+
+    def test_every_command_works(self):
+        environment = {**self.shell, "PROMETHEUS": self.prometheus}
+        commands = commands_in(ROOT / "docs/tutorial.md")
+        for command in commands:
+            if command.startswith("edgewise run"):
+                self.watch_until_it_decides(command, environment)
+            else:
+                subprocess.run(command, shell=True, cwd=self.folder, env=environment, check=True)
+        self.assertEqual(sum(command.startswith("edgewise run") for command in commands), 3)
+        self.assertNotIn("edgewise/original", self.kubectl("get", "hpa,deployments", "-oyaml"))
+
+
+class Init(GeneratedSite):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.init = ["init", "--kubeconfig", cls.cluster.kubeconfig, "--prometheus", cls.prometheus]
         cls.told = run_json(*cls.init, "-o", cls.root)
         cls.text = (cls.root / "site.yaml").read_text()
         site = yaml.safe_load(cls.text)

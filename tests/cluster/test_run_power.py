@@ -3,6 +3,7 @@
 import collections
 import json
 import shutil
+import subprocess
 import time
 
 import yaml
@@ -11,7 +12,9 @@ import generated_site
 import plans
 import servers
 import small_site
-from live_case import LEASE_S, NODES, LiveCase, eventually
+from cluster_case import eventually
+from live_case import CONTROL_PLANE, LEASE_S, NODES, LiveCase
+from power_hook import set_ready
 from program import ROOT, run, run_json
 
 BOTH = "--apply=scale,power"
@@ -105,8 +108,7 @@ class Power(LiveCase):
         controller.wait_for("RequestTooHigh")
         controller.wait_steps(6)
         self.assertEqual(self.cordoned(), [])
-        self.kubectl("patch", "deployment", "shop", "--type=json", "--patch-file",
-                     self.folder / "manifests/pods/web.shop.yaml")
+        subprocess.run(["sh", self.folder / "manifests/patch-pods.sh"], env=self.shell, check=True)
         eventually(lambda: len(self.hook_calls()) == 2, "two nodes off", 120)
         pods_a_node = 2 * plan["policy"]["tenants"]["shop"]["settings"]["pods_per_core"]
         self.wait_ready("shop", round(pods_a_node))
@@ -138,8 +140,7 @@ class Power(LiveCase):
 
     def test_some_nodes_are_never_touched(self):
         self.deploy("shop", 1, nodeName="node-0")
-        self.api.patch("/api/v1/nodes/node-0", {
-            "metadata": {"labels": {"node-role.kubernetes.io/control-plane": ""}}})
+        self.kubectl("label", "node/node-0", f"{CONTROL_PLANE}=")
         self.api.patch("/api/v1/nodes/node-1", {"spec": {"unschedulable": True}})
         self.kubectl("annotate", "node/node-2", "edgewise/paused=true")
         controller = self.start(self.plan(plans.static(1)), BOTH)
@@ -150,7 +151,8 @@ class Power(LiveCase):
         self.kubectl("annotate", "node/node-2", "edgewise/paused-")
         controller.wait_steps(4)
         self.assertIn("no controller would replace", controller.why("node-2"))
-        self.deploy("disk", 1, nodeName="node-2", volumes=[{"name": "d", "hostPath": {"path": "/d"}}])
+        self.deploy("disk", 1, nodeName="node-2",
+                    volumes=[{"name": "d", "hostPath": {"path": "/d"}}])
         self.kubectl("delete", "pod/debug")
         controller.wait_steps(4)
         self.assertIn("local volume", controller.why("node-2"))
@@ -201,6 +203,28 @@ class Power(LiveCase):
         (node,) = self.cordoned()
         self.start(None, BOTH, "--shutdown-timeout=2s").wait_for("DidNotStop")
         self.assertNotIn(node, self.cordoned())
+
+    def test_a_node_that_goes_off_after_it_was_started_again_is_not_lost(self):
+        self.deploy("shop", 1)
+        self.demand["shop"] = 10
+        self.api.patch("/api/v1/nodes/node-2", {"spec": {"unschedulable": True}})
+        (self.folder / "hook.mode").write_text("ignore all")
+        controller = self.start(self.plan(plans.kpa()), BOTH)
+        ((_, node, _),) = eventually(self.hook_calls, "a stop")
+        self.demand["shop"] = 60
+        controller.wait_for("BackOn")
+        (self.folder / "hook.mode").unlink()
+        set_ready(self.api, node, False)
+        eventually(lambda: controller.codes().count("BackOn") == 2, "a second start")
+        self.assertEqual([call[0] for call in self.hook_calls()], ["stop", "start", "start"])
+
+    def test_a_pod_of_no_tenant_gets_the_server_that_it_needs(self):
+        self.deploy("shop", 1)
+        self.start(self.plan(plans.static(1)), BOTH)
+        eventually(lambda: len(self.hook_calls()) == 2, "two nodes off")
+        node = self.cordoned()[-1]
+        self.deploy("job", 1, nodeSelector={"kubernetes.io/hostname": node})
+        self.assertIn(("start", node, "0"), self.hook_calls())
 
     def test_it_carries_on_through_refusals_and_an_outage(self):
         refusals = [(409, b"{}"), (410, b"{}"), (429, b"slow down", ("Retry-After", "1"))]

@@ -2,10 +2,10 @@
 
 import json
 import subprocess
-import time
 
 import plans
-from live_case import DEPLOYMENTS, LEASE_S, NODES, LiveCase, eventually
+from cluster_case import eventually
+from live_case import DEPLOYMENTS, LEASE_S, NODES, LiveCase
 from program import run, run_json
 
 SCALE = "--apply=scale"
@@ -134,10 +134,11 @@ class Scale(LiveCase):
         # Once to store the original, and once to change it.
         self.assertEqual(sum("autoscalers/mail" in path for path in paths), 2)
 
-        self.assertIn("stop `edgewise run` first", run(
-            "restore", "--kubeconfig", kubeconfig, "--namespace=web", "--lease=1s", status=1).stderr)
+        early = run("restore", "--kubeconfig", kubeconfig, "--namespace=web", "--lease=1s",
+                    status=1)
+        self.assertIn("stop `edgewise run` first", early.stderr)
         controller.stop()
-        self.assertEqual((self.hpa("shop")["minReplicas"], self.hpa("shop")["maxReplicas"]), (6, 12))
+        self.assertEqual([self.hpa("shop")[key] for key in ("minReplicas", "maxReplicas")], [6, 12])
         self.assertEqual(len(self.restore()["restored"]), 2)
         self.assertEqual(self.hpa("mail"), before)
         self.assertEqual(self.restore(), {"restored": [], "left": []})
@@ -167,7 +168,6 @@ class Scale(LiveCase):
         controller.wait_for("PlanRefused")
         self.kubectl("annotate", "deployment/shop", "edgewise/paused-")
         self.wait_ready("shop", 4)
-        time.sleep(0.01)
         (self.folder / "plan.json").write_text(
             json.dumps(plans.plan({"shop": plans.static(7)}, NODES)))
         self.wait_ready("shop", 7)

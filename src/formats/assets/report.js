@@ -46,26 +46,24 @@ function dataOf(figure) {
 function drawBands(bands, context, area, plot) {
   const height = area.h / bands.length;
   const xOf = (time) => Math.max(area.x, plot.toDomXCoord(time * 1000));
-  context.font = "12px system-ui, sans-serif";
-  context.textBaseline = "middle";
-  context.textAlign = "right";
-  bands.forEach(({name, spans}, row) => {
+  bands.forEach(({spans}, row) => {
     const top = area.y + row * height;
     for (const [from, to, state] of spans.filter((span) => xOf(span[1]) > area.x)) {
       context.fillStyle = bandColours[state];
       context.fillRect(xOf(from), top, Math.max(1, xOf(to) - xOf(from)), height * 0.85);
-    }
-    if (height >= 12) {
-      context.fillStyle = "#566070";
-      context.fillText(name, area.x - 4, top + height * 0.45, area.x - 4);
     }
   });
 }
 
 function bandOptions(figure, bands) {
   figure.querySelector(".plot").style.height = Math.min(40, 2 + 1.2 * bands.length) + "rem";
+  const ticks = bands.map(({name}, row) => ({
+    v: 1 - (row + 0.45) / bands.length,
+    label: Object.assign(document.createElement("b"), {textContent: name}).innerHTML,  // escaped
+  }));
+  const every = Math.ceil(bands.length / 40);
   return {
-    axes: {y: {ticker: () => [], drawGrid: false}},
+    axes: {y: {ticker: () => ticks.filter((_, row) => row % every === 0), drawGrid: false}},
     valueRange: [0, 1],
     underlayCallback: (...canvas) => drawBands(bands, ...canvas),
   };
@@ -98,6 +96,7 @@ function draw(figure) {
     legend: "always",
     legendFormatter: (shown) => legendOf(data, shown),
     labelsUTC: true,
+    axisLabelWidth: 60,
     colors: colours,
     stepPlot: data.steps,
     strokeWidth: overTime ? 1.2 : 2,

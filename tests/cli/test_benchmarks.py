@@ -1,0 +1,56 @@
+"""A short run of each benchmark on generated data, so that none goes stale. No time is checked."""
+
+import pathlib
+import re
+import subprocess
+import sys
+
+from program import PROGRAM, ROOT, ProgramTest
+
+BENCHMARKS = ROOT / "benchmarks"
+QUICK = ["--scale=hpa", "--overcommit=none", "--power=always-on", "--set=metrics.interval=5m"]
+
+
+def output_of(script, *arguments):
+    return subprocess.run([sys.executable, "-B", BENCHMARKS / script, *map(str, arguments)],
+                          check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+class Benchmarks(ProgramTest):
+    def setUp(self):
+        """Puts a generated file in the place of each public one."""
+        super().setUp()
+        texts = [(BENCHMARKS / name).read_text() for name in (
+            "planner/harbour.yaml", "planner/traces.py")]
+        (self.folder / "requests").mkdir()
+        rows = "".join(f"{3600 * hour},{1 + hour % 24}\n" for hour in range(73))
+        for name in re.findall(r"(?:azure|worldcup|nasa)[\w-]+", "".join(texts)):
+            (self.folder / f"requests/{name}.csv").write_text("timestamp,requests\n" + rows)
+        (self.folder / "vector-packing").mkdir()
+        (self.folder / "vector-packing/best-known.csv").write_text(
+            f"file,best_published_heuristic,optimum\n{ROOT}/examples/triplets.vbp,99,\n")
+
+    def test_the_planners(self):
+        self.assertIn("Lower bound", output_of("planner/harbour.py", self.folder, *QUICK))
+        self.assertIn("`equal`", output_of("planner/sharing.py", self.folder, "equal", *QUICK))
+        light = "--set=tenants.app.demand.scale=1"
+        self.assertIn("mean, other", output_of("planner/traces.py", self.folder, light, *QUICK))
+        self.assertIn("| 2 | 8 | 4 |", output_of(
+            "planner/growth.py", "--tenants=1", "--times=2", "--set=tenants.tenant-0.demand.scale=0.1",
+            *QUICK))
+        self.assertIn("| 2 | again |", output_of("planner/fleet.py", "--sites=2"))
+
+    def test_the_papers(self):
+        self.assertIn("total:", output_of("packing/packing.py", self.folder, "--only=vectors"))
+        self.assertIn("| ppo |", output_of(
+            "learning/paper.py", self.folder, self.folder / "out", "constant", "--runs=1"))
+        for program, case in (("mdp", "iteration/queue:100"), ("learning", "a2c default")):
+            printed = subprocess.run(
+                [pathlib.Path(PROGRAM).parent / f"benchmarks/{program}_benchmark",
+                 f"--benchmark_filter={case}", "--benchmark_min_time=0.01"],
+                check=True, capture_output=True, text=True).stdout
+            self.assertIn(case, printed)
+
+    def test_the_readers_and_the_real_workers(self):
+        self.assertIn("by awk", output_of("formats/reading.py", "--megabytes=10"))
+        self.assertIn("| 85% | 4 |", output_of("world/truth.py", "--seconds=2", "--workers=1"))
