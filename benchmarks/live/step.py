@@ -28,7 +28,7 @@ class Running:
 
     def counters(self) -> dict[str, float]:
         with urllib.request.urlopen(f"http://{servers.HOST}:{self.port}/metrics") as reply:
-            found = re.findall(r"^edgewise_(\w+)\S* (\S+)", reply.read().decode(), re.MULTILINE)
+            found = re.findall(r"^edgewise_(\w+).* (\S+)$", reply.read().decode(), re.MULTILINE)
         totals = dict.fromkeys(("ready_replicas", "no_data_total"), 0.0)
         for name, value in found:
             totals[name] = totals.get(name, 0) + float(value)

@@ -11,8 +11,7 @@ import tempfile
 from generated import write_site
 from runs import print_head, print_row, run_edgewise
 
-LIGHT = ["--scale=tuned-hpa", "--overcommit=none", "--power=reactive", "--set=metrics.interval=1m",
-         "--set=tenants.1.demand.scale=0.1", "--set=tenants.1.service.cpu_per_request=100ms"]
+LIGHT = ["--scale=tuned-hpa", "--overcommit=none", "--power=reactive", "--set=metrics.interval=1m"]
 
 
 def main() -> None:
@@ -22,7 +21,7 @@ def main() -> None:
     print_head("Sites", "Run", "Seconds", "CPU-seconds a site", "Largest process, MiB", "SLOs held")
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
-        sites = [write_site(folder / str(number), range(number, number + 1), 3, 3)
+        sites = [write_site(folder / str(number), range(number, number + 1), 3, 3, scale=0.1)
                  for number in range(count)]
         tenth = sites[:max(1, count // 10)]
         for label, some in (("first", tenth), ("first", sites), ("again", sites)):

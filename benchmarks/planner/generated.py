@@ -21,7 +21,8 @@ def generated_demand(number: int, days: int) -> str:
     return "\n".join(rows)
 
 
-def write_site(folder: pathlib.Path, tenants: range, servers: int, days: int) -> pathlib.Path:
+def write_site(folder: pathlib.Path, tenants: range, servers: int, days: int,
+               scale: float = 1) -> pathlib.Path:
     folder.mkdir(exist_ok=True)
     for number in tenants:
         (folder / f"{number}.csv").write_text(generated_demand(number, days))
@@ -30,7 +31,7 @@ def write_site(folder: pathlib.Path, tenants: range, servers: int, days: int) ->
                      "power": {"idle": "35W", "peak": "90W"}}],
         "tenants": [{
             "name": f"tenant-{number}",
-            "demand": {"file": f"{number}.csv"},
+            "demand": {"file": f"{number}.csv", "scale": scale},
             "service": {"cpu_per_request": "80ms"},
             "pod": {"cpu_request": "500m", "cpu_limit": "500m", "memory": "128Mi"},
             "slo": {"latency": "1s"},

@@ -96,6 +96,15 @@ void PowerActor::call_hook(const std::string& node, bool stops) {
                                     stops ? "stop" : "start", node)};
 }
 
+void PowerActor::boot(const ClusterNode& node, std::string_view why) {
+  PowerMark mark = marks_[node.name].moved_to(Stage::booting, time_now());
+  mark.was_ready = node.is_ready;
+  if (set_mark(node, mark)) {
+    journal_->note(subject_of_node(node.name), "Starting", std::string(why));
+    call_hook(node.name, false);
+  }
+}
+
 // False while a hook runs, or its failure is still to be written.
 bool PowerActor::settle_hook(const ClusterNode& node) {
   const auto hook = hooks_.find(node.name);
@@ -132,10 +141,7 @@ void PowerActor::follow(const ClusterNode& node, Seconds boot_s) {
   } else if (mark.stage == Stage::off && node.is_ready && waited_s > options_->shutdown_timeout_s) {
     fail_into(node, Stage::still_on, "DidNotStop", "it is still Ready; check the hook");
   } else if (mark.stage == Stage::still_on && !node.is_ready && !node.is_cordoned) {
-    // It has stopped after all. Its pods are replaced as after any failure.
-    if (set_mark(node, mark.moved_to(Stage::off, now))) {
-      journal_->alarm(subject_of_node(node.name), "StoppedLate", "it went off while it was in use");
-    }
+    boot(node, "it has gone off after all, while it was in use");
   } else if (!node.power_mark.empty() && !mark.keeps_cordoned() && now > mark.retry_at &&
              waited_s > (mark.failures > 0 ? day_s : options_->shutdown_timeout_s)) {
     set_mark(node, {});
@@ -149,7 +155,7 @@ void PowerActor::follow_boot(const ClusterNode& node, Seconds boot_s) {
   const UnixTime now = snapshot_->time;
   const Seconds waited_s = now - mark.since;
   if (mark.was_ready && !node.is_ready) {
-    set_mark(node, mark.moved_to(Stage::off, now));
+    boot(node, "it was still shutting down when it was started");
   } else if (node.is_ready && (!mark.was_ready || waited_s >= boot_s)) {
     if (set_mark(node, mark.was_ready ? PowerMark{Stage::still_on, now} : PowerMark{})) {
       journal_->note(subject_of_node(node.name), "BackOn", "it is Ready, and is uncordoned");
@@ -161,18 +167,14 @@ void PowerActor::follow_boot(const ClusterNode& node, Seconds boot_s) {
 }
 
 void PowerActor::start(const std::string& node, std::string_view why) {
-  const auto mark = mark_of(node);
-  if (!mark) {
+  if (!mark_of(node)) {
     return;
   }
   const ClusterNode& object = *snapshot_->nodes.at(node).object;
-  PowerMark booting = mark->moved_to(Stage::booting, time_now());
-  booting.was_ready = object.is_ready;
   if (draining_node() == node && set_mark(object, {})) {
     journal_->note(subject_of_node(node), "Uncordoned", fmt::format("it stays on: {}", why));
-  } else if (can_start(node) && set_mark(object, booting)) {
-    journal_->note(subject_of_node(node), "Starting", std::string(why));
-    call_hook(node, false);
+  } else if (can_start(node)) {
+    boot(object, why);
   }
 }
 

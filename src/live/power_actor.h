@@ -40,6 +40,7 @@ class PowerActor {
   void fail_into(const ClusterNode& node, PowerMark::Stage stage, std::string code,
                  const std::string& why);
   void call_hook(const std::string& node, bool stops);
+  void boot(const ClusterNode& node, std::string_view why);
   bool settle_hook(const ClusterNode& node);
   void follow(const ClusterNode& node, Seconds boot_s);
   void follow_boot(const ClusterNode& node, Seconds boot_s);

@@ -93,7 +93,9 @@ class LiveCase(ClusterCase):
 
     def tearDown(self):
         for controller in self.controllers:
-            controller.kill()
+            # Asked to stop, it waits for its hooks, which must not reach into the next test.
+            controller.process.terminate()
+            controller.process.wait(120)
             # CTest shows this only if the test fails.
             print(self.id(), *controller.log.read_text().splitlines()[-12:], sep="\n")
 
