@@ -5,6 +5,7 @@ import json
 import os
 import pathlib
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -65,5 +66,5 @@ def print_fast_world_errors(summaries: list[dict[str, Any]]) -> None:
                 errors["SLO budget"].append(draft["budget_spent"] - tenant["budget_spent"])
     print_head("Fast less exact", "Cases", "Mean size", "Least", "Greatest")
     for figure, values in errors.items():
-        print_row(figure, len(values), f"{sum(map(abs, values)) / len(values):.1%}",
-                  f"{min(values):+.1%}", f"{max(values):+.1%}")
+        mean_size = statistics.fmean(abs(value) for value in values)
+        print_row(figure, len(values), f"{mean_size:.1%}", f"{min(values):+.1%}", f"{max(values):+.1%}")

@@ -152,6 +152,7 @@ ClusterPod pod_from(const Json& object) {
   if (const std::string set = text_of(owner, {"name"});
       kind == "ReplicaSet" && set.ends_with(hash)) {
     pod.deployment = set.substr(0, set.size() - hash.size());
+    pod.owner = pod.kubernetes_namespace + '/' + pod.deployment;
   }
   for (const ClusterContainer& container : containers_of(part_of(object, {"spec"}))) {
     pod.requests += {.cpu = container.cpu_request.value_or(0), .memory = container.memory};

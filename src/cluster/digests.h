@@ -38,6 +38,7 @@ struct ClusterPod {
   std::string uid;
   std::string node;        // empty until it is scheduled
   std::string deployment;  // empty if it belongs to none
+  std::string owner;       // the same, as NAMESPACE/NAME
   std::string template_hash;
   bool is_per_node = false;  // a DaemonSet's, or a static pod
   bool is_ready = false;

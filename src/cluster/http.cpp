@@ -95,6 +95,8 @@ HttpResponse HttpClient::send(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "edgewise");
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
+  // One request at a time gains nothing from HTTP/2, whose small frames make a long reply costly.
+  curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, std::lround(1e3 * timeout_s_));
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 10L);

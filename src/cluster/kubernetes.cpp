@@ -56,8 +56,7 @@ HttpResponse Kubernetes::exchange(HttpRequest request) {
 }
 
 std::string Kubernetes::get(const std::string& path) {
-  // Packing a long list costs both ends more than sending it.
-  HttpResponse response = send({.url = path, .headers = {"Accept-Encoding: identity"}});
+  HttpResponse response = send({.url = path});
   if (response.status != 200) {
     refuse(path, response);
   }

@@ -1,4 +1,3 @@
 edgewise_layer(live
   PUBLIC edgewise_cluster
   PRIVATE yaml-cpp ZLIB::ZLIB ${CIVETWEB_LIBRARY} ${PROMETHEUS_LIBRARY})
-edgewise_optimise(edgewise_live 1)

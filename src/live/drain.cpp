@@ -34,8 +34,8 @@ void evict_all(Writer& writer, const Snapshot::Node& node, DrainProgress& progre
     }
     if (auto why = evict(writer, *pod)) {
       refusal = std::move(why);
-    } else if (progress.floors.contains(deployment_of(*pod))) {
-      --progress.floors[deployment_of(*pod)];
+    } else if (progress.floors.contains(pod->owner)) {
+      --progress.floors[pod->owner];
     }
   }
   progress.waits_for = refusal.value_or("its pods are stopping");
@@ -50,7 +50,7 @@ int pods_on(const Snapshot::Deployment& deployment, const std::string& node) {
 ReplicaCounts replicas_to_keep(const Snapshot& snapshot, const Snapshot::Node& node) {
   ReplicaCounts counts;
   for (const ClusterPod* pod : node.pods) {
-    if (const auto owner = snapshot.deployments.find(deployment_of(*pod));
+    if (const auto owner = snapshot.deployments.find(pod->owner);
         owner != snapshot.deployments.end() && owner->second.object->may_run_twice) {
       counts[owner->first] = owner->second.replicas();
     }

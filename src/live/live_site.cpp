@@ -129,7 +129,7 @@ std::string LiveSite::why_it_stays_on(const Server& server, const Snapshot::Node
     return "it runs edgewise itself";
   }
   for (const ClusterPod* pod : node.pods) {
-    const auto owner = snapshot_.deployments.find(deployment_of(*pod));
+    const auto owner = snapshot_.deployments.find(pod->owner);
     if (owner == snapshot_.deployments.end() || pod->is_ending) {
       continue;
     }
@@ -153,7 +153,7 @@ void LiveSite::count_pods(const Snapshot::Node& node, std::size_t index) {
   ServerObservation& seen = servers_[index];
   Resources others = Resources() - server.overhead - server.hosted;
   for (const ClusterPod* pod : node.pods) {
-    const auto tenant = tenant_of_deployment_.find(deployment_of(*pod));
+    const auto tenant = tenant_of_deployment_.find(pod->owner);
     if (tenant == tenant_of_deployment_.end()) {
       others += pod->requests;
     } else if (!pod->is_ending) {
@@ -264,7 +264,7 @@ void LiveSite::start_one_for_waiting_pods() {
       std::ranges::count(servers_, ServerState::booting, &ServerObservation::state) == 0;
   for (const ClusterPod* pod : snapshot_.unscheduled) {
     const bool follows_servers =
-        tenant_of_deployment_.contains(deployment_of(*pod)) && pods_follow_servers(plan_->policy);
+        tenant_of_deployment_.contains(pod->owner) && pods_follow_servers(plan_->policy);
     if (follows_servers || snapshot_.time - pod->created < scheduling_patience_s) {
       continue;
     }

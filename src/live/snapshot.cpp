@@ -54,7 +54,7 @@ Snapshot ClusterReader::read_lists(bool with_reasons) {
     } else if (pod->node.empty() && !pod->is_ending && !pod->is_per_node) {
       snapshot.unscheduled.push_back(pod);
     }
-    if (const auto owner = snapshot.deployments.find(deployment_of(*pod));
+    if (const auto owner = snapshot.deployments.find(pod->owner);
         owner != snapshot.deployments.end() && !pod->is_ending) {
       owner->second.pods.push_back(pod);
     }

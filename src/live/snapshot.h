@@ -57,9 +57,6 @@ class ClusterReader {
   Listing<ClusterBudget> budgets_{budget_from};
 };
 
-inline std::string deployment_of(const ClusterPod& pod) {
-  return pod.kubernetes_namespace + '/' + pod.deployment;
-}
 inline std::string deployment_of(const Tenant& tenant) {
   return tenant.kubernetes_namespace + '/' + tenant.deployment;
 }

@@ -36,8 +36,8 @@ class Benchmarks(ProgramTest):
         light = "--set=tenants.app.demand.scale=1"
         self.assertIn("mean, other", output_of("planner/traces.py", self.folder, light, *QUICK))
         self.assertIn("| 2 | 8 | 4 |", output_of(
-            "planner/growth.py", "--tenants=1", "--times=2", "--set=tenants.tenant-0.demand.scale=0.1",
-            *QUICK))
+            "planner/growth.py", "--tenants=1", "--times=2", *QUICK,
+            "--set=tenants.tenant-0.demand.scale=0.1"))
         self.assertIn("| 2 | again |", output_of("planner/fleet.py", "--sites=2"))
 
     def test_the_papers(self):

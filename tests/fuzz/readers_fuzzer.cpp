@@ -36,7 +36,7 @@ void as_demand(const std::string& path, std::size_t length) {
   bool has_value = false;
   for (const auto& count : reading.counts.values) {
     has_value = has_value || count;
-    if (count && !(*count >= 0 && std::isfinite(*count))) {
+    if (count && (!std::isfinite(*count) || *count < 0)) {
       std::abort();
     }
   }

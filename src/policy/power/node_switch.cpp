@@ -143,7 +143,8 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   room_.need_cores(factor * need.to_start);
 
   // Having seen nothing yet, it takes every powered server as needed.
-  if (PowerAdvice advice = start_servers(servers, now); !advice.orders.empty() || needed_.empty()) {
+  if (const PowerAdvice advice = start_servers(servers, now);
+      !advice.orders.empty() || needed_.empty()) {
     needed_.add(powered + static_cast<int>(advice.orders.size()), now);
     return advice.orders.empty() ? PowerAdvice{.reason = "just started"} : advice;
   }

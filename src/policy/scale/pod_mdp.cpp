@@ -109,6 +109,7 @@ std::vector<ReplicaBand> solve_pod_mdp(const PodMdp& model, const PodMdpCosts& c
   for (int sweep = 0; sweep < most_sweeps && solver.sweep() > settled_pods; ++sweep) {
   }
   std::vector<ReplicaBand> bands;
+  bands.reserve(model.misses.size());
   for (std::size_t level = 0; level < model.misses.size(); ++level) {
     bands.push_back(solver.band_at(level));
   }

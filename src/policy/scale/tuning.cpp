@@ -68,6 +68,7 @@ KnobSearch ScalerTuning::survey(const Knobs& knobs) const {
       continue;
     }
     std::vector<KnobSearch::Shape> shapes;
+    shapes.reserve(knobs.to_survey.size());
     for (const KnobSearch::Shape& shape : knobs.to_survey) {
       shapes.push_back(at_minimum(shape, minimum));
     }

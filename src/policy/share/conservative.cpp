@@ -13,6 +13,7 @@ std::vector<double> conservative_shares(const SitePast& past) {
   const Site& site = past.site();
   const std::vector<double> pod_cores = counted_pod_cores(site);
   std::vector<double> shares;
+  shares.reserve(site.tenants.size());
   for (const Tenant& tenant : site.tenants) {
     shares.push_back(tenant.fewest_replicas() * pod_cores[shares.size()]);
   }
