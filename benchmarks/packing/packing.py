@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures `edgewise pack` and `overcommit` on public data, and judges each placement anew.
 
-DATA holds usage/ and vector-packing/; docs/packing.md names their sources.
+DATA holds usage/ and vector-packing/; docs/packing-results.md names their sources.
 """
 
 import argparse

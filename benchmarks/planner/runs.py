@@ -67,4 +67,5 @@ def print_fast_world_errors(summaries: list[dict[str, Any]]) -> None:
     print_head("Fast less exact", "Cases", "Mean size", "Least", "Greatest")
     for figure, values in errors.items():
         mean_size = statistics.fmean(abs(value) for value in values)
-        print_row(figure, len(values), f"{mean_size:.1%}", f"{min(values):+.1%}", f"{max(values):+.1%}")
+        print_row(figure, len(values), f"{mean_size:.1%}", f"{min(values):+.1%}",
+                  f"{max(values):+.1%}")

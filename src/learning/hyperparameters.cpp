@@ -31,10 +31,6 @@ bool Hyperparameter::is_used_by(Algorithm algorithm) const {
   return std::ranges::find(users, algorithm) != users.end();
 }
 
-double Hyperparameter::value_in(const Hyperparameters& settings) const {
-  return std::visit([&](auto field) -> double { return settings.*field; }, member);
-}
-
 void Hyperparameter::set(Hyperparameters& settings, double value) const {
   const auto* whole = std::get_if<int Hyperparameters::*>(&member);
   const bool in_range = value >= least && value <= most;

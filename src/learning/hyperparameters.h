@@ -52,7 +52,6 @@ struct Hyperparameter {
   std::string_view meaning;
 
   bool is_used_by(Algorithm algorithm) const;
-  double value_in(const Hyperparameters& settings) const;
   void set(Hyperparameters& settings, double value) const;  // throws ValueError if out of range
 };
 

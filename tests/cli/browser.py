@@ -1,6 +1,5 @@
 """Headless Chromium, driven over its DevTools pipe."""
 
-import base64
 import contextlib
 import json
 import os
@@ -69,9 +68,6 @@ class Browser:
     def drag(self, left, right, y):
         for kind, x in (("mousePressed", left), ("mouseMoved", right), ("mouseReleased", right)):
             self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
-
-    def screenshot(self):
-        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Plans written by hand, which step once a second."""
+"""Fixed plans, which step once a second."""
 
 FEEDBACK = {"requests": 1e9, "unavoidable": {"late": 0, "lost": 0}}
 RATE_A_POD = 10

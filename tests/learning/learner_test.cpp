@@ -25,8 +25,9 @@ class Learning : public testing::TestWithParam<Algorithm> {
   static Hyperparameters settings_in(const nlohmann::json& recorded) {
     Hyperparameters settings = default_hyperparameters(GetParam());
     for (const Hyperparameter& entry : hyperparameter_table()) {
-      const std::string name(entry.name);
-      entry.set(settings, recorded["settings"].value(name, entry.value_in(settings)));
+      if (const std::string name(entry.name); recorded["settings"].contains(name)) {
+        entry.set(settings, recorded["settings"][name]);
+      }
     }
     return settings;
   }

@@ -1,4 +1,4 @@
-// What the keys of real sites do in the world, each worked out by hand.
+// What the keys of real sites do in the world, against plain arithmetic.
 #include <gmock/gmock.h>
 
 #include "support/worlds.h"

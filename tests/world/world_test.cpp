@@ -1,4 +1,4 @@
-// Small scenes whose outcome is worked out by hand.
+// Small scenes whose outcome follows from arithmetic.
 #include <gmock/gmock.h>
 
 #include "support/worlds.h"
