@@ -57,6 +57,9 @@ foreach(script IN LISTS scripts)
   set_tests_properties(cluster.${name} PROPERTIES LABELS cluster ENVIRONMENT "${environment}")
 endforeach()
 
+# The longest start first.
+set_tests_properties(cluster.test_run_power cli.test_methods PROPERTIES COST 1000)
+
 set(check_layers -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
 add_test(NAME layers.includes_follow_the_order
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src ${check_layers})
