@@ -48,7 +48,9 @@ ReportSection worst_hours_section(const Scenario& scenario, const Result& result
         {site.tenants[tenant].name,
          format_local(scenario.history.start + hour.start, "%a %d %b %H:%M", "UTC"),
          fmt::format("{:.2f}%", 100 * (1 - score.worst_hour_within)),
-         score.worst_hour_within < 1 ? cause_of_miss(site, tenant, result.recording, hour) : "-"});
+         score.worst_hour_within < 1
+             ? "In that hour, " + cause_of_miss(site, tenant, result.recording, hour)
+             : "-"});
   }
   return {.heading = "Each tenant's worst hour",
           .paragraphs = {"An SLO is a share of all requests in its window, so one hour may be far "
