@@ -73,17 +73,19 @@ std::string describe_window(const History& history, const Window& window) {
                      (window.end - window.start) / hour_s);
 }
 
+std::string slos_held(const Score& score) {
+  return fmt::format("{} of {}", std::ranges::count_if(score.tenants, &TenantScore::slo_met),
+                     score.tenants.size());
+}
+
 TextTable results_table(const Evaluation& evaluation) {
   TextTable table{.headings = {"Policy", "SLOs held", "kWh", "Servers on", "Pod-hours", "Boots"}};
   for (const Result& result : evaluation.results) {
     const Score& score = result.score();
-    table.rows.push_back(
-        {result.key,
-         fmt::format("{} of {}", std::ranges::count_if(score.tenants, &TenantScore::slo_met),
-                     score.tenants.size()),
-         fmt::format("{:.1f}", score.energy_kwh),
-         fmt::format("{:.1f}", score.server_hours / score.hours),
-         fmt::format("{:.0f}", score.pod_hours), fmt::format("{}", score.power_cycles)});
+    table.rows.push_back({result.key, slos_held(score), fmt::format("{:.1f}", score.energy_kwh),
+                          fmt::format("{:.1f}", score.server_hours / score.hours),
+                          fmt::format("{:.0f}", score.pod_hours),
+                          fmt::format("{}", score.power_cycles)});
   }
   table.rows.push_back(
       {"lower bound", "", fmt::format("{:.1f}", evaluation.lower_bound_kwh), "", "", ""});

@@ -11,6 +11,7 @@ namespace edgewise {
 // An evaluation in words and tables, the same in the terminal and in the report.
 
 std::string describe_window(const History& history, const Window& window);
+std::string slos_held(const Score& score);  // such as "5 of 6"
 TextTable results_table(const Evaluation& evaluation);
 TextTable tenants_table(const Site& site, const Result& result);
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "formats/findings.h"
+
 namespace edgewise {
 
 std::vector<SavingStep> saving_steps(const Evaluation& evaluation) {
@@ -52,9 +54,7 @@ ReportSection savings_section(const Evaluation& evaluation) {
         before ? fmt::format(" ({:+.1f})", score->energy_kwh - before->energy_kwh) : "";
     section.bars.push_back(
         {std::string(label), score->energy_kwh,
-         fmt::format("{:.1f} kWh{}, {} of {} SLOs held", score->energy_kwh, change,
-                     std::ranges::count_if(score->tenants, &TenantScore::slo_met),
-                     score->tenants.size())});
+         fmt::format("{:.1f} kWh{}, {} SLOs held", score->energy_kwh, change, slos_held(*score))});
     before = score;
   }
   section.bars.push_back({"No policy can go below", evaluation.lower_bound_kwh,

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "formats/findings.h"
 #include "formats/tariff.h"
 #include "formats/what_if_text.h"
 
@@ -20,11 +19,6 @@ Tile yearly_tile(std::string label, std::string_view unit, double per_kwh,
   const bool has_today = evaluation.results.size() > 1;
   return {std::move(label), amount(evaluation.verdict()),
           has_today ? "today: " + amount(evaluation.results.front()) : ""};
-}
-
-std::string slos_held(const Score& score) {
-  return fmt::format("{} of {}", std::ranges::count_if(score.tenants, &TenantScore::slo_met),
-                     score.tenants.size());
 }
 
 std::string each_slo(const Site& site, const Score& score) {

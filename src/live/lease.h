@@ -23,7 +23,6 @@ class Lease {
   // It turns false a third of the lease before another copy may take over.
   bool is_held() const;
   std::string why_not_held() const;
-  const std::string& identity() const { return identity_; }
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -16,6 +16,10 @@ bool is_own_node(const std::string& name) {
   return name == (told ? told : own_host_name());
 }
 
+bool may_switch_off(const Policy& policy, const Server& server) {
+  return server.may_go_off() && policy.power.method != all_on;
+}
+
 }  // namespace
 
 LiveSite::LiveSite(const StandalonePlan& plan, const Controller& controller, const LiveParts& parts,
@@ -116,7 +120,7 @@ std::string LiveSite::why_none_may_go_off() const {
 }
 
 std::string LiveSite::why_it_stays_on(const Server& server, const Snapshot::Node& node) const {
-  if (!server.may_go_off() || plan_->policy.power.method == "always-on") {
+  if (!may_switch_off(plan_->policy, server)) {
     return "the plan never switches it off";
   }
   if (node.object->is_paused) {
@@ -240,8 +244,7 @@ void LiveSite::start_what_must_be_on() {
   auto powered = std::ranges::count_if(servers_, &ServerObservation::stays_powered);
   for (const auto& [name, node] : snapshot_.nodes) {
     const auto server = std::ranges::find(servers, name, &Server::name);
-    if (server == servers.end() || !server->may_go_off() ||
-        plan_->policy.power.method == "always-on") {
+    if (server == servers.end() || !may_switch_off(plan_->policy, *server)) {
       parts_.power->start(name, "the plan never switches it off");
     } else if (const ServerStatus& status = server_statuses_[server - servers.begin()];
                status.state == "draining" && !status.why.empty()) {
