@@ -52,6 +52,17 @@ NormalEquations sums_without(const std::vector<UsePoint>& points, std::size_t pi
   return sums;
 }
 
+// It must show with any one piece left out, as the first rate of a new counter is only partial.
+bool load_varies(const std::vector<UsePoint>& points, std::size_t pieces) {
+  constexpr double least_independence = 0.02;
+  for (std::size_t piece = 0; piece < pieces; ++piece) {
+    if (sums_without(points, pieces, piece).independence() <= least_independence) {
+      return false;
+    }
+  }
+  return true;
+}
+
 bool is_within_a_quarter(const Estimate& estimate) {
   return estimate.value > 0 && estimate.interval_95 &&
          estimate.interval_95->second < 1.25 * estimate.value;
@@ -69,21 +80,26 @@ ServiceEstimate regress_cpu(const std::vector<UsePoint>& points) {
   if (all.x <= 0 || all.y <= 0) {
     throw ValueError("there is no time with both requests and CPU use");
   }
-  constexpr double least_independence = 0.02;
-  const bool varies = all.independence() > least_independence;
-  ServiceEstimate service;
-  if (varies) {
-    service.cpu_per_request_s = estimate_of([](const NormalEquations& sums) { return sums.a(); });
-    service.idle_cores = estimate_of([](const NormalEquations& sums) { return sums.b(); });
+  const auto upper_bound = [&](const char* cause) {
+    return ServiceEstimate{
+        .cpu_per_request_s =
+            estimate_of([](const NormalEquations& sums) { return sums.y / sums.x; }),
+        .warnings = {fmt::format(
+            "the data cannot tell the CPU of requests from that of idle pods, because {}; all "
+            "of it is put down to requests, which is an upper bound",
+            cause)}};
+  };
+  if (points.size() < regression_pieces) {
+    return upper_bound("it is too short");
   }
-  if (!varies || points.size() < regression_pieces ||
-      !is_within_a_quarter(service.cpu_per_request_s)) {
-    return {.cpu_per_request_s =
-                estimate_of([](const NormalEquations& sums) { return sums.y / sums.x; }),
-            .warnings = {fmt::format(
-                "the data cannot tell the CPU of requests from that of idle pods, because {}; all "
-                "of it is put down to requests, which is an upper bound",
-                varies ? "it is too short or too noisy" : "the load on a pod hardly varies")}};
+  if (!load_varies(points, pieces)) {
+    return upper_bound("the load on a pod hardly varies");
+  }
+  ServiceEstimate service;
+  service.cpu_per_request_s = estimate_of([](const NormalEquations& sums) { return sums.a(); });
+  service.idle_cores = estimate_of([](const NormalEquations& sums) { return sums.b(); });
+  if (!is_within_a_quarter(service.cpu_per_request_s)) {
+    return upper_bound("it is too noisy");
   }
   constexpr double poor_fit = 0.2;
   if (all.unexplained() > poor_fit) {

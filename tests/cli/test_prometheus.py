@@ -21,7 +21,10 @@ HOLE = range(END - 20 * 3600, END - 18 * 3600)
 BERLIN = zoneinfo.ZoneInfo("Europe/Berlin")
 CLOCK_CHANGES = {"2024-03-31": 23, "2024-10-27": 25}
 SECRET = "s3cret-t0ken"
-NOW = int(time.time()) // 60 * 60
+# `calibrate` averages ten-minute blocks up to the clock's time. These counters outlast the tests,
+# and begin so that their first rate, which is only partial, has a block to itself.
+NOW = int(time.time()) // 600 * 600
+TODAY = range(NOW - 20 * 3600 + 420, NOW + 3600, 60)
 
 
 def stepped(time_s):
@@ -43,7 +46,6 @@ def wave(time_s):
 
 def samples():
     two_days = range(END - 2 * DAY, END + 1, 30)
-    today = range(NOW - DAY, NOW + 1, 60)
     series = {
         "stepped": [(t, stepped(t)) for t in range(END - 15 * DAY, END + 1, 30)],
         "holed_total": [
@@ -54,14 +56,14 @@ def samples():
             sample for date in CLOCK_CHANGES for sample in servers.running_total(
                 morning_peak, range(midnight(date, -1), midnight(date, 2) + 1, 60))
         ],
-        "waves_total": servers.running_total(wave, today),
-        "flat_total": servers.running_total(lambda _: 20, today),
+        "waves_total": servers.running_total(wave, TODAY),
+        "flat_total": servers.running_total(lambda _: 20, TODAY),
     }
     for name, rate in (("waves", wave), ("flat", lambda _: 20)):
         for pod in ("bcdfg", "hjklm"):
             labels = f'namespace="web",pod="{name}-7d9c8b6f5-{pod}",container="app"'
             series[f"container_cpu_usage_seconds_total{{{labels}}}"] = servers.running_total(
-                lambda t, rate=rate: 0.015 + 0.04 * rate(t) / 2, today)
+                lambda t, rate=rate: 0.015 + 0.04 * rate(t) / 2, TODAY)
     return series
 
 
