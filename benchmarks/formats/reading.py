@@ -2,14 +2,12 @@
 
 import argparse
 import datetime
-import json
-import os
 import pathlib
-import subprocess
 import tempfile
 from collections.abc import Callable
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
+from benchmarks.runs import Run, print_head, print_row, run_edgewise, run_program
+
 START = datetime.datetime(2024, 3, 4)
 COUNT_BY_MINUTE = "{ ++count[substr($4, 2, 17)] } END { for (m in count) print m, count[m] }"
 
@@ -42,25 +40,16 @@ def generate(path: pathlib.Path, header: str, step: Step, megabytes: float) -> i
     return requests
 
 
-def measure(label: str, megabytes: float, command: list[str]) -> bytes:
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    cpu_s = usage.ru_utime + usage.ru_stime
-    print(f"| {label} | {megabytes:g} | {cpu_s:.2f} | {megabytes / cpu_s:.0f} | "
-          f"{usage.ru_maxrss * 1024 / 10**6:.0f} |", flush=True)
-    return output
+def report(label: str, megabytes: float, run: Run) -> None:
+    print_row(label, f"{megabytes:g}", f"{run.cpu_s:.2f}", f"{megabytes / run.cpu_s:.0f}",
+              f"{run.peak_mib * 2**20 / 10**6:.0f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", default=str(ROOT / "build/release/edgewise"))
     parser.add_argument("--megabytes", type=int, default=1000, help="of the largest log")
-    options = parser.parse_args()
-    program, largest = options.program, options.megabytes
-    print("| Input | MB | CPU s | MB/s | Peak MB |\n" + "| --- " * 5 + "|")
+    largest = parser.parse_args().megabytes
+    print_head("Input", "MB", "CPU s", "MB/s", "Peak MB")
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder) / "input"
         for label, header, step, megabytes in (
@@ -70,10 +59,11 @@ def main() -> None:
             ("Table", "timestamp,requests\n", table_row, largest / 50),
         ):
             requests = generate(path, header, step, megabytes)
-            output = measure(label, megabytes, [program, "demand", str(path), "--json"])
-            assert json.loads(output)["total"] == requests
+            run = run_edgewise("demand", path)
+            assert run.summary["total"] == requests
+            report(label, megabytes, run)
             if megabytes == largest:
-                measure("The same, by awk", megabytes, ["awk", COUNT_BY_MINUTE, str(path)])
+                report("The same, by awk", megabytes, run_program("awk", COUNT_BY_MINUTE, path))
 
 
 if __name__ == "__main__":

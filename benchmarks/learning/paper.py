@@ -1,6 +1,6 @@
 """Runs the experiments of docs/learning.md, and prints their tables.
 
-Usage: python3 benchmarks/learning/paper.py DATA OUT [constant azure limits cost] [--runs N]
+Usage: python3 -m benchmarks.learning.paper DATA OUT [constant azure limits cost] [--runs N]
 DATA/requests holds the traces. OUT gets each run's report, with its loss and entropy curves.
 """
 
@@ -8,15 +8,13 @@ import argparse
 import collections
 import csv
 import dataclasses
-import json
 import pathlib
 import statistics
-import subprocess
 from collections.abc import Iterable
 from typing import Any
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
-PROGRAM = ROOT / "build/release/edgewise"
+from benchmarks.runs import ROOT, print_head, print_row, run_edgewise
+
 EXAMPLES = ROOT / "examples/learning"
 TRACES = {
     "diurnal": "azure2019-2aec780b-diurnal.csv",
@@ -31,16 +29,6 @@ DQN_SETTINGS = [(10, 100, 10), (4, 100, 32), (4, 12, 4)]
 CONSTANT_STEPS = 2000
 
 Row = dict[str, Any]
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_head(*headings: str) -> None:
-    print()
-    print_row(*headings)
-    print_row(*["---"] * len(headings))
 
 
 def span(values: Iterable[float], form: str, factor: float = 1) -> str:
@@ -72,13 +60,8 @@ class Experiments:
     runs: int
 
     def train(self, name: str, site: str, *flags: object) -> Row:
-        command = [PROGRAM, "train", EXAMPLES / site, "-o", self.out / name, "--json",
-                   "--runs", self.runs, *flags]
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-        # An agent that misses the SLO gives exit status 3, and is a result like any other.
-        if done.returncode not in (0, 3):
-            raise SystemExit(done.stderr)
-        return dict(json.loads(done.stdout))
+        return run_edgewise("train", EXAMPLES / site, "-o", self.out / name, "--runs", self.runs,
+                            *flags).summary
 
     def train_on(self, name: str, trace: str, *flags: object) -> Row:
         file = (self.data / "requests" / TRACES[trace]).resolve()

@@ -1,22 +1,17 @@
 """Sets our training speed beside Stable-Baselines3's, case by case, in one run.
 
-Usage: python3 benchmarks/learning/speed.py PYTHON
+Usage: python3 -m benchmarks.learning.speed PYTHON
 PYTHON has stable-baselines3.
 """
 
 import argparse
 import json
 import os
-import pathlib
-import subprocess
 
-HERE = pathlib.Path(__file__).resolve().parent
-OURS = HERE.parents[1] / "build/release/benchmarks/learning_benchmark"
+from benchmarks.runs import ROOT, print_head, print_row, run_program
 
-
-def output_of(*command: object) -> str:
-    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE,
-                          text=True).stdout
+OURS = ROOT / "build/release/benchmarks/learning_benchmark"
+THEIRS = ROOT / "benchmarks/learning/sb3_speed.py"
 
 
 def main() -> None:
@@ -26,13 +21,13 @@ def main() -> None:
 
     for library in ("OMP", "MKL", "OPENBLAS"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    cases = json.loads(output_of(OURS, "--benchmark_format=json"))["benchmarks"]
+    cases = run_program(OURS, "--benchmark_format=json").summary["benchmarks"]
     ours = {case["name"]: case["items_per_second"] for case in cases}
-    print("| Case | Ours | SB3 | Times |\n| --- | ---: | ---: | ---: |")
-    for line in output_of(arguments.python, HERE / "sb3_speed.py").splitlines():
+    print_head("Case", "Ours", "SB3", "Times")
+    for line in run_program(arguments.python, THEIRS).printed.splitlines():
         peer = json.loads(line)
         name, theirs = peer["case"], peer["steps_per_cpu_s"]
-        print(f"| {name} | {ours[name]:,.0f} | {theirs:,} | {ours[name] / theirs:.0f} |")
+        print_row(name, f"{ours[name]:,.0f}", f"{theirs:,}", f"{ours[name] / theirs:.0f}")
 
 
 if __name__ == "__main__":

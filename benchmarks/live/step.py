@@ -1,6 +1,6 @@
 """Measures a step of `edgewise run` on a real control plane and a real Prometheus, on loopback.
 
-Usage: /usr/bin/python3 benchmarks/live/step.py, once `scripts/test --cluster` has installed those.
+Usage: python3 -m benchmarks.live.step, once `scripts/test --cluster` has installed those.
 The site is generated, and its demand constant. Each tenant has one pod, and then more.
 """
 
@@ -16,7 +16,8 @@ import tempfile
 import time
 import urllib.request
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
+from benchmarks.runs import PROGRAM, ROOT, print_head, print_row
+
 sys.path += [str(ROOT / "tests/cli"), str(ROOT / "tests/cluster")]
 control_plane, generated_site, plans, servers = map(
     importlib.import_module, ("control_plane", "generated_site", "plans", "servers"))
@@ -48,7 +49,7 @@ class Running:
         assert change["no_data_total"] == 0, "Prometheus fell behind; the machine is too busy"
         a_step = (f"{change[name] / change['steps_total']:.1f}"
                   for name in ("cpu_ms", "api_calls_total", "prometheus_calls_total"))
-        print("|", " | ".join([str(pods), *a_step, f"{self.peak_mib():.0f}"]), "|", flush=True)
+        print_row(pods, *a_step, f"{self.peak_mib():.0f}")
 
 
 def write_plan(path: pathlib.Path, names: list[str], nodes: int, pods: int) -> None:
@@ -80,7 +81,7 @@ def main() -> None:
         write_plan(folder / "plan.json", names, options.servers, 1)
         with open(folder / "log", "w") as log:
             process = subprocess.Popen(
-                [ROOT / "build/release/edgewise", "run", folder / "plan.json", "--kubeconfig",
+                [PROGRAM, "run", folder / "plan.json", "--kubeconfig",
                  cluster.kubeconfig, f"--prometheus=http://{servers.HOST}:{prometheus}",
                  "--apply=scale,power", "--power-hook=/bin/false", f"--listen={servers.HOST}:0"],
                 stdout=log)
@@ -93,8 +94,7 @@ def main() -> None:
             while not (lines := (folder / "log").read_text().splitlines()):
                 time.sleep(0.1)
             running = Running(process, json.loads(lines[0])["port"])
-            print("| Pods | CPU ms a step | API calls | Prometheus calls | Peak MiB |")
-            print("| --- " * 5 + "|")
+            print_head("Pods", "CPU ms a step", "API calls", "Prometheus calls", "Peak MiB")
             for pods in (1, options.pods):
                 write_plan(folder / "plan.json", names, options.servers, pods)
                 running.measure(pods * options.tenants, options.seconds)

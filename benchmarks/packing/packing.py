@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures `edgewise pack` and `overcommit` on public data, and judges each placement anew.
 
 DATA holds usage/ and vector-packing/; docs/packing-results.md names their sources.
@@ -7,17 +6,13 @@ DATA holds usage/ and vector-packing/; docs/packing-results.md names their sourc
 import argparse
 import csv
 import gzip
-import json
-import os
 import pathlib
-import subprocess
 import tempfile
-import time
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
-PROGRAM = pathlib.Path(__file__).resolve().parents[2] / "build/release/edgewise"
+from benchmarks.runs import run_edgewise
+
 DAY = 288  # samples
 
 
@@ -44,26 +39,6 @@ METHODS = (
 )
 
 Rows = list[list[str]]
-
-
-@dataclass
-class Run:
-    result: Any
-    wall_s: float
-    cpu_s: float
-    memory_mib: float
-
-
-def run(*arguments: object) -> Run:
-    start = time.monotonic()
-    command = [str(PROGRAM), *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        assert child.stdout
-        output = child.stdout.read()
-        _, status, used = os.wait4(child.pid, 0)
-    wall_s = time.monotonic() - start
-    assert os.waitstatus_to_exitcode(status) in (0, 3), command
-    return Run(json.loads(output), wall_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 
 
 def read_table(path: pathlib.Path) -> tuple[list[str], Rows]:
@@ -96,13 +71,14 @@ def placements(data: pathlib.Path, scratch: pathlib.Path) -> None:
         past, future = rows[: trace.fitted_days * DAY], rows[trace.fitted_days * DAY:]
         write_table(scratch, header, past)
         for method in METHODS:
-            found = run("pack", "--usage", scratch, "--capacity", trace.capacity, *method.split())
-            placement = found.result["placement"]
+            flags = ("--capacity", trace.capacity, *method.split())
+            found = run_edgewise("pack", "--usage", scratch, *flags)
+            placement = found.summary["placement"]
             shares = (
                 f"{100 * overload(header, part, placement, trace.capacity):.2f}"
                 for part in (past, future[:DAY], future)
             )
-            servers = f"{len(set(placement.values()))} / {found.result['lower_bound']}"
+            servers = f"{len(set(placement.values()))} / {found.summary['lower_bound']}"
             print(f"{trace.name}, {method}: {servers};", *shares)
 
 
@@ -119,7 +95,7 @@ def other_days(data: pathlib.Path, scratch: pathlib.Path) -> None:
             figures = []
             for target in ("1%", "0.1%"):
                 flags = ("--capacity", trace.capacity, "--overload", target)
-                result = run("pack", "--usage", scratch, *flags).result
+                result = run_edgewise("pack", "--usage", scratch, *flags).summary
                 judged = rows[day * DAY:(day + 1) * DAY]
                 share = overload(header, judged, result["placement"], trace.capacity)
                 figures.append(f"{result['servers']} {100 * share:.2f}")
@@ -133,7 +109,8 @@ def overcommit(data: pathlib.Path, _: pathlib.Path) -> None:
         split = read_table(path)[1][trace.fitted_days * DAY][0]
         for method in ("normal", "empirical"):
             flags = ("overcommit", "--usage", path, "--holdout", split, "--method", method)
-            results = [run(*flags, "--sla", sla).result for sla in ("95%", "98%", "99%")]
+            results = [run_edgewise(*flags, "--sla", sla).summary
+                       for sla in ("95%", "98%", "99%")]
             held = (f"{100 * result['slice']['sla']['held_out']:.1f}" for result in results)
             risks = [group["risk"] for group in results[1]["classes"]]
             means = (
@@ -159,9 +136,9 @@ def vectors(data: pathlib.Path, _: pathlib.Path) -> None:
     folder = data / "vector-packing"
     totals = [0, 0, 0]
     for known in csv.DictReader((folder / "best-known.csv").read_text().splitlines()):
-        found = run("pack", folder / known["file"])
-        bins = check_bins(folder / known["file"], found.result["placement"])
-        counts = (found.result["greedy"], bins, int(known["best_published_heuristic"]))
+        found = run_edgewise("pack", folder / known["file"])
+        bins = check_bins(folder / known["file"], found.summary["placement"])
+        counts = (found.summary["greedy"], bins, int(known["best_published_heuristic"]))
         totals = [total + count for total, count in zip(totals, counts)]
         print(f"{known['file']}:", *counts, known["optimum"] or "?", f"; {found.cpu_s:.1f}")
     print("total:", *totals)
@@ -179,14 +156,14 @@ def scale(data: pathlib.Path, scratch: pathlib.Path) -> None:
                 cells = [cell for copy in copies for cell in day[(at - 7 * copy) % DAY][1:]]
                 print(row[0], ",".join(cells[:count]), sep=",", file=file)
         flags = ("pack", "--usage", scratch, "--capacity", 2370)
-        runs = {"soft-peak, count chosen": run(*flags)}
-        servers = runs["soft-peak, count chosen"].result["servers"]
-        runs["soft-peak, count given"] = run(*flags, "--servers", servers)
+        runs = {"soft-peak, count chosen": run_edgewise(*flags)}
+        servers = runs["soft-peak, count chosen"].summary["servers"]
+        runs["soft-peak, count given"] = run_edgewise(*flags, "--servers", servers)
         for method in ("peak", "tdacp", "best-fit"):
-            runs[method] = run(*flags, "--method", method)
+            runs[method] = run_edgewise(*flags, "--method", method)
         for name, found in runs.items():
-            figures = f"{found.wall_s:.2f} {found.cpu_s:.2f} {found.memory_mib:.0f}"
-            print(f"{count}, {name}: {found.result['servers']}; {figures}")
+            figures = f"{found.wall_s:.2f} {found.cpu_s:.2f} {found.peak_mib:.0f}"
+            print(f"{count}, {name}: {found.summary['servers']}; {figures}")
 
 
 def main() -> None:

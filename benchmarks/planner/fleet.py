@@ -1,6 +1,6 @@
 """Times `fleet` on a tenth of some generated sites, on all, and on all again unchanged.
 
-Usage: /usr/bin/python3 benchmarks/planner/fleet.py [--sites N]
+Usage: python3 -m benchmarks.planner.fleet [--sites N]
 Each has one light tenant and three days, and few methods are searched, to keep this short.
 """
 
@@ -8,8 +8,8 @@ import argparse
 import pathlib
 import tempfile
 
-from generated import write_site
-from runs import print_head, print_row, run_edgewise
+from benchmarks.planner.generated import write_site
+from benchmarks.runs import print_head, print_row, run_edgewise
 
 LIGHT = ["--scale=tuned-hpa", "--overcommit=none", "--power=reactive", "--set=metrics.interval=1m"]
 

@@ -1,14 +1,14 @@
 """Times `plan` on a generated site, then on ten times the site, and on ten times the history.
 
-Usage: /usr/bin/python3 benchmarks/planner/growth.py [--times N] [PLAN FLAGS]
+Usage: python3 -m benchmarks.planner.growth [--times N] [PLAN FLAGS]
 """
 
 import argparse
 import pathlib
 import tempfile
 
-from generated import write_site
-from runs import print_head, print_row, run_edgewise
+from benchmarks.planner.generated import write_site
+from benchmarks.runs import print_head, print_row, run_edgewise
 
 SERVERS, DAYS = 4, 4
 

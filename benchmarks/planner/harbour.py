@@ -1,6 +1,6 @@
 """Times `replay` and `plan` on the harbour site, beside a bare SimPy model of one tenant.
 
-Usage: /usr/bin/python3 benchmarks/planner/harbour.py DATA [PLAN FLAGS]
+Usage: python3 -m benchmarks.planner.harbour DATA [PLAN FLAGS]
 DATA/requests holds the traces that harbour.yaml names.
 """
 
@@ -15,7 +15,8 @@ from collections.abc import Iterator
 
 import simpy
 
-from runs import harbour_in, print_fast_world_errors, print_head, print_row, run_edgewise
+from benchmarks.planner.plans import harbour_in, print_fast_world_errors
+from benchmarks.runs import print_head, print_row, run_edgewise
 
 SCALES = {"checkout": 8, "portal": 17, "search": 30, "alerts": 40, "uploads": 20, "reports": 32}
 

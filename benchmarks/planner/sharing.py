@@ -1,13 +1,14 @@
 """Plans harbour on five servers with no overcommit, under each way of sharing.
 
-Usage: /usr/bin/python3 benchmarks/planner/sharing.py DATA [METHOD...] [PLAN FLAGS]
+Usage: python3 -m benchmarks.planner.sharing DATA [METHOD...] [PLAN FLAGS]
 """
 
 import argparse
 import pathlib
 import tempfile
 
-from runs import harbour_in, print_head, print_row, run_edgewise
+from benchmarks.planner.plans import harbour_in
+from benchmarks.runs import print_head, print_row, run_edgewise
 
 METHODS = ["preemptive", "equal", "conservative", "quota", "lending", "price"]
 

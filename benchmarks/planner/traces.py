@@ -1,6 +1,6 @@
 """Plans one tenant on each of ten traces, for the fewest pod-hours.
 
-Usage: /usr/bin/python3 benchmarks/planner/traces.py DATA [PLAN FLAGS]
+Usage: python3 -m benchmarks.planner.traces DATA [PLAN FLAGS]
 DATA/requests holds the traces. Each is scaled to a peak of 18,000 requests a minute.
 """
 
@@ -12,7 +12,8 @@ import statistics
 import tempfile
 from typing import Any
 
-from runs import print_fast_world_errors, print_head, print_row, run_edgewise
+from benchmarks.planner.plans import print_fast_world_errors
+from benchmarks.runs import print_head, print_row, run_edgewise
 
 PEAK_A_MINUTE = 18_000
 

@@ -24,6 +24,8 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from benchmarks.runs import print_head, print_row, run_edgewise
+
 HERE = pathlib.Path(__file__).resolve().parent
 CPU_S = 0.008
 CV = 0.5
@@ -56,15 +58,7 @@ def worker(queue: int, seed: int) -> Iterator[Worker]:
             process.kill()
 
 
-def edgewise(program: str, *arguments: str) -> Any:
-    done = subprocess.run([program, *arguments, "--json"], stdout=subprocess.PIPE,
-                          stderr=subprocess.PIPE, text=True)
-    if done.returncode not in (0, 3):
-        sys.exit(done.stderr)
-    return json.loads(done.stdout)
-
-
-def calibrate(program: str, folder: pathlib.Path, seconds: int) -> Any:
+def calibrate(folder: pathlib.Path, seconds: int) -> Any:
     """From a run with one client and a run with eight."""
     files = []
     with worker(queue=50, seed=0) as pod:
@@ -74,7 +68,7 @@ def calibrate(program: str, folder: pathlib.Path, seconds: int) -> Any:
                 subprocess.run(["hey", "-z", f"{length}s", "-c", str(clients), "-o", "csv",
                                 f"http://127.0.0.1:{pod.port}/"], stdout=output, check=True)
         print(f"Stalled in calibration: {pod.stalled():.0%}")
-    return edgewise(program, "calibrate", *files)
+    return run_edgewise("calibrate", *files).summary
 
 
 def drive(ports: list[int], rate: float, seconds: int, draws: random.Random) -> Figures:
@@ -102,7 +96,7 @@ def drive(ports: list[int], rate: float, seconds: int, draws: random.Random) -> 
     return Figures(statistics.fmean(latencies), p95_s, 1 - len(latencies) / offered)
 
 
-def replay(program: str, folder: pathlib.Path, service: Any, rate: float, pods: int) -> Figures:
+def replay(folder: pathlib.Path, service: Any, rate: float, pods: int) -> Figures:
     site = folder / "site.yaml"
     site.write_text(json.dumps({
         "holdout": "1h",
@@ -117,8 +111,8 @@ def replay(program: str, folder: pathlib.Path, service: Any, rate: float, pods: 
     low_s, high_s = 0.001, 2.0
     for _ in range(11):
         middle_s = math.sqrt(low_s * high_s)
-        summary = edgewise(program, "replay", str(site),
-                           "--set", f"tenants.worker.slo.latency={middle_s:.6f}s")
+        limit = f"--set=tenants.worker.slo.latency={middle_s:.6f}s"
+        summary = run_edgewise("replay", site, limit).summary
         result = summary["results"]["current"]["tenants"]["worker"]
         if result["within"] < 0.95 * (1 - result["loss"]):
             low_s = middle_s
@@ -133,19 +127,17 @@ def beside(measured_s: float, replayed_s: float) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", default=str(HERE.parents[1] / "build/release/edgewise"))
     parser.add_argument("--workers", type=int, default=min(4, max(1, (os.cpu_count() or 2) - 1)))
     parser.add_argument("--seconds", type=int, default=40, help="of each load")
     options = parser.parse_args()
     os.environ["no_proxy"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
-        found = calibrate(options.program, folder, options.seconds)
+        found = calibrate(folder, options.seconds)
         print(f"True: {1e3 * CPU_S:g}ms, cv {CV}. Calibrated: {found['service']}",
-              *found["warnings"], f"Workers: {options.workers}\n", sep="\n")
-        print("| Busy | Queue | Mean ms | Replayed | 95th ms | Replayed | Lost | Replayed | "
-              "Stalled |")
-        print("| --- " * 9 + "|")
+              *found["warnings"], f"Workers: {options.workers}", sep="\n")
+        print_head("Busy", "Queue", "Mean ms", "Replayed", "95th ms", "Replayed", "Lost",
+                   "Replayed", "Stalled")
         for case, (busy, queue) in enumerate(CASES, start=1):
             rate = busy * options.workers / CPU_S
             with contextlib.ExitStack() as stack:
@@ -154,10 +146,10 @@ def main() -> None:
                 real = drive([pod.port for pod in pods], rate, options.seconds, random.Random(case))
                 stalled = max(pod.stalled() for pod in pods)
             service = {**found["service"], "queue": queue}
-            model = replay(options.program, folder, service, rate, options.workers)
-            print(f"| {busy:.0%} | {queue} | {beside(real.mean_s, model.mean_s)} | "
-                  f"{beside(real.p95_s, model.p95_s)} | {real.loss:.2%} | {model.loss:.2%} | "
-                  f"{stalled:.0%} |", flush=True)
+            model = replay(folder, service, rate, options.workers)
+            print_row(f"{busy:.0%}", queue, beside(real.mean_s, model.mean_s),
+                      beside(real.p95_s, model.p95_s), f"{real.loss:.2%}", f"{model.loss:.2%}",
+                      f"{stalled:.0%}")
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@ BENCHMARKS = ROOT / "benchmarks"
 QUICK = ["--scale=hpa", "--overcommit=none", "--power=always-on", "--set=metrics.interval=5m"]
 
 
-def output_of(script, *arguments):
-    return subprocess.run([sys.executable, "-B", BENCHMARKS / script, *map(str, arguments)],
-                          check=True, stdout=subprocess.PIPE, text=True).stdout
+def output_of(module, *arguments):
+    command = [sys.executable, "-B", "-m", f"benchmarks.{module}", *map(str, arguments)]
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 class Benchmarks(ProgramTest):
@@ -31,19 +31,19 @@ class Benchmarks(ProgramTest):
             f"file,best_published_heuristic,optimum\n{ROOT}/examples/triplets.vbp,99,\n")
 
     def test_the_planners(self):
-        self.assertIn("Lower bound", output_of("planner/harbour.py", self.folder, *QUICK))
-        self.assertIn("`equal`", output_of("planner/sharing.py", self.folder, "equal", *QUICK))
+        self.assertIn("Lower bound", output_of("planner.harbour", self.folder, *QUICK))
+        self.assertIn("`equal`", output_of("planner.sharing", self.folder, "equal", *QUICK))
         light = "--set=tenants.app.demand.scale=1"
-        self.assertIn("mean, other", output_of("planner/traces.py", self.folder, light, *QUICK))
+        self.assertIn("mean, other", output_of("planner.traces", self.folder, light, *QUICK))
         self.assertIn("| 2 | 8 | 4 |", output_of(
-            "planner/growth.py", "--tenants=1", "--times=2", *QUICK,
+            "planner.growth", "--tenants=1", "--times=2", *QUICK,
             "--set=tenants.tenant-0.demand.scale=0.1"))
-        self.assertIn("| 2 | again |", output_of("planner/fleet.py", "--sites=2"))
+        self.assertIn("| 2 | again |", output_of("planner.fleet", "--sites=2"))
 
     def test_the_papers(self):
-        self.assertIn("total:", output_of("packing/packing.py", self.folder, "--only=vectors"))
+        self.assertIn("total:", output_of("packing.packing", self.folder, "--only=vectors"))
         self.assertIn("| ppo |", output_of(
-            "learning/paper.py", self.folder, self.folder / "out", "constant", "--runs=1"))
+            "learning.paper", self.folder, self.folder / "out", "constant", "--runs=1"))
         for program, case in (("mdp", "iteration/queue:100"), ("learning", "a2c default")):
             printed = subprocess.run(
                 [pathlib.Path(PROGRAM).parent / f"benchmarks/{program}_benchmark",
@@ -52,5 +52,5 @@ class Benchmarks(ProgramTest):
             self.assertIn(case, printed)
 
     def test_the_readers_and_the_real_workers(self):
-        self.assertIn("by awk", output_of("formats/reading.py", "--megabytes=10"))
-        self.assertIn("| 85% | 4 |", output_of("world/truth.py", "--seconds=2", "--workers=1"))
+        self.assertIn("by awk", output_of("formats.reading", "--megabytes=10"))
+        self.assertIn("| 85% | 4 |", output_of("world.truth", "--seconds=2", "--workers=1"))
