@@ -21,7 +21,7 @@ Json condition_of(const Json& object, const char* type) {
 
 Json controller_of(const Json& object) {
   for (const Json& owner : part_of(object, {"metadata", "ownerReferences"})) {
-    if (part_of(owner, {"controller"}) == true) {
+    if (part_of(owner, "controller") == true) {
       return owner;
     }
   }
@@ -142,7 +142,7 @@ ClusterPod pod_from(const Json& object) {
                  .node = text_of(object, {"spec", "nodeName"}),
                  .is_per_node = kind == "DaemonSet" || kind == "Node",
                  .is_ready = text_of(ready, {"status"}) == "True",
-                 .is_ending = part_of(object, {"metadata"}).contains("deletionTimestamp"),
+                 .is_ending = part_of(object, "metadata").contains("deletionTimestamp"),
                  .created = time_in(object, {"metadata", "creationTimestamp"}),
                  .requests = {.pods = 1},
                  .labels = part_of(object, {"metadata", "labels"})};
@@ -154,7 +154,7 @@ ClusterPod pod_from(const Json& object) {
     pod.deployment = set.substr(0, set.size() - hash.size());
     pod.owner = pod.kubernetes_namespace + '/' + pod.deployment;
   }
-  for (const ClusterContainer& container : containers_of(part_of(object, {"spec"}))) {
+  for (const ClusterContainer& container : containers_of(part_of(object, "spec"))) {
     pod.requests += {.cpu = container.cpu_request.value_or(0), .memory = container.memory};
   }
   const UnixTime started = time_in(object, {"status", "startTime"});
@@ -173,7 +173,7 @@ ClusterPod pod_from(const Json& object) {
 }
 
 ClusterVolume volume_from(const Json& object) {
-  const Json& spec = part_of(object, {"spec"});
+  const Json& spec = part_of(object, "spec");
   return {.name = name_of(object),
           .claim = fmt::format("{}/{}", text_of(spec, {"claimRef", "namespace"}),
                                text_of(spec, {"claimRef", "name"})),
@@ -185,7 +185,7 @@ ClusterBudget budget_from(const Json& object) {
   return {.kubernetes_namespace = namespace_of(object),
           .name = name_of(object),
           .allows_an_eviction = part_of(object, {"status", "disruptionsAllowed"}) != 0,
-          .spec = part_of(object, {"spec"})};
+          .spec = part_of(object, "spec")};
 }
 
 }  // namespace edgewise

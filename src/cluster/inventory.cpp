@@ -32,11 +32,11 @@ ByNamespace by_namespace(const Json& items) {
 }
 
 ClusterHpa hpa_from(const Json& object) {
-  const Json& spec = part_of(object, {"spec"});
+  const Json& spec = part_of(object, "spec");
   ClusterHpa hpa{.name = name_of(object),
                  .min_replicas = std::max(1, spec.value("minReplicas", 1)),
                  .max_replicas = spec.value("maxReplicas", 1)};
-  for (const Json& metric : part_of(spec, {"metrics"})) {
+  for (const Json& metric : part_of(spec, "metrics")) {
     const Json& resource =
         part_of(metric, {metric.contains("resource") ? "resource" : "containerResource"});
     if (text_of(resource, {"name"}) != "cpu") {
@@ -47,7 +47,7 @@ ClusterHpa hpa_from(const Json& object) {
         !percent.is_null()) {
       hpa.cpu_percent = percent.get<int>();
     }
-    hpa.cpu_average = amount_of(part_of(resource, {"target"}), "averageValue", 1e3);
+    hpa.cpu_average = amount_of(part_of(resource, "target"), "averageValue", 1e3);
     hpa.container = text_of(resource, {"container"});
   }
   if (spec.contains("behavior")) {
@@ -73,10 +73,10 @@ void read_spreading(const Json& pod_spec, const Json& labels, ClusterDeployment&
   for (const Json& term : part_of(pod_spec, {"affinity", "podAntiAffinity",
                                              "requiredDuringSchedulingIgnoredDuringExecution"})) {
     deployment.is_one_a_node =
-        deployment.is_one_a_node || selects(part_of(term, {"labelSelector"}), labels);
+        deployment.is_one_a_node || selects(part_of(term, "labelSelector"), labels);
   }
   deployment.spreads =
-      deployment.is_one_a_node || !part_of(pod_spec, {"topologySpreadConstraints"}).empty();
+      deployment.is_one_a_node || !part_of(pod_spec, "topologySpreadConstraints").empty();
 }
 
 void put_main_container_first(const Json& pod_template, ClusterDeployment& deployment) {
@@ -93,14 +93,14 @@ void put_main_container_first(const Json& pod_template, ClusterDeployment& deplo
 ClusterDeployment deployment_from(const Json& object, const Json* running_pod,
                                   ClusterLists& lists) {
   const Json& pod_template = part_of(object, {"spec", "template"});
-  const Json& pod_spec = part_of(pod_template, {"spec"});
+  const Json& pod_spec = part_of(pod_template, "spec");
   const Json& labels = part_of(pod_template, {"metadata", "labels"});
   // A running pod also has what admission added: a mesh's sidecar, a LimitRange's requests.
   ClusterDeployment deployment{
       .kubernetes_namespace = namespace_of(object),
       .name = name_of(object),
       .replicas = object.at("spec").value("replicas", 1),
-      .containers = containers_of(running_pod ? part_of(*running_pod, {"spec"}) : pod_spec)};
+      .containers = containers_of(running_pod ? part_of(*running_pod, "spec") : pod_spec)};
   for (const Json& hpa : lists.hpas[deployment.kubernetes_namespace]) {
     const Json& target = part_of(hpa, {"spec", "scaleTargetRef"});
     if (text_of(target, {"kind"}) == "Deployment" && text_of(target, {"name"}) == deployment.name) {

@@ -33,7 +33,7 @@ std::string why_it_holds_its_node(const ClusterPod& pod, const std::set<std::str
   }
   for (const ClusterBudget* budget : budgets) {
     if (!budget->allows_an_eviction && budget->kubernetes_namespace == pod.kubernetes_namespace &&
-        selects(part_of(budget->spec, {"selector"}), pod.labels)) {
+        selects(part_of(budget->spec, "selector"), pod.labels)) {
       return fmt::format("the budget {} allows no eviction of {}", budget->name, pod.full_name());
     }
   }

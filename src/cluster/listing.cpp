@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
-#include "cluster/objects.h"
 #include "formats/timestamps.h"
 #include "model/errors.h"
 

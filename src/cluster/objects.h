@@ -1,21 +1,12 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
-#include <string_view>
 
 #include "model/json.h"
 
 namespace edgewise {
 
 // Kubernetes' own rules, on its objects as JSON.
-
-// Null if a key on the way is absent, as the API leaves out what is empty.
-const Json& part_of(const Json& object, std::initializer_list<const char*> keys);
-std::string text_of(const Json& object, std::initializer_list<const char*> keys);
-
-// In cores or bytes. Throws ValueError.
-double parse_quantity(std::string_view text);
 
 // A null selector selects nothing, and an empty one everything.
 bool selects(const Json& label_selector, const Json& labels);

@@ -49,7 +49,7 @@ ReportSection worst_hours_section(const Scenario& scenario, const Result& result
          format_local(scenario.history.start + hour.start, "%a %d %b %H:%M", "UTC"),
          fmt::format("{:.2f}%", 100 * (1 - score.worst_hour_within)),
          score.worst_hour_within < 1
-             ? "In that hour, " + cause_of_miss(site, tenant, result.recording, hour)
+             ? "In that hour, " + cause_of_miss(site, result.policy, tenant, result.recording, hour)
              : "-"});
   }
   return {.heading = "Each tenant's worst hour",

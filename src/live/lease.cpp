@@ -7,7 +7,6 @@
 #include <random>
 #include <utility>
 
-#include "cluster/objects.h"
 #include "cluster/prometheus.h"
 #include "cluster/subprocess.h"
 #include "formats/json_text.h"

@@ -242,17 +242,19 @@ void LiveSite::start_what_must_be_on() {
   const bool is_blind = std::ranges::any_of(keepers_, &TenantKeeper::has_been_blind_for_long);
   const std::vector<Server>& servers = plan_->site.servers;
   auto powered = std::ranges::count_if(servers_, &ServerObservation::stays_powered);
+  const auto draining = parts_.power->draining_node();
   for (const auto& [name, node] : snapshot_.nodes) {
     const auto server = std::ranges::find(servers, name, &Server::name);
+    const bool is_draining = draining == name;
     if (server == servers.end() || !may_switch_off(plan_->policy, *server)) {
       parts_.power->start(name, "the plan never switches it off");
-    } else if (const ServerStatus& status = server_statuses_[server - servers.begin()];
-               status.state == "draining" && !status.why.empty()) {
-      parts_.power->start(name, status.why);
+    } else if (const std::string& why = server_statuses_[server - servers.begin()].why;
+               is_draining && !why.empty()) {
+      parts_.power->start(name, why);
     } else if (is_blind) {
       parts_.power->start(name, "no data");
     } else if (powered < plan_->site.min_servers &&
-               (status.state == "draining" || parts_.power->can_start(name))) {
+               (is_draining || parts_.power->can_start(name))) {
       parts_.power->start(name, "fewer than min_servers are on");
       ++powered;
     }
@@ -328,14 +330,21 @@ void LiveSite::let_go() {
   }
 }
 
+std::vector<TenantStatus> LiveSite::tenant_statuses() const {
+  std::vector<TenantStatus> statuses;
+  statuses.reserve(keepers_.size());
+  for (const TenantKeeper& keeper : keepers_) {
+    statuses.push_back(keeper.status());
+  }
+  return statuses;
+}
+
 void LiveSite::describe(Status& status) const {
   status.saved_joules = saved_joules_;
   if (plan_->expected_saving) {
     status.planned_saved_joules = *plan_->expected_saving * seconds_run_;
   }
-  for (const TenantKeeper& keeper : keepers_) {
-    status.tenants.push_back(keeper.status());
-  }
+  status.tenants = tenant_statuses();
   status.servers = server_statuses_;
   for (ServerStatus& server : status.servers) {
     if (server.state == "draining") {

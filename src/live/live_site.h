@@ -31,6 +31,7 @@ class LiveSite : public Plant {
   // For when the controller stops: no drain is left half done, and HPAs may add pods.
   void let_go();
 
+  std::vector<TenantStatus> tenant_statuses() const;
   void describe(Status& status) const;
   Json state() const;
 

@@ -154,10 +154,8 @@ class Runner {
     if (tape_) {
       tape_->add(plan_.site, observation, decision, now);
     }
-    Status status;
-    term_->site.describe(status);
     Journal::log({{"type", "decision"},
-                  {"tenants", tenants_to_json(status.tenants)},
+                  {"tenants", tenants_to_json(term_->site.tenant_statuses())},
                   {"power", power_to_json(plan_.site, decision.power)}});
     constexpr int steps_between_saves = 4;
     if (++steps_ % steps_between_saves == 0 && writer_) {

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "cluster/objects.h"
 #include "cluster/prometheus.h"
 #include "model/hpa_spec.h"
 
@@ -19,7 +18,7 @@ const char* resource_key_of(const Json& metric) {
 }
 
 std::optional<std::size_t> place_of_cpu_metric(const Json& spec) {
-  const Json& metrics = part_of(spec, {"metrics"});
+  const Json& metrics = part_of(spec, "metrics");
   for (std::size_t at = 0; at < metrics.size(); ++at) {
     if (text_of(metrics[at], {resource_key_of(metrics[at]), "name"}) == "cpu") {
       return at;
@@ -63,8 +62,7 @@ Scalable scalable_from(const Json& object, const char* kind,
   if (!stored.empty()) {
     // One that cannot be read must be neither overwritten nor put back.
     const Json original = Json::parse(stored, nullptr, false);
-    if (part_of(original, {"version"}) == original_version &&
-        part_of(original, {"spec"}).is_object()) {
+    if (part_of(original, "version") == original_version && part_of(original, "spec").is_object()) {
       scalable.original = original["spec"];
       scalable.original_stored = original.value("stored", 0.0);
     } else {
@@ -121,7 +119,7 @@ Json normal_cpu_metric(const Json& metric) {
   if (const auto average = amount_of(given, "averageValue", 1e3)) {
     resource["target"]["averageValue"] = fmt::format("{}m", *average);
   } else {
-    resource["target"]["averageUtilization"] = part_of(given, {"averageUtilization"});
+    resource["target"]["averageUtilization"] = part_of(given, "averageUtilization");
   }
   if (metric[key].contains("container")) {
     resource["container"] = metric[key]["container"];
@@ -138,7 +136,7 @@ LiveDeployment live_deployment_from(const Json& object) {
   for (const ClusterContainer& container : containers_of(pod)) {
     deployment.cpu_request += container.cpu_request.value_or(0);
   }
-  for (const Json& volume : part_of(pod, {"volumes"})) {
+  for (const Json& volume : part_of(pod, "volumes")) {
     deployment.may_run_twice &= !volume.contains("persistentVolumeClaim");
   }
   return deployment;
@@ -182,7 +180,7 @@ Writer::Result restore_original(Writer& writer, const Scalable& scalable) {
   for (const char* key : {"replicas", "minReplicas", "maxReplicas", "metrics", "behavior"}) {
     if (scalable.spec.contains(key) || scalable.original.contains(key)) {
       steps.push_back(
-          patch_step("add", fmt::format("/spec/{}", key), part_of(scalable.original, {key})));
+          patch_step("add", fmt::format("/spec/{}", key), part_of(scalable.original, key)));
     }
   }
   return writer.patch(path_of(scalable), steps);

@@ -4,7 +4,6 @@
 #include <yaml-cpp/binary.h>
 #include <zlib.h>
 
-#include "cluster/objects.h"
 #include "formats/json_text.h"
 #include "model/errors.h"
 

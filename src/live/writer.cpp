@@ -5,7 +5,6 @@
 #include <cmath>
 #include <span>
 
-#include "cluster/objects.h"
 #include "cluster/prometheus.h"
 #include "formats/text_table.h"
 #include "formats/timestamps.h"

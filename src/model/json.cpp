@@ -13,7 +13,21 @@ namespace edgewise {
 
 const Json& part_of(const Json& object, const char* key) {
   static const Json null;
-  return object.contains(key) ? object[key] : null;
+  const auto found = object.find(key);
+  return found == object.end() ? null : *found;
+}
+
+const Json& part_of(const Json& object, std::initializer_list<const char*> keys) {
+  const Json* part = &object;
+  for (const char* key : keys) {
+    part = &part_of(*part, key);
+  }
+  return *part;
+}
+
+std::string text_of(const Json& object, std::initializer_list<const char*> keys) {
+  const Json& part = part_of(object, keys);
+  return part.is_string() ? part.get<std::string>() : "";
 }
 
 const Json& value_at(const Json& object, const char* key) {
@@ -54,6 +68,16 @@ std::vector<double> numbers_at(const Json& object, const char* key,
       throw ValueError(fmt::format("{}: '{}': write a number", key, excerpt(value.dump())));
     }
     numbers.push_back(value.is_null() ? std::nan("") : value.get<double>());
+  }
+  return numbers;
+}
+
+std::vector<double> numbers_at(const Json& object, const char* key, std::size_t count, double least,
+                               double most) {
+  std::vector<double> numbers = numbers_at(object, key, count);
+  if (!std::ranges::all_of(numbers, [&](double one) { return one >= least && one <= most; })) {
+    throw ValueError(
+        fmt::format("{}: write a list of {} numbers from {} to {}", key, count, least, most));
   }
   return numbers;
 }

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "model/errors.h"
+#include "model/spelling.h"
 
 namespace edgewise {
 namespace {
@@ -32,18 +33,20 @@ constexpr auto duration_units = std::to_array<Unit>({{"y", 365 * day_s},
                                                      {"µs", 1, 1e6}});
 constexpr auto millicore_units =
     std::to_array<Unit>({{"", 1e3}, {"k", 1e6}, {"m", 1}, {"u", 1, 1e3}, {"n", 1, 1e6}});
-constexpr auto byte_units = std::to_array<Unit>({{"", 1},
-                                                 {"m", 1, 1e3},
-                                                 {"k", 1e3},
-                                                 {"M", 1e6},
-                                                 {"G", 1e9},
-                                                 {"T", 1e12},
-                                                 {"P", 1e15},
-                                                 {"Ki", 0x1p10},
-                                                 {"Mi", 0x1p20},
-                                                 {"Gi", 0x1p30},
-                                                 {"Ti", 0x1p40},
-                                                 {"Pi", 0x1p50}});
+constexpr auto kubernetes_units = std::to_array<Unit>({{"", 1},
+                                                       {"n", 1, 1e9},
+                                                       {"u", 1, 1e6},
+                                                       {"m", 1, 1e3},
+                                                       {"k", 1e3},
+                                                       {"M", 1e6},
+                                                       {"G", 1e9},
+                                                       {"T", 1e12},
+                                                       {"P", 1e15},
+                                                       {"Ki", 0x1p10},
+                                                       {"Mi", 0x1p20},
+                                                       {"Gi", 0x1p30},
+                                                       {"Ti", 0x1p40},
+                                                       {"Pi", 0x1p50}});
 constexpr auto watt_units = std::to_array<Unit>({{"", 1}, {"W", 1}, {"w", 1}, {"kW", 1e3}});
 constexpr auto percent_units = std::to_array<Unit>({{"%", 1, 100}});
 constexpr auto no_units = std::to_array<Unit>({{"", 1}});
@@ -145,12 +148,20 @@ Millicores parse_cpu(std::string_view text) {
 
 Bytes parse_memory(std::string_view text) {
   const double bytes =
-      amount(text, byte_units, "write memory as in Kubernetes, such as 128Mi, 16Gi or 1G");
+      amount(text, kubernetes_units, "write memory as in Kubernetes, such as 128Mi, 16Gi or 1G");
   // Kubernetes reads 128 as bytes and 128m as thousandths of one, which nobody means.
   if (bytes > 0 && bytes < 0x1p16) {
     throw ValueError(fmt::format("that is {:g} bytes; write a unit such as Mi or Gi", bytes));
   }
   return round_up(bytes);
+}
+
+double parse_quantity(std::string_view text) {
+  const auto value = whole_quantity(text, kubernetes_units);
+  if (!value || *value < 0 || *value > largest_quantity) {
+    throw ValueError(fmt::format("'{}' is no quantity that a server could have", excerpt(text)));
+  }
+  return *value;
 }
 
 Watts parse_power(std::string_view text) {

@@ -28,6 +28,7 @@ std::int64_t parse_integer(std::string_view text);
 Seconds parse_duration(std::string_view text);  // as in Prometheus, with fractions: 1h30m, 0.5s
 Millicores parse_cpu(std::string_view text);    // as in Kubernetes: 500m, 2
 Bytes parse_memory(std::string_view text);      // as in Kubernetes: 128Mi, 1G
+double parse_quantity(std::string_view text);   // as Kubernetes' API writes cores or bytes
 Watts parse_power(std::string_view text);       // 60W, 0.3kW
 double parse_percent(std::string_view text);    // 0.1% gives 0.001; a bare number is ambiguous
 double parse_share(std::string_view text);      // 99%, or the fraction 0.99

@@ -31,8 +31,8 @@ double cpu_load(const Site& site, const Recording& recording, std::size_t minute
          (recording.site[minute].server_s * cores / static_cast<double>(site.servers.size()));
 }
 
-std::string_view circumstance(const Site& site, std::size_t tenant, const Recording& recording,
-                              std::size_t minute) {
+std::string_view circumstance(const Site& site, const Policy& policy, std::size_t tenant,
+                              const Recording& recording, std::size_t minute) {
   const std::vector<TenantMinute>& minutes = recording.tenants[tenant];
   if (minutes[minute].pending_s > 0) {
     // Pods that wait for a server do so in the minutes after its boot began.
@@ -52,12 +52,16 @@ std::string_view circumstance(const Site& site, std::size_t tenant, const Record
     return "while it had all that its share of a full site allows; add servers or raise its "
            "priority";
   }
+  const bool all_were_on = recording.site[minute].server_s + 1 >
+                           recording.length_of(minute) * static_cast<double>(site.servers.size());
   if (constexpr double crowded = 0.85; cpu_load(site, recording, minute) > crowded) {
-    const bool all_were_on = recording.site[minute].server_s + 1 >
-                             recording.length_of(minute) * static_cast<double>(site.servers.size());
     return all_were_on ? "while the whole site was out of CPU; add servers"
                        : "while the servers that were on ran out of CPU; raise min_servers or "
                          "spare_servers";
+  }
+  if (!all_were_on && pods_follow_servers(policy)) {
+    return "while too few servers were on, as its pods come and go with them; raise min_servers or "
+           "spare_servers";
   }
   if (replicas_rise_around(minutes, minute)) {
     return "while demand rose faster than pods could start; raise replicas.min or shorten start-up";
@@ -68,8 +72,8 @@ std::string_view circumstance(const Site& site, std::size_t tenant, const Record
 
 }  // namespace
 
-std::string cause_of_miss(const Site& site, std::size_t tenant, const Recording& recording,
-                          const Window& window) {
+std::string cause_of_miss(const Site& site, const Policy& policy, std::size_t tenant,
+                          const Recording& recording, const Window& window) {
   if (auto cause = why_impossible(site, site.tenants[tenant])) {
     return std::move(*cause);
   }
@@ -78,7 +82,7 @@ std::string cause_of_miss(const Site& site, std::size_t tenant, const Recording&
   for (std::size_t minute = recording.minute_at(window.start);
        minute < recording.minutes() && recording.start_of(minute) < window.end; ++minute) {
     const RequestCounts& requests = recording.tenants[tenant][minute].requests;
-    misses[circumstance(site, tenant, recording, minute)] += requests.late + requests.lost;
+    misses[circumstance(site, policy, tenant, recording, minute)] += requests.late + requests.lost;
     total += requests.late + requests.lost;
   }
   const auto most =

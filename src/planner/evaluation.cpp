@@ -30,7 +30,7 @@ Result replay_held_out(const Scenario& scenario, const Policy& policy, const Rep
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     result.causes.push_back(result.score().tenants[tenant].slo_met
                                 ? ""
-                                : cause_of_miss(site, tenant, result.recording, window));
+                                : cause_of_miss(site, policy, tenant, result.recording, window));
   }
   return result;
 }

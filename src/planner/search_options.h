@@ -25,11 +25,8 @@ inline bool allows(const std::set<std::string>& methods, std::string_view method
   return methods.empty() || methods.contains(std::string(method));
 }
 
-// The rival, which every other policy must beat, and the methods that do nothing.
+// The rival, which every other policy must beat.
 inline constexpr const char* rival_scaling = "tuned-hpa";
 inline constexpr const char* rival_power = "reactive";
-inline constexpr const char* all_on = "always-on";
-inline constexpr const char* first_come = "preemptive";
-inline constexpr const char* as_requested = "none";
 
 }  // namespace edgewise

@@ -55,7 +55,7 @@ SiteTrial TrialMemo::get(const Policy& policy, Fidelity fidelity,
   std::call_once(entry.done, [&] {
     entry.trial = run();
     // The feedback of pods that follow servers is the node scaler's.
-    const bool can_act = policy.power.method != "always-on" || !pods_follow_servers(policy);
+    const bool can_act = policy.power.method != all_on || !pods_follow_servers(policy);
     for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
       const bool has_feedback =
           method_named(scaling_methods(), policy.scale[tenant].method).has_feedback;

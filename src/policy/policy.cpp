@@ -30,7 +30,7 @@ bool pods_follow_servers(const Policy& policy) {
 }
 
 bool needs_controller(const Policy& policy) {
-  return policy.power.method != "always-on" || policy.share.method != "preemptive" ||
+  return policy.power.method != all_on || policy.share.method != first_come ||
          std::ranges::any_of(policy.scale, [](const Choice& choice) {
            return method_named(scaling_methods(), choice.method).needs_controller;
          });

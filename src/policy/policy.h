@@ -9,6 +9,11 @@
 
 namespace edgewise {
 
+// The methods that change nothing.
+inline constexpr const char* all_on = "always-on";
+inline constexpr const char* first_come = "preemptive";
+inline constexpr const char* as_requested = "none";
+
 // A method and the settings that it starts from. Only the method knows what they mean.
 struct Choice {
   std::string method;
@@ -21,9 +26,9 @@ struct Choice {
 struct Policy {
   std::vector<Choice> scale;             // for each tenant
   std::vector<Millicores> cpu_requests;  // for each tenant
-  Choice share{"preemptive"};
-  std::string overcommit = "none";
-  Choice power{"always-on"};
+  Choice share{first_come};
+  std::string overcommit = as_requested;
+  Choice power{all_on};
   // For each tenant whose method sets the replicas itself: a tuned HPA's settings, for when the
   // controller is not running. Empty if there is no such tenant.
   std::vector<Json> fallback_hpas;

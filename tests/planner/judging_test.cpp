@@ -50,7 +50,7 @@ TEST(Diagnosis, TellsAFullSiteFromACappedTenantFromTooFewPods) {
   Site site = test_site(1);
   const auto cause_with = [&](double rate, int replicas) {
     const History history = history_of_rates({rate}, 600);
-    return cause_of_miss(site, 0, run_with_replicas(site, history, {replicas}),
+    return cause_of_miss(site, {}, 0, run_with_replicas(site, history, {replicas}),
                          all_of_history(history));
   };
   EXPECT_THAT(cause_with(60, 8), HasSubstr("Pending on a full site"));
@@ -58,6 +58,21 @@ TEST(Diagnosis, TellsAFullSiteFromACappedTenantFromTooFewPods) {
   EXPECT_THAT(cause_with(25, 2), HasSubstr("too busy"));
   site.tenants[0].max_replicas = 2;
   EXPECT_THAT(cause_with(25, 2), HasSubstr("replicas.max"));
+}
+
+TEST(Diagnosis, AsksForServersWhereThePodsFollowThem) {
+  const Site site = test_site(2);
+  const History history = history_of_rates({25}, 600);
+  Recording recording = run_with_replicas(site, history, {2});
+  const auto cause_under = [&](const char* method) {
+    return cause_of_miss(site, {.scale = {{method}}}, 0, recording, all_of_history(history));
+  };
+  EXPECT_THAT(cause_under("per-server"), HasSubstr("replicas.min"));
+  for (SiteMinute& minute : recording.site) {
+    minute.server_s /= 2;
+  }
+  EXPECT_THAT(cause_under("per-server"), HasSubstr("too few servers were on"));
+  EXPECT_THAT(cause_under("kpa"), HasSubstr("replicas.min"));
 }
 
 class Recommendation : public testing::Test {

@@ -4,7 +4,7 @@
 namespace edgewise {
 
 OvercommitMethod no_overcommit() {
-  return {.name = "none", .fit = [](const SitePast& past) {
+  return {.name = as_requested, .fit = [](const SitePast& past) {
             return RequestSets{requests_for(past, [](std::size_t /*tenant*/) { return never; })};
           }};
 }

@@ -16,7 +16,7 @@ class AlwaysOn : public NodeScaler {
 
 PowerMethod always_on_power() {
   return {
-      .name = "always-on",
+      .name = all_on,
       .fit = [](const SitePast& /*past*/, Effort /*effort*/) { return Json::object(); },
       .describe = [](const Json& /*settings*/) { return std::string("Every server stays on."); },
       .start = [](const Site& /*site*/, const Json& /*settings*/, const Json& /*state*/)

@@ -57,8 +57,8 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
     policy.power = std::move(power);
     return past.fast_trial(policy);
   };
-  SiteTrial all_on = trial_with({"always-on"});
-  for (TenantTrial& tenant : all_on.tenants) {
+  SiteTrial unswitched = trial_with({all_on});
+  for (TenantTrial& tenant : unswitched.tenants) {
     tenant.margins = has_feedback ? feedback_margins : tenant.margins;
   }
 
@@ -71,7 +71,7 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
                           .trial = [&](const KnobSearch::Setting& setting) {
                             const SiteTrial trial =
                                 trial_with({knobs.method, settings_of(setting)});
-                            return KnobSearch::Outcome{harm_of(all_on, trial),
+                            return KnobSearch::Outcome{harm_of(unswitched, trial),
                                                        trial.energy_kwh + wear_kwh * trial.boots};
                           }};
   space.positions.push_back(sizes_differ ? 2 : 1);

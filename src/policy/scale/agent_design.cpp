@@ -146,22 +146,6 @@ AgentDesign design_from_json(const Tenant& tenant, const Json& settings) {
   return design;
 }
 
-std::vector<double> numbers_at(const Json& object, const char* key, std::size_t count, double least,
-                               double most) {
-  const Json& list = value_at(object, key);
-  std::vector<double> numbers;
-  for (const Json& item : list) {
-    if (item.is_number() && item.get<double>() >= least && item.get<double>() <= most) {
-      numbers.push_back(item.get<double>());
-    }
-  }
-  if (!list.is_array() || list.size() != count || numbers.size() != count) {
-    throw ValueError(
-        fmt::format("{}: write a list of {} numbers from {} to {}", key, count, least, most));
-  }
-  return numbers;
-}
-
 double safe_load(const Slo& slo, const SteadyLoad& steady, int pods) {
   const auto holds = [&](int percent) {
     const SteadyLoad::Outcome outcome = steady.at(percent / 100.0, pods);

@@ -39,10 +39,6 @@ AgentDesign design_agent(const TenantPast& past, Reward reward, const ScalingGoa
 Json design_to_json(const AgentDesign& design);
 AgentDesign design_from_json(const Tenant& tenant, const Json& settings);  // throws ValueError
 
-// The numbers under `key`. Throws ValueError unless there are `count`, from `least` to `most`.
-std::vector<double> numbers_at(const Json& object, const char* key, std::size_t count, double least,
-                               double most);
-
 // The highest steady load, as a share of what the pods can answer, at which the SLO holds.
 double safe_load(const Slo& slo, const SteadyLoad& steady, int pods);
 

@@ -22,7 +22,7 @@ class FirstCome : public Sharer {
 }  // namespace
 
 SharingMethod preemptive_sharing() {
-  return {.name = "preemptive",
+  return {.name = first_come,
           .fit = [](const SitePast& /*past*/) { return Json::object(); },
           .start = [](const Site& site, const Json& /*settings*/, const Json& /*state*/)
               -> std::unique_ptr<Sharer> { return std::make_unique<FirstCome>(site); }};
