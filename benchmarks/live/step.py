@@ -43,10 +43,14 @@ class Running:
     def measure(self, pods: int, seconds: int) -> None:
         while self.counters()["ready_replicas"] != pods:
             time.sleep(2)
-        before = self.counters()
-        time.sleep(seconds)
-        change = {name: value - before[name] for name, value in self.counters().items()}
-        assert change["no_data_total"] == 0, "Prometheus fell behind; the machine is too busy"
+        for _ in range(3):
+            before = self.counters()
+            time.sleep(seconds)
+            change = {name: value - before[name] for name, value in self.counters().items()}
+            if change["no_data_total"] == 0:
+                break
+        else:
+            raise SystemExit("Prometheus fell behind three times; the machine is too busy")
         a_step = (f"{change[name] / change['steps_total']:.1f}"
                   for name in ("cpu_ms", "api_calls_total", "prometheus_calls_total"))
         print_row(pods, *a_step, f"{self.peak_mib():.0f}")

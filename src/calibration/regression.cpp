@@ -52,7 +52,7 @@ NormalEquations sums_without(const std::vector<UsePoint>& points, std::size_t pi
   return sums;
 }
 
-// It must show with any one piece left out, as the first rate of a new counter is only partial.
+// It must show with any one piece left out, or one odd sample would pass for it.
 bool load_varies(const std::vector<UsePoint>& points, std::size_t pieces) {
   constexpr double least_independence = 0.02;
   for (std::size_t piece = 0; piece < pieces; ++piece) {

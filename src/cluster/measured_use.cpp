@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "formats/text_table.h"
 
@@ -69,7 +70,8 @@ std::vector<UsePoint> fetch_use(Prometheus& prometheus, const UseQueries& querie
       queries.pods.empty() ? ValuesByTime() : fetch_needed(prometheus, queries.pods, lookback);
   // Means over a block forgive queries whose windows differ, which would flatten the slope.
   std::map<double, std::vector<UsePoint>> blocks;
-  for (const auto& [time, rate] : rates) {
+  // The first rate of a new counter covers only part of its window.
+  for (const auto& [time, rate] : rates | std::views::drop(1)) {
     if (cores.contains(time) && (pods.empty() || pods.contains(time))) {
       blocks[std::floor(time / use_block_s)].push_back(
           {rate, pods.empty() ? 1 : pods.at(time), cores.at(time)});

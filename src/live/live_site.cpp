@@ -144,6 +144,12 @@ std::string LiveSite::why_it_stays_on(const Server& server, const Snapshot::Node
       return fmt::format("it has a pod of {}, which is {}", owner->first, why);
     }
   }
+  // The scheduler may need a while to notice the server that was started for a pod.
+  if (snapshot_.time - node.object->ready_changed < 2 * scheduling_patience_s &&
+      std::ranges::any_of(
+          tried_for_pod_, [&](const auto& tried) { return tried.second.contains(server.name); })) {
+    return "it was started for a pod that still waits";
+  }
   if (const UnixTime retry_at = parts_.power->mark_of(server.name)->retry_at;
       snapshot_.time < retry_at) {
     return "the last try failed; the next is at " + format_timestamp(std::ceil(retry_at));

@@ -5,8 +5,10 @@ import time
 
 from servers import running_total
 
-NOW = int(time.time()) // 60 * 60
-TIMES = range(NOW - 74 * 3600, NOW + 900, 60)
+# The same samples whenever the test runs. As in test_prometheus.py, the counters' first rate has a
+# ten-minute block to itself.
+NOW = int(time.time()) // 600 * 600
+TIMES = range(NOW - 74 * 3600 + 420, NOW + 1800, 60)
 NODES = [f"node-{number}" for number in range(7)]
 
 # Of each of the shop's two pods: CPU seconds a request, and cores when idle.
@@ -25,7 +27,7 @@ COUNTERS = {
 
 
 def shop_rate(time_s):
-    return 1.5 + math.sin(2 * math.pi * time_s / 86400)
+    return 1.5 + math.sin(2 * math.pi * (time_s - NOW - 4 * 3600) / 86400)
 
 
 def container(name, cpu=None, memory="64Mi"):

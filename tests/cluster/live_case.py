@@ -21,7 +21,7 @@ NODES = ["node-0", "node-1", "node-2"]
 DEPLOYMENTS = "/apis/apps/v1/namespaces/web/deployments"
 HPAS = "/apis/autoscaling/v2/namespaces/web/horizontalpodautoscalers"
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
-LEASE_S = 4
+LEASE_S = 8
 
 
 class Controller:
@@ -87,7 +87,7 @@ class LiveCase(ClusterCase):
         self.hook = self.folder / "hook"
         self.hook.write_text(
             f"#!/bin/sh\nexec {sys.executable} -B {pathlib.Path(__file__).parent}/power_hook.py "
-            f'{self.folder} {self.cluster.root} "$@"\n')
+            f'{self.folder} {self.cluster.root} $PPID "$@"\n')
         self.hook.chmod(0o755)
         (self.folder / "hook.log").touch()
 

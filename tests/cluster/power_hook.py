@@ -1,4 +1,4 @@
-"""Plays a node's power switch: power_hook.py FOLDER CLUSTER start|stop NODE.
+"""Plays a node's power switch: power_hook.py FOLDER CLUSTER CALLER start|stop NODE.
 
 It logs each call to FOLDER/hook.log. FOLDER/hook.mode may make it fail, hang, do nothing for a
 node, or kill its caller.
@@ -18,7 +18,7 @@ def set_ready(api, node, ready):
         {"type": "Ready", "status": str(ready), "lastTransitionTime": rfc3339(time.time())}]}})
 
 
-def main(folder, cluster, action, node):
+def main(folder, cluster, caller, action, node):
     mode_file = pathlib.Path(folder, "hook.mode")
     mode = mode_file.read_text() if mode_file.exists() else ""
     api = Api(pathlib.Path(cluster))
@@ -31,8 +31,8 @@ def main(folder, cluster, action, node):
         time.sleep(600)
     if mode not in (f"ignore {node}", "ignore all"):
         set_ready(api, node, action == "start")
-    if mode == "kill":
-        os.kill(os.getppid(), signal.SIGKILL)
+    if mode == "kill" and os.getppid() == int(caller):  # an orphan's parent is another
+        os.kill(int(caller), signal.SIGKILL)
 
 
 if __name__ == "__main__":

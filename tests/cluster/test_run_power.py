@@ -80,7 +80,8 @@ class Power(LiveCase):
         self.assertEqual([call[0] for call in self.hook_calls()[2:]], ["start", "start"])
         self.assertEqual(self.cordoned(), [])
         controller.stop()
-        self.assertNotIn("403", "".join(line.get("message", "") for line in controller.lines()))
+        for line in controller.lines():
+            self.assertNotRegex(line.get("message", ""), r"\b403\b")
         self.assertIn("Stopping", json.dumps(self.api.call("GET", "/api/v1/events")))
 
         check = ["run", self.folder / "plan.json", "--check", tape]
@@ -178,7 +179,7 @@ class Power(LiveCase):
             eventually(lambda: self.controllers[-1].process.poll() or self.hook_calls(), "a kill")
             self.assertGreaterEqual(self.ready("shop"), 3)
             self.assertLessEqual(self.replicas("shop"), 4)
-            self.controllers[-1].process.wait()
+            self.controllers[-1].kill()
             self.start(None, BOTH, kubeconfig=kubeconfig)
         self.controllers[-1].wait_steps(2)
         self.assertGreaterEqual(len(self.controllers), 6)

@@ -47,6 +47,7 @@ class Scale(LiveCase):
         self.assertGreater(second.metric('edgewise_requests_total{tenant="shop"}'), 300)
         self.demand["shop"] = 1000
         eventually(lambda: self.replicas("shop") == 12, "growth")
+        second.wait_steps(1)  # a decision is logged after it is applied
         self.assertEqual({line["tenants"]["shop"]["want"]["min"]
                           for line in second.lines("decision")}, {10, 12})
         self.assertIn("DemandOutOfRange", second.codes())
