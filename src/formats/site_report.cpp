@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "formats/autocorrelation_report.h"
@@ -100,12 +101,22 @@ ReportSection settings_section(const Site& site, const Policy& policy) {
   return section;
 }
 
+// One method can be tried with several sets of requests, which this tells apart.
+std::string describe_requests(const Policy& policy) {
+  if (policy.overcommit == as_requested || policy.cpu_requests.empty()) {
+    return policy.overcommit;
+  }
+  const auto [least, most] = std::ranges::minmax(policy.cpu_requests);
+  return least == most ? fmt::format("{}, {}m", policy.overcommit, least)
+                       : fmt::format("{}, {}m to {}m", policy.overcommit, least, most);
+}
+
 ReportSection candidates_section(const Scenario& scenario, const Evaluation& evaluation) {
   TextTable table{.headings = {"Scaling", "Requests", "Sharing", "Power", "World", "kWh",
                                "Pod-hours", "Budget spent", "Outcome"}};
   for (const Candidate& candidate : evaluation.candidates) {
     table.rows.push_back(
-        {candidate.name, candidate.policy.overcommit, candidate.policy.share.method,
+        {candidate.name, describe_requests(candidate.policy), candidate.policy.share.method,
          candidate.policy.power.method, candidate.fidelity == Fidelity::exact ? "exact" : "fast",
          fmt::format("{:.1f}", candidate.fitted.energy_kwh),
          fmt::format("{:.0f}", candidate.fitted.pod_hours),

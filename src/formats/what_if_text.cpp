@@ -127,6 +127,7 @@ void add_what_if(Json& summary, const Scenario& scenario, const Evaluation& eval
       json["tenants"][site.tenants[tenant].name] = {
           {"extra_misses", std::llround(failure->extra_misses[tenant])},
           {"within", score.within},
+          {"loss", score.loss},
           {"slo_met", score.slo_met}};
     }
   }

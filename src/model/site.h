@@ -34,6 +34,7 @@ struct Server {
   Resources hosted;       // reserved for unscaled workloads, whose use is in the History
 
   Millicores all_cpu() const { return capacity.cpu + overhead.cpu + hosted.cpu; }
+  double boot_joules() const { return power.peak * boot_s.value_or(0); }
   bool may_go_off() const { return boot_s && !keep_on; }
   Watts watts_per_busy_core() const { return (power.peak - power.idle) / to_cores(all_cpu()); }
 };

@@ -16,11 +16,15 @@ constexpr int off = -1;
 // Half a server of headroom is two of the tenant's pods; a server is drained after 300 s.
 class Reactive : public testing::Test {
  protected:
+  void restart() {
+    scaler = method_named(power_methods(), "reactive")
+                 .start(site, {{"headroom_servers", 0.5}, {"delay_s", 300}, {"thrift", thrift}},
+                        scaler ? scaler->state() : Json());
+  }
+
   std::vector<ServerOrder> step(Seconds now, const std::vector<int>& pods, int pending = 0) {
     if (!scaler) {
-      scaler =
-          method_named(power_methods(), "reactive")
-              .start(site, {{"headroom_servers", 0.5}, {"delay_s", 300}, {"thrift", thrift}}, {});
+      restart();
     }
     TenantObservation tenant{.sample = has_sample ? &sample : nullptr, .pending = pending};
     std::vector<ServerObservation> servers;
@@ -91,6 +95,61 @@ TEST_F(Reactive, CanLeaveALargeServerOffWhenASmallOneWillDo) {
   step(0, {1, 1});
   EXPECT_THAT(step(300, {1, 1}), ElementsAre(FieldsAre(1, drain)));
   EXPECT_THAT(step(400, {2, off}), IsEmpty());
+}
+
+// A small server idles on 100 W less than the large one, and their boots take 90 kJ.
+class ReactiveOnTwoSizes : public Reactive {
+ protected:
+  ReactiveOnTwoSizes() {
+    for (Server& server : site.servers) {
+      server.power = {.idle = 50, .peak = 100};
+      server.boot_s = 100;
+    }
+    site.servers[2] = {.group = "large",
+                       .capacity = {32'000, Bytes{1} << 36, 110},
+                       .power = {.idle = 150, .peak = 400},
+                       .boot_s = 200};
+    thrift = "per-server";
+  }
+};
+
+TEST_F(ReactiveOnTwoSizes, HandsOverToASmallServerOnceThatWouldHavePaidForTheBoots) {
+  step(0, {off, off, 2});
+  EXPECT_THAT(step(100, {off, off, 2}), IsEmpty());
+  EXPECT_THAT(step(999, {off, off, 2}), IsEmpty());
+  EXPECT_THAT(step(1000, {off, off, 2}), ElementsAre(FieldsAre(0, start)));
+  EXPECT_THAT(step(1100, {0, off, 2}), ElementsAre(FieldsAre(2, drain)));
+}
+
+TEST_F(ReactiveOnTwoSizes, WaitsAnewAfterABurstThatOnlyTheLargeServerHolds) {
+  step(0, {off, off, 2});
+  step(100, {off, off, 2});
+  step(500, {off, off, 20});
+  step(600, {off, off, 2});
+  EXPECT_THAT(step(1499, {off, off, 2}), IsEmpty());
+  EXPECT_THAT(step(1500, {off, off, 2}), ElementsAre(FieldsAre(0, start)));
+}
+
+TEST_F(ReactiveOnTwoSizes, RemembersTheWaitThroughARestart) {
+  step(0, {off, off, 2});
+  step(100, {off, off, 2});
+  restart();
+  EXPECT_THAT(step(1000, {off, off, 2}), ElementsAre(FieldsAre(0, start)));
+}
+
+TEST_F(ReactiveOnTwoSizes, KeepsTheLargeServerWhereTheSmallOnesTogetherDrawMore) {
+  site.servers[2].power.idle = 90;
+  step(0, {off, off, 5});
+  step(100, {off, off, 5});
+  EXPECT_THAT(step(day_s, {off, off, 5}), IsEmpty());
+}
+
+TEST_F(ReactiveOnTwoSizes, MakesUpMinServersWithSmallOnes) {
+  site.min_servers = 2;
+  step(0, {0, off, 1});
+  step(100, {0, off, 1});
+  EXPECT_THAT(step(1000, {0, off, 1}), ElementsAre(FieldsAre(1, start)));
+  EXPECT_THAT(step(1100, {0, 0, 1}), ElementsAre(FieldsAre(2, drain)));
 }
 
 TEST_F(Reactive, NeverDrainsAServerThatIsKeptOn) {

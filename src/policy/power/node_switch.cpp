@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "model/capacity.h"
 
@@ -37,6 +38,9 @@ NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state
       budgets_.emplace_back(tenant.slo, value_at(settings["feedback"], tenant.name.c_str()),
                             part_of(part_of(state, "feedback"), tenant.name.c_str()));
     }
+  }
+  if (state.contains("exchange_since")) {
+    exchange_would_save_since_ = number_at(state, "exchange_since", -never, never);
   }
   for (const Json& boot : part_of(state, "boots")) {
     const auto server = std::ranges::find_if(
@@ -91,14 +95,20 @@ void NodeSwitch::sort_by_worth(std::span<const ServerObservation> servers) {
   }
 }
 
+ServerOrder NodeSwitch::start(std::size_t server, std::span<const ServerObservation> servers,
+                              Seconds now) {
+  exchange_would_save_since_.reset();
+  if (site_->max_power_cycles_per_day && servers[server].state == ServerState::off) {
+    boots_.push_back({now, server});
+  }
+  return {server, ServerOrder::Action::start};
+}
+
 PowerAdvice NodeSwitch::start_servers(std::span<const ServerObservation> servers, Seconds now) {
   PowerAdvice advice{.reason = "headroom is short"};
   for (auto server = order_.begin(); server != order_.end() && room_.is_short(); ++server) {
     if (!servers[*server].failed && room_.try_with(*server)) {
-      advice.orders.push_back({*server, ServerOrder::Action::start});
-      if (site_->max_power_cycles_per_day && servers[*server].state == ServerState::off) {
-        boots_.push_back({now, *server});
-      }
+      advice.orders.push_back(start(*server, servers, now));
     }
   }
   return advice;
@@ -132,6 +142,54 @@ std::vector<std::size_t> NodeSwitch::spare_servers(std::span<const ServerObserva
   return spare;
 }
 
+// For the least thrifty server that may go off. It leaves `room_` as it would be afterwards.
+std::optional<Exchange> NodeSwitch::find_exchange(std::span<const ServerObservation> servers) {
+  const auto leaving = std::ranges::find_if(
+      order_.rbegin(), order_.rend(),
+      [&](std::size_t server) { return !servers[server].kept_on && may_drain(server); });
+  const auto is_thriftier = [&](std::size_t server) {
+    return servers[server].state == ServerState::off && !servers[server].failed &&
+           idling_costs_[server] < idling_costs_[*leaving];
+  };
+  if (leaving == order_.rend() || std::ranges::none_of(order_, is_thriftier)) {
+    return std::nullopt;
+  }
+  Exchange exchange{.leaving = *leaving};
+  room_.give_up(*leaving);
+  for (const std::size_t server : order_ | std::views::filter(is_thriftier)) {
+    if (room_.try_with(server)) {
+      exchange.coming.push_back(server);
+    }
+  }
+  // It is on only for min_servers, so any other will do.
+  if (exchange.coming.empty()) {
+    exchange.coming.push_back(*std::ranges::find_if(order_, is_thriftier));
+  }
+  return room_.is_short() ? std::nullopt : std::optional(exchange);
+}
+
+// It waits until the saving that it has passed up would have paid for the boots. So a burst that
+// comes back at once costs at most as much again as the waiting did.
+PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds now) {
+  const auto& servers = observation.servers;
+  PowerAdvice advice{.reason = "every powered server is needed"};
+  const std::optional<Exchange> exchange = find_exchange(servers);
+  const Seconds payback_s =
+      exchange ? exchange->payback_s(*site_, servers, cores_in_use(observation)) : never;
+  if (payback_s == never) {
+    exchange_would_save_since_.reset();
+    return advice;
+  }
+  exchange_would_save_since_ = exchange_would_save_since_.value_or(now);
+  if (now - *exchange_would_save_since_ >= std::max(payback_s, needed_.span_s())) {
+    advice.reason = "thriftier servers can take over from one that is on";
+    for (const std::size_t server : exchange->coming) {
+      advice.orders.push_back(start(server, servers, now));
+    }
+  }
+  return advice;
+}
+
 PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, Seconds now) {
   const auto& servers = observation.servers;
   const auto powered =
@@ -152,15 +210,17 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   room_.need_cores(factor * need.to_keep);
   const std::vector<std::size_t> spare = spare_servers(servers, powered);
   needed_.add(powered - static_cast<int>(spare.size()), now);
+  const bool is_changing = std::ranges::any_of(servers, [](const ServerObservation& server) {
+    return server.cordoned || server.state == ServerState::booting;
+  });
   if (spare.empty()) {
-    return {.reason = "every powered server is needed"};
+    return is_changing ? PowerAdvice{.reason = "every powered server is needed"}
+                       : exchange_servers(observation, now);
   }
   if (needed_.value() >= powered) {
     return {.reason = "a spare server was needed within the delay"};
   }
-  if (std::ranges::any_of(servers, [](const ServerObservation& server) {
-        return server.cordoned || server.state == ServerState::booting;
-      })) {
+  if (is_changing) {
     return {.reason = "another server is draining or booting"};
   }
   return {{{spare.front(), ServerOrder::Action::drain}}, "a server has been spare for the delay"};
@@ -168,6 +228,9 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
 
 Json NodeSwitch::state() const {
   Json json = {{"needed", needed_.state()}, {"boots", Json::array()}, {"feedback", Json::object()}};
+  if (exchange_would_save_since_) {
+    json["exchange_since"] = *exchange_would_save_since_;
+  }
   for (const Boot& boot : boots_) {
     json["boots"].push_back({{"time", boot.time}, {"server", site_->servers[boot.server].name}});
   }

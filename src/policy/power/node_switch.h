@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "policy/error_budget.h"
 #include "policy/method.h"
+#include "policy/power/exchange.h"
 #include "policy/power/room.h"
 #include "policy/recent_peak.h"
 
@@ -19,7 +21,8 @@ inline std::vector<std::string_view> thrift_names() {
 }
 
 // What the node scalers have in common. It starts a server as soon as `headroom_servers` runs
-// short, and drains one that has been spare for `delay_s`; `thrift` says which. If the settings
+// short, and drains one that has been spare for `delay_s`; `thrift` says which. A server that is
+// needed, but that thriftier ones could replace, is made spare by starting those. If the settings
 // have `feedback`, the pods follow the servers, and the tenants' debts raise the CPU that is
 // needed.
 class NodeSwitch {
@@ -47,9 +50,13 @@ class NodeSwitch {
 
   double caution(const Observation& observation);
   void sort_by_worth(std::span<const ServerObservation> servers);
+  ServerOrder start(std::size_t server, std::span<const ServerObservation> servers, Seconds now);
   PowerAdvice start_servers(std::span<const ServerObservation> servers, Seconds now);
   bool may_drain(std::size_t server) const;
   std::vector<std::size_t> spare_servers(std::span<const ServerObservation> servers, int powered);
+
+  std::optional<Exchange> find_exchange(std::span<const ServerObservation> servers);
+  PowerAdvice exchange_servers(const Observation& observation, Seconds now);
 
   const Site* site_;
   std::vector<double> idling_costs_;
@@ -58,6 +65,7 @@ class NodeSwitch {
   std::vector<ErrorBudget> budgets_;
   Room room_;
   RecentPeak needed_;
+  std::optional<Seconds> exchange_would_save_since_;
   std::vector<Boot> boots_;  // of the last day, if they are limited
   std::vector<std::size_t> order_;
 };

@@ -85,6 +85,15 @@ int Room::pods_to_move(std::size_t tenant, std::size_t server) const {
   return std::clamp(lacking, 0, here);
 }
 
+void Room::give_up(std::size_t server) {
+  std::erase(used_, server);
+  layout_.servers[server].state = ServerState::off;
+  for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
+    layout_.unplaced[tenant] += pods_to_move(tenant, server);
+  }
+  place_pods();
+}
+
 bool Room::try_without(std::size_t server) {
   std::erase(used_, server);
   layout_.servers[server].state = ServerState::off;
@@ -92,10 +101,7 @@ bool Room::try_without(std::size_t server) {
   find_shortages();
   if (!would_help(server)) {
     saved_ = layout_;
-    for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
-      layout_.unplaced[tenant] += pods_to_move(tenant, server);
-    }
-    place_pods();
+    give_up(server);
     if (!would_help(server)) {
       return true;
     }

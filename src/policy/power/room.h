@@ -25,6 +25,7 @@ class Room {
   bool try_with(std::size_t server);
   // Moves its pods to the others, unless a tenant that can run on it would then be short of room.
   bool try_without(std::size_t server);
+  void give_up(std::size_t server);  // the same, whatever is then short
 
  private:
   struct Layout {

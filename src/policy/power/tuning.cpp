@@ -23,7 +23,7 @@ std::vector<double> headrooms_to_try(const Site& site) {
 double boot_kwh(const Site& site) {
   double joules = 0;
   for (const Server& server : site.servers) {
-    joules += server.power.peak * server.boot_s.value_or(0);
+    joules += server.boot_joules();
   }
   return joules / static_cast<double>(site.servers.size()) / joules_per_kwh;
 }
