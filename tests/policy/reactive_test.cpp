@@ -12,6 +12,7 @@ using testing::IsEmpty;
 constexpr auto start = ServerOrder::Action::start;
 constexpr auto drain = ServerOrder::Action::drain;
 constexpr int off = -1;
+constexpr int booting = -2;
 
 // Half a server of headroom is two of the tenant's pods; a server is drained after 300 s.
 class Reactive : public testing::Test {
@@ -31,6 +32,9 @@ class Reactive : public testing::Test {
     for (const int count : pods) {
       ServerObservation& server = servers.emplace_back();
       server.state = count == off ? ServerState::off : ServerState::on;
+      if (count == booting) {
+        server.state = ServerState::booting;
+      }
       server.pods = {std::max(count, 0)};
       for (int pod = 0; pod < count; ++pod) {
         server.reserved += site.tenants[0].pod.reservation();
@@ -58,6 +62,13 @@ TEST_F(Reactive, DrainsTheEmptiestServerOnceItHasBeenSpareForTheWholeDelay) {
   EXPECT_THAT(step(200, {3, 2, 2}), IsEmpty());
   EXPECT_THAT(step(499, {3, 1, 2}), IsEmpty());
   EXPECT_THAT(step(500, {3, 1, 2}), ElementsAre(FieldsAre(1, drain)));
+}
+
+TEST_F(Reactive, CountsTheDelayFromTheEndOfABoot) {
+  EXPECT_THAT(step(0, {3, off, off}), ElementsAre(FieldsAre(1, start)));
+  EXPECT_THAT(step(400, {1, booting, off}), IsEmpty());
+  EXPECT_THAT(step(699, {1, 0, off}), IsEmpty());
+  EXPECT_THAT(step(700, {1, 0, off}), ElementsAre(FieldsAre(1, drain)));
 }
 
 TEST_F(Reactive, KeepsHeadroomInMemoryToo) {

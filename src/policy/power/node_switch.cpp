@@ -209,19 +209,20 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
 
   room_.need_cores(factor * need.to_keep);
   const std::vector<std::size_t> spare = spare_servers(servers, powered);
-  needed_.add(powered - static_cast<int>(spare.size()), now);
-  const bool is_changing = std::ranges::any_of(servers, [](const ServerObservation& server) {
-    return server.cordoned || server.state == ServerState::booting;
-  });
+  // The delay runs from the end of a boot, or a server could go off the moment that it came on.
+  const bool is_booting =
+      std::ranges::count(servers, ServerState::booting, &ServerObservation::state) > 0;
+  needed_.add(is_booting ? powered : powered - static_cast<int>(spare.size()), now);
+  const bool is_changing = is_booting || std::ranges::any_of(servers, &ServerObservation::cordoned);
   if (spare.empty()) {
     return is_changing ? PowerAdvice{.reason = "every powered server is needed"}
                        : exchange_servers(observation, now);
   }
-  if (needed_.value() >= powered) {
-    return {.reason = "a spare server was needed within the delay"};
-  }
   if (is_changing) {
     return {.reason = "another server is draining or booting"};
+  }
+  if (needed_.value() >= powered) {
+    return {.reason = "a spare server was needed within the delay"};
   }
   return {{{spare.front(), ServerOrder::Action::drain}}, "a server has been spare for the delay"};
 }
