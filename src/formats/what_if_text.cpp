@@ -71,12 +71,16 @@ std::string remedy_sentence(const Site& site, const Evaluation& evaluation) {
     slos.push_back(fmt::format("{} within {} and loss {}", site.tenants[tenant].name,
                                format_percent(slo.within), format_percent(slo.loss)));
   }
-  const std::optional<int> more = evaluation.servers_lacking;
-  return fmt::format(
-      "The smallest change that would have done: {}these SLOs: {}.{}",
-      more ? fmt::format("{} more server{} like the largest, or ", *more, *more == 1 ? "" : "s")
-           : "",
-      fmt::join(slos, "; "), more ? "" : " More servers alone would not.");
+  std::string servers;
+  if (const std::optional<int> powered = evaluation.min_servers_needed) {
+    servers += fmt::format("min_servers: {}, or ", *powered);
+  }
+  if (const std::optional<int> more = evaluation.servers_lacking) {
+    servers += fmt::format("{} more server{} like the largest, or ", *more, *more == 1 ? "" : "s");
+  }
+  return fmt::format("The smallest change that would have done: {}these SLOs: {}.{}", servers,
+                     fmt::join(slos, "; "),
+                     servers.empty() ? " More servers alone would not." : "");
 }
 
 bool has_missed_a_plan(const Evaluation& evaluation) {
@@ -103,6 +107,8 @@ void add_what_if(Json& summary, const Scenario& scenario, const Evaluation& eval
   const Site& site = scenario.site;
   if (has_missed_a_plan(evaluation)) {
     const Score& score = evaluation.verdict().score();
+    summary["remedy"]["min_servers"] =
+        evaluation.min_servers_needed ? Json(*evaluation.min_servers_needed) : Json();
     summary["remedy"]["more_servers"] =
         evaluation.servers_lacking ? Json(*evaluation.servers_lacking) : Json();
     for (const std::size_t tenant : missing_in(score)) {

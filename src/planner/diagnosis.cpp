@@ -66,6 +66,10 @@ std::string_view circumstance(const Site& site, const Policy& policy, std::size_
   if (replicas_rise_around(minutes, minute)) {
     return "while demand rose faster than pods could start; raise replicas.min or shorten start-up";
   }
+  if (policy.overcommit != as_requested) {
+    return "while its pods were too busy, or lost CPU to pods that request more; raise "
+           "replicas.min, or use --overcommit none";
+  }
   return "while its pods were too busy and no more were asked for; raise replicas.min or the pods' "
          "CPU";
 }

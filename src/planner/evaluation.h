@@ -36,7 +36,8 @@ struct Evaluation {
   std::optional<SizeResult> size;
   std::optional<Growth> growth;  // these two if every SLO held
   std::optional<FailureCost> failure;
-  std::optional<int> servers_lacking;  // if one missed, and more servers would mend it
+  std::optional<int> min_servers_needed;  // these two if one missed, and that would mend it
+  std::optional<int> servers_lacking;
 
   const Result& verdict() const { return results.back(); }
 };

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 
+#include "model/capacity.h"
 #include "planner/replay.h"
 #include "planner/sizing.h"
 #include "policy/ladder.h"
@@ -55,6 +57,21 @@ std::optional<std::size_t> busiest_server(const Site& site, const Recording& rec
     work[pod->server] += work_in(site, recording, pod->tenant, minute) / pods[pod->tenant];
   }
   return std::ranges::max_element(work) - work.begin();
+}
+
+// The fast world finds where to look, and the exact one decides.
+std::optional<int> least_that_holds(int least, int most, const Site& site, std::uint64_t seed,
+                                    const std::function<bool(int, const WorldOptions&)>& holds) {
+  if (!holds(most, {.seed = seed})) {
+    return std::nullopt;
+  }
+  const std::vector<SteadyLoad> steady = steady_loads_of(site, seed);
+  int rung = 0;
+  for (const WorldOptions& options :
+       {WorldOptions{.seed = seed, .fluid = steady}, WorldOptions{.seed = seed}}) {
+    rung = first_passing(most - least, rung, [&](int at) { return holds(least + at, options); });
+  }
+  return least + rung;
 }
 
 }  // namespace
@@ -128,23 +145,27 @@ std::optional<FailureCost> cost_of_failure(const Scenario& scenario, const Polic
   return cost;
 }
 
-std::optional<int> servers_lacking(const Scenario& scenario, Policy policy, std::uint64_t seed) {
-  const auto count = static_cast<int>(scenario.site.servers.size());
-  const int most = 3 * count;
-  policy.share = {first_come};
-  const auto holds_with = [&](int more, const WorldOptions& options) {
-    return held_out_score(with_server_count(scenario, count + more), policy, options).slo_met;
-  };
-  if (!holds_with(most, {.seed = seed})) {
+std::optional<int> min_servers_needed(const Scenario& scenario, const Policy& policy,
+                                      std::uint64_t seed) {
+  const Site& site = scenario.site;
+  if (policy.power.method == all_on || !can_switch_off(site)) {
     return std::nullopt;
   }
-  const std::vector<SteadyLoad> steady = steady_loads_of(scenario.site, seed);
-  int rung = 0;
-  for (const WorldOptions& options :
-       {WorldOptions{.seed = seed, .fluid = steady}, WorldOptions{.seed = seed}}) {
-    rung = first_passing(most - 1, rung, [&](int at) { return holds_with(at + 1, options); });
-  }
-  return rung + 1;
+  return least_that_holds(site.min_servers + 1, static_cast<int>(site.servers.size()), site, seed,
+                          [&](int powered, const WorldOptions& options) {
+                            Scenario changed = scenario;
+                            changed.site.min_servers = powered;
+                            return held_out_score(changed, policy, options).slo_met;
+                          });
+}
+
+std::optional<int> servers_lacking(const Scenario& scenario, Policy policy, std::uint64_t seed) {
+  const auto count = static_cast<int>(scenario.site.servers.size());
+  policy.share = {first_come};
+  return least_that_holds(
+      1, 3 * count, scenario.site, seed, [&](int more, const WorldOptions& options) {
+        return held_out_score(with_server_count(scenario, count + more), policy, options).slo_met;
+      });
 }
 
 }  // namespace edgewise

@@ -31,6 +31,10 @@ struct FailureCost {
 std::optional<FailureCost> cost_of_failure(const Scenario& scenario, const Policy& policy,
                                            const Recording& recording, std::uint64_t seed);
 
+// For a policy that missed: the lowest `min_servers` with which it holds, if there is one.
+std::optional<int> min_servers_needed(const Scenario& scenario, const Policy& policy,
+                                      std::uint64_t seed);
+
 // For a policy that missed: the fewest more servers, like the largest, with which its scalers hold.
 // Nothing if three more for each that there is would not do.
 std::optional<int> servers_lacking(const Scenario& scenario, Policy policy, std::uint64_t seed);

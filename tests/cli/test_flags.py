@@ -1,5 +1,7 @@
 import json
 
+import yaml
+
 import small_site
 from program import ROOT, ProgramTest, run, run_json
 
@@ -44,6 +46,27 @@ class Flags(ProgramTest):
             for name, slo in remedy["slo"].items() for key, share in slo.items()
         ))
         self.assertIn(remedy["more_servers"], (1, 2))
+
+    def test_a_miss_that_more_powered_servers_would_mend_says_how_many(self):
+        surges = [150 if m >= 3 * 1440 and m % 120 < 4 else 6 for m in range(small_site.MINUTES)]
+        site = small_site.write_site(self.folder / "surges", {"shop": surges})
+        remedy = run_json("plan", site, "-o", self.out, "--scale=per-server", status=3)["remedy"]
+        replay = ["replay", site, "--plan", self.out / "plan.json", "--set"]
+        run(*replay, f"min_servers={remedy['min_servers']}")
+        run(*replay, f"min_servers={remedy['min_servers'] - 1}", status=3)
+
+    def test_a_large_server_that_is_thrifty_for_each_core_is_left_off_if_small_ones_do(self):
+        site = yaml.safe_load(self.site.read_text())
+        power = {"idle": "200W", "peak": "400W", "standby": "2W"}
+        large = {"name": "large", "count": 1, "cpu": 32, "memory": "64Gi", "power": power}
+        site["servers"].append({**site["servers"][0], **large})
+        mixed = self.site.with_name("mixed.yaml")
+        mixed.write_text(yaml.safe_dump(site))
+        summary = run_json("plan", mixed, "-o", self.out, "--scale=per-server")
+        drafts = [c for c in summary["candidates"] if c["methods"]["power"] != "always-on"]
+        drafts = [c for c in drafts if c["name"] == "per-server"]
+        large_alone_kwh = 0.2 * 72
+        self.assertLess(max(c["energy_kwh"] for c in drafts), large_alone_kwh)
 
     def test_replay_gives_the_energy_worked_out_by_hand(self):
         (key, current), = run_json("replay", self.site, *ENOUGH_PODS)["results"].items()

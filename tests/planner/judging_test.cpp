@@ -75,6 +75,14 @@ TEST(Diagnosis, AsksForServersWhereThePodsFollowThem) {
   EXPECT_THAT(cause_under("kpa"), HasSubstr("replicas.min"));
 }
 
+TEST(Diagnosis, NamesOvercommitWhereThePlanLoweredRequests) {
+  const Site site = test_site(2);
+  const History history = history_of_rates({25}, 600);
+  EXPECT_THAT(cause_of_miss(site, {.overcommit = "searched"}, 0,
+                            run_with_replicas(site, history, {2}), all_of_history(history)),
+              HasSubstr("--overcommit none"));
+}
+
 class Recommendation : public testing::Test {
  protected:
   Recommendation() { site.tenants[1].priority = 2; }

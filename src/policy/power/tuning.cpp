@@ -64,7 +64,8 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
 
   const double wear_kwh = boot_kwh(site);
   const bool sizes_differ = std::ranges::any_of(site.servers, [&](const Server& server) {
-    return server.capacity.cpu != site.servers.front().capacity.cpu;
+    const Server& first = site.servers.front();
+    return server.capacity.cpu != first.capacity.cpu || server.speed != first.speed;
   });
   KnobSearch::Space space{.positions = knobs.positions,
                           .rungs = static_cast<int>(headrooms.size()),
@@ -78,7 +79,13 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
   KnobSearch::Setting first{.shape = knobs.likely, .rung = has_feedback ? 1 : 3};
   first.shape.push_back(0);
   KnobSearch search(std::move(space), first);
-  search.try_shapes({first.shape}, 1);
+  // Even a glance tries both kinds of thrift: the wrong one can hide all that a policy saves.
+  std::vector<KnobSearch::Shape> shapes{first.shape};
+  if (sizes_differ) {
+    shapes.push_back(first.shape);
+    shapes.back().back() = static_cast<int>(Thrift::per_server);
+  }
+  search.try_shapes(shapes, 1);
   if (effort == Effort::full) {
     search.refine(1);
   }
