@@ -1,15 +1,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
 #include "cli/flag_value.h"
+#include "cli/key_flags.h"
+#include "cli/usage_io.h"
 #include "formats/demand_fields.h"
 #include "formats/demand_file.h"
 #include "formats/demand_summary.h"
 #include "formats/json_text.h"
+#include "formats/usage_summary.h"
 
 namespace edgewise {
 namespace {
@@ -17,38 +19,15 @@ namespace {
 struct DemandFlags {
   std::string file;
   std::string zone = "UTC";
-  std::map<std::string_view, std::optional<std::string>> by_key;
+  KeyFlags keys;
   bool csv = false;
+  bool is_usage = false;
 };
-
-std::string flag_of_key(std::string_view key) {
-  std::string flag = fmt::format("--{}", key);
-  std::ranges::replace(flag, '_', '-');
-  return flag;
-}
-
-// The readers name the site file's keys, such as `unit`. Here each is a flag.
-std::string with_flags_for_keys(std::string message) {
-  std::vector<std::string_view> keys = demand_option_keys();
-  keys.emplace_back("timezone");
-  for (const std::string_view key : keys) {
-    const std::string quoted = fmt::format("`{}`", key);
-    if (const std::size_t at = message.find(quoted); at != std::string::npos) {
-      message.replace(at, quoted.size(), flag_of_key(key));
-    }
-  }
-  return message;
-}
 
 DemandReading read_with_flags(const DemandFlags& flags) {
   DemandOptions options;
   options.notation.zone = flag_value("--timezone", flags.zone, parse_time_zone);
-  for (const auto& [key, value] : flags.by_key) {
-    if (value) {
-      flag_value(flag_of_key(key), *value,
-                 std::bind_front(set_demand_option, std::ref(options), key));
-    }
-  }
+  flags.keys.apply(demand_option_keys(), std::bind_front(set_demand_option, std::ref(options)));
   try {
     return read_demand(flags.file, options);
   } catch (const InputError& error) {
@@ -56,7 +35,24 @@ DemandReading read_with_flags(const DemandFlags& flags) {
   }
 }
 
-ExitStatus run_demand(const CommonOptions& common, const DemandFlags& flags) {
+ExitStatus show_usage(const CommonOptions& common, const DemandFlags& flags) {
+  if (flags.csv || flags.keys.value("unit")) {
+    throw InputError("--csv and --unit are for demand; leave them out with --usage");
+  }
+  UsageOptions options{.files = {flags.file},
+                       .timezone = flags.zone,
+                       .encoding = flags.keys.value("encoding").value_or(""),
+                       .interval = flags.keys.value("interval"),
+                       .notation = flags.keys};
+  if (const auto& column = flags.keys.value("column")) {
+    options.columns = {*column};
+  }
+  const Json summary = usage_summary(load_usage(options).resources.front());
+  fmt::print("{}", common.json ? json_text(summary) : usage_summary_text(summary));
+  return ExitStatus::done;
+}
+
+ExitStatus show_demand(const CommonOptions& common, const DemandFlags& flags) {
   if (flags.csv && common.json) {
     throw InputError("--csv and --json both print the result; give one");
   }
@@ -77,24 +73,25 @@ ExitStatus run_demand(const CommonOptions& common, const DemandFlags& flags) {
 
 Command demand_command() {
   const auto flags = std::make_shared<DemandFlags>();
-  const auto keyed = [&](std::string_view key, const char* help, const char* value_name) {
-    return Flag{flag_of_key(key), &flags->by_key[key], help, value_name};
-  };
-  return {
+  KeyFlags& keys = flags->keys;
+  Command command{
       .name = "demand",
-      .job = "Show how a file of demand is read",
+      .job = "Show how a file of demand or usage is read",
       .flags = {{"FILE", &flags->file, "A table, an access log or JSON; - is standard input", "",
                  true},
-                keyed("column", "The series to read, or * for their sum", "NAME"),
-                keyed("unit", "What a value is", "count|rate|counter|request"),
+                keys.flag("column", "The series to read, or * for their sum", "NAME"),
+                keys.flag("unit", "What a value is", "count|rate|counter|request"),
                 {"--timezone", &flags->zone, "Of times with no offset (default UTC)", "ZONE"},
-                keyed("encoding", "If there is no byte-order mark (default UTF-8)", "NAME"),
-                keyed("interval", "Gather the requests into intervals of this length", "DURATION"),
-                keyed("date_order", "How to read 01/02/2024", "day-first|month-first"),
-                keyed("repeated_hour", "Which, if clocks show a time twice", "first|second"),
-                keyed("decimal", "How to read 1.234", "point|comma"),
-                {"--csv", &flags->csv, "Print the series as timestamp,requests"}},
-      .run = [flags](const CommonOptions& common) { return run_demand(common, *flags); }};
+                keys.flag("encoding", "If there is no byte-order mark (default UTF-8)", "NAME"),
+                keys.flag("interval", "Gather the requests into intervals of this length",
+                          "DURATION"),
+                {"--csv", &flags->csv, "Print the series as timestamp,requests"},
+                {"--usage", &flags->is_usage, "Read workloads' usage, as pack does"}},
+      .run = [flags](const CommonOptions& common) {
+        return flags->is_usage ? show_usage(common, *flags) : show_demand(common, *flags);
+      }};
+  std::ranges::move(keys.notation_flags(), std::back_inserter(command.flags));
+  return command;
 }
 
 }  // namespace edgewise

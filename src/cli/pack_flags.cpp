@@ -19,6 +19,10 @@ double parse_overload(std::string_view text) {
   if (share >= 1) {
     throw ValueError("write a share below 100%, such as 1%");
   }
+  // As a fraction this would be a target that nobody wants.
+  if (constexpr double likely_most = 0.05; share > likely_most && !text.ends_with('%')) {
+    throw ValueError(fmt::format("ambiguous: write {}% or {}", text, format_percent(share)));
+  }
   return share;
 }
 

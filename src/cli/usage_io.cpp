@@ -19,14 +19,29 @@ Seconds parse_usage_interval(std::string_view text) {
   return interval_s;
 }
 
+packing::Usage read_usage_aloud(const UsageSource& source) {
+  try {
+    std::vector<std::string> notes;
+    packing::Usage usage = read_usage(source, notes);
+    std::ranges::transform(notes, notes.begin(), with_flags_for_keys);
+    print_warnings(notes);
+    return usage;
+  } catch (const InputError& error) {
+    throw InputError(with_flags_for_keys(error.what()));
+  }
+}
+
 }  // namespace
 
 std::vector<Flag> usage_reading_flags(UsageOptions& options) {
-  return {{"--column", &options.columns, "Take only this column; one for each --usage", "NAME"},
-          {"--timezone", &options.timezone, "Of times without an offset (default UTC)", "ZONE"},
-          {"--encoding", &options.encoding, "Of files without a byte-order mark (default UTF-8)",
-           "NAME"},
-          {"--interval", &options.interval, "Between rows without times (default 5m)", "DURATION"}};
+  std::vector<Flag> flags{
+      {"--column", &options.columns, "Take only this column; one for each --usage", "NAME"},
+      {"--timezone", &options.timezone, "Of times without an offset (default UTC)", "ZONE"},
+      {"--encoding", &options.encoding, "Of files without a byte-order mark (default UTF-8)",
+       "NAME"},
+      {"--interval", &options.interval, "Between rows without times (default 5m)", "DURATION"}};
+  std::ranges::move(options.notation.notation_flags(), std::back_inserter(flags));
+  return flags;
 }
 
 SplitUsage load_usage(const UsageOptions& options) {
@@ -36,8 +51,11 @@ SplitUsage load_usage(const UsageOptions& options) {
   if (std::ranges::count(options.files, "-") > 1) {
     throw InputError("--usage: standard input can be read only once; give the others as files");
   }
-  UsageSource source{.zone = flag_value("--timezone", options.timezone, parse_time_zone),
-                     .encoding = options.encoding};
+  UsageSource source{
+      .notation = {.zone = flag_value("--timezone", options.timezone, parse_time_zone),
+                   .has_keys = true},
+      .encoding = options.encoding};
+  options.notation.apply(notation_keys(), std::bind_front(&Notation::set, &source.notation));
   if (options.interval) {
     source.interval_s = flag_value("--interval", *options.interval, parse_usage_interval);
   }
@@ -49,14 +67,12 @@ SplitUsage load_usage(const UsageOptions& options) {
     if (!options.columns.empty()) {
       source.column = options.columns[index];
     }
-    std::vector<std::string> notes;
-    packing::Usage& usage = loaded.resources.emplace_back(read_usage(source, notes));
-    print_warnings(notes);
+    packing::Usage& usage = loaded.resources.emplace_back(read_usage_aloud(source));
     align_usage(usage, file, loaded.resources.front(), options.files.front());
     loaded.split = !options.holdout
                        ? usage.samples
                        : flag_value("--holdout", *options.holdout, [&](std::string_view text) {
-                           return parse_split(text, usage, source.zone);
+                           return parse_split(text, usage, source.notation.zone);
                          });
     require_values(usage, {0, loaded.split}, file);
     if (const auto gaps = describe_gaps(usage)) {

@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/key_flags.h"
 #include "packing/usage.h"
 
-// What `pack` and `overcommit` share.
+// What the commands that read usage share.
 namespace edgewise {
 
 struct UsageOptions {
@@ -17,6 +18,7 @@ struct UsageOptions {
   std::string encoding;
   std::optional<std::string> interval;
   std::optional<std::string> holdout;
+  KeyFlags notation;
 };
 
 struct SplitUsage {

@@ -14,26 +14,6 @@ namespace {
 
 constexpr UnixTime nominal_start = 1'704'067'200;  // Monday, 2024-01-01
 
-std::size_t place_among(std::string_view word, const std::vector<std::string_view>& words) {
-  const auto found = std::ranges::find(words, word);
-  if (found == words.end()) {
-    throw ValueError(fmt::format("unknown value; {}", suggest(word, words)));
-  }
-  return found - words.begin();
-}
-
-DemandOptions read_demand_options(const Field& field, const std::string& zone) {
-  DemandOptions options;
-  options.notation.zone = zone;
-  for (const std::string_view key : demand_option_keys()) {
-    field[key].read([&](std::string_view text) {
-      set_demand_option(options, key, text);
-      return true;
-    });
-  }
-  return options;
-}
-
 // Requests a second, from 50, 50/s or 3000 req/min.
 double parse_request_rate(std::string_view text) {
   const std::size_t end = text.find_last_of("0123456789") + 1;
@@ -104,11 +84,12 @@ std::string_view origin_key(const Field& field) {
 }  // namespace
 
 std::vector<std::string_view> demand_option_keys() {
-  return {"column", "unit", "encoding", "interval", "date_order", "repeated_hour", "decimal"};
+  std::vector<std::string_view> keys{"column", "unit", "encoding", "interval"};
+  std::ranges::copy(notation_keys(), std::back_inserter(keys));
+  return keys;
 }
 
 void set_demand_option(DemandOptions& options, std::string_view key, std::string_view text) {
-  Notation& notation = options.notation;
   if (key == "column") {
     options.column = text;
   } else if (key == "unit") {
@@ -121,13 +102,22 @@ void set_demand_option(DemandOptions& options, std::string_view key, std::string
       options.interval_s.reset();
       throw ValueError("out of range; write a value from 1ms to 31d");
     }
-  } else if (key == "date_order") {
-    notation.date_order = static_cast<DateOrder>(place_among(text, {"day-first", "month-first"}));
-  } else if (key == "repeated_hour") {
-    notation.repeated_hour = static_cast<Occurrence>(place_among(text, {"first", "second"}));
   } else {
-    notation.decimal_mark = place_among(text, {"point", "comma"}) == 0 ? '.' : ',';
+    options.notation.set(key, text);
   }
+}
+
+DemandOptions read_demand_options(const Field& field, const std::string& zone,
+                                  const std::vector<std::string_view>& keys) {
+  DemandOptions options;
+  options.notation.zone = zone;
+  for (const std::string_view key : keys) {
+    field[key].read([&](std::string_view text) {
+      set_demand_option(options, key, text);
+      return true;
+    });
+  }
+  return options;
 }
 
 std::optional<DemandSource> read_demand_source(const Field& tenant, const DemandPlaces& places,
@@ -144,7 +134,7 @@ std::optional<DemandSource> read_demand_source(const Field& tenant, const Demand
                       .scale = field["scale"].read(parse_number, "1e-9", "1e9").value_or(1),
                       .aligns_start = field["align"].choice({"time", "start"}) == 1,
                       .is_constant = origin == "rate"};
-  const DemandOptions options = read_demand_options(field, zone);
+  const DemandOptions options = read_demand_options(field, zone, demand_option_keys());
   std::optional<DemandReading> reading;
   if (source.is_constant) {
     reading = constant_demand(field);

@@ -47,5 +47,8 @@ std::optional<DemandSource> read_demand_source(const Field& tenant, const Demand
 std::vector<std::string_view> demand_option_keys();
 // Throws ValueError.
 void set_demand_option(DemandOptions& options, std::string_view key, std::string_view text);
+// From those of `keys` that the map has.
+DemandOptions read_demand_options(const Field& field, const std::string& zone,
+                                  const std::vector<std::string_view>& keys);
 
 }  // namespace edgewise

@@ -38,12 +38,12 @@ DemandReading read_demand(const std::filesystem::path& path, const DemandOptions
   }
 }
 
-Series read_demand_file(const std::filesystem::path& path, const std::string& zone) {
-  DemandReading reading = read_demand(path, {.notation = {.zone = zone}});
+Series read_demand_file(const std::filesystem::path& path, const DemandOptions& options) {
+  DemandReading reading = read_demand(path, options);
   // Where no heading says what the values are, a note does, and nobody would see it.
-  if (!reading.notes.empty() && !meaning_of_name(reading.column)) {
-    throw InputError(fmt::format("{}: {}; convert it with `edgewise demand --csv` first",
-                                 path.string(), reading.notes.front()));
+  if (!reading.notes.empty() && !options.unit && !meaning_of_name(reading.column)) {
+    throw InputError(
+        fmt::format("{}: {}; it needs `unit` here", path.string(), reading.notes.front()));
   }
   return std::move(reading.counts);
 }

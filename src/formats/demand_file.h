@@ -11,8 +11,8 @@ namespace edgewise {
 // InputError with the line and the remedy.
 DemandReading read_demand(const std::filesystem::path& path, const DemandOptions& options);
 
-// The requests in each interval, from a file that needs no options.
-Series read_demand_file(const std::filesystem::path& path, const std::string& zone);
+// The same for a caller that shows no notes: a unit that would be assumed is refused.
+Series read_demand_file(const std::filesystem::path& path, const DemandOptions& options);
 
 // As `timestamp,requests`, with an empty cell for a gap. It reads back as the same series.
 std::string demand_csv(const Series& counts);

@@ -167,6 +167,11 @@ DemandReading counts_of(const Samples& samples, const DemandOptions& options) {
   if (std::ranges::count(counts.values, std::optional<double>()) == std::ssize(counts.values)) {
     throw ValueError("a counter needs two samples in a row; check `unit`, or set `interval`");
   }
+  if (options.interval_s.value_or(never) < counts.interval_s) {
+    reading.notes.push_back(fmt::format(
+        "its times are {} apart, so each value is spread evenly, and any peak between them is lost",
+        format_duration(counts.interval_s)));
+  }
   counts = resample(counts, options.interval_s.value_or(counts.interval_s));
   return reading;
 }

@@ -136,13 +136,7 @@ std::optional<int> Field::integer(int least, int most) const {
 }
 
 std::optional<std::size_t> Field::choice(const std::vector<std::string_view>& words) const {
-  return read([&](std::string_view word) {
-    const auto found = std::ranges::find(words, word);
-    if (found == words.end()) {
-      throw ValueError(fmt::format("unknown value; {}", suggest(word, words)));
-    }
-    return static_cast<std::size_t>(found - words.begin());
-  });
+  return read([&](std::string_view word) { return place_among(word, words); });
 }
 
 void Field::reject(std::string_view remedy) const {

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "formats/demand_fields.h"
 #include "formats/demand_file.h"
 #include "formats/field.h"
 #include "mdp/estimation.h"
@@ -73,10 +74,13 @@ class MdpFileReader {
       return read_probabilities(field);
     }
     if (field.is_map()) {
-      field.allow_keys({"gaussian", "file"});
+      std::vector<std::string_view> keys{"gaussian", "file"};
+      if (field["file"].present()) {
+        std::ranges::copy(demand_option_keys(), std::back_inserter(keys));
+      }
+      field.allow_keys(keys);
       if (field["gaussian"].present() != field["file"].present()) {
-        return field["file"].present() ? read_demand(field["file"])
-                                       : read_window(field["gaussian"]);
+        return field["file"].present() ? read_demand(field) : read_window(field["gaussian"]);
       }
     }
     field.reject(
@@ -122,15 +126,16 @@ class MdpFileReader {
   }
 
   mdp::Histogram read_demand(const Field& field) const {
+    const DemandOptions options = read_demand_options(field, "UTC", demand_option_keys());
     const auto estimate = [&](std::string_view name) {
       try {
-        const Series demand = read_demand_file(folder_ / name, "UTC");
+        const Series demand = read_demand_file(folder_ / name, options);
         return mdp::histogram_of_demand(demand, slot_s_, most_requests_a_slot);
       } catch (const InputError& error) {
         throw ValueError(error.what());
       }
     };
-    return field.read(estimate).value_or(mdp::Histogram());
+    return field["file"].read(estimate).value_or(mdp::Histogram());
   }
 
   static double parse_cost(std::string_view text) {

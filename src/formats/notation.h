@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/timestamps.h"
 
@@ -21,10 +22,15 @@ struct Notation {
   std::optional<char> decimal_mark;
   bool has_keys = false;  // whether the user has a way to say these things
 
+  // For one of notation_keys(). Throws ValueError.
+  void set(std::string_view key, std::string_view text);
+
   std::string remedy(std::string_view by_key, std::string_view in_the_file) const {
     return has_keys ? std::string(by_key).append(", or ").append(in_the_file)
                     : std::string(in_the_file);
   }
 };
+
+std::vector<std::string_view> notation_keys();
 
 }  // namespace edgewise

@@ -73,6 +73,20 @@ std::string_view after_blanks(std::string_view text) {
   return text;
 }
 
+// The cores that 1 stands for, in `250m` as Kubernetes writes it, or in `250 millicores`.
+std::optional<double> fraction_of_a_core(std::string_view unit) {
+  constexpr auto fractions = std::to_array<std::pair<std::string_view, double>>(
+      {{"m", 1e-3}, {"milli", 1e-3}, {"u", 1e-6}, {"n", 1e-9}});
+  for (const auto& [prefix, cores] : fractions) {
+    for (const std::string_view word : {"", "core", "cores", "cpu"}) {
+      if (unit.starts_with(prefix) && boost::iequals(unit.substr(prefix.size()), word)) {
+        return cores;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 ShownQuantity with_unit(std::string_view cell) {
   constexpr auto multiples = std::to_array<std::pair<std::string_view, double>>({{"Mil", 1e6},
                                                                                  {"Bil", 1e9},
@@ -89,6 +103,9 @@ ShownQuantity with_unit(std::string_view cell) {
   ShownQuantity shown{.digits = cell.substr(0, end), .unit = after_blanks(cell.substr(end))};
   if (shown.unit == "." || shown.unit == ",") {
     return without_unit(cell);
+  }
+  if (const auto cores = fraction_of_a_core(shown.unit)) {
+    return {shown.digits, *cores, cores_unit};
   }
   for (const auto& [prefix, times] : multiples) {
     if (shown.unit.starts_with(prefix)) {
@@ -135,9 +152,11 @@ Numbers numbers_of(const Column& column, CellSplitter split, const Notation& not
   if (point != with_point.end()) {
     throw column.error(
         point - with_point.begin(),
-        fmt::format("ambiguous: {} or {}? To settle it, {}", point->value_or(0), comma->value_or(0),
-                    notation.remedy("set `decimal` to point or comma",
-                                    "save the file without thousands separators")));
+        fmt::format(
+            "ambiguous: {} or {}? To settle it, {}", point->value_or(0), comma->value_or(0),
+            notation.remedy(
+                "set `decimal` to point or comma",
+                "save the file without thousands separators and with commas between its cells")));
   }
   return with_point;
 }
@@ -169,10 +188,12 @@ Quantities read_quantities(const Column& column, const Notation& notation) {
       continue;
     }
     const std::string_view own = with_unit(column[at]).unit;
-    if (unit && own != unit) {
+    // Beside 250m, a bare 1 is a core.
+    const bool are_cores = (own.empty() && unit == cores_unit) || (own == cores_unit && unit == "");
+    if (unit && own != unit && !are_cores) {
       throw column.error(at, "its unit is not that of the cells above it; write them all alike");
     }
-    unit = own;
+    unit = are_cores ? cores_unit : own;
   }
   quantities.unit = unit.value_or("");
   return quantities;

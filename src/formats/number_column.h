@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/notation.h"
@@ -15,13 +16,15 @@ namespace edgewise {
 std::vector<std::optional<double>> read_numbers(const Column& column,
                                                 const Notation& notation = {});
 
+inline constexpr std::string_view cores_unit = "cores";
+
 struct Quantities {
   std::vector<std::optional<double>> values;
   std::string unit;  // empty if the cells name none
 };
 
-// As read_numbers, for cells as a dashboard shows them: `1.36 K`, `22.7 req/s`. They must all name
-// the same unit.
+// As read_numbers, for cells as a dashboard shows them: `1.36 K`, `22.7 req/s`, `250m` (of a core).
+// They must all name the same unit.
 Quantities read_quantities(const Column& column, const Notation& notation);
 
 // Whether the cell has no value, and whether it starts as a number does.

@@ -60,12 +60,6 @@ std::optional<TimedLayout> layout_by_heading(const Table& table, std::size_t row
     return std::nullopt;
   }
   layout.time_column = *time;
-  const auto date = header.find({"date", "day"});
-  if (date && date != time && row + 1 < table.rows() && !holds_a_date(table.cell(row + 1, *time)) &&
-      table.cell(row + 1, *time).find(':') != std::string_view::npos) {
-    layout.time_column = *date;
-    layout.clock_column = time;
-  }
   return layout;
 }
 
@@ -95,7 +89,62 @@ std::optional<TimedLayout> layout_by_first_time(const Table& table, std::size_t 
   return TimedLayout{.header = header};
 }
 
+// "Day" may also head weekdays, so it is the last resort.
+std::optional<TimedLayout> layout_by_day(const Table& table, std::size_t row) {
+  const Header header = header_at(table, row);
+  const auto day = header.find({"day"});
+  if (!day || row + 1 == table.rows() || !holds_a_date(table.cell(row + 1, *day))) {
+    return std::nullopt;
+  }
+  return TimedLayout{.header = header, .time_column = *day};
+}
+
+// Dates and times of day may stand apart, in either order.
+TimedLayout with_clock_column(const Table& table, TimedLayout layout) {
+  const Header& header = layout.header;
+  const std::size_t row = header.first_data_row;
+  const std::size_t date = header.find({"date", "day"}).value_or(layout.time_column);
+  if (row >= table.rows() || !holds_a_date_alone(table.cell(row, date))) {
+    return layout;
+  }
+  for (std::size_t column = 0; column < header.headings.size(); ++column) {
+    if (holds_a_clock(header.headings[column], table.cell(row, column)) &&
+        (layout.time_column == date || layout.time_column == column)) {
+      layout.time_column = date;
+      layout.clock_column = column;
+      break;
+    }
+  }
+  return layout;
+}
+
 }  // namespace
+
+bool holds_a_date_alone(std::string_view cell) {
+  constexpr std::size_t compact_date_and_hour = 10;
+  const bool is_compact = cell.find_first_not_of("0123456789") == std::string_view::npos;
+  return holds_a_date(cell) && cell.find(':') == std::string_view::npos &&
+         !(is_compact && cell.size() >= compact_date_and_hour);
+}
+
+bool holds_a_clock(std::string_view heading, std::string_view cell) {
+  const std::string key = heading_key(heading.substr(0, heading.find_first_of("([")));
+  const auto is_among = [&](std::initializer_list<std::string_view> keys) {
+    return std::ranges::find(keys, key) != keys.end();
+  };
+  if (cell.find(':') != std::string_view::npos) {
+    return !holds_a_date(cell) &&
+           is_among({"time", "timeutc", "timestamp", "starttime", "timeofday", "hour"});
+  }
+  return cell.size() <= 2 && starts_as_number(cell) && is_among({"hour", "hourofday", "hr"});
+}
+
+Column time_column_of(const Table& table, const std::vector<std::string>& headings,
+                      std::size_t index, std::optional<std::size_t> clock,
+                      std::vector<std::size_t> rows) {
+  return {&table, index, headings[index] + (clock ? " and " + headings[*clock] : ""),
+          std::move(rows), clock};
+}
 
 std::string heading_key(std::string_view cell) {
   std::string key;
@@ -160,16 +209,16 @@ TimedLayout find_timed_layout(const Table& table) {
     throw InputError(fmt::format("{}: empty; it needs the header 'timestamp,requests' and rows",
                                  table.path().string()));
   }
-  for (const auto find : {layout_by_heading, layout_by_first_time}) {
+  for (const auto find : {layout_by_heading, layout_by_first_time, layout_by_day}) {
     for (std::size_t row = 0; row < std::min(table.rows(), most_title_rows); ++row) {
       if (auto layout = find(table, row)) {
-        return *layout;
+        return with_clock_column(table, *layout);
       }
     }
   }
   throw InputError(fmt::format(
       "{}:{}: '{}': no column of times is found, and it is no access log; name one column "
-      "'timestamp' and one 'requests'",
+      "'timestamp' and one 'requests'. Workloads' usage is shown by `edgewise demand --usage`",
       table.path().string(), table.line(0),
       excerpt(fmt::format("{}", fmt::join(header_at(table, 0).headings, ",")))));
 }

@@ -29,13 +29,21 @@ std::optional<Header> header_with(const Table& table, std::string_view key);
 // InputError on a row that is wider than the header.
 std::vector<std::size_t> data_rows(const Table& table, const Header& header, std::size_t first);
 
+// Whether a cell is a date with no time of day, and whether it is a time of day or a whole hour.
+bool holds_a_date_alone(std::string_view cell);
+bool holds_a_clock(std::string_view heading, std::string_view cell);
+// It is named after both its columns, since either heading may give the time zone.
+Column time_column_of(const Table& table, const std::vector<std::string>& headings,
+                      std::size_t index, std::optional<std::size_t> clock,
+                      std::vector<std::size_t> rows);
+
 struct TimedLayout {
   Header header;
   std::size_t time_column = 0;
   std::optional<std::size_t> clock_column;  // where dates and times of day stand apart
 
   Column times(const Table& table, std::vector<std::size_t> rows) const {
-    return {&table, time_column, header.headings[time_column], std::move(rows), clock_column};
+    return time_column_of(table, header.headings, time_column, clock_column, std::move(rows));
   }
 };
 

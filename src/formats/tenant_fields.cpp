@@ -310,6 +310,13 @@ void read_tenant(const Field& field, Scenario& scenario) {
                     "too; raise it",
                     tenant.name, tenant.service.queue));
   }
+  // Such as `500m`, which is minutes, for `500ms`.
+  if (tenant.slo.latency_s > tenant.service.timeout_s) {
+    scenario.warnings.push_back(
+        fmt::format("the slo.latency of {} is {:g} s, but its requests are lost after a "
+                    "service.timeout of {:g} s; check both",
+                    tenant.name, tenant.slo.latency_s, tenant.service.timeout_s));
+  }
   tenants.push_back(std::move(tenant));
 }
 

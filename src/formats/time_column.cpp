@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
+#include <regex>
 
 #include "formats/number_column.h"
+#include "formats/table_layout.h"
 #include "formats/timestamps.h"
 
 namespace edgewise {
@@ -17,6 +20,39 @@ using WrittenTimes = std::vector<WrittenTime>;
 Seconds span_of(const WrittenTimes& times) {
   const auto [first, last] = std::ranges::minmax(times, {}, &WrittenTime::time);
   return last.time - first.time;
+}
+
+// What 1 stands for under a heading such as "minute" or "Time (ms)".
+Seconds unit_in_heading(const std::string& heading) {
+  static const std::array<std::pair<std::regex, Seconds>, 4> units = [] {
+    const auto word = [](const char* words) {
+      return std::regex(fmt::format("(^|[^a-z])({})s?($|[^a-z])", words), std::regex::icase);
+    };
+    return std::array<std::pair<std::regex, Seconds>, 4>{{{word("ms|millisecond"), 1e-3},
+                                                          {word("min|minute"), minute_s},
+                                                          {word("h|hr|hour"), hour_s},
+                                                          {word("day"), day_s}}};
+  }();
+  // "5 min" is the length of a row, not the unit of its time.
+  const bool has_a_number = heading.find_first_of("0123456789") != std::string::npos;
+  for (const auto& [pattern, seconds] : units) {
+    if (!has_a_number && std::regex_search(heading, pattern)) {
+      return seconds;
+    }
+  }
+  return 1;
+}
+
+// Of a heading such as "Time (UTC)" or "Date GMT+05:30".
+std::optional<Seconds> offset_in_heading(const std::string& heading) {
+  static const std::regex zone(R"((?:utc|gmt)(?![a-z]) ?(?:([+-])(\d\d?):?(\d\d)?(?!\d))?)",
+                               std::regex::icase);
+  std::smatch parts;
+  if (!std::regex_search(heading, parts, zone)) {
+    return std::nullopt;
+  }
+  const auto number = [&](int part) { return parts[part].matched ? std::stoi(parts[part]) : 0; };
+  return (parts[1] == "-" ? -1 : 1) * (number(2) * hour_s + number(3) * minute_s);
 }
 
 WrittenTimes read_numeric_times(const Column& column, const Notation& notation) {
@@ -38,9 +74,17 @@ WrittenTimes read_numeric_times(const Column& column, const Notation& notation) 
     return t.time > unix_day && t.time < 8e4;
   };
   const auto has_fraction = [](const WrittenTime& t) { return t.time != std::floor(t.time); };
-  if (std::ranges::all_of(times, is_day_number) && std::ranges::any_of(times, has_fraction)) {
+  const Seconds unit_s = unit_in_heading(column.name);
+  const bool heads_days = unit_s == day_s || heading_key(column.name) == "date";
+  if (std::ranges::all_of(times, is_day_number) &&
+      (heads_days || std::ranges::any_of(times, has_fraction))) {
     for (WrittenTime& day : times) {
       day = {.time = std::round((day.time - unix_day) * day_s), .is_local = true};
+    }
+  } else if (constexpr double least_unix_time = 1e8;
+             std::ranges::min(times, {}, &WrittenTime::time).time < least_unix_time) {
+    for (WrittenTime& elapsed : times) {
+      elapsed.time *= unit_s;
     }
   }
   return times;
@@ -53,7 +97,10 @@ WrittenTimes dates_in_order(const Column& column, DateOrder order) {
   while (times.size() < column.size()) {
     std::string text(column[times.size()]);
     if (column.clock_index) {
-      text.append(" ").append(column.table->cell(column.rows[times.size()], *column.clock_index));
+      const std::string_view clock =
+          column.table->cell(column.rows[times.size()], *column.clock_index);
+      const bool is_an_hour = !clock.empty() && clock.size() <= 2;
+      text.append(" ").append(clock).append(is_an_hour ? ":00" : "");
     }
     const auto time = reader.read(text);
     if (!time) {
@@ -173,7 +220,14 @@ WrittenTimes read_written_times(const Column& column, const Notation& notation) 
   const bool is_numeric =
       !column[0].empty() && !TimeReader(DateOrder::day_first).read(column[0]) &&
       column[0].find_first_not_of("0123456789.,eE+' \u00a0\u202f") == std::string_view::npos;
-  return is_numeric ? read_numeric_times(column, notation) : read_dates(column, notation);
+  WrittenTimes times =
+      is_numeric ? read_numeric_times(column, notation) : read_dates(column, notation);
+  if (const std::optional<Seconds> offset_s = offset_in_heading(column.name)) {
+    for (WrittenTime& time : times) {
+      time = {.time = time.time - (time.is_local ? *offset_s : 0)};
+    }
+  }
+  return times;
 }
 
 std::vector<UnixTime> possible_instants(const Column& column, std::size_t row,
@@ -253,12 +307,11 @@ TimeGrid fit_time_grid(const std::vector<UnixTime>& times, const GridRules& rule
   return grid;
 }
 
-TimeGrid read_time_grid(const Column& column, const std::string& zone) {
+TimeGrid read_time_grid(const Column& column, const Notation& notation) {
   if (column.size() < 2) {
     throw InputError(fmt::format("{}: {} rows of data; it needs at least two, to show the interval",
                                  column.table->path().string(), column.size()));
   }
-  const Notation notation{.zone = zone};
   return fit_time_grid(resolve_local_times(column, read_written_times(column, notation), notation),
                        {}, std::bind_front(&Column::error, &column));
 }

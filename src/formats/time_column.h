@@ -21,9 +21,9 @@ struct TimeGrid {
 };
 
 // Reads dates, Unix times (seconds to nanoseconds) or spreadsheet day numbers, in any order. Times
-// without an offset are local to `zone`. Throws InputError on a time that is unreadable,
-// ambiguous, repeated or off the grid.
-TimeGrid read_time_grid(const Column& column, const std::string& zone);
+// without an offset are local to the zone, unless the heading gives one. Throws InputError on a
+// time that is unreadable, ambiguous, repeated or off the grid.
+TimeGrid read_time_grid(const Column& column, const Notation& notation);
 
 // Its three steps, for readers that need more say.
 

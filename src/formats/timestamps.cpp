@@ -30,9 +30,31 @@ std::vector<std::string> date_formats(DateOrder order) {
   return dates;
 }
 
+// 20240325, 2024032508, 202403250800 and 20240325T080000, spelt with their separators. Unix times
+// do not look like these until 2032.
+std::string with_separators(std::string text) {
+  constexpr std::size_t date_digits = 8;
+  const auto leading_digits = [&] {
+    return std::min(text.find_first_not_of("0123456789"), text.size());
+  };
+  if (leading_digits() == date_digits && text[date_digits] == 'T' &&
+      text.find(':') != date_digits + 3) {
+    text.erase(date_digits, 1);
+  }
+  const std::size_t digits = leading_digits();
+  if (digits < date_digits || digits > date_digits + 6 || digits % 2 != 0) {
+    return text;
+  }
+  if (digits > date_digits) {
+    text.insert(digits, date_digits + 6 - digits, '0');
+    text.insert(12, ":").insert(10, ":").insert(date_digits, " ");
+  }
+  return text.insert(6, "-").insert(4, "-");
+}
+
 // Evens out what does not change the meaning, so that fewer formats are needed.
 std::string plain_spelling(std::string_view text) {
-  std::string plain(text);
+  std::string plain = with_separators(std::string(text));
   for (const char* gap : {", ", "\u00a0", "\u202f"}) {
     boost::replace_all(plain, gap, " ");
   }

@@ -71,6 +71,7 @@ Usage read_usage_folder(const UsageSource& folder, std::vector<std::string>& not
       blank_usage(std::move(names), start, parts.front().interval_s, samples, folder.path);
   std::size_t workload = 0;
   for (const Usage& part : parts) {
+    usage.unit = usage.unit.empty() ? part.unit : usage.unit;
     for (std::size_t own = 0; own < part.workloads(); ++own) {
       const auto row = usage.of(workload++).subspan(static_cast<std::size_t>(offset_of(part)));
       std::ranges::copy(part.of(own, part.whole()), row.begin());
@@ -141,6 +142,7 @@ void align_usage(Usage& usage, const std::string& name, const Usage& model,
     row_of.emplace(workload, row_of.size());
   }
   Usage ordered = model;
+  ordered.unit = usage.unit;
   for (std::size_t workload = 0; workload < model.workloads(); ++workload) {
     const auto row = row_of.extract(model.names[workload]);
     if (!row) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/notation.h"
 #include "packing/usage.h"
 
 namespace edgewise {
@@ -13,7 +14,7 @@ struct UsageSource {
   std::filesystem::path path;         // a file, a folder with a file for each workload, or "-"
   std::optional<std::string> column;  // to take alone: its heading, or its place from 1
   std::string resource = "cpu";       // what to take otherwise, where one file holds several
-  std::string zone = "UTC";           // of times without an offset
+  Notation notation;
   std::string encoding;               // of a file without a byte-order mark, if not UTF-8
   std::optional<Seconds> interval_s;  // of a file without times
 };

@@ -185,9 +185,16 @@ class LayoutFinder {
       note(fmt::format("took column {} as the times; head it 'timestamp' to say so",
                        *layout_.time_column + 1));
     }
-    if (const auto clock = column_headed("time"); clock && layout_.time_column) {
-      layout_.clock_column = clock;
-      std::erase(values, *clock);
+    const auto first_cell = [&](std::size_t column) {
+      return table_->cell(layout_.rows.front(), column);
+    };
+    const auto clock = std::ranges::find_if(values, [&](std::size_t column) {
+      return holds_a_clock(layout_.headings[column], first_cell(column));
+    });
+    if (clock != values.end() && layout_.time_column &&
+        holds_a_date_alone(first_cell(*layout_.time_column))) {
+      layout_.clock_column = *clock;
+      values.erase(clock);
     }
     // A data frame saves its row numbers under no heading.
     if (values.size() > 1 && layout_.headings[values.front()].empty() &&

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/table.h"
+#include "formats/table_layout.h"
 #include "formats/usage_file.h"
 
 namespace edgewise {
@@ -21,8 +21,8 @@ struct UsageLayout {
   bool is_bitbrains = false;
 
   Column column(const Table& table, std::size_t index) const {
-    return {&table, index, headings[index], rows,
-            index == time_column ? clock_column : std::nullopt};
+    return index == time_column ? time_column_of(table, headings, index, clock_column, rows)
+                                : Column{&table, index, headings[index], rows};
   }
 };
 

@@ -47,13 +47,18 @@ inline std::optional<double> plain_usage(std::string_view cell, bool point_is_de
   return is_whole ? std::optional<double>(whole) : plain_decimal(cell, point_is_decimal);
 }
 
+bool point_is_decimal_in(const Table& table, const Notation& notation) {
+  return notation.decimal_mark ? notation.decimal_mark == '.' : table.delimiter() == ',';
+}
+
 // `unit` is the one that cells have named so far, such as MiB.
-std::vector<std::optional<double>> read_usage_column(const Column& column, std::string& unit) {
+std::vector<std::optional<double>> read_usage_column(const Column& column, const Notation& notation,
+                                                     std::string& unit) {
   std::vector<std::optional<double>> values;
   for (std::size_t at = 0; at < column.size(); ++at) {
-    values.push_back(plain_usage(column[at], column.table->delimiter() == ','));
+    values.push_back(plain_usage(column[at], point_is_decimal_in(*column.table, notation)));
     if (!values.back()) {
-      Quantities quantities = read_quantities(column, {});
+      Quantities quantities = read_quantities(column, notation);
       if (!quantities.unit.empty() && !unit.empty() && quantities.unit != unit) {
         throw column.error(
             at, fmt::format("earlier columns are in '{}'; export all in one unit, or unformatted",
@@ -113,7 +118,8 @@ TimeGrid grid_of_nearest_slots(const Column& column) {
 }
 
 // Row by row, as the cells lie in memory.
-Usage read_wide_usage(const Table& table, const UsageLayout& layout, const TimeGrid& grid) {
+Usage read_wide_usage(const Table& table, const UsageLayout& layout, const Notation& notation,
+                      const TimeGrid& grid) {
   const std::vector<std::size_t>& columns = layout.value_columns;
   std::vector<std::string> names;
   names.reserve(columns.size());
@@ -125,7 +131,7 @@ Usage read_wide_usage(const Table& table, const UsageLayout& layout, const TimeG
                             static_cast<double>(grid.slots), table.path());
   constexpr std::size_t columns_at_once = 256;  // whose outputs stay in the cache
   std::vector<bool> is_plain(columns.size(), !layout.is_bitbrains);
-  const bool point_is_decimal = table.delimiter() == ',';
+  const bool point_is_decimal = point_is_decimal_in(table, notation);
   for (std::size_t first = 0; first < columns.size(); first += columns_at_once) {
     for (std::size_t row = 0; row < layout.rows.size(); ++row) {
       for (std::size_t at = first; at < std::min(first + columns_at_once, columns.size()); ++at) {
@@ -138,12 +144,11 @@ Usage read_wide_usage(const Table& table, const UsageLayout& layout, const TimeG
       }
     }
   }
-  std::string unit;
   for (std::size_t at = 0; at < columns.size(); ++at) {
     if (is_plain[at]) {
       continue;
     }
-    const auto values = read_usage_column(layout.column(table, columns[at]), unit);
+    const auto values = read_usage_column(layout.column(table, columns[at]), notation, usage.unit);
     std::ranges::fill(usage.of(at), std::nanf(""));
     for (std::size_t row = 0; row < values.size(); ++row) {
       // Drifting times may share a slot.
@@ -171,11 +176,11 @@ std::pair<std::vector<std::size_t>, Column> distinct_cells(const Column& column)
   return {numbers, firsts};
 }
 
-Usage read_long_usage(const Table& table, const UsageLayout& layout, const std::string& zone) {
+Usage read_long_usage(const Table& table, const UsageLayout& layout, const Notation& notation) {
   const Column name_column = layout.column(table, *layout.name_column);
   const auto [workload_of, named] = distinct_cells(name_column);
   const auto [time_of, times] = distinct_cells(layout.column(table, *layout.time_column));
-  const TimeGrid grid = read_time_grid(times, zone);
+  const TimeGrid grid = read_time_grid(times, notation);
   std::vector<std::string> names;
   for (std::size_t at = 0; at < named.size(); ++at) {
     if (names.emplace_back(named[at]).empty()) {
@@ -184,8 +189,8 @@ Usage read_long_usage(const Table& table, const UsageLayout& layout, const std::
   }
   Usage usage = blank_usage(std::move(names), grid.start, grid.interval_s,
                             static_cast<double>(grid.slots), table.path());
-  std::string unit;
-  const auto values = read_usage_column(layout.column(table, layout.value_columns.front()), unit);
+  const auto values =
+      read_usage_column(layout.column(table, layout.value_columns.front()), notation, usage.unit);
   for (std::size_t row = 0; row < values.size(); ++row) {
     float& slot = usage.of(workload_of[row])[grid.slot_of_row[time_of[row]]];
     if (values[row] && !std::isnan(slot)) {
@@ -237,16 +242,18 @@ Usage read_usage_table(const UsageSource& source, std::vector<std::string>& note
   }
   const UsageLayout layout = find_usage_layout(table, source, notes);
   if (layout.name_column) {
-    return read_long_usage(table, layout, source.zone);
+    return read_long_usage(table, layout, source.notation);
   }
   if (!layout.time_column) {
-    return read_wide_usage(table, layout, grid_of_lines(table, layout.rows, source, notes));
+    return read_wide_usage(table, layout, source.notation,
+                           grid_of_lines(table, layout.rows, source, notes));
   }
   const Column times = layout.column(table, *layout.time_column);
   const bool drifts =
       layout.is_bitbrains && times[0].find_first_of("-/:") == std::string_view::npos;
   return read_wide_usage(
-      table, layout, drifts ? grid_of_nearest_slots(times) : read_time_grid(times, source.zone));
+      table, layout, source.notation,
+      drifts ? grid_of_nearest_slots(times) : read_time_grid(times, source.notation));
 }
 
 std::string workload_named_after(const std::filesystem::path& file) {

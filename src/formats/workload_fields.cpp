@@ -6,7 +6,9 @@
 #include <cmath>
 #include <map>
 
+#include "formats/demand_fields.h"
 #include "formats/names.h"
+#include "formats/number_column.h"
 #include "formats/usage_file.h"
 
 namespace edgewise {
@@ -67,6 +69,7 @@ Series series_in_unit(const packing::Usage& usage, std::size_t workload, double 
 }
 
 std::optional<packing::Usage> read_group_usage(const Field& group, const std::string& resource,
+                                               const Notation& notation,
                                                const std::filesystem::path& folder,
                                                Scenario& scenario) {
   const Field field = group[resource];
@@ -79,7 +82,7 @@ std::optional<packing::Usage> read_group_usage(const Field& group, const std::st
         read_usage({.path = folder / *file,
                     .column = group[resource + "_column"].text(),
                     .resource = resource,
-                    .zone = scenario.site.timezone,
+                    .notation = notation,
                     .encoding = group["encoding"].text().value_or(""),
                     .interval_s = group["interval"].read(parse_duration, "1s", "1d")},
                    scenario.warnings);
@@ -97,17 +100,27 @@ std::optional<WorkloadGroup> read_workload_group(const Field& field,
                                                  const std::filesystem::path& folder,
                                                  Scenario& scenario, std::size_t& samples) {
   field.allow_keys({"name", "cpu", "memory", "cpu_unit", "memory_unit", "cpu_column",
-                    "memory_column", "interval", "encoding", "align"});
+                    "memory_column", "interval", "encoding", "date_order", "repeated_hour",
+                    "decimal", "align"});
   const auto name = field.required("name", "vms").read(parse_name);
-  const double cpu_unit = field["cpu_unit"].read(parse_cpu_unit).value_or(1);
+  const double given_cpu_unit = field["cpu_unit"].read(parse_cpu_unit).value_or(1);
   const double memory_unit = field["memory_unit"].read(parse_memory_unit).value_or(1);
   const bool aligns_start = field["align"].choice({"time", "start"}) == 1;
   const Field origin = field.required("cpu", "vms-cpu.csv");
-  const auto cpu = read_group_usage(field, "cpu", folder, scenario);
-  auto memory = read_group_usage(field, "memory", folder, scenario);
+  const Notation notation =
+      read_demand_options(field, scenario.site.timezone, notation_keys()).notation;
+  const auto cpu = read_group_usage(field, "cpu", notation, folder, scenario);
+  auto memory = read_group_usage(field, "memory", notation, folder, scenario);
   if (!name || !cpu || (field["memory"].present() && !memory)) {
     return std::nullopt;
   }
+  if (cpu->unit == "%" && !field["cpu_unit"].present()) {
+    origin.reject(
+        "ambiguous: its cells are percent of what? Set `cpu_unit` to what 1% is, such as 10m for "
+        "one core or 40m for four");
+    return std::nullopt;
+  }
+  const double cpu_unit = cpu->unit == cores_unit ? 1 : given_cpu_unit;
   samples += cpu->values.size();
   if (samples > most_site_usage_samples) {
     origin.reject(fmt::format(

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "model/errors.h"
+
 namespace edgewise {
 namespace {
 
@@ -39,6 +41,14 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
     return choices;
   }
   return fmt::format("did you mean '{}'? ({})", *nearest, choices);
+}
+
+std::size_t place_among(std::string_view word, const std::vector<std::string_view>& known) {
+  const auto found = std::ranges::find(known, word);
+  if (found == known.end()) {
+    throw ValueError(fmt::format("unknown value; {}", suggest(word, known)));
+  }
+  return found - known.begin();
 }
 
 std::string excerpt(std::string_view text) {

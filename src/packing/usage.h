@@ -24,6 +24,7 @@ struct Usage {
   Seconds interval_s = 0;
   std::size_t samples = 0;
   std::vector<float> values;  // a row for each workload
+  std::string unit;           // empty unless the file names one
 
   std::size_t workloads() const { return names.size(); }
   Stretch whole() const { return {0, samples}; }

@@ -172,6 +172,7 @@ class Pack(PackingTest):
         self.assertIn("Servers against threshold", (self.folder / "report.html").read_text())
 
     def test_bad_flags_and_placements_are_refused(self):
+        self.assert_refused((*PACK, "--overload", "0.1"), "ambiguous: write 0.1% or 10%")
         def earlier(text):
             return ("--from", self.write("earlier.json", text))
 
@@ -228,6 +229,9 @@ class UsageFiles(PackingTest):
             f"Time,a,b,Total\n{first},1200,0.5,1200.5\n{second},7.5,2,9.5\nTotal,1207.5,2.5,1210\n",
             "Date,Time,a,b,Notes\n2024-03-25,00:00,1200,0.5,checked\n2024-03-25,00:05,7.5,2\n",
             f"Time,a,b\n{first},1.2 K cores,0.5 cores\n{second},7.5 cores,2 cores\n",
+            f"Time,a,b\n{first},1200,500m\n{second},7500000000n,2\n",
+            f"Time,a,b\n{first},1200 cores,500 millicores\n{second},7500 mCPU,2 cores\n",
+            "Date,Hour,a,b\n20240325,0,1200,0.5\n20240325,1,7.5,2\n",
             prometheus_reply({"a": ("1200", "7.5"), "b": ("0.5", "2")}),
             f"Series,Time,Value\na,{first},1200\na,{second},7.5\nb,{first},0.5\nb,{second},2\n",
         ):
@@ -235,6 +239,20 @@ class UsageFiles(PackingTest):
                 expected = (["a", "b"], [1200.5, 9.5])
                 self.assertEqual(self.loads(self.write("u.csv", contents)), expected)
         self.assertEqual(self.loads("-", input=clean), (["a", "b"], [1200.5, 9.5]))
+
+    def test_flags_settle_what_the_file_does_not(self):
+        usage = self.write("u.csv", "time;a\n01/03/2024;1.250\n02/03/2024;2.500\n")
+        show = ("demand", "--usage", usage)
+        self.assert_refused(show, "--date-order")
+        self.assert_refused((*show, "--date-order=day-first"), "--decimal")
+        shown = run_json(*show, "--date-order=day-first", "--decimal=point")
+        self.assertEqual((shown["start"], shown["interval_s"]), ("2024-03-01T00:00:00Z", 86400))
+        self.assertEqual(
+            shown["workloads"], [{"name": "a", "coverage": 1, "mean": 1.875, "peak": 2.5}]
+        )
+        flags = ("--date-order=day-first", "--decimal=comma")
+        self.assertEqual(self.loads(usage, *flags), (["a"], [1250, 2500]))
+        self.assertRegex(run(*show, *flags).stdout, r"a +100% +1875 +2500")
 
     def test_the_public_traces_own_layouts(self):
         headings = ("Timestamp [ms]", "CPU cores", "CPU usage [MHZ]", "Memory usage [KB]")

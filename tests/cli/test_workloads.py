@@ -39,6 +39,20 @@ class Workloads(ProgramTest):
     def written_plan(self):
         return json.loads((self.folder / "out/plan.json").read_text())
 
+    def test_cells_that_name_their_unit_are_never_taken_as_whole_cores(self):
+        def reserved(suffix, times, **keys):
+            site = self.write_site(
+                lambda hour: [f"{times * cores:g}{suffix}" for cores in day_and_night(hour)], **keys
+            )
+            hosts = self.plan(site)["workloads"]["servers"]
+            return [host["cpu_reserved_m"] for host in hosts.values()]
+
+        self.assertEqual(reserved("m", 1000), [3300, 3300])
+        self.assertEqual(reserved("m", 1000, cpu_unit="millicores"), [3300, 3300])
+        self.assertEqual(reserved("%", 25, cpu_unit="40m"), [3300, 3300])
+        refusal = run("replay", self.write_site(lambda hour: ["2%"] * 4), status=2).stderr
+        self.assertIn("cpu_unit", refusal)
+
     def test_hosts_stay_on_and_their_workloads_draw_power(self):
         summary = self.plan(self.write_site())
         hosts = summary["workloads"]["servers"]

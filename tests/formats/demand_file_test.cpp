@@ -16,7 +16,7 @@ constexpr UnixTime march_25 = 1'711'324'800;  // 2024-03-25T00:00:00Z
 
 Series read_csv(const std::string& text, const std::string& zone = "UTC") {
   const ScratchFolder folder;
-  return read_demand_file(folder.write("demand.csv", text), zone);
+  return read_demand_file(folder.write("demand.csv", text), {.notation = {.zone = zone}});
 }
 
 std::string csv_error(const std::string& text, const std::string& zone = "UTC") {
@@ -161,6 +161,10 @@ TEST(DemandFile, ReadsTheSameHoweverItWasSaved) {
       "timestamp,requests\n\"March 25, 2024\",1200\ntimestamp,requests\n2024/03/25 "
       "00:01:00.000,7.5\nTotal,1207.5\n",
       "1711324800000,1200\n1711324860000,7.5\n",
+      "timestamp,requests\n202403250000,1200\n202403250001,7.5\n",
+      "timestamp,requests\n20240325T000000Z,1200\n20240325000100,7.5\n",
+      "Time (UTC+1),requests\n2024-03-25 01:00,1200\n2024-03-25 01:01,7.5\n",
+      "Date,Time (GMT-03:30),requests\n2024-03-24,20:30,1200\n2024-03-24,20:31,7.5\n",
       "timestamp|requests\n45376|1 200\n45376.000694444|7.5\n",
       utf16};
   for (const std::string& text : files) {
@@ -170,6 +174,37 @@ TEST(DemandFile, ReadsTheSameHoweverItWasSaved) {
     EXPECT_EQ(series.interval_s, 60);
     EXPECT_THAT(series.values, ElementsAre(1200, 7.5));
   }
+}
+
+TEST(DemandFile, HoursMayStandApartFromTheirDatesOrBeJoinedToThem) {
+  for (const char* text : {"date,hour,requests\n2024-03-25,0,5\n2024-03-25,1,9\n",
+                           "Hour,Day,requests\n00,20240325,5\n01,20240325,9\n",
+                           "dateHour,requests\n2024032500,5\n2024032501,9\n"}) {
+    SCOPED_TRACE(text);
+    const Series series = read_csv(text);
+    EXPECT_EQ(std::tie(series.start, series.interval_s), std::tuple(march_25, hour_s));
+    EXPECT_THAT(series.values, ElementsAre(5, 9));
+  }
+}
+
+TEST(DemandFile, AHeadingGivesTheUnitOfElapsedTimeButNotOfUnixTime) {
+  EXPECT_EQ(read_csv("minute,requests\n0,5\n1,9\n").interval_s, minute_s);
+  EXPECT_EQ(read_csv("time_ms,requests\n0,5\n2000,9\n").interval_s, 2);
+  EXPECT_EQ(read_csv("minute,requests\n1711324800,5\n1711324860,9\n").interval_s, minute_s);
+  EXPECT_EQ(read_csv("time (5 min),requests\n0,5\n300,9\n").interval_s, 300);
+  EXPECT_EQ(read_csv("date,requests\n45376,5\n45377,9\n").start, march_25);
+  EXPECT_EQ(read_csv("date,requests\n20240325,5\n20240326,9\n").start, march_25);
+}
+
+TEST(DemandFile, AHeadingsZoneComesBeforeTheSites) {
+  const std::string rows = "2024-03-25 00:00,5\n2024-03-25 00:01,9\n";
+  EXPECT_EQ(read_csv("Time (UTC),requests\n" + rows, "America/New_York").start, march_25);
+  EXPECT_EQ(read_csv("Time,requests\n" + rows, "America/New_York").start, march_25 + 4 * hour_s);
+}
+
+TEST(DemandFile, SaysWhenAnIntervalIsFinerThanTheFiles) {
+  EXPECT_THAT(read_with("time,requests\n0,6\n120,2\n", {.interval_s = 60}).notes,
+              ElementsAre(HasSubstr("spread evenly")));
 }
 
 TEST(DemandFile, MissingRowsAndEmptyCellsAreGapsNotZeros) {

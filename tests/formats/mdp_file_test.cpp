@@ -61,6 +61,13 @@ TEST_F(MdpFile, EstimatesArrivalsFromADemandFileBesideIt) {
   EXPECT_NEAR(read({{"arrivals", "{file: demand.csv}"}}).tenants[0].arrivals.mean(), 2, 1e-12);
 }
 
+TEST_F(MdpFile, TakesTheKeysThatSettleHowADemandFileIsRead) {
+  folder.write("demand.csv", "timestamp,a,b\n0,1,2\n60,1,4\n");
+  expect_refused("arrivals", "{file: demand.csv}", "`column`");
+  const char* settled = "{file: demand.csv, column: b, unit: rate}";
+  EXPECT_NEAR(read({{"arrivals", settled}}).tenants[0].arrivals.mean(), 3, 1e-9);
+}
+
 TEST_F(MdpFile, NamesTheKeyOfABadHistogram) {
   expect_refused("arrivals", "[0.5, 0.4]", "shop.arrivals: the probabilities sum to 0.9");
   expect_refused("capacity", "[1, -0.5, 0.5]", "capacity.2: '-0.5': a probability cannot be neg");

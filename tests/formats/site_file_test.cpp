@@ -152,6 +152,11 @@ TEST_F(SiteFile, MergesAnchorsAndAlignsDemand) {
   EXPECT_EQ(read(two, {"tenants.Back Office.demand.align=start"}).history.length_s, 10 * day_s);
 }
 
+TEST_F(SiteFile, WarnsOfALatencyThatTheTimeoutCutsShort) {
+  EXPECT_THAT(read(least, {"tenants.shop.slo.latency=500m"}).warnings,
+              Contains(HasSubstr("slo.latency of shop is 30000 s")));
+}
+
 TEST_F(SiteFile, AnOverrideChangesOneTenantAlone) {
   const Scenario scenario = read(least + "  - {<<: *shop, name: shop.eu}\n",
                                  {"tenants.shop.eu.slo.latency=300ms", "holdout=2d"});
