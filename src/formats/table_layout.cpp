@@ -136,7 +136,7 @@ bool holds_a_clock(std::string_view heading, std::string_view cell) {
     return !holds_a_date(cell) &&
            is_among({"time", "timeutc", "timestamp", "starttime", "timeofday", "hour"});
   }
-  return cell.size() <= 2 && starts_as_number(cell) && is_among({"hour", "hourofday", "hr"});
+  return is_among({"hour", "hourofday", "hr"});
 }
 
 Column time_column_of(const Table& table, const std::vector<std::string>& headings,

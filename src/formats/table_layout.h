@@ -29,7 +29,7 @@ std::optional<Header> header_with(const Table& table, std::string_view key);
 // InputError on a row that is wider than the header.
 std::vector<std::size_t> data_rows(const Table& table, const Header& header, std::size_t first);
 
-// Whether a cell is a date with no time of day, and whether it is a time of day or a whole hour.
+// Whether a cell is a date with no time of day, and whether its column has times of day or hours.
 bool holds_a_date_alone(std::string_view cell);
 bool holds_a_clock(std::string_view heading, std::string_view cell);
 // It is named after both its columns, since either heading may give the time zone.

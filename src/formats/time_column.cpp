@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <map>
 #include <regex>
@@ -90,6 +91,14 @@ WrittenTimes read_numeric_times(const Column& column, const Notation& notation) 
   return times;
 }
 
+// An hour may be a bare number, such as 8 or 8.0.
+std::string as_clock(std::string_view cell) {
+  double hour = 0;
+  const auto [rest, error] = std::from_chars(cell.data(), cell.data() + cell.size(), hour);
+  const bool is_a_number = error == std::errc{} && rest == cell.data() + cell.size();
+  return is_a_number ? fmt::format("{}:00", hour) : std::string(cell);
+}
+
 // Stops short at the first cell that does not fit the order.
 WrittenTimes dates_in_order(const Column& column, DateOrder order) {
   TimeReader reader(order);
@@ -97,10 +106,7 @@ WrittenTimes dates_in_order(const Column& column, DateOrder order) {
   while (times.size() < column.size()) {
     std::string text(column[times.size()]);
     if (column.clock_index) {
-      const std::string_view clock =
-          column.table->cell(column.rows[times.size()], *column.clock_index);
-      const bool is_an_hour = !clock.empty() && clock.size() <= 2;
-      text.append(" ").append(clock).append(is_an_hour ? ":00" : "");
+      text += " " + as_clock(column.table->cell(column.rows[times.size()], *column.clock_index));
     }
     const auto time = reader.read(text);
     if (!time) {

@@ -178,6 +178,7 @@ TEST(DemandFile, ReadsTheSameHoweverItWasSaved) {
 
 TEST(DemandFile, HoursMayStandApartFromTheirDatesOrBeJoinedToThem) {
   for (const char* text : {"date,hour,requests\n2024-03-25,0,5\n2024-03-25,1,9\n",
+                           "date,hour,requests\n2024-03-25,0.0,5\n2024-03-25,1.0,9\n",
                            "Hour,Day,requests\n00,20240325,5\n01,20240325,9\n",
                            "dateHour,requests\n2024032500,5\n2024032501,9\n"}) {
     SCOPED_TRACE(text);
