@@ -172,11 +172,11 @@ class Pack(PackingTest):
         self.assertIn("Servers against threshold", (self.folder / "report.html").read_text())
 
     def test_bad_flags_and_placements_are_refused(self):
-        self.assert_refused((*PACK, "--overload", "0.1"), "ambiguous: write 0.1% or 10%")
         def earlier(text):
             return ("--from", self.write("earlier.json", text))
 
         self.assert_refused((*PACK, "--capacity", 1), "one for each --usage")
+        self.assert_refused((*PACK, "--overload", "0.1"), "ambiguous: write 0.1% or 10%")
         self.assert_refused((*PACK, "--apart", "db1,db9"), "'db9'")
         self.assert_refused((*PACK, "--holdout", "5d"), "inside the usage")
         self.assert_refused((*PACK, "--max-moves", 1), "--from")

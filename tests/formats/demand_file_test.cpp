@@ -245,6 +245,7 @@ TEST(DemandFile, AFaultOrAnAmbiguityIsNamedWithItsLine) {
       {header + "2024-02-28,1\n2024-02-30,1\n", ":3: timestamp: '2024-02-30'", "not a time"},
       {header + "01/02/2024 00:00,1\n01/02/2024 00:01,1\n", ":2:", "day or month first"},
       {header + ",(count)\n2024-02-28,1\n", ":2: timestamp: ''", "remove the row"},
+      {"date,hour,requests\n2024-03-25,23,1\n2024-03-25,25,1\n", "'2024-03-25 25'", "not a time"},
       {header + "0,1\n60,1,234\n", ":3:", "more cells"},
       {header + "0,1\n1,1\n2,1\n4000000000,1\n", ":5:", "limit"},
       {"timestamp;requests\n0;1.234\n60;5\n", ":2: requests: '1.234'", "ambiguous"},
