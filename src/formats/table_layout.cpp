@@ -124,7 +124,7 @@ bool holds_a_date_alone(std::string_view cell) {
   constexpr std::size_t compact_date_and_hour = 10;
   const bool is_compact = cell.find_first_not_of("0123456789") == std::string_view::npos;
   return holds_a_date(cell) && cell.find(':') == std::string_view::npos &&
-         !(is_compact && cell.size() >= compact_date_and_hour);
+         (!is_compact || cell.size() < compact_date_and_hour);
 }
 
 bool holds_a_clock(std::string_view heading, std::string_view cell) {
