@@ -64,7 +64,9 @@ void ask_what_if(const Scenario& scenario, const SearchOptions& options, const G
   if (!verdict.score().slo_met) {
     options.progress("Looking for the smallest change that would do");
     evaluation.min_servers_needed = min_servers_needed(scenario, verdict.policy, options.seed);
-    evaluation.servers_lacking = servers_lacking(scenario, verdict.policy, options.seed);
+    if (!evaluation.min_servers_needed) {
+      evaluation.servers_lacking = servers_lacking(scenario, verdict.policy, options.seed);
+    }
   } else if (!scenario.site.tenants.empty()) {
     evaluation.growth = growth;
     evaluation.failure = cost_of_failure(scenario, verdict.policy, verdict.recording, options.seed);
