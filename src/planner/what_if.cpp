@@ -62,16 +62,14 @@ std::optional<std::size_t> busiest_server(const Site& site, const Recording& rec
 // The fast world finds where to look, and the exact one decides.
 std::optional<int> least_that_holds(int least, int most, const Site& site, std::uint64_t seed,
                                     const std::function<bool(int, const WorldOptions&)>& holds) {
-  if (!holds(most, {.seed = seed})) {
-    return std::nullopt;
-  }
   const std::vector<SteadyLoad> steady = steady_loads_of(site, seed);
   int rung = 0;
   for (const WorldOptions& options :
        {WorldOptions{.seed = seed, .fluid = steady}, WorldOptions{.seed = seed}}) {
-    rung = first_passing(most - least, rung, [&](int at) { return holds(least + at, options); });
+    rung =
+        first_passing(most - least + 1, rung, [&](int at) { return holds(least + at, options); });
   }
-  return least + rung;
+  return least + rung <= most ? std::optional(least + rung) : std::nullopt;
 }
 
 }  // namespace
