@@ -8,15 +8,12 @@
 #include "formats/demand_fields.h"
 
 namespace edgewise {
-namespace {
 
 std::string flag_of_key(std::string_view key) {
   std::string flag = fmt::format("--{}", key);
   std::ranges::replace(flag, '_', '-');
   return flag;
 }
-
-}  // namespace
 
 Flag KeyFlags::flag(std::string_view key, const char* help, const char* value_name) {
   return {flag_of_key(key), &values_[key], help, value_name};

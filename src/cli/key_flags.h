@@ -11,7 +11,9 @@
 
 namespace edgewise {
 
-// Flags that stand for the site file's keys for reading a file: --date-order for `date_order`.
+std::string flag_of_key(std::string_view key);  // --date-order for `date_order`
+
+// Flags that stand for the site file's keys for reading a file.
 class KeyFlags {
  public:
   Flag flag(std::string_view key, const char* help, const char* value_name);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/flag_value.h"
+#include "cli/key_flags.h"
 #include "cli/site_io.h"
 #include "formats/checkpoint_folder.h"
 #include "formats/json_text.h"
@@ -31,18 +33,7 @@ struct TrainOptions {
 
 std::size_t position_among(std::string_view flag, std::string_view word,
                            const std::vector<std::string_view>& known) {
-  const auto found = std::ranges::find(known, word);
-  if (found == known.end()) {
-    throw InputError(
-        fmt::format("{}: '{}': unknown value; {}", flag, excerpt(word), suggest(word, known)));
-  }
-  return found - known.begin();
-}
-
-std::string flag_of(const learning::Hyperparameter& entry) {
-  std::string flag = fmt::format("--{}", entry.name);
-  std::ranges::replace(flag, '_', '-');
-  return flag;
+  return flag_value(flag, word, [&](std::string_view text) { return place_among(text, known); });
 }
 
 std::string users_of(const learning::Hyperparameter& entry) {
@@ -62,7 +53,8 @@ void set_hyperparameter(const learning::Hyperparameter& entry, const std::string
       entry.set(spec.settings, parse_number(text));
     }
   } catch (const ValueError& error) {
-    throw InputError(fmt::format("{}: '{}': {}", flag_of(entry), excerpt(text), error.what()));
+    throw InputError(
+        fmt::format("{}: '{}': {}", flag_of_key(entry.name), excerpt(text), error.what()));
   }
 }
 
@@ -152,7 +144,7 @@ Command train_command() {
        {"--resume", &options->resume, "Go on from the checkpoints in the output folder"}});
   for (std::size_t at = 0; at < options->hyperparameters.size(); ++at) {
     const learning::Hyperparameter& entry = learning::hyperparameter_table()[at];
-    flags.push_back({flag_of(entry), &options->hyperparameters[at],
+    flags.push_back({flag_of_key(entry.name), &options->hyperparameters[at],
                      fmt::format("{} ({})", entry.meaning, users_of(entry)), "N"});
   }
   return {.name = "train",

@@ -140,7 +140,7 @@ std::string_view Table::cell(std::size_t row, std::size_t column) const {
 InputError Column::error(std::size_t at, std::string_view remedy) const {
   std::string value((*this)[at]);
   if (clock_index) {
-    value.append(" ").append(table->cell(rows[at], *clock_index));
+    value.append(" ").append(clock(at));
   }
   InputError located(fmt::format("{}:{}: {}: '{}': {}", table->path().string(), line(at),
                                  excerpt(name), excerpt(value), remedy));

@@ -58,6 +58,9 @@ struct Column {
 
   std::size_t size() const { return rows.size(); }
   std::string_view operator[](std::size_t at) const { return table->cell(rows[at], index); }
+  std::string_view clock(std::size_t at) const {
+    return clock_index ? table->cell(rows[at], *clock_index) : "";
+  }
   int line(std::size_t at) const { return table->line(rows[at]); }
   // Names the file, line, column and value, followed by `remedy`.
   InputError error(std::size_t at, std::string_view remedy) const;

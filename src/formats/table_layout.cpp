@@ -128,15 +128,12 @@ bool holds_a_date_alone(std::string_view cell) {
 }
 
 bool holds_a_clock(std::string_view heading, std::string_view cell) {
-  const std::string key = heading_key(heading.substr(0, heading.find_first_of("([")));
-  const auto is_among = [&](std::initializer_list<std::string_view> keys) {
-    return std::ranges::find(keys, key) != keys.end();
-  };
+  const std::string_view name = heading.substr(0, heading.find_first_of("(["));
   if (cell.find(':') != std::string_view::npos) {
     return !holds_a_date(cell) &&
-           is_among({"time", "timeutc", "timestamp", "starttime", "timeofday", "hour"});
+           is_among(name, {"time", "timeutc", "timestamp", "starttime", "timeofday", "hour"});
   }
-  return is_among({"hour", "hourofday", "hr"});
+  return is_among(name, {"hour", "hourofday", "hr"});
 }
 
 Column time_column_of(const Table& table, const std::vector<std::string>& headings,
@@ -154,6 +151,10 @@ std::string heading_key(std::string_view cell) {
     }
   }
   return key;
+}
+
+bool is_among(std::string_view heading, std::initializer_list<std::string_view> keys) {
+  return std::ranges::find(keys, heading_key(heading)) != keys.end();
 }
 
 std::optional<std::size_t> Header::find(std::initializer_list<std::string_view> keys) const {

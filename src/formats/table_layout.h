@@ -11,6 +11,7 @@ namespace edgewise {
 
 // A heading in small letters, without spaces or punctuation: "Time stamp" is "timestamp".
 std::string heading_key(std::string_view cell);
+bool is_among(std::string_view heading, std::initializer_list<std::string_view> keys);
 
 // Where a table's header is, under any titles, and what it names.
 struct Header {

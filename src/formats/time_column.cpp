@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -25,19 +26,26 @@ Seconds span_of(const WrittenTimes& times) {
 
 // What 1 stands for under a heading such as "minute" or "Time (ms)".
 Seconds unit_in_heading(const std::string& heading) {
-  static const std::array<std::pair<std::regex, Seconds>, 4> units = [] {
-    const auto word = [](const char* words) {
-      return std::regex(fmt::format("(^|[^a-z])({})s?($|[^a-z])", words), std::regex::icase);
-    };
-    return std::array<std::pair<std::regex, Seconds>, 4>{{{word("ms|millisecond"), 1e-3},
-                                                          {word("min|minute"), minute_s},
-                                                          {word("h|hr|hour"), hour_s},
-                                                          {word("day"), day_s}}};
-  }();
   // "5 min" is the length of a row, not the unit of its time.
-  const bool has_a_number = heading.find_first_of("0123456789") != std::string::npos;
-  for (const auto& [pattern, seconds] : units) {
-    if (!has_a_number && std::regex_search(heading, pattern)) {
+  if (heading.find_first_of("0123456789") != std::string::npos) {
+    return 1;
+  }
+  constexpr auto units = std::to_array<std::pair<std::string_view, Seconds>>({{"ms", 1e-3},
+                                                                              {"millisecond", 1e-3},
+                                                                              {"min", minute_s},
+                                                                              {"minute", minute_s},
+                                                                              {"h", hour_s},
+                                                                              {"hr", hour_s},
+                                                                              {"hour", hour_s},
+                                                                              {"day", day_s}});
+  std::string words = " ";
+  for (const unsigned char c : heading) {
+    words += std::isalpha(c) != 0 ? static_cast<char>(std::tolower(c)) : ' ';
+  }
+  words += ' ';
+  for (const auto& [word, seconds] : units) {
+    if (words.find(fmt::format(" {} ", word)) != std::string::npos ||
+        words.find(fmt::format(" {}s ", word)) != std::string::npos) {
       return seconds;
     }
   }
@@ -106,7 +114,7 @@ WrittenTimes dates_in_order(const Column& column, DateOrder order) {
   while (times.size() < column.size()) {
     std::string text(column[times.size()]);
     if (column.clock_index) {
-      text += " " + as_clock(column.table->cell(column.rows[times.size()], *column.clock_index));
+      text += " " + as_clock(column.clock(times.size()));
     }
     const auto time = reader.read(text);
     if (!time) {

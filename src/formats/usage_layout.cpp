@@ -15,10 +15,6 @@ namespace {
 
 constexpr std::size_t most_rows_above_usage = 50;
 
-bool is_among(std::string_view heading, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, heading_key(heading)) != names.end();
-}
-
 bool heads_times(std::string_view heading) {
   return is_among(heading, {"timestamp", "timestamputc", "timestampms", "timestamps", "time",
                             "timeutc", "times", "datetime", "date", "epoch", "ts"});

@@ -16,18 +16,16 @@ namespace {
 Json workload_summary(const std::string& name, std::span<const float> values) {
   double sum = 0;
   double known = 0;
-  float peak = 0;
   for (const float value : values) {
     if (!std::isnan(value)) {
       sum += value;
       ++known;
-      peak = std::max(peak, value);
     }
   }
   return {{"name", name},
           {"coverage", packing::coverage(values)},
           {"mean", sum / known},
-          {"peak", peak}};
+          {"peak", packing::known_peak(values)}};
 }
 
 }  // namespace

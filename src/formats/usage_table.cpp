@@ -166,7 +166,7 @@ std::pair<std::vector<std::size_t>, Column> distinct_cells(const Column& column)
   Column firsts{column.table, column.index, column.name, {}, column.clock_index};
   for (std::size_t at = 0; at < column.size(); ++at) {
     std::string text(column[at]);
-    text += column.clock_index ? column.table->cell(column.rows[at], *column.clock_index) : "";
+    text += column.clock(at);
     const auto [entry, is_new] = number_of.try_emplace(std::move(text), number_of.size());
     numbers.push_back(entry->second);
     if (is_new) {

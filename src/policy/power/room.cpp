@@ -85,23 +85,30 @@ int Room::pods_to_move(std::size_t tenant, std::size_t server) const {
   return std::clamp(lacking, 0, here);
 }
 
-void Room::give_up(std::size_t server) {
+void Room::switch_off(std::size_t server) {
   std::erase(used_, server);
   layout_.servers[server].state = ServerState::off;
+}
+
+void Room::move_pods_from(std::size_t server) {
   for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
     layout_.unplaced[tenant] += pods_to_move(tenant, server);
   }
   place_pods();
 }
 
+void Room::give_up(std::size_t server) {
+  switch_off(server);
+  move_pods_from(server);
+}
+
 bool Room::try_without(std::size_t server) {
-  std::erase(used_, server);
-  layout_.servers[server].state = ServerState::off;
+  switch_off(server);
   // Moving pods only takes room away, so a shortage before they move settles it cheaply.
   find_shortages();
   if (!would_help(server)) {
     saved_ = layout_;
-    give_up(server);
+    move_pods_from(server);
     if (!would_help(server)) {
       return true;
     }

@@ -42,6 +42,8 @@ class Room {
 
   bool would_help(std::size_t server) const;
   int pods_to_move(std::size_t tenant, std::size_t server) const;
+  void switch_off(std::size_t server);
+  void move_pods_from(std::size_t server);
   void place_pods();
   void find_shortages();
   bool lacks_headroom(const Kind& kind) const;
