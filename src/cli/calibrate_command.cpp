@@ -4,12 +4,12 @@
 
 #include "cli/flag_value.h"
 #include "cli/prometheus_flags.h"
-#include "cluster/measured_use.h"
-#include "cluster/presets.h"
 #include "formats/json_text.h"
 #include "formats/load_test_file.h"
 #include "formats/names.h"
 #include "formats/service_summary.h"
+#include "survey/measured_use.h"
+#include "survey/presets.h"
 
 namespace edgewise {
 namespace {

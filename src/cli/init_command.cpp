@@ -6,11 +6,11 @@
 
 #include "cli/flag_value.h"
 #include "cli/prometheus_flags.h"
-#include "cluster/presets.h"
-#include "cluster/site_survey.h"
 #include "formats/example_site.h"
 #include "formats/json_text.h"
 #include "formats/timestamps.h"
+#include "survey/presets.h"
+#include "survey/site_survey.h"
 
 namespace edgewise {
 namespace {

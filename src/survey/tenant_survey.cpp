@@ -1,4 +1,4 @@
-#include "cluster/tenant_survey.h"
+#include "survey/tenant_survey.h"
 
 #include <fmt/format.h>
 

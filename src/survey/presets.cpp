@@ -1,4 +1,4 @@
-#include "cluster/presets.h"
+#include "survey/presets.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "cluster/measured_use.h"
+#include "survey/measured_use.h"
 
 #include <fmt/format.h>
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cluster/server_drafts.h"
-#include "cluster/tenant_survey.h"
+#include "survey/server_drafts.h"
+#include "survey/tenant_survey.h"
 
 namespace edgewise {
 

@@ -1,4 +1,4 @@
-#include "cluster/inventory.h"
+#include "survey/inventory.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "cluster/tenant_drafts.h"
+#include "survey/tenant_drafts.h"
 
 #include <fmt/format.h>
 

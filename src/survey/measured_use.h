@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "calibration/regression.h"
-#include "cluster/inventory.h"
 #include "cluster/prometheus.h"
+#include "survey/inventory.h"
 
 namespace edgewise {
 

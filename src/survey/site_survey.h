@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cluster/inventory.h"
 #include "formats/site_draft.h"
+#include "survey/inventory.h"
 
 namespace edgewise {
 

@@ -1,14 +1,14 @@
-#include "cluster/site_survey.h"
+#include "survey/site_survey.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "cluster/tenant_drafts.h"
 #include "formats/demand_file.h"
 #include "formats/names.h"
 #include "formats/text_table.h"
 #include "model/spelling.h"
+#include "survey/tenant_drafts.h"
 
 namespace edgewise {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cluster/inventory.h"
+#include "survey/inventory.h"
 
 namespace edgewise {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "calibration/regression.h"
-#include "cluster/inventory.h"
 #include "formats/site_draft.h"
+#include "survey/inventory.h"
 
 namespace edgewise {
 

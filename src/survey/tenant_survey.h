@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "cluster/measured_use.h"
-#include "cluster/presets.h"
 #include "formats/site_draft.h"
+#include "survey/measured_use.h"
+#include "survey/presets.h"
 
 namespace edgewise {
 

@@ -1,4 +1,4 @@
-#include "cluster/server_drafts.h"
+#include "survey/server_drafts.h"
 
 #include <fmt/format.h>
 
