@@ -29,7 +29,7 @@ install_build_packages() {
     libboost-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev libicu-dev libjs-dygraphs \
     libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev \
     coinor-libclp-dev libeigen3-dev libhwy-dev pkgconf libcurl4-openssl-dev \
-    libcivetweb-dev libsimdjson-dev prometheus-cpp-dev \
+    libcivetweb-dev libsimdjson-dev libssl-dev prometheus-cpp-dev \
     libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3
 }
 

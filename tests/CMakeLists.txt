@@ -28,6 +28,11 @@ endforeach()
 edgewise_test_program(hpa_conformance world world/hpa_conformance.cpp)
 target_link_libraries(learning_tests PRIVATE hwy::hwy)
 
+# The model's side of the comparison with the real scheduler.
+add_executable(places cluster/places.cpp)
+target_compile_options(places PRIVATE -O0)
+target_link_libraries(places PRIVATE edgewise_cluster)
+
 # Always compiled, so that it keeps up with the readers. Only Clang can link it.
 add_library(readers_fuzz_target OBJECT fuzz/readers_fuzzer.cpp)
 target_compile_options(readers_fuzz_target PRIVATE -O0)
@@ -58,7 +63,8 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # The longest start first.
-set_tests_properties(cluster.test_run_power cli.test_methods PROPERTIES COST 1000)
+set_tests_properties(cluster.test_run_power cluster.test_apply cluster.test_round_trip
+                     cli.test_methods PROPERTIES COST 1000)
 
 set(check_layers -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
 add_test(NAME layers.includes_follow_the_order

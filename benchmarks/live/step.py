@@ -5,22 +5,20 @@ The site is generated, and its demand constant. Each tenant has one pod, and the
 """
 
 import argparse
-import importlib
 import json
 import os
 import pathlib
 import re
 import subprocess
-import sys
 import tempfile
 import time
 import urllib.request
 
-from benchmarks.runs import PROGRAM, ROOT, print_head, print_row
+from benchmarks.control_planes import TOOLS, test_module
+from benchmarks.runs import PROGRAM, print_head, print_row
 
-sys.path += [str(ROOT / "tests/cli"), str(ROOT / "tests/cluster")]
 control_plane, generated_site, plans, servers = map(
-    importlib.import_module, ("control_plane", "generated_site", "plans", "servers"))
+    test_module, ("control_plane", "generated_site", "plans", "servers"))
 
 
 class Running:
@@ -80,7 +78,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, \
             servers.prometheus(pathlib.Path(name, "prometheus"), {}) as prometheus:
         folder = pathlib.Path(name)
-        cluster = control_plane.Cluster(folder / "cluster", ROOT / "build/kubernetes/bin")
+        cluster = control_plane.Cluster(folder / "cluster", TOOLS)
         api = cluster.up(nodes=options.servers, node_cpu="16")
         write_plan(folder / "plan.json", names, options.servers, 1)
         with open(folder / "log", "w") as log:

@@ -2,7 +2,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: edgewise-scale}
 rules:
-  - {apiGroups: [apps], resources: [deployments, deployments/scale], verbs: [patch]}
+  - {apiGroups: [apps], resources: [deployments], verbs: [patch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---

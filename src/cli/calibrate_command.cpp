@@ -9,7 +9,7 @@
 #include "formats/names.h"
 #include "formats/service_summary.h"
 #include "survey/measured_use.h"
-#include "survey/presets.h"
+#include "survey/pod_queries.h"
 
 namespace edgewise {
 namespace {

@@ -14,9 +14,20 @@ void LiveFlags::add_to(std::vector<Flag>& flags) {
       {{"--kubeconfig", &kubeconfig, "Default: as kubectl, or the pod's own account", "FILE"},
        {"--context", &context, "Of the kubeconfig", "NAME"},
        {"--namespace", &home, "Of the Lease and the saved state", "NAME"},
-       {"--power-hook", &power_hook, "Called as PROGRAM start|stop NODE", "PROGRAM"},
-       {"--hook-timeout", &hook_timeout, "Default 2m", "DURATION"},
        {"--lease", &lease, "After which another copy takes over (default 15s)", "DURATION"}});
+}
+
+void LiveFlags::add_hook_to(std::vector<Flag>& flags) {
+  flags.insert(flags.end(),
+               {{"--power-hook", &power_hook, "Called as PROGRAM start|stop NODE", "PROGRAM"},
+                {"--hook-timeout", &hook_timeout, "Default 2m", "DURATION"}});
+}
+
+void LiveFlags::add_timeout_to(std::vector<Flag>& flags) {
+  flags.push_back(
+      {"--timeout", &timeout,
+       "To wait for a rollout's next pod (default: its progress deadline), or for a server",
+       "DURATION"});
 }
 
 LiveOptions LiveFlags::options() const {
@@ -25,6 +36,10 @@ LiveOptions LiveFlags::options() const {
                             parse_namespace);
   read_time_limit("--hook-timeout", hook_timeout, options.hook_timeout_s);
   read_time_limit("--lease", lease, options.lease_s);
+  if (timeout) {
+    read_time_limit("--timeout", timeout, options.boot_timeout_s);
+    options.rollout_timeout_s = options.boot_timeout_s;
+  }
   if (!power_hook.empty()) {
     // It is never looked for on the PATH.
     options.power_hook = std::filesystem::absolute(power_hook);
@@ -44,6 +59,10 @@ void LiveFlags::join_deployed_copy(const ClusterAccess& access, LiveOptions& opt
       Kubernetes(access).send({.url = leases_in(deployed_home) + '/' + lease_name}).status == 200) {
     options.home = deployed_home;
   }
+}
+
+void print_progress(const std::string& line) {
+  fmt::print(stderr, "{}\n", line);
 }
 
 void read_time_limit(std::string_view flag, const std::optional<std::string>& text,

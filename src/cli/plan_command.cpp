@@ -16,6 +16,7 @@ struct PlanOptions {
   SiteOptions site;
   SearchFlags search;
   bool size = false;
+  bool no_advice = false;
 };
 
 bool report_impossible_tenants(const CommonOptions& common, const Scenario& scenario) {
@@ -38,8 +39,7 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
     return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
   }
   const std::string apply =
-      fmt::format("apply it with `kubectl apply -k {0}` and `sh {0}/patch-pods.sh`",
-                  (folder / "manifests").string());
+      fmt::format("apply it with `edgewise apply {}`", (folder / "plan.json").string());
   if (!needs_controller(verdict.policy)) {
     return apply + '.';
   }
@@ -57,7 +57,10 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
       report_impossible_tenants(common, scenario)) {
     return ExitStatus::missed;
   }
-  const Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);
+  Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);
+  if (!options.no_advice) {
+    evaluation.advice = advice_for(scenario, search);
+  }
   const Policy& policy = evaluation.verdict().policy;
   OutputFiles files = manifest_files(scenario.site, policy);
   Json stored = plan_to_json(scenario, *evaluation.fitted, policy);
@@ -75,6 +78,8 @@ Command plan_command() {
   flags.push_back(runs_flag(options->site));
   options->search.add_to(flags);
   flags.push_back({"--size", &options->size, "Also find the fewest servers that will do"});
+  flags.push_back(
+      {"--no-advice", &options->no_advice, "Do not plan again to see what would save more"});
   return {.name = "plan",
           .job = "Fit policies, choose one and replay the held-out window",
           .flags = flags,

@@ -92,6 +92,7 @@ Command run_command() {
       {"--record", &own->record, "Append every observation and decision", "FILE"},
       {"--check", &own->check, "Only feed such a file to the controller, offline", "FILE"}};
   own->live.add_to(flags);
+  own->live.add_hook_to(flags);
   own->prometheus.add_address_to(flags);
   return {.name = "run",
           .job = "Follow a plan on a real cluster",

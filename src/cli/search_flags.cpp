@@ -45,7 +45,10 @@ SearchOptions SearchFlags::search_options(std::uint64_t seed) const {
     throw InputError(
         fmt::format("--objective: '{}': write energy or pod-hours", excerpt(objective)));
   }
-  return {.scale = known_methods("--scale", scale, names_of(scaling_methods())),
+  // That another tool scales a tenant is a fact for the site file, and nothing to choose.
+  std::vector<std::string_view> scalers = names_of(scaling_methods());
+  std::erase(scalers, keep_scaling);
+  return {.scale = known_methods("--scale", scale, scalers),
           .share = known_methods("--share", share, names_of(sharing_methods())),
           .overcommit = known_methods("--overcommit", overcommit, names_of(overcommit_methods())),
           .power = known_methods("--power", power, names_of(power_methods())),

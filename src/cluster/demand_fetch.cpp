@@ -20,7 +20,9 @@ constexpr int archive_version = 1;
 constexpr const char* archive_index = "demand/queries.json";
 
 std::string archived_csv(const std::string& tenant) {
-  return fmt::format("demand/{}.csv", parse_name(tenant));
+  const std::size_t suffix = std::min(tenant.find(replica_history_suffix), tenant.size());
+  return fmt::format("demand/{}{}.csv", parse_name(tenant.substr(0, suffix)),
+                     suffix < tenant.size() ? replica_history_suffix : "");
 }
 
 void drop_gaps_at_the_ends(Series& counts) {

@@ -2,13 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
+#include <boost/algorithm/string/trim.hpp>
 
-#include "cluster/objects.h"
+#include "cluster/pod_requests.h"
+#include "formats/text_table.h"
 #include "formats/timestamps.h"
 
 namespace edgewise {
 namespace {
+
+constexpr const char* required = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr const char* do_not_disrupt = "karpenter.sh/do-not-disrupt";
 
 Json condition_of(const Json& object, const char* type) {
   for (const Json& condition : part_of(object, {"status", "conditions"})) {
@@ -19,172 +25,334 @@ Json condition_of(const Json& object, const char* type) {
   return {};
 }
 
-Json controller_of(const Json& object) {
-  for (const Json& owner : part_of(object, {"metadata", "ownerReferences"})) {
-    if (part_of(owner, "controller") == true) {
-      return owner;
-    }
-  }
-  return {};
-}
-
 UnixTime time_in(const Json& object, std::initializer_list<const char*> keys) {
   const std::string text = text_of(object, keys);
   return text.empty() ? 0 : parse_timestamp(text, "UTC");
 }
 
-// A Deployment's emptyDir is lost at every rollout, so it is scratch space. Another's may not be.
-bool is_local(const Json& volume, const ClusterPod& pod) {
-  return volume.contains("hostPath") || (pod.deployment.empty() && volume.contains("emptyDir") &&
-                                         text_of(volume, {"emptyDir", "medium"}) != "Memory");
+std::vector<std::string> parts_of(const std::string& text, const char* separator) {
+  std::vector<std::string> parts;
+  boost::iter_split(parts, text, boost::first_finder(separator));
+  std::ranges::for_each(parts, [](std::string& part) { boost::trim(part); });
+  return parts;
 }
 
-std::string why_it_cannot_move(const Json& object, const ClusterPod& pod) {
-  if (pod.is_per_node) {
-    return "";
-  }
-  if (controller_of(object).is_null()) {
-    return "no controller would replace the pod " + pod.full_name();
-  }
-  if (text_of(pod.labels, {"app.kubernetes.io/name"}) == "edgewise") {
-    return "it runs edgewise itself";
-  }
-  if (text_of(object, {"metadata", "annotations",
-                       "cluster-autoscaler.kubernetes.io/safe-to-evict"}) == "false") {
-    return fmt::format("the pod {} is marked as not safe to evict", pod.full_name());
-  }
-  for (const Json& volume : part_of(object, {"spec", "volumes"})) {
-    if (is_local(volume, pod)) {
-      return fmt::format("the pod {} has a local volume", pod.full_name());
-    }
-  }
-  return "";
+// Karpenter's may also be a duration, which is taken to last.
+bool is_marked(const Json& object, const char* annotation) {
+  const std::string value = annotation_of(object, annotation);
+  return !value.empty() && value != "false";
 }
 
-}  // namespace
-
-std::string name_of(const Json& object) {
-  return text_of(object, {"metadata", "name"});
+bool is_switched(const ClusterNode& node) {
+  const std::string stage = text_of(Json::parse(node.power_mark, nullptr, false), {"stage"});
+  return node.is_cordoned && !stage.empty() && stage != "on" && stage != "still-on";
 }
 
-std::string namespace_of(const Json& object) {
-  return text_of(object, {"metadata", "namespace"});
+bool comes_with_being_off(const Json& taint) {
+  static const std::set<std::string> keys{"node.kubernetes.io/unschedulable",
+                                          "node.kubernetes.io/unreachable",
+                                          "node.kubernetes.io/not-ready",
+                                          "node.kubernetes.io/network-unavailable",
+                                          "node.cloudprovider.kubernetes.io/shutdown",
+                                          "node.cilium.io/agent-not-ready"};
+  return keys.contains(text_of(taint, {"key"}));
 }
 
-bool is_paused(const Json& object) {
-  const Json& pause = part_of(object, {"metadata", "annotations", pause_annotation});
-  return !pause.is_null() && pause != "false";
-}
-
-std::optional<std::int64_t> amount_of(const Json& resources, const char* name, double times) {
-  const std::string text = text_of(resources, {name});
-  return text.empty() ? std::nullopt : std::optional(std::llround(parse_quantity(text) * times));
-}
-
-std::vector<ClusterContainer> containers_of(const Json& pod_spec) {
-  std::vector<ClusterContainer> containers;
-  for (const char* list : {"containers", "initContainers"}) {
-    for (const Json& container : part_of(pod_spec, {list})) {
-      if (list == std::string_view("initContainers") &&
-          text_of(container, {"restartPolicy"}) != "Always") {
-        continue;
-      }
-      // A missing request defaults to the limit.
-      const Json& requests = part_of(container, {"resources", "requests"});
-      const Json& limits = part_of(container, {"resources", "limits"});
-      const auto limit = amount_of(limits, "cpu", 1e3);
-      const Millicores request = amount_of(requests, "cpu", 1e3).value_or(limit.value_or(0));
-      containers.push_back(
-          {.name = text_of(container, {"name"}),
-           .cpu_request = request > 0 ? std::optional(request) : std::nullopt,
-           .cpu_limit = limit == 0 ? std::nullopt : limit,
-           .memory =
-               amount_of(requests, "memory").value_or(amount_of(limits, "memory").value_or(0))});
-    }
-  }
-  return containers;
-}
-
-ClusterNode node_from(const Json& object) {
-  const Json& allocatable = part_of(object, {"status", "allocatable"});
-  const Json ready = condition_of(object, "Ready");
-  ClusterNode node{.name = name_of(object),
-                   .allocatable = {.cpu = amount_of(allocatable, "cpu", 1e3).value_or(0),
-                                   .memory = amount_of(allocatable, "memory").value_or(0),
-                                   .pods = amount_of(allocatable, "pods").value_or(110)},
-                   .is_ready = text_of(ready, {"status"}) == "True",
-                   .is_open = may_run_on({}, object),
-                   .is_cordoned = part_of(object, {"spec", "unschedulable"}) == true,
-                   .is_paused = is_paused(object),
-                   .ready_changed = time_in(ready, {"lastTransitionTime"}),
-                   .power_mark = text_of(object, {"metadata", "annotations", power_annotation}),
-                   .resource_version = text_of(object, {"metadata", "resourceVersion"}),
-                   .labels = part_of(object, {"metadata", "labels"})};
+void add_reasons_to_keep_on(const Json& object, ClusterNode& node) {
   for (const char* role : {"node-role.kubernetes.io/control-plane",
                            "node-role.kubernetes.io/master", "node-role.kubernetes.io/etcd"}) {
     if (node.labels.contains(role)) {
       node.reasons_to_keep_on.insert("it runs the control plane");
     }
   }
-  if (node.is_cordoned && node.power_mark.empty()) {
+  for (const char* opt_out : {"cluster-autoscaler.kubernetes.io/scale-down-disabled",
+                              do_not_disrupt, "karpenter.sh/do-not-consolidate"}) {
+    if (is_marked(object, opt_out)) {
+      node.reasons_to_keep_on.insert(fmt::format("it is marked {}", opt_out));
+    }
+  }
+  if (node.is_cordoned && !node.is_switched) {
     node.reasons_to_keep_on.insert("it is cordoned");
+  }
+}
+
+// A Deployment or a Rollout names each ReplicaSet after itself and the hash in its pods' labels.
+void read_owner(const Json& object, ClusterPod& pod) {
+  const Json& owner = controller_of(object);
+  const std::string name = text_of(owner, {"name"});
+  pod.owner_kind = text_of(owner, {"kind"});
+  pod.owner = owner.is_null()
+                  ? ""
+                  : fmt::format("{}/{}/{}", pod.kubernetes_namespace, pod.owner_kind, name);
+  for (const auto& [kind, label] :
+       {std::pair{"Rollout", "rollouts-pod-template-hash"}, {"Deployment", "pod-template-hash"}}) {
+    const std::string hash = label_of(object, label);
+    if (pod.owner_kind == "ReplicaSet" && !hash.empty() && name.ends_with('-' + hash)) {
+      pod.owner_kind = kind;
+      pod.owner = pod.kubernetes_namespace + '/' + name.substr(0, name.size() - hash.size() - 1);
+      pod.template_hash = hash;
+    }
+  }
+  pod.is_per_node = pod.owner_kind == "DaemonSet" || pod.owner_kind == "Node";
+  const std::string restarts = text_of(object, {"spec", "restartPolicy"});
+  pod.runs_to_completion = pod.owner_kind == "Job" ||
+                           (!owner.is_null() && (restarts == "Never" || restarts == "OnFailure"));
+}
+
+// Gives the name of a hostPath volume that would be left behind, or nothing.
+std::string read_volumes(const Json& object, ClusterPod& pod) {
+  const std::vector<std::string> expendable = parts_of(
+      annotation_of(object, "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"), ",");
+  std::string host_path;
+  for (const Json& volume : part_of(object, {"spec", "volumes"})) {
+    const std::string name = text_of(volume, {"name"});
+    if (volume.contains("persistentVolumeClaim")) {
+      pod.claims.push_back(pod.kubernetes_namespace + '/' +
+                           text_of(volume, {"persistentVolumeClaim", "claimName"}));
+    } else if (pod.is_safe_to_evict || std::ranges::find(expendable, name) != expendable.end()) {
+      continue;
+    } else if (volume.contains("hostPath")) {
+      host_path = name;
+    } else if (volume.contains("emptyDir") && text_of(volume, {"emptyDir", "medium"}).empty()) {
+      pod.empty_dirs.push_back(name);
+    }
+  }
+  return host_path;
+}
+
+// Only the label that has a namespace's name is known without reading namespaces.
+bool selects_namespaces_by_label(const Json& term) {
+  const Json& selector = part_of(term, "namespaceSelector");
+  const char* name_label = "kubernetes.io/metadata.name";
+  const Json& labels = part_of(selector, "matchLabels");
+  return labels.size() > labels.count(name_label) ||
+         std::ranges::any_of(part_of(selector, "matchExpressions"), [&](const Json& requirement) {
+           return part_of(requirement, "key") != name_label;
+         });
+}
+
+std::string unmodelled_rule(const Json& spec) {
+  if (const std::string name = text_of(spec, {"schedulerName"});
+      !name.empty() && name != "default-scheduler") {
+    return "the scheduler " + name;
+  }
+  for (const char* key : {"resourceClaims", "workloadRef", "schedulingGroup"}) {
+    if (!part_of(spec, key).empty()) {
+      return key;
+    }
+  }
+  for (const char* kind : {"podAffinity", "podAntiAffinity"}) {
+    if (std::ranges::any_of(part_of(spec, {"affinity", kind, required}),
+                            selects_namespaces_by_label)) {
+      return fmt::format("a {} with a namespaceSelector", kind);
+    }
+  }
+  for (const Json& volume : part_of(spec, "volumes")) {
+    for (const char* disk :
+         {"gcePersistentDisk", "awsElasticBlockStore", "azureDisk", "iscsi", "rbd", "fc"}) {
+      if (volume.contains(disk)) {
+        return fmt::format("an inline {} volume", disk);
+      }
+    }
+  }
+  return "";
+}
+
+std::string why_it_cannot_move(const Json& object, const ClusterPod& pod,
+                               const std::string& host_path) {
+  for (const char* opt_out : {do_not_disrupt, "karpenter.sh/do-not-evict"}) {
+    if (is_marked(object, opt_out) && !pod.is_ending) {
+      return fmt::format("the pod {} is marked {}", pod.full_name(), opt_out);
+    }
+  }
+  if (pod.is_per_node) {
+    return "";
+  }
+  if (pod.owner_kind.empty()) {
+    return "no controller would replace the pod " + pod.full_name();
+  }
+  if (label_of(object, "app.kubernetes.io/name") == "edgewise") {
+    return "it runs edgewise itself";
+  }
+  if (const std::string mark = annotation_of(object, safe_to_evict_annotation);
+      mark == "false" || mark == "on-completion") {
+    return fmt::format("the pod {} is marked as not safe to evict", pod.full_name());
+  }
+  if (!host_path.empty()) {
+    return fmt::format("the pod {} has a local volume, the hostPath {}", pod.full_name(),
+                       host_path);
+  }
+  if (!pod.unmodelled_rule.empty()) {
+    return fmt::format("the pod {} has a rule that is not modelled: {}", pod.full_name(),
+                       pod.unmodelled_rule);
+  }
+  if (tolerates_a_cordon(part_of(pod.rules, "tolerations"))) {
+    return fmt::format("the pod {} tolerates a cordon, so it would come back", pod.full_name());
+  }
+  return "";
+}
+
+Json host_ports_of(const Json& pod_spec) {
+  Json ports = Json::array();
+  const auto add = [&](const Json& container) {
+    for (const Json& port : part_of(container, "ports")) {
+      const bool is_on_the_host = part_of(pod_spec, "hostNetwork") == true;
+      const Json& number = part_of(port, is_on_the_host ? "containerPort" : "hostPort");
+      const std::string protocol = text_of(port, {"protocol"});
+      const std::string address = text_of(port, {"hostIP"});
+      if (number > 0) {
+        ports.push_back({{"port", number},
+                         {"protocol", protocol.empty() ? "TCP" : protocol},
+                         {"address", address == "0.0.0.0" ? "" : address}});
+      }
+    }
+  };
+  std::ranges::for_each(part_of(pod_spec, "containers"), add);
+  for (const Json& container : part_of(pod_spec, "initContainers")) {
+    if (part_of(container, "restartPolicy") == "Always") {
+      add(container);
+    }
+  }
+  return ports;
+}
+
+// A label such as topology.kubernetes.io/zone: a__b says where a volume can be attached. A node
+// with no such label may have it too.
+void add_zone_selectors(const Json& object, ClusterVolume& volume) {
+  for (const char* key : {"topology.kubernetes.io/zone", "topology.kubernetes.io/region"}) {
+    if (const std::string zones = label_of(object, key); !zones.empty()) {
+      const auto term = [](const Json& requirement) {
+        return Json{{"matchExpressions", Json::array({requirement})}};
+      };
+      volume.node_selectors.push_back(
+          {{"nodeSelectorTerms",
+            {term({{"key", key}, {"operator", "In"}, {"values", parts_of(zones, "__")}}),
+             term({{"key", key}, {"operator", "DoesNotExist"}})}}});
+    }
+  }
+}
+
+}  // namespace
+
+bool is_paused(const Json& object) {
+  const Json& pause = part_of(object, {"metadata", "annotations", pause_annotation});
+  return !pause.is_null() && pause != "false";
+}
+
+std::string why_not_understood(const std::exception& error) {
+  return fmt::format("cannot be understood ({})", on_one_line(error.what()));
+}
+
+Json scheduling_rules(const Json& pod_spec) {
+  Json rules = Json::object();
+  const auto add = [&](const char* key, const Json& value) {
+    if (!value.empty()) {
+      rules[key] = value;
+    }
+  };
+  add("nodeSelector", part_of(pod_spec, "nodeSelector"));
+  add("tolerations", part_of(pod_spec, "tolerations"));
+  for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"}) {
+    add(kind, part_of(pod_spec, {"affinity", kind, required}));
+  }
+  for (const Json& constraint : part_of(pod_spec, "topologySpreadConstraints")) {
+    if (part_of(constraint, "whenUnsatisfiable") == "DoNotSchedule") {
+      rules["spread"].push_back(constraint);
+    }
+  }
+  add("hostPorts", host_ports_of(pod_spec));
+  return rules;
+}
+
+ClusterNode node_from(const Json& object) {
+  const Json ready = condition_of(object, "Ready");
+  ClusterNode node{.name = name_of(object),
+                   .is_ready = text_of(ready, {"status"}) == "True",
+                   .is_cordoned = part_of(object, {"spec", "unschedulable"}) == true,
+                   .is_paused = is_paused(object),
+                   .power_mark = annotation_of(object, power_annotation),
+                   .resource_version = text_of(object, {"metadata", "resourceVersion"}),
+                   .labels = part_of(object, {"metadata", "labels"})};
+  node.is_switched = is_switched(node);
+  for (const Json& taint : part_of(object, {"spec", "taints"})) {
+    if (!node.is_switched || !comes_with_being_off(taint)) {
+      node.taints.push_back(taint);
+    }
+  }
+  add_reasons_to_keep_on(object, node);
+  try {
+    node.ready_changed = time_in(ready, {"lastTransitionTime"});
+    const Json& allocatable = part_of(object, {"status", "allocatable"});
+    node.allocatable = resources_in(allocatable);
+    node.allocatable.pods = allocatable.contains("pods") ? node.allocatable.pods : 110;
+  } catch (const std::exception& error) {
+    node.fault = why_not_understood(error);
+    node.reasons_to_keep_on.insert("it " + node.fault);
   }
   return node;
 }
 
 ClusterPod pod_from(const Json& object) {
-  const Json owner = controller_of(object);
+  const Json& spec = part_of(object, "spec");
   const Json ready = condition_of(object, "Ready");
-  const std::string kind = text_of(owner, {"kind"});
   ClusterPod pod{.kubernetes_namespace = namespace_of(object),
                  .name = name_of(object),
                  .uid = text_of(object, {"metadata", "uid"}),
-                 .node = text_of(object, {"spec", "nodeName"}),
-                 .is_per_node = kind == "DaemonSet" || kind == "Node",
+                 .node = text_of(spec, {"nodeName"}),
                  .is_ready = text_of(ready, {"status"}) == "True",
                  .is_ending = part_of(object, "metadata").contains("deletionTimestamp"),
-                 .created = time_in(object, {"metadata", "creationTimestamp"}),
+                 .is_safe_to_evict = annotation_of(object, safe_to_evict_annotation) == "true",
                  .requests = {.pods = 1},
-                 .labels = part_of(object, {"metadata", "labels"})};
-  // A Deployment names each ReplicaSet after itself and the hash in its pods' labels.
-  pod.template_hash = text_of(pod.labels, {"pod-template-hash"});
-  const std::string hash = '-' + pod.template_hash;
-  if (const std::string set = text_of(owner, {"name"});
-      kind == "ReplicaSet" && set.ends_with(hash)) {
-    pod.deployment = set.substr(0, set.size() - hash.size());
-    pod.owner = pod.kubernetes_namespace + '/' + pod.deployment;
-  }
-  for (const ClusterContainer& container : containers_of(part_of(object, "spec"))) {
-    pod.requests += {.cpu = container.cpu_request.value_or(0), .memory = container.memory};
-  }
-  const UnixTime started = time_in(object, {"status", "startTime"});
-  if (const UnixTime since = time_in(ready, {"lastTransitionTime"});
-      started > 0 && since > 0 && pod.is_ready) {
-    pod.startup_s = since - started;
-  }
-  for (const Json& volume : part_of(object, {"spec", "volumes"})) {
-    if (const std::string claim = text_of(volume, {"persistentVolumeClaim", "claimName"});
-        !claim.empty()) {
-      pod.claims.push_back(pod.kubernetes_namespace + '/' + claim);
+                 .unmodelled_rule = unmodelled_rule(spec),
+                 .labels = part_of(object, {"metadata", "labels"}),
+                 .rules = scheduling_rules(spec)};
+  read_owner(object, pod);
+  pod.why_it_cannot_move = why_it_cannot_move(object, pod, read_volumes(object, pod));
+  try {
+    pod.requests = effective_requests(spec, part_of(object, "status"));
+    pod.priority = spec.value("priority", 0);
+    pod.created = time_in(object, {"metadata", "creationTimestamp"});
+    const UnixTime started = time_in(object, {"status", "startTime"});
+    if (const UnixTime since = time_in(ready, {"lastTransitionTime"});
+        started > 0 && since > 0 && pod.is_ready) {
+      pod.startup_s = since - started;
     }
+  } catch (const std::exception& error) {
+    pod.fault = why_not_understood(error);
+    pod.why_it_cannot_move = fmt::format("the pod {} {}", pod.full_name(), pod.fault);
   }
-  pod.why_it_cannot_move = why_it_cannot_move(object, pod);
+  pod.rules_hash = std::hash<Json>()({pod.kubernetes_namespace, pod.labels, pod.rules, pod.claims,
+                                      pod.requests.extended, pod.is_ending, pod.is_per_node});
   return pod;
 }
 
 ClusterVolume volume_from(const Json& object) {
   const Json& spec = part_of(object, "spec");
-  return {.name = name_of(object),
-          .claim = fmt::format("{}/{}", text_of(spec, {"claimRef", "namespace"}),
-                               text_of(spec, {"claimRef", "name"})),
-          .is_on_a_disk_of_a_node = spec.contains("local") || spec.contains("hostPath"),
-          .node_selector = part_of(spec, {"nodeAffinity", "required"})};
+  const auto has_mode = [&](const char* mode) {
+    const Json& modes = part_of(spec, "accessModes");
+    return std::ranges::find(modes, Json(mode)) != modes.end();
+  };
+  ClusterVolume volume{
+      .name = name_of(object),
+      .claim = fmt::format("{}/{}", text_of(spec, {"claimRef", "namespace"}),
+                           text_of(spec, {"claimRef", "name"})),
+      .is_on_a_disk_of_a_node = spec.contains("local") || spec.contains("hostPath"),
+      .is_shareable =
+          has_mode("ReadWriteMany") || (has_mode("ReadOnlyMany") && !has_mode("ReadWriteOnce")),
+      .is_for_one_pod = has_mode("ReadWriteOncePod")};
+  if (const Json& selector = part_of(spec, {"nodeAffinity", "required"}); !selector.is_null()) {
+    volume.node_selectors.push_back(selector);
+  }
+  add_zone_selectors(object, volume);
+  return volume;
 }
 
 ClusterBudget budget_from(const Json& object) {
+  const Json& status = part_of(object, "status");
   return {.kubernetes_namespace = namespace_of(object),
           .name = name_of(object),
-          .allows_an_eviction = part_of(object, {"status", "disruptionsAllowed"}) != 0,
+          .allows_an_eviction = part_of(status, "disruptionsAllowed") != 0 ||
+                                part_of(status, "currentHealthy") < part_of(status, "expectedPods"),
           .spec = part_of(object, "spec")};
 }
 

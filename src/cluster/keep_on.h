@@ -3,19 +3,28 @@
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
 
-#include "cluster/digests.h"
+#include "cluster/snapshot.h"
 
 namespace edgewise {
 
-template <typename Object>
-using Views = std::vector<const Object*>;
+// What keeps nodes on for as long as the cluster's settings stay as they are. `init` and `run`
+// share these rules, so that a plan never counts on a server that the controller would refuse.
+class KeepOnRules {
+ public:
+  explicit KeepOnRules(const Snapshot& snapshot);
 
-// Why each node may not be switched off, by its name. `init` and `run` share these rules, so that a
-// plan never counts on a server that the controller would refuse.
-std::map<std::string, std::set<std::string>> reasons_to_keep_on(
-    const Views<ClusterNode>& nodes, const Views<ClusterPod>& pods,
-    const Views<ClusterVolume>& volumes, const Views<ClusterBudget>& budgets);
+  // Each is empty if there is none. A pod that runs to completion only holds a drain up.
+  std::string why_it_is_never_evicted(const ClusterPod& pod) const;
+  std::string why_it_holds_its_node(const ClusterPod& pod) const;  // also, that it is the only one
+  std::set<std::string> reasons_for(const Snapshot::Node& node) const;
+
+ private:
+  const Snapshot* snapshot_;
+  std::map<std::string, std::set<std::string>> local_volumes_;  // by the one node that reaches them
+  std::set<std::string> local_claims_;
+};
+
+bool covers(const ClusterBudget& budget, const ClusterPod& pod);
 
 }  // namespace edgewise

@@ -64,6 +64,14 @@ std::string Kubernetes::get(const std::string& path) {
 }
 
 Json Kubernetes::list(const std::string& path) {
+  return list_pages(path, false).items;
+}
+
+Kubernetes::Listed Kubernetes::list_if_allowed(const std::string& path) {
+  return list_pages(path, true);
+}
+
+Kubernetes::Listed Kubernetes::list_pages(const std::string& path, bool is_optional) {
   constexpr std::size_t most_items = 300'000;
   int restarts_left = 3;
   Json items = Json::array();
@@ -77,22 +85,29 @@ Json Kubernetes::list(const std::string& path) {
       token.clear();
       continue;
     }
+    if (is_optional && (response.status == 403 || response.status == 404)) {
+      return {Json::array(), response.status == 403};
+    }
     if (response.status != 200) {
       refuse(path, response);
     }
     try {
       Json page = parse_json(response.body);
       for (Json& item : page.at("items")) {
-        item.at("metadata").erase("managedFields");
+        if (Json& metadata = item.at("metadata"); metadata.contains("managedFields")) {
+          for (Json& entry : metadata["managedFields"]) {
+            entry.erase("fieldsV1");
+          }
+        }
         items.push_back(std::move(item));
       }
-      token = page.at("metadata").value("continue", "");
+      token = text_of(page, {"metadata", "continue"});
     } catch (const std::exception& error) {
       throw InputError(
           fmt::format("{}: {} is no list ({}); check the kubeconfig", name_, path, error.what()));
     }
     if (token.empty()) {
-      return items;
+      return {std::move(items)};
     }
   }
   throw InputError(fmt::format("{}: {} is past the limit of {} items", name_, path, most_items));

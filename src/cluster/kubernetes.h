@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 
@@ -18,8 +19,15 @@ class Kubernetes {
   // credentials are fetched again, once.
   HttpResponse send(HttpRequest request);
 
-  // Every item at a path such as /api/v1/pods, fetched a page at a time, without `managedFields`.
+  // Every item at a path such as /api/v1/pods, fetched a page at a time. Of `managedFields`, only
+  // the managers' names are kept.
   Json list(const std::string& path);
+  // The same, but with no items if the cluster has no such kind or the user may not read it.
+  struct Listed {
+    Json items;
+    bool is_forbidden = false;
+  };
+  Listed list_if_allowed(const std::string& path);
 
   // The body of a GET that must succeed.
   std::string get(const std::string& path);
@@ -28,6 +36,7 @@ class Kubernetes {
 
  private:
   void connect();
+  Listed list_pages(const std::string& path, bool is_optional);
   HttpResponse exchange(HttpRequest request);
   [[noreturn]] void refuse(const std::string& path, const HttpResponse& response) const;
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "cluster/keep_on.h"
+#include "cluster/digests.h"
 
 namespace edgewise {
 

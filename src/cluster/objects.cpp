@@ -1,10 +1,22 @@
 #include "cluster/objects.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
+
+#include "model/units.h"
 
 namespace edgewise {
 namespace {
+
+std::optional<std::int64_t> whole_number_in(const Json& value) {
+  const std::string text = text_of(value, {});
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number)
+                                                                  : std::nullopt;
+}
 
 bool meets(const Json& requirement, const Json& labels) {
   const std::string operation = text_of(requirement, {"operator"});
@@ -14,10 +26,9 @@ bool meets(const Json& requirement, const Json& labels) {
     return value.is_null() == (operation == "DoesNotExist");
   }
   if (operation == "Gt" || operation == "Lt") {
-    const auto number = [](const Json& text) { return std::atoll(text_of(text, {}).c_str()); };
-    return !value.is_null() && !values.empty() &&
-           (operation == "Gt" ? number(value) > number(values[0])
-                              : number(value) < number(values[0]));
+    const auto own = whole_number_in(value);
+    const auto limit = values.empty() ? std::nullopt : whole_number_in(values[0]);
+    return own && limit && (operation == "Gt" ? own > limit : own < limit);
   }
   return (std::ranges::find(values, value) != values.end()) == (operation == "In");
 }
@@ -25,6 +36,54 @@ bool meets(const Json& requirement, const Json& labels) {
 bool meets_all(const Json& requirements, const Json& labels) {
   return std::ranges::all_of(requirements,
                              [&](const Json& requirement) { return meets(requirement, labels); });
+}
+
+}  // namespace
+
+std::string name_of(const Json& object) {
+  return text_of(object, {"metadata", "name"});
+}
+
+std::string namespace_of(const Json& object) {
+  return text_of(object, {"metadata", "namespace"});
+}
+
+std::string full_name_of(const Json& object) {
+  return namespace_of(object) + '/' + name_of(object);
+}
+
+std::string annotation_of(const Json& object, const char* key) {
+  return text_of(object, {"metadata", "annotations", key});
+}
+
+std::string label_of(const Json& object, const char* key) {
+  return text_of(object, {"metadata", "labels", key});
+}
+
+const Json& controller_of(const Json& object) {
+  static const Json none;
+  for (const Json& owner : part_of(object, {"metadata", "ownerReferences"})) {
+    if (part_of(owner, "controller") == true) {
+      return owner;
+    }
+  }
+  return none;
+}
+
+std::optional<std::int64_t> amount_of(const Json& resources, const char* name, double units) {
+  const Json& amount = part_of(resources, name);
+  if (amount.is_null()) {
+    return std::nullopt;
+  }
+  return parse_amount(amount.is_string() ? amount.get<std::string>() : amount.dump(), units);
+}
+
+int pods_in(const Json& amount, int whole, bool rounds_up) {
+  if (!amount.is_string()) {
+    return amount.get<int>();
+  }
+  const double pods = parse_share(amount.get<std::string>()) * whole;
+  return static_cast<int>(std::min(1e9, rounds_up ? std::ceil(pods - 1e-9) : pods + 1e-9));
 }
 
 bool has_labels(const Json& wanted, const Json& labels) {
@@ -35,21 +94,6 @@ bool has_labels(const Json& wanted, const Json& labels) {
   }
   return true;
 }
-
-bool tolerates(const Json& pod_spec, const Json& taint) {
-  const Json& tolerations = part_of(pod_spec, "tolerations");
-  return text_of(taint, {"effect"}) == "PreferNoSchedule" ||
-         std::ranges::any_of(tolerations, [&](const Json& toleration) {
-           const auto is_same = [&](const char* key) {
-             return text_of(toleration, {key}) == text_of(taint, {key});
-           };
-           const auto is_any = [&](const char* key) { return text_of(toleration, {key}).empty(); };
-           return (is_any("effect") || is_same("effect")) && (is_any("key") || is_same("key")) &&
-                  (text_of(toleration, {"operator"}) == "Exists" || is_same("value"));
-         });
-}
-
-}  // namespace
 
 bool selects(const Json& label_selector, const Json& labels) {
   return !label_selector.is_null() && has_labels(part_of(label_selector, "matchLabels"), labels) &&
@@ -63,19 +107,22 @@ bool selects_node(const Json& node_selector, const std::string& name, const Json
   });
 }
 
-bool may_run_on(const Json& pod_spec, const Json& node) {
-  const std::string name = text_of(node, {"metadata", "name"});
-  if (const std::string pinned = text_of(pod_spec, {"nodeName"}); !pinned.empty()) {
-    return pinned == name;
-  }
-  const Json& labels = part_of(node, {"metadata", "labels"});
-  const Json& taints = part_of(node, {"spec", "taints"});
-  const Json& required = part_of(
-      pod_spec, {"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"});
-  return part_of(node, {"spec", "unschedulable"}) != true &&
-         has_labels(part_of(pod_spec, "nodeSelector"), labels) &&
-         (required.is_null() || selects_node(required, name, labels)) &&
-         std::ranges::all_of(taints, [&](const Json& taint) { return tolerates(pod_spec, taint); });
+bool tolerates(const Json& tolerations, const Json& taint) {
+  return text_of(taint, {"effect"}) == "PreferNoSchedule" ||
+         std::ranges::any_of(tolerations, [&](const Json& toleration) {
+           const auto is_same = [&](const char* key) {
+             return text_of(toleration, {key}) == text_of(taint, {key});
+           };
+           const auto is_any = [&](const char* key) { return text_of(toleration, {key}).empty(); };
+           return (is_any("effect") || is_same("effect")) && (is_any("key") || is_same("key")) &&
+                  (text_of(toleration, {"operator"}) == "Exists" || is_same("value"));
+         });
+}
+
+bool tolerates_a_cordon(const Json& tolerations) {
+  static const Json cordon = {{"key", "node.kubernetes.io/unschedulable"},
+                              {"effect", "NoSchedule"}};
+  return tolerates(tolerations, cordon);
 }
 
 }  // namespace edgewise

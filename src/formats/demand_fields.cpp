@@ -36,10 +36,11 @@ std::optional<DemandReading> constant_demand(const Field& field) {
   return reading;
 }
 
-std::optional<DemandReading> queried_demand(const Field& tenant, const DemandOptions& options,
+// The answer is saved under `name`.
+std::optional<DemandReading> queried_demand(const Field& field, std::string name,
+                                            const DemandOptions& options,
                                             const DemandFetcher& fetch) {
-  const Field field = tenant["demand"];
-  DemandQuery query{.tenant = tenant["name"].text().value_or(""), .options = options};
+  DemandQuery query{.tenant = std::move(name), .options = options};
   query.history_s = field["history"].read(parse_duration, "1m", "800d").value_or(query.history_s);
   query.end = field["end"].read(
       [&](std::string_view text) { return parse_timestamp(text, options.notation.zone); });
@@ -120,6 +121,28 @@ DemandOptions read_demand_options(const Field& field, const std::string& zone,
   return options;
 }
 
+std::optional<Series> read_replica_history(const Field& tenant, const DemandPlaces& places,
+                                           const std::string& zone) {
+  const Field field = tenant["replica_history"];
+  if (!field.present()) {
+    return std::nullopt;
+  }
+  std::vector<std::string_view> option_keys = demand_option_keys();
+  std::erase(option_keys, "unit");
+  std::vector<std::string_view> keys = {"file", "query", "history", "end"};
+  std::ranges::copy(option_keys, std::back_inserter(keys));
+  field.allow_keys(keys);
+  const std::string_view origin = origin_key(field);
+  DemandOptions options = read_demand_options(field, zone, option_keys);
+  options.unit = DemandUnit::rate;
+  auto reading =
+      origin == "query"
+          ? queried_demand(field, tenant["name"].text().value_or("") + replica_history_suffix,
+                           options, places.fetch)
+          : demand_from_file(field.required("file", "replicas.csv"), options, places.folder);
+  return reading ? std::optional(std::move(reading->counts)) : std::nullopt;
+}
+
 std::optional<DemandSource> read_demand_source(const Field& tenant, const DemandPlaces& places,
                                                const std::string& zone,
                                                std::vector<std::string>& warnings) {
@@ -139,7 +162,7 @@ std::optional<DemandSource> read_demand_source(const Field& tenant, const Demand
   if (source.is_constant) {
     reading = constant_demand(field);
   } else if (origin == "query") {
-    reading = queried_demand(tenant, options, places.fetch);
+    reading = queried_demand(field, tenant["name"].text().value_or(""), options, places.fetch);
   } else {
     reading = demand_from_file(source.origin, options, places.folder);
   }

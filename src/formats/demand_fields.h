@@ -12,6 +12,9 @@
 
 namespace edgewise {
 
+// After a tenant's name, for the query of its replicas. No name has a plus sign.
+inline constexpr const char* replica_history_suffix = "+replicas";
+
 struct DemandQuery {
   std::string tenant;
   std::string query;
@@ -42,6 +45,10 @@ struct DemandSource {
 std::optional<DemandSource> read_demand_source(const Field& tenant, const DemandPlaces& places,
                                                const std::string& zone,
                                                std::vector<std::string>& warnings);
+
+// A tenant's `replica_history`, if it has one. The counts are its rates.
+std::optional<Series> read_replica_history(const Field& tenant, const DemandPlaces& places,
+                                           const std::string& zone);
 
 // The keys that say how to read demand. `edgewise demand` has a flag for each.
 std::vector<std::string_view> demand_option_keys();

@@ -1,86 +1,180 @@
 #include "formats/manifests.h"
 
-#include <cmath>
+#include <fmt/format.h>
 
-#include "formats/placement_manifests.h"
-#include "formats/share_manifests.h"
+#include "formats/names.h"
+#include "formats/planned_changes.h"
 #include "formats/yaml_text.h"
-#include "policy/registry.h"
-#include "policy/scale/hpa.h"
 
 namespace edgewise {
 namespace {
 
-Json hpa_manifest(const Tenant& tenant, Millicores request, const HpaSpec& hpa) {
-  const std::string& name = tenant.hpa_name.empty() ? tenant.deployment : tenant.hpa_name;
-  Json spec = {{"scaleTargetRef",
-                {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", tenant.deployment}}},
-               {"minReplicas", hpa.min_replicas},
-               {"maxReplicas", hpa.max_replicas},
-               {"metrics", Json::array({cpu_metric(tenant, request, hpa.metrics.front().target)})}};
-  if (hpa.behavior) {
-    spec["behavior"] = behavior_to_json(*hpa.behavior);
-  }
-  return {{"apiVersion", "autoscaling/v2"},
-          {"kind", "HorizontalPodAutoscaler"},
-          {"metadata", {{"name", name}, {"namespace", tenant.kubernetes_namespace}}},
-          {"spec", spec}};
+Json patch_step(const char* operation, const std::string& path, const Json& value) {
+  return {{"op", operation}, {"path", path}, {"value", value}};
 }
+
+class Component {
+ public:
+  explicit Component(const Site& site) : site_(&site) {}
+
+  void add_tenant(const Policy& policy, std::size_t index) {
+    const Tenant& tenant = site_->tenants[index];
+    const Millicores request = policy.cpu_requests[index];
+    if (const auto hpa = planned_hpa(*site_, policy, index); hpa && tenant.has_hpa()) {
+      patch_hpa(tenant, planned_hpa_fields(tenant, request, policy.scale[index], *hpa));
+    } else if (hpa) {
+      add_hpa(tenant, added_hpa_fields(tenant, request, *hpa));
+    }
+    if (request != tenant.pod.cpu_request) {
+      patch_requests(tenant, request);
+    }
+  }
+
+  // A later plan writes the same files, so that none is left stale.
+  OutputFiles files() const {
+    Json component = {{"apiVersion", "kustomize.config.k8s.io/v1alpha1"},
+                      {"kind", "Component"},
+                      {"resources", Json::array({"hpas.yaml"})}};
+    if (!patches_.empty()) {
+      component["patches"] = patches_;
+    }
+    return {{"manifests/kustomization.yaml",
+             "# Written by edgewise plan. Name this folder under `components` in your "
+             "kustomization.\n" +
+                 yaml_document(component)},
+            {"manifests/hpas.yaml",
+             "# Written by edgewise plan. The HPAs that the plan adds, if any.\n" + added_hpas_}};
+  }
+
+ private:
+  // A target's names are regular expressions. A base often leaves the namespace to an overlay, and
+  // Kustomize then takes it for `default`.
+  Json target(const char* kind, const Tenant& tenant, const std::string& name) const {
+    const bool has_namesake = std::ranges::any_of(site_->tenants, [&](const Tenant& other) {
+      return &other != &tenant && other.deployment == tenant.deployment;
+    });
+    return {{"kind", kind},
+            {"name", name_pattern(name)},
+            {"namespace", tenant.kubernetes_namespace + (has_namesake ? "" : "|default")}};
+  }
+
+  void add_patch(const Json& selector, const Json& patch) {
+    patches_.push_back({{"target", selector}, {"patch", yaml_document(patch)}});
+  }
+
+  // The record lets a later `init` see the operator's own settings.
+  static Json merge_patch(const char* version, const char* kind, const std::string& name,
+                          ChangeRecord record) {
+    record.is_in_git = true;
+    return {{"apiVersion", version},
+            {"kind", kind},
+            {"metadata",
+             {{"name", name}, {"annotations", {{applied_annotation, record_text(record)}}}}}};
+  }
+
+  void add_hpa(const Tenant& tenant, const Fields& fields) {
+    const ChangeRecord record{.written = fields, .is_added = true, .is_in_git = true};
+    added_hpas_ += added_hpas_.empty() ? "" : "---\n";
+    added_hpas_ += yaml_document(hpa_object(tenant.kubernetes_namespace, hpa_name_of(tenant),
+                                            tenant.deployment, fields, record));
+  }
+
+  // A merge patch would replace all of `metrics`. The test stops the build if the metric has moved.
+  void patch_hpa(const Tenant& tenant, const Fields& planned) {
+    const auto* given = std::get_if<CurrentHpa>(&tenant.current);
+    const CurrentHpa today = given ? *given : CurrentHpa();
+    const Fields original = {
+        {"minReplicas", tenant.min_replicas},
+        {"cpuMetric", cpu_metric(tenant, tenant.pod.cpu_request, today.target_percent)},
+        {"behavior", today.behavior ? behavior_to_json(*today.behavior) : Json()}};
+    const ChangeRecord record = record_between(original, planned);
+    if (record.is_empty()) {
+      return;
+    }
+    Json steps = Json::array();
+    for (const auto& [field, value] : planned.items()) {
+      const std::string metric = fmt::format("/spec/metrics/{}", tenant.cpu_metric_place - 1);
+      if (field != "cpuMetric") {
+        steps.push_back(patch_step("add", "/spec/" + field, value));
+        continue;
+      }
+      steps.push_back(patch_step(
+          "test",
+          metric +
+              (tenant.cpu_metric_is_of_a_container ? "/containerResource/name" : "/resource/name"),
+          "cpu"));
+      steps.push_back(patch_step("replace", metric, value));
+    }
+    const Json selector = target("HorizontalPodAutoscaler", tenant, hpa_name_of(tenant));
+    add_patch(selector, steps);
+    add_patch(selector, merge_patch("autoscaling/v2", "HorizontalPodAutoscaler",
+                                    hpa_name_of(tenant), record));
+  }
+
+  void patch_requests(const Tenant& tenant, Millicores request) {
+    const Json selector = target("Deployment", tenant, tenant.deployment);
+    const auto lowered = lowered_by(tenant.pod.cpu_request - request, tenant.containers);
+    if (!lowered) {
+      // With no container's name, the test stops the build unless the first has the whole request.
+      const std::string path = "/spec/template/spec/containers/0/resources/requests/cpu";
+      add_patch(selector, Json::array({patch_step("test", path, format_cpu(tenant.pod.cpu_request)),
+                                       patch_step("replace", path, format_cpu(request))}));
+      return;
+    }
+    Json patch = merge_patch(
+        "apps/v1", "Deployment", tenant.deployment,
+        record_between(cpu_request_fields(tenant.containers), cpu_request_fields(*lowered)));
+    for (const auto& [name, cpu] : *lowered) {
+      patch["spec"]["template"]["spec"]["containers"].push_back(
+          {{"name", name}, {"resources", {{"requests", {{"cpu", format_cpu(cpu)}}}}}});
+    }
+    add_patch(selector, patch);
+  }
+
+  const Site* site_;
+  Json patches_ = Json::array();
+  std::string added_hpas_;
+};
+
+// A drain may add pods to any Deployment, so the lines name none.
+constexpr const char* argo_cd_lines =
+    R"(# Written by edgewise plan. Add these lines to each Argo CD Application, so that it leaves alone the
+# counts and HPA settings that `edgewise run` writes.
+spec:
+  ignoreDifferences:
+    - group: apps
+      kind: Deployment
+      managedFieldsManagers: [edgewise]
+    - group: autoscaling
+      kind: HorizontalPodAutoscaler
+      managedFieldsManagers: [edgewise]
+  syncPolicy:
+    syncOptions: [RespectIgnoreDifferences=true]
+)";
+
+constexpr const char* flux_lines =
+    R"(# Written by edgewise plan. Add these lines to each Flux Kustomization, so that it leaves alone the
+# counts and HPA settings that `edgewise run` writes. In a HelmRelease, the same `ignore` goes under
+# spec.driftDetection. A Flux whose Kustomization has no `ignore` needs `replicas` left out of each
+# Deployment, and the annotation kustomize.toolkit.fluxcd.io/ssa: IfNotPresent on each HPA.
+spec:
+  ignore:
+    - target: {kind: Deployment}
+      paths: [/spec/replicas]
+    - target: {kind: HorizontalPodAutoscaler}
+      paths: [/spec/minReplicas, /spec/maxReplicas, /spec/metrics, /spec/behavior]
+)";
 
 }  // namespace
 
-// An HPA on one container sees only that container's part of the use that the replay saw. Where
-// the plan lowers the request, the target is in millicores, so that it means the same before and
-// after the pods are patched.
-Json cpu_metric(const Tenant& tenant, Millicores request, std::int64_t target_percent) {
-  const double percent = static_cast<double>(target_percent) * tenant.container_share;
-  const auto at_least_one = [](double value) {
-    return std::max<std::int64_t>(1, static_cast<std::int64_t>(value));
-  };
-  Json cpu = {{"name", "cpu"},
-              {"target", {{"type", "Utilization"}, {"averageUtilization", at_least_one(percent)}}}};
-  if (request != tenant.pod.cpu_request) {
-    cpu["target"] = {
-        {"type", "AverageValue"},
-        {"averageValue", format_cpu(at_least_one(percent * static_cast<double>(request) / 100))}};
-  }
-  if (tenant.container.empty()) {
-    return {{"type", "Resource"}, {"resource", cpu}};
-  }
-  cpu["container"] = tenant.container;
-  return {{"type", "ContainerResource"}, {"containerResource", cpu}};
-}
-
-HpaSpec planned_hpa(const Site& site, const Policy& policy, std::size_t tenant) {
-  const Choice& choice = policy.scale[tenant];
-  const auto as_hpa = method_named(scaling_methods(), choice.method).as_hpa;
-  return as_hpa != nullptr ? as_hpa(site.tenants[tenant], choice.settings)
-                           : hpa_from_settings(site.tenants[tenant], policy.fallback_hpas[tenant]);
-}
-
-// One file for all tenants, so that a later plan with fewer of them leaves nothing stale.
 OutputFiles manifest_files(const Site& site, const Policy& policy) {
-  std::string hpas =
-      "# Written by edgewise plan. Each HPA updates the one of its name: `kubernetes.hpa` in the\n"
-      "# site file, or else the Deployment's. Two HPAs on one Deployment would fight.\n";
+  Component component(site);
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    hpas += tenant == 0 ? "" : "---\n";
-    hpas += yaml_document(hpa_manifest(site.tenants[tenant], policy.cpu_requests[tenant],
-                                       planned_hpa(site, policy, tenant)));
+    component.add_tenant(policy, tenant);
   }
-  OutputFiles files = placement_patches(site);
-  files["manifests/hpas.yaml"] = hpas;
-  files["manifests/shares.yaml"] = share_manifests(site, policy);
-  files.merge(pod_patches(site, policy, files));
-  Json resources = Json::array({"hpas.yaml", "shares.yaml"});
-  if (const std::string budgets = budget_manifests(site); !budgets.empty()) {
-    files["manifests/budgets.yaml"] = budgets;
-    resources.push_back("budgets.yaml");
-  }
-  files["manifests/kustomization.yaml"] =
-      yaml_document({{"apiVersion", "kustomize.config.k8s.io/v1beta1"},
-                     {"kind", "Kustomization"},
-                     {"resources", resources}});
+  OutputFiles files = component.files();
+  files["manifests/argocd.yaml"] = argo_cd_lines;
+  files["manifests/flux.yaml"] = flux_lines;
   return files;
 }
 

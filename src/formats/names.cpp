@@ -1,6 +1,7 @@
 #include "formats/names.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 
 #include "model/errors.h"
@@ -45,6 +46,11 @@ std::string parse_deployment(std::string_view text) {
     throw ValueError("not a Kubernetes name; use small letters, digits, and inner '-' or '.'");
   }
   return std::string(text);
+}
+
+// A dot is all that a Kubernetes name can hold of a regular expression's signs.
+std::string name_pattern(std::string_view name) {
+  return boost::replace_all_copy(std::string(name), ".", "[.]");
 }
 
 std::string kubernetes_spelling(std::string_view name) {

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "formats/names.h"
+#include "formats/resource_fields.h"
 
 namespace edgewise {
 namespace {
@@ -30,10 +31,17 @@ PowerDraw read_power_draw(const Field& field) {
 }
 
 void read_overhead(const Field& field, Server& server) {
-  field.allow_keys({"cpu", "memory"});
+  field.allow_keys({"cpu", "memory", "resources"});
   const Resources& all = server.capacity;
   server.overhead = {.cpu = field["cpu"].read(parse_cpu).value_or(0),
-                     .memory = field["memory"].read(parse_memory).value_or(0)};
+                     .memory = field["memory"].read(parse_memory).value_or(0),
+                     .extended = read_extended_resources(field["resources"])};
+  for (const auto& [name, amount] : server.overhead.extended) {
+    if (amount > all.amount_of(name)) {
+      field["resources"][name].reject(
+          "more than the group's `resources` has; lower it or raise that");
+    }
+  }
   if (all.cpu > 0 && server.overhead.cpu >= all.cpu) {
     field["cpu"].reject(fmt::format("it leaves no CPU; write less than {}", format_cpu(all.cpu)));
   }
@@ -57,11 +65,13 @@ bool parse_yes_or_no(std::string_view text) {
 
 Server read_server_kind(const Field& group, const std::vector<std::string_view>& tenants) {
   group.allow_keys({"name", "count", "nodes", "cpu", "memory", "max_pods", "power", "boot",
-                    "keep_on", "dedicated", "speed", "overhead"});
+                    "keep_on", "dedicated", "speed", "overhead", "resources", "labels"});
   Server server{.group = group["name"].read(parse_name).value_or("edge")};
   Resources& capacity = server.capacity;
   capacity.cpu = group.required("cpu", "8").read(parse_cpu, "1m", "10000").value_or(0);
-  capacity.memory = group.required("memory", "16Gi").read(parse_memory, "1Mi", "1Pi").value_or(0);
+  capacity.memory = group.required("memory", "16Gi").read(parse_memory, "1Mi", "8Ei").value_or(0);
+  capacity.extended = read_extended_resources(group["resources"]);
+  server.labels = read_texts(group["labels"]);
   capacity.pods = group["max_pods"].integer(1, 10'000).value_or(capacity.pods);
   read_overhead(group["overhead"], server);
   server.power = read_power_draw(group.required("power", "{idle: 60W, peak: 160W}"));
@@ -110,9 +120,9 @@ Json group_to_json(std::span<const Server> servers) {
     group["nodes"] = names;
   }
   group["cpu"] = format_cpu(server.all_cpu());
-  group["memory"] =
-      format_memory(server.capacity.memory + server.overhead.memory + server.hosted.memory);
-  group["max_pods"] = server.capacity.pods + server.hosted.pods;
+  const Resources all = server.capacity + server.overhead + server.hosted;
+  group["memory"] = format_memory(all.memory);
+  group["max_pods"] = all.pods;
   group["power"] = {{"idle", watts(server.power.idle)},
                     {"peak", watts(server.power.peak)},
                     {"standby", watts(server.power.standby)}};
@@ -131,6 +141,15 @@ Json group_to_json(std::span<const Server> servers) {
   if (server.overhead != Resources{}) {
     group["overhead"] = {{"cpu", format_cpu(server.overhead.cpu)},
                          {"memory", format_memory(server.overhead.memory)}};
+  }
+  if (!server.overhead.extended.empty()) {
+    group["overhead"]["resources"] = extended_resources_to_json(server.overhead.extended);
+  }
+  if (!all.extended.empty()) {
+    group["resources"] = extended_resources_to_json(all.extended);
+  }
+  if (!server.labels.empty()) {
+    group["labels"] = server.labels;
   }
   return group;
 }

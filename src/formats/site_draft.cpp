@@ -98,6 +98,24 @@ std::string yaml_list(const std::vector<std::string>& texts) {
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
 
+std::string yaml_map(const std::map<std::string, std::string>& texts) {
+  std::vector<std::string> entries;
+  entries.reserve(texts.size());
+  for (const auto& [key, text] : texts) {
+    entries.push_back(fmt::format("{}: {}", yaml_string(key), yaml_string(text)));
+  }
+  return fmt::format("{{{}}}", fmt::join(entries, ", "));
+}
+
+std::string yaml_amounts(const std::map<std::string, std::int64_t>& amounts,
+                         std::string (*format)(std::int64_t)) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [name, amount] : amounts) {
+    texts[name] = format(amount);
+  }
+  return yaml_map(texts);
+}
+
 DraftEntry prometheus_entry(const PrometheusSettings& settings,
                             const std::filesystem::path& folder) {
   const std::string url = without_credentials(settings.url);

@@ -132,7 +132,7 @@ Scenario read_site_file(const std::filesystem::path& path,
                                    : root.required("tenants", "[{name: checkout, ...}]"))
           .items(most_tenants);
   for (const Field& tenant : tenants) {
-    read_tenant(tenant, scenario);
+    read_tenant(tenant, tenant_names(tree), scenario);
   }
   const auto answer = [&](const DemandQuery& query) {
     if (!fetch) {
@@ -155,7 +155,7 @@ Site site_from_json(const Json& json, const std::filesystem::path& source) {
   read_site_keys(root, tree, source, scenario.site);
   scenario.site.prometheus_url = root["prometheus"]["url"].read(parse_http_url).value_or("");
   for (const Field& tenant : root["tenants"].items(most_tenants)) {
-    read_tenant(tenant, scenario);
+    read_tenant(tenant, tenant_names(tree), scenario);
   }
   problems.throw_if_any();
   return scenario.site;

@@ -8,8 +8,8 @@
 #include "formats/autocorrelation_report.h"
 #include "formats/findings.h"
 #include "formats/hosting_outputs.h"
-#include "formats/manifests.h"
 #include "formats/observed.h"
+#include "formats/planned_changes.h"
 #include "formats/savings.h"
 #include "formats/site_plots.h"
 #include "formats/site_verdict.h"
@@ -74,15 +74,18 @@ ReportSection settings_section(const Site& site, const Policy& policy) {
   TextTable table{.headings = {"Tenant", "Method", "CPU request", "HPA min", "Max", "Target",
                                "Up window", "Down window", "Growth"}};
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    const HpaSpec hpa = planned_hpa(site, policy, tenant);
+    const std::optional<HpaSpec> planned = planned_hpa(site, policy, tenant);
     const Millicores request = policy.cpu_requests[tenant];
+    const HpaSpec hpa = planned.value_or(HpaSpec());
     std::vector<std::string> row{site.tenants[tenant].name, policy.scale[tenant].method,
-                                 format_cpu(request), std::to_string(hpa.min_replicas),
-                                 std::to_string(hpa.max_replicas)};
+                                 format_cpu(request)};
+    if (planned) {
+      row.insert(row.end(), {std::to_string(hpa.min_replicas), std::to_string(hpa.max_replicas)});
+    }
     if (hpa.min_replicas < hpa.max_replicas) {
       row.insert(
           row.end(),
-          {format_cpu(hpa.metrics.front().target * request / 100),
+          {format_cpu(hpa.metrics.front().target * std::max<Millicores>(1, request) / 100),
            format_duration(hpa.behavior ? hpa.behavior->up.window_s : 0),
            format_duration(hpa.behavior ? hpa.behavior->down.window_s : default_down_window_s),
            hpa.behavior ? describe_growth(hpa.behavior->up) : "Kubernetes' default"});
@@ -95,8 +98,8 @@ ReportSection settings_section(const Site& site, const Policy& policy) {
       method_named(power_methods(), policy.power.method).describe(policy.power.settings));
   if (!policy.fallback_hpas.empty()) {
     section.paragraphs.emplace_back(
-        "Where a tenant's method sets the replicas itself, the HPA below is the tuned one that the "
-        "manifests install, for when no controller runs.");
+        "Where a tenant's method sets the replicas itself, the HPA below is the tuned one that "
+        "`apply` installs, for when no controller runs.");
   }
   return section;
 }

@@ -67,11 +67,11 @@ ReportSection what_to_apply(const Site& site, const Evaluation& evaluation) {
     section.bullets = {"Nothing yet. Mend the causes under Results, and plan again."};
     return section;
   }
-  section.bullets = {"The autoscalers and shares: `kubectl apply -k manifests`"};
-  if (policy.cpu_requests != current_policy(site).cpu_requests) {
-    section.bullets.emplace_back(
-        "Lower CPU requests, which restarts the pods: `sh manifests/patch-pods.sh`");
-  }
+  section.bullets = {fmt::format(
+      "{}: `edgewise apply plan.json`, or the component in `manifests` where Git holds the objects",
+      policy.cpu_requests == current_policy(site).cpu_requests
+          ? "The autoscalers' settings"
+          : "The autoscalers' settings and lower CPU requests, which restart their pods")};
   if (needs_controller(policy)) {
     section.bullets.push_back(fmt::format(
         "The controller, at first without its flags: `edgewise run plan.json --apply {}`",

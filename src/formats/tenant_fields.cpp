@@ -8,6 +8,9 @@
 #include "formats/demand_unit.h"
 #include "formats/hpa_fields.h"
 #include "formats/names.h"
+#include "formats/placement_fields.h"
+#include "formats/resource_fields.h"
+#include "policy/registry.h"
 
 namespace edgewise {
 namespace {
@@ -66,19 +69,33 @@ Service read_service(const Field& field, std::vector<std::string>& assumed) {
 }
 
 PodSize read_pod_size(const Field& field) {
-  field.allow_keys({"cpu_request", "cpu_limit", "memory"});
-  const auto cpu = [](const Field& value) { return value.read(parse_cpu, "1m", "10000"); };
-  PodSize pod{.cpu_request = cpu(field.required("cpu_request", "500m")).value_or(0),
-              .memory = field.required("memory", "128Mi").read(parse_memory).value_or(0)};
+  field.allow_keys({"cpu_request", "cpu_limit", "memory", "resources", "min_cpu_request"});
+  const auto cpu = [](const Field& value) { return value.read(parse_cpu, "0", "10000"); };
+  const auto request = cpu(field.required("cpu_request", "500m"));
+  PodSize pod{.cpu_request = request.value_or(0),
+              .memory = field.required("memory", "128Mi").read(parse_memory).value_or(0),
+              .extended = read_extended_resources(field["resources"]),
+              .min_cpu_request = cpu(field["min_cpu_request"])};
+  if (request && pod.min_cpu_request > request) {
+    field["min_cpu_request"].reject(
+        fmt::format("above cpu_request; write at most {}", format_cpu(*request)));
+  }
   const auto limit = field["cpu_limit"].text();
   if (limit && limit != "none" && limit != "None") {
-    pod.cpu_limit = cpu(field["cpu_limit"]);
-  }
-  if (pod.cpu_limit && *pod.cpu_limit < pod.cpu_request) {
-    field["cpu_limit"].reject(
-        fmt::format("below cpu_request; write at least {}, or none", format_cpu(pod.cpu_request)));
+    pod.cpu_limit = field["cpu_limit"].read(parse_cpu, "1m", "10000");
   }
   return pod;
+}
+
+// An init container may reserve more than the others may use, so it is their requests that count.
+void check_cpu_limit(const Field& field, const Tenant& tenant) {
+  Millicores running = tenant.containers.empty() ? tenant.pod.cpu_request : 0;
+  for (const auto& [name, request] : tenant.containers) {
+    running += request;
+  }
+  if (tenant.pod.cpu_limit && *tenant.pod.cpu_limit < running) {
+    field.reject(fmt::format("below cpu_request; write at least {}, or none", format_cpu(running)));
+  }
 }
 
 Slo read_slo(const Field& field) {
@@ -116,12 +133,38 @@ void read_current(const Field& field, Tenant& tenant) {
   }
 }
 
+void read_containers(const Field& field, Tenant& tenant) {
+  Millicores all = 0;
+  for (const std::string& name : field.keys()) {
+    const auto request = field[name].read(
+        [&](std::string_view text) {
+          parse_deployment(name);
+          return parse_cpu(text);
+        },
+        "1m", "10000");
+    all += tenant.containers[name] = request.value_or(1);
+  }
+  if (all > tenant.pod.cpu_request) {
+    field.reject(fmt::format(
+        "they request {} in all, which is more than pod.cpu_request; correct one of the two",
+        format_cpu(all)));
+  }
+}
+
 void read_kubernetes_names(const Field& field, Tenant& tenant, std::vector<std::string>& warnings) {
-  field.allow_keys({"namespace", "deployment", "hpa", "budget", "container", "container_share"});
+  field.allow_keys({"namespace", "deployment", "hpa", "budget", "container", "container_share",
+                    "containers", "cpu_metric", "seen"});
+  read_containers(field["containers"], tenant);
+  const Field metric = field["cpu_metric"];
+  metric.allow_keys({"place", "type"});
+  tenant.cpu_metric_place = metric["place"].integer(1, 1000).value_or(1);
+  tenant.cpu_metric_is_of_a_container =
+      metric["type"].choice({"Resource", "ContainerResource"}) == 1;
+  tenant.seen = read_texts(field["seen"]);
   tenant.hpa_name = field["hpa"].read(parse_deployment).value_or("");
   tenant.budget_name = field["budget"].read(parse_deployment).value_or("");
   tenant.container = field["container"].read(parse_deployment).value_or("");
-  tenant.container_share = field["container_share"].read(parse_share, "1%", "100%").value_or(1);
+  tenant.container_share = field["container_share"].read(parse_share, "1%", "1000000%").value_or(1);
   if (field["container_share"].present() && !field["container"].present()) {
     field["container_share"].reject("it is the share of `container`; name that too");
   }
@@ -137,42 +180,6 @@ void read_kubernetes_names(const Field& field, Tenant& tenant, std::vector<std::
   }
   warnings.push_back(fmt::format("the Deployment of '{}' is taken to be '{}'; set {} if it is not",
                                  tenant.name, tenant.deployment, deployment.path()));
-}
-
-void read_server_choice(const Field& field, const Site& site, Tenant& tenant) {
-  std::vector<std::string_view> groups;
-  for (const Server& server : site.servers) {
-    if (groups.empty() || groups.back() != server.group) {
-      groups.emplace_back(server.group);
-    }
-  }
-  constexpr std::size_t most_groups = 2000;
-  const bool is_one_name = field.present() && !field.is_list();
-  for (const Field& item : is_one_name ? std::vector{field} : field.items(most_groups)) {
-    if (const auto group = item.choice(groups)) {
-      tenant.server_groups.emplace_back(groups[*group]);
-    }
-  }
-}
-
-void read_placement(const Field& field, Scenario& scenario, Tenant& tenant) {
-  const Site& site = scenario.site;
-  read_server_choice(field["servers"], site, tenant);
-  tenant.min_available = field["min_available"].integer(0, tenant.max_replicas).value_or(0);
-  tenant.spread = field["spread"].integer(1, tenant.max_replicas).value_or(1);
-  const std::size_t open = servers_open_to(site, tenant).size();
-  if (open == 0 && !site.servers.empty()) {
-    field["servers"].reject(
-        "every server that it might use is dedicated to another tenant; open a group to it");
-  } else if (open > 0 && std::cmp_greater(tenant.spread, open)) {
-    field["spread"].reject(fmt::format("the tenant may run on only {} servers; lower it", open));
-  }
-  if (tenant.min_replicas < tenant.spread && field["replicas"]["min"].present()) {
-    scenario.warnings.push_back(
-        fmt::format("{0} spans {1} servers, so its replicas.min is taken to be {1}", tenant.name,
-                    tenant.spread));
-  }
-  tenant.min_replicas = std::max(tenant.min_replicas, tenant.spread);
 }
 
 // The demand's query, unless that gives counts or a running total.
@@ -252,11 +259,20 @@ void add_optional_keys(const Tenant& tenant, Json& json) {
   add_text("/kubernetes/hpa", tenant.hpa_name);
   add_text("/kubernetes/budget", tenant.budget_name);
   add_text("/kubernetes/container", tenant.container);
-  add(tenant.container_share < 1, "/kubernetes/container_share",
+  add(tenant.container_share != 1, "/kubernetes/container_share",
       format_percent(tenant.container_share));
-  add(!tenant.server_groups.empty(), "/servers", tenant.server_groups);
-  add(tenant.spread > 1, "/spread", tenant.spread);
-  add(tenant.min_available > 0, "/min_available", tenant.min_available);
+  for (const auto& [name, request] : tenant.containers) {
+    json["kubernetes"]["containers"][name] = format_cpu(request);
+  }
+  add(tenant.cpu_metric_place > 1, "/kubernetes/cpu_metric/place", tenant.cpu_metric_place);
+  add(tenant.cpu_metric_is_of_a_container, "/kubernetes/cpu_metric/type", "ContainerResource");
+  add(!tenant.seen.empty(), "/kubernetes/seen", tenant.seen);
+  const PodSize& pod = tenant.pod;
+  add(!pod.extended.empty(), "/pod/resources", extended_resources_to_json(pod.extended));
+  add(pod.min_cpu_request.has_value(), "/pod/min_cpu_request",
+      format_cpu(pod.min_cpu_request.value_or(0)));
+  add_text("/scale", tenant.scale);
+  add_placement_to_json(tenant, json);
   add_text("/queries/arrivals", tenant.queries.arrivals);
   add_text("/queries/lost", tenant.queries.lost);
   add_text("/queries/late", tenant.queries.late);
@@ -269,21 +285,11 @@ void add_optional_keys(const Tenant& tenant, Json& json) {
 
 }  // namespace
 
-std::vector<std::string> servers_open_to(const Site& site, const Tenant& tenant) {
-  const std::vector<std::string>& groups = tenant.server_groups;
-  std::vector<std::string> names;
-  for (const Server& server : site.servers) {
-    if ((server.dedicated.empty() || server.dedicated == tenant.name) &&
-        (groups.empty() || std::ranges::find(groups, server.group) != groups.end())) {
-      names.push_back(server.name);
-    }
-  }
-  return names;
-}
-
-void read_tenant(const Field& field, Scenario& scenario) {
+void read_tenant(const Field& field, const std::vector<std::string_view>& all_names,
+                 Scenario& scenario) {
   field.allow_keys({"name", "priority", "demand", "service", "pod", "replicas", "slo", "current",
-                    "kubernetes", "servers", "spread", "min_available", "queries", "observed"});
+                    "kubernetes", "servers", "spread", "min_available", "queries", "observed",
+                    "scale", "replica_history", "anti_affinity", "topology_spread", "drain"});
   std::vector<Tenant>& tenants = scenario.site.tenants;
   Tenant tenant;
   tenant.name = field.required("name", "checkout").read(parse_name).value_or("");
@@ -295,12 +301,21 @@ void read_tenant(const Field& field, Scenario& scenario) {
       read_pod_size(field.required("pod", "{cpu_request: 500m, cpu_limit: 500m, memory: 128Mi}"));
   tenant.slo = read_slo(field.required("slo", "{latency: 500ms}"));
   read_replica_bounds(field["replicas"], tenant);
-  read_placement(field, scenario, tenant);
+  const std::vector<std::string_view> scalers = names_of(scaling_methods());
+  if (const auto method = field["scale"].choice(scalers)) {
+    tenant.scale = scalers[*method];
+  }
+  if (field["replica_history"].present() && !tenant.is_kept()) {
+    field["replica_history"].reject(
+        "it is replayed only with `scale: keep`; add that, or remove this");
+  }
+  read_placement(field, all_names, scenario, tenant);
   read_current(field["current"], tenant);
   tenant.queries = read_queries(field);
   tenant.observed = read_observed(field["observed"]);
   read_kubernetes_names(field["kubernetes"], tenant, scenario.warnings);
   reject_clashes(field, tenant, tenants);
+  check_cpu_limit(field["pod"]["cpu_limit"], tenant);
   if (tenant.pod.cpu_limit && tenant.service.idle_cpu >= *tenant.pod.cpu_limit) {
     field["service"]["idle_cpu"].reject("it leaves no CPU for requests; write less than cpu_limit");
   }

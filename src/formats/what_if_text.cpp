@@ -83,6 +83,14 @@ std::string remedy_sentence(const Site& site, const Evaluation& evaluation) {
                      servers.empty() ? " More servers alone would not." : "");
 }
 
+std::string advice_sentence(const SiteAdvice& advice, const Score& planned) {
+  const double saved = planned.energy_kwh > 0 ? 1 - advice.energy_kwh / planned.energy_kwh : 0;
+  return fmt::format("With {}, a plan would use {:.1f} kWh, which saves {}{}.", advice.what,
+                     advice.energy_kwh,
+                     saved >= 0.005 ? fmt::format("{:.0f}% more", 100 * saved) : "nothing more",
+                     advice.slo_met ? "" : ", and would miss an SLO");
+}
+
 bool has_missed_a_plan(const Evaluation& evaluation) {
   return evaluation.fitted && !evaluation.verdict().score().slo_met;
 }
@@ -100,6 +108,9 @@ std::vector<std::string> what_if_sentences(const Scenario& scenario, const Evalu
   if (evaluation.failure) {
     sentences.push_back(failure_sentence(scenario, *evaluation.failure));
   }
+  for (const SiteAdvice& advice : evaluation.advice.value_or(std::vector<SiteAdvice>())) {
+    sentences.push_back(advice_sentence(advice, evaluation.verdict().score()));
+  }
   return sentences;
 }
 
@@ -115,6 +126,13 @@ void add_what_if(Json& summary, const Scenario& scenario, const Evaluation& eval
       const Slo slo = slo_that_held(site.tenants[tenant].slo, score.tenants[tenant]);
       summary["remedy"]["slo"][site.tenants[tenant].name] = {{"within", slo.within},
                                                              {"loss", slo.loss}};
+    }
+  }
+  if (evaluation.advice) {
+    summary["advice"] = Json::array();
+    for (const auto& [what, set, slo_met, energy_kwh] : *evaluation.advice) {
+      summary["advice"].push_back(
+          {{"what", what}, {"set", set}, {"slo_met", slo_met}, {"energy_kwh", energy_kwh}});
     }
   }
   if (const auto& growth = evaluation.growth) {

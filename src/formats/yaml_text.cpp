@@ -21,6 +21,10 @@ void emit_yaml(YAML::Emitter& out, const Json& json) {
       emit_yaml(out, item);
     }
     out << YAML::EndSeq;
+  } else if (json.is_string() && json.get_ref<const std::string&>().ends_with('\n')) {
+    std::string lines = json;
+    lines.pop_back();  // a literal block ends with a newline by itself
+    out << YAML::Literal << lines;
   } else if (json.is_string()) {
     // Unquoted, a Deployment named 123 or off would not be a string.
     out << YAML::DoubleQuoted << json.get<std::string>();

@@ -6,7 +6,7 @@
 
 namespace edgewise {
 
-// As block YAML, with every string in quotes and a final newline.
+// As block YAML, with a final newline. A string is in quotes, unless it is whole lines.
 std::string yaml_document(const Json& json);
 
 }  // namespace edgewise

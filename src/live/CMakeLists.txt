@@ -1,3 +1,3 @@
 edgewise_layer(live
   PUBLIC edgewise_cluster
-  PRIVATE yaml-cpp ZLIB::ZLIB ${CIVETWEB_LIBRARY} ${PROMETHEUS_LIBRARY})
+  PRIVATE Boost::headers yaml-cpp ZLIB::ZLIB ${CIVETWEB_LIBRARY} ${PROMETHEUS_LIBRARY})

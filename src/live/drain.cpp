@@ -26,33 +26,49 @@ std::optional<std::string> evict(Writer& writer, const ClusterPod& pod) {
   return fmt::format("the eviction of {} is refused ({})", pod.full_name(), result.message);
 }
 
-void evict_all(Writer& writer, const Snapshot::Node& node, DrainProgress& progress) {
-  std::optional<std::string> refusal;
+// Empty if the pod may go now.
+std::string what_it_waits_for(const ClusterPod& pod, const ClusterWorkload& workload) {
+  const int others_ready = workload.ready() - (pod.is_ready ? 1 : 0);
+  const int needed = std::max(workload.replicas() - 1, pod.is_safe_to_evict ? 0 : 1);
+  return others_ready >= needed ? ""
+                                : fmt::format("{} has {} of the {} other pods that it needs ready",
+                                              pod.owner, others_ready, needed);
+}
+
+void evict_all(Writer& writer, const Snapshot& snapshot, const Snapshot::Node& node,
+               DrainProgress& progress) {
+  progress.waits_for = "its pods are stopping";
+  std::set<const ClusterWorkload*> have_lost_one;
   for (const ClusterPod* pod : node.pods) {
     if (!must_leave(pod) || pod->is_ending) {
       continue;
     }
+    if (const ClusterWorkload* workload = snapshot.workload_of(*pod);
+        workload && !workload->can_surge()) {
+      if (std::string why = what_it_waits_for(*pod, *workload); !why.empty()) {
+        progress.waits_for = std::move(why);
+        continue;
+      }
+      if (!have_lost_one.insert(workload).second) {
+        continue;
+      }
+    }
     if (auto why = evict(writer, *pod)) {
-      refusal = std::move(why);
+      progress.waits_for = std::move(*why);
     } else if (progress.floors.contains(pod->owner)) {
       --progress.floors[pod->owner];
     }
   }
-  progress.waits_for = refusal.value_or("its pods are stopping");
 }
 
 }  // namespace
 
-int pods_on(const Snapshot::Deployment& deployment, const std::string& node) {
-  return static_cast<int>(std::ranges::count(deployment.pods, node, &ClusterPod::node));
-}
-
 ReplicaCounts replicas_to_keep(const Snapshot& snapshot, const Snapshot::Node& node) {
   ReplicaCounts counts;
   for (const ClusterPod* pod : node.pods) {
-    if (const auto owner = snapshot.deployments.find(pod->owner);
-        owner != snapshot.deployments.end() && owner->second.object->may_run_twice) {
-      counts[owner->first] = owner->second.replicas();
+    if (const ClusterWorkload* workload = snapshot.workload_of(*pod);
+        workload && workload->can_surge()) {
+      counts[pod->owner] = workload->replicas();
     }
   }
   return counts;
@@ -78,9 +94,10 @@ DrainProgress advance_drain(Writer& writer, const Snapshot& snapshot, const Snap
   const std::string& name = node.object->name;
   DrainProgress progress;
   for (const auto& [owner, needed] : needs) {
-    const auto deployment = snapshot.deployments.find(owner);
-    const int leaving =
-        deployment == snapshot.deployments.end() ? 0 : pods_on(deployment->second, name);
+    const auto deployment = snapshot.workloads.find(owner);
+    const int leaving = deployment != snapshot.workloads.end() && deployment->second.can_surge()
+                            ? deployment->second.pods_on(name)
+                            : 0;
     if (leaving == 0) {
       continue;
     }
@@ -94,7 +111,7 @@ DrainProgress advance_drain(Writer& writer, const Snapshot& snapshot, const Snap
     return progress;
   }
   if (std::ranges::any_of(node.pods, must_leave)) {
-    evict_all(writer, node, progress);
+    evict_all(writer, snapshot, node, progress);
     std::erase_if(progress.floors,
                   [&](const auto& floor) { return floor.second == needs.at(floor.first); });
     return progress;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "live/snapshot.h"
+#include "cluster/snapshot.h"
+#include "live/writer.h"
 
 namespace edgewise {
 
@@ -9,8 +10,6 @@ using ReplicaCounts = std::map<std::string, int>;
 
 // For each Deployment whose pods on the node can be replaced before they go: its replicas now.
 ReplicaCounts replicas_to_keep(const Snapshot& snapshot, const Snapshot::Node& node);
-
-int pods_on(const Snapshot::Deployment& deployment, const std::string& node);
 
 // The scheduler has had its chance at a pod that is older than this.
 inline constexpr Seconds scheduling_patience_s = 30;
@@ -25,7 +24,8 @@ struct DrainProgress {
 };
 
 // One step of emptying a cordoned node. Nothing is evicted until each Deployment has the pods that
-// it `needs` ready elsewhere. The node is done only when a later snapshot shows it empty, and shows
+// it `needs` ready elsewhere. A workload that gets no extra pod loses one at a time, while all its
+// others are ready. The node is done only when a later snapshot shows it empty, and shows
 // no pod made since the drain `began` still waiting for a place.
 DrainProgress advance_drain(Writer& writer, const Snapshot& snapshot, const Snapshot::Node& node,
                             const ReplicaCounts& needs, UnixTime began);

@@ -48,6 +48,29 @@ std::string Lease::why_not_held() const {
   return trouble_;
 }
 
+bool Lease::wait_until_held() const {
+  const auto deadline = Clock::now() + length_ * 1.2 + std::chrono::seconds(2);
+  while (!is_held() && Clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return is_held();
+}
+
+// A user who may not delete it hands it back.
+void Lease::let_go() {
+  const Json options = {
+      {"preconditions",
+       {{"resourceVersion", text_of(last_written_, {"metadata", "resourceVersion"})}}}};
+  if (!deletes_when_done_ || kubernetes_
+                                     .send({.method = "DELETE",
+                                            .url = collection_ + '/' + lease_name,
+                                            .headers = {"Content-Type: application/json"},
+                                            .body = options.dump()})
+                                     .status != 200) {
+    claim(last_written_, "");
+  }
+}
+
 void Lease::set_trouble(std::string trouble) {
   const std::scoped_lock lock(mutex_);
   trouble_ = std::move(trouble);
@@ -62,7 +85,7 @@ void Lease::keep(const std::stop_token& stop) {
       if (!is_last) {
         try_to_hold();
       } else if (is_held()) {
-        claim(last_written_, "");
+        let_go();
       }
     } catch (const std::exception& error) {
       set_trouble(error.what());
@@ -116,6 +139,7 @@ void Lease::claim(Json lease, const std::string& holder) {
     throw std::runtime_error(fmt::format("writing it gives {}", response.status));
   }
   last_written_ = parse_json(response.body);
+  is_new_ = is_new_ || !exists;
   safe_until_ = sent + std::chrono::duration_cast<Clock::duration>(length_ * 2 / 3);
 }
 

@@ -23,6 +23,11 @@ class Lease {
   // It turns false a third of the lease before another copy may take over.
   bool is_held() const;
   std::string why_not_held() const;
+  // Waits for as long as a copy that has died can keep it, and tells whether it is held then.
+  bool wait_until_held() const;
+
+  bool is_new() const { return is_new_; }  // this copy has created it
+  void delete_when_done() { deletes_when_done_ = true; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -30,6 +35,7 @@ class Lease {
   void keep(const std::stop_token& stop);
   void try_to_hold();
   void claim(Json lease, const std::string& holder);
+  void let_go();
   void set_trouble(std::string trouble);
 
   Kubernetes kubernetes_;
@@ -41,6 +47,8 @@ class Lease {
   Clock::time_point seen_at_;
   Json last_written_;
   std::atomic<Clock::time_point> safe_until_{};
+  std::atomic<bool> is_new_ = false;
+  std::atomic<bool> deletes_when_done_ = false;
   mutable std::mutex mutex_;
   std::string trouble_ = "it has not been asked for yet";
   std::jthread keeper_;

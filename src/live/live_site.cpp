@@ -34,6 +34,9 @@ LiveSite::LiveSite(const StandalonePlan& plan, const Controller& controller, con
   for (const Tenant& tenant : plan.site.tenants) {
     const std::size_t index = keepers_.size();
     tenant_of_deployment_[deployment_of(tenant)] = index;
+    if (follows_servers(plan.policy.scale[index])) {
+      followers_.insert(deployment_of(tenant));
+    }
     keepers_.emplace_back(plan, index, controller.window_s(index),
                           part_of(part_of(state, "tenants"), tenant.name.c_str()));
   }
@@ -63,41 +66,51 @@ std::unordered_map<std::string, double> LiveSite::read_pod_cores() const try {
   return {};
 }
 
+void LiveSite::read_cluster(bool with_budgets) {
+  snapshot_ = parts_.reader->read(with_budgets);
+  for (const auto& [name, tenant] : tenant_of_deployment_) {
+    if (const auto found = snapshot_.workloads.find(name); found != snapshot_.workloads.end()) {
+      found->second.is_never_surged = plan_->site.tenants[tenant].drain != Drain::surge;
+    }
+  }
+  if (const std::vector<std::string> faults = snapshot_.faults(); !faults.empty()) {
+    parts_.journal->warn(parts_.journal->self(), "NotUnderstood",
+                         fmt::format("{}", fmt::join(faults, "; ")));
+  }
+  parts_.power->look(snapshot_, plan_->site);
+  parts_.scale->look(snapshot_);
+}
+
 Observation LiveSite::observe_at(Seconds time) {
   // The cluster is read last, so that it is freshest when it is acted on.
   const auto rates = parts_.sampler->read(plan_->site.tenants, plan_->history_start + time);
-  snapshot_ = parts_.reader->read(acts_on_power());
-  parts_.power->look(snapshot_, plan_->site);
-  parts_.scale->look(snapshot_);
+  read_cluster(acts_on_power());
   observe_tenants(rates, time);
-  held_on_ = why_none_may_go_off();
-  for (std::size_t server = 0; server < servers_.size(); ++server) {
-    observe_server(server);
-  }
+  observe_servers();
   count_energy(time);
   return {tenants_, servers_};
 }
 
 // It needs no memory of what was added, so a crash cannot make it add them twice.
-int LiveSite::replicas_without_replacements(const Snapshot::Deployment& deployment) const {
+int LiveSite::replicas_without_replacements(const ClusterWorkload& deployment) const {
   const int replicas = deployment.replicas();
   const auto node = parts_.power->draining_node();
-  if (!node) {
+  if (!node || !deployment.can_surge()) {
     return replicas;
   }
   const ReplicaCounts before = parts_.power->mark_of(*node)->replicas;
-  const auto own = before.find(deployment.scalable().deployment);
+  const auto own = before.find(deployment.deployment->changeable.full_name());
   return own == before.end()
              ? replicas
-             : std::min(replicas, std::max(own->second, replicas - pods_on(deployment, *node)));
+             : std::min(replicas, std::max(own->second, replicas - deployment.pods_on(*node)));
 }
 
 void LiveSite::observe_tenants(const std::vector<std::optional<TenantRates>>& rates, Seconds time) {
   const auto pod_cores = read_pod_cores();
   for (const auto& [name, tenant] : tenant_of_deployment_) {
-    const auto found = snapshot_.deployments.find(name);
-    const Snapshot::Deployment* deployment =
-        found == snapshot_.deployments.end() ? nullptr : &found->second;
+    const auto found = snapshot_.workloads.find(name);
+    const ClusterWorkload* deployment =
+        found == snapshot_.workloads.end() ? nullptr : &found->second;
     tenants_[tenant] = keepers_[tenant].observe(
         deployment, deployment ? replicas_without_replacements(*deployment) : 0,
         {&rates[tenant], &pod_cores, time, clock_.offset_at(time)}, *parts_.journal);
@@ -113,35 +126,45 @@ std::string LiveSite::why_none_may_go_off() const {
       return "no data for " + keeper.status().name;
     }
     if (keeper.awaits_its_patch()) {
-      return fmt::format("the pods of {} are still to be patched", keeper.status().name);
+      return fmt::format("the pods of {} still await `edgewise apply`", keeper.status().name);
     }
   }
   return "";
 }
 
-std::string LiveSite::why_it_stays_on(const Server& server, const Snapshot::Node& node) const {
+std::string LiveSite::why_a_pod_stays(const ClusterPod& pod) const {
+  const ClusterWorkload* workload = snapshot_.workload_of(pod);
+  if (workload == nullptr || pod.is_ending) {
+    return "";
+  }
+  if (const auto tenant = tenant_of_deployment_.find(pod.owner);
+      tenant != tenant_of_deployment_.end() &&
+      plan_->site.tenants[tenant->second].drain == Drain::forbidden) {
+    return fmt::format("it has a pod of {}, which the plan never evicts", pod.owner);
+  }
+  // Replacements would be split between the old pods and the new.
+  const std::string why =
+      workload->is_rolling_out() ? "rolling out" : parts_.scale->why_hands_off(*workload);
+  return why.empty() ? "" : fmt::format("it has a pod of {}, which is {}", pod.owner, why);
+}
+
+std::string LiveSite::why_it_stays_on(const Server& server, const Snapshot::Node& node,
+                                      const KeepOnRules& rules) const {
   if (!may_switch_off(plan_->policy, server)) {
     return "the plan never switches it off";
   }
   if (node.object->is_paused) {
     return "it is paused";
   }
-  if (!node.reasons_to_keep_on.empty()) {
-    return *node.reasons_to_keep_on.begin();
+  if (const std::set<std::string> reasons = rules.reasons_for(node); !reasons.empty()) {
+    return *reasons.begin();
   }
   if (is_own_node(server.name)) {
     return "it runs edgewise itself";
   }
   for (const ClusterPod* pod : node.pods) {
-    const auto owner = snapshot_.deployments.find(pod->owner);
-    if (owner == snapshot_.deployments.end() || pod->is_ending) {
-      continue;
-    }
-    // Replacements would be split between the old pods and the new.
-    const std::string why =
-        owner->second.is_rolling_out() ? "rolling out" : parts_.scale->why_hands_off(owner->second);
-    if (!why.empty()) {
-      return fmt::format("it has a pod of {}, which is {}", owner->first, why);
+    if (std::string why = why_a_pod_stays(*pod); !why.empty()) {
+      return why;
     }
   }
   // The scheduler may need a while to notice the server that was started for a pod.
@@ -171,11 +194,22 @@ void LiveSite::count_pods(const Snapshot::Node& node, std::size_t index) {
       ++seen.pods[tenant->second];
     }
   }
-  seen.reserved += {std::max<Millicores>(0, others.cpu), std::max<Bytes>(0, others.memory),
-                    std::max<std::int64_t>(0, others.pods)};
+  seen.reserved += most_of_each(others, {});
 }
 
-void LiveSite::observe_server(std::size_t index) {
+void LiveSite::observe_servers() {
+  held_on_ = why_none_may_go_off();
+  const KeepOnRules rules(snapshot_);
+  std::optional<DrainCheck> check;
+  if (held_on_.empty() && plan_->policy.power.method != all_on) {
+    check.emplace(snapshot_, followers_);
+  }
+  for (std::size_t server = 0; server < servers_.size(); ++server) {
+    observe_server(server, rules, check ? &*check : nullptr);
+  }
+}
+
+void LiveSite::observe_server(std::size_t index, const KeepOnRules& rules, DrainCheck* check) {
   const Server& server = plan_->site.servers[index];
   ServerObservation& seen = servers_[index];
   ServerStatus& status = server_statuses_[index];
@@ -200,12 +234,17 @@ void LiveSite::observe_server(std::size_t index) {
     status.state = "unusable";
     status.why = node.object->is_ready ? "someone else cordoned it" : "it is not Ready";
   } else {
-    status.why = why_it_stays_on(server, node);
+    DrainCheck::Obstacle obstacle{why_it_stays_on(server, node, rules)};
+    if (obstacle.why.empty() && check != nullptr) {
+      obstacle = check->obstacle_to(node);
+    }
+    status.why = obstacle.why;
     const bool is_too_soon =
         parts_.power->is_stopping_one() || !std::ranges::all_of(keepers_, &TenantKeeper::is_sure);
     seen = {.cordoned = mark->keeps_cordoned(),
             .pods = std::move(seen.pods),
-            .kept_on = !status.why.empty() || is_too_soon};
+            .kept_on = (!obstacle.why.empty() && !obstacle.more_servers_would_do) || is_too_soon,
+            .is_needed = obstacle.more_servers_would_do};
     count_pods(node, index);
   }
 }
@@ -231,8 +270,8 @@ std::map<std::string, ScaleSetting> LiveSite::wanted_settings(const Decision& de
   std::map<std::string, ScaleSetting> wanted;
   for (const auto& [name, tenant] : tenant_of_deployment_) {
     const auto setting = keepers_[tenant].want(decision.tenants[tenant], *parts_.journal);
-    const auto deployment = snapshot_.deployments.find(name);
-    if (deployment == snapshot_.deployments.end()) {
+    const auto deployment = snapshot_.workloads.find(name);
+    if (deployment == snapshot_.workloads.end()) {
       continue;
     }
     if (std::string why = parts_.scale->why_hands_off(deployment->second); !why.empty()) {
@@ -274,9 +313,7 @@ void LiveSite::start_one_for_waiting_pods() {
   bool may_start =
       std::ranges::count(servers_, ServerState::booting, &ServerObservation::state) == 0;
   for (const ClusterPod* pod : snapshot_.unscheduled) {
-    const bool follows_servers =
-        tenant_of_deployment_.contains(pod->owner) && pods_follow_servers(plan_->policy);
-    if (follows_servers || snapshot_.time - pod->created < scheduling_patience_s) {
+    if (followers_.contains(pod->owner) || snapshot_.time - pod->created < scheduling_patience_s) {
       continue;
     }
     parts_.journal->warn(parts_.journal->self(), "PodsPending",
@@ -325,9 +362,7 @@ void LiveSite::let_go() {
       wanted[name] = *setting;
     }
   }
-  snapshot_ = parts_.reader->read(false);
-  parts_.power->look(snapshot_, plan_->site);
-  parts_.scale->look(snapshot_);
+  read_cluster(false);
   if (const auto node = parts_.power->draining_node()) {
     parts_.power->start(*node, "edgewise is stopping");
   }

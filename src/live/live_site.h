@@ -1,5 +1,8 @@
 #pragma once
 
+#include "cluster/keep_on.h"
+#include "live/cluster_reader.h"
+#include "live/drain_check.h"
 #include "live/power_actor.h"
 #include "live/scale_actor.h"
 #include "live/tenant_keeper.h"
@@ -38,12 +41,16 @@ class LiveSite : public Plant {
  private:
   bool acts_on_power() const;
   std::unordered_map<std::string, double> read_pod_cores() const;
-  int replicas_without_replacements(const Snapshot::Deployment& deployment) const;
+  int replicas_without_replacements(const ClusterWorkload& deployment) const;
   void observe_tenants(const std::vector<std::optional<TenantRates>>& rates, Seconds time);
-  void observe_server(std::size_t index);
+  void read_cluster(bool with_budgets);
+  void observe_servers();
+  void observe_server(std::size_t index, const KeepOnRules& rules, DrainCheck* check);
   void count_pods(const Snapshot::Node& node, std::size_t index);
   std::string why_none_may_go_off() const;
-  std::string why_it_stays_on(const Server& server, const Snapshot::Node& node) const;
+  std::string why_a_pod_stays(const ClusterPod& pod) const;
+  std::string why_it_stays_on(const Server& server, const Snapshot::Node& node,
+                              const KeepOnRules& rules) const;
   void count_energy(Seconds time);
   std::map<std::string, ScaleSetting> wanted_settings(const Decision& decision);
   void start_what_must_be_on();
@@ -54,6 +61,8 @@ class LiveSite : public Plant {
   LocalClock clock_;
   std::map<std::string, std::size_t> tenant_of_deployment_;
   std::vector<TenantKeeper> keepers_;
+
+  std::set<std::string> followers_;  // the Deployments whose pods come and go with the servers
 
   Snapshot snapshot_;
   std::vector<TenantObservation> tenants_;

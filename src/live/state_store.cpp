@@ -62,6 +62,10 @@ Json load_state(Kubernetes& kubernetes, const std::string& home, const std::stri
   return parse_json(unpacked(YAML::DecodeBase64(text_of(stored, {"binaryData", "state"})), size));
 }
 
+Writer::Result delete_state(Writer& writer, const std::string& home) {
+  return writer.send(WriteRequest::remove(config_maps_in(home) + '/' + state_name, ""));
+}
+
 Writer::Result save_state(Writer& writer, const std::string& home, const std::string& plan,
                           Json state) {
   std::string text = state.dump();

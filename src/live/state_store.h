@@ -14,4 +14,6 @@ Json load_state(Kubernetes& kubernetes, const std::string& home, const std::stri
 Writer::Result save_state(Writer& writer, const std::string& home, const std::string& plan,
                           Json state);
 
+Writer::Result delete_state(Writer& writer, const std::string& home);
+
 }  // namespace edgewise

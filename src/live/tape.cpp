@@ -62,12 +62,14 @@ Json seen_tenant_to_json(const TenantObservation& tenant) {
 }
 
 Json seen_server_to_json(const ServerObservation& server) {
-  const auto& [cpu, memory, pods] = server.reserved;
+  const auto& [cpu, memory, pods, extended] = server.reserved;
   return {{"state", server_state_names()[static_cast<std::size_t>(server.state)]},
           {"cordoned", server.cordoned},
           {"failed", server.failed},
           {"kept_on", server.kept_on},
+          {"is_needed", server.is_needed},
           {"reserved", {cpu, memory, pods}},
+          {"extended", extended},
           {"pods", server.pods}};
 }
 
@@ -91,10 +93,11 @@ ServerObservation seen_server_from_json(const Json& json, std::size_t tenants) {
   pods.resize(tenants);
   return {.state = static_cast<ServerState>(choice_at(json, "state", server_state_names())),
           .cordoned = value_at(json, "cordoned") == true,
-          .reserved = {cpu, memory, all_pods},
+          .reserved = {cpu, memory, all_pods, json.value("extended", Resources().extended)},
           .pods = std::move(pods),
           .failed = value_at(json, "failed") == true,
-          .kept_on = value_at(json, "kept_on") == true};
+          .kept_on = value_at(json, "kept_on") == true,
+          .is_needed = part_of(json, "is_needed") == true};
 }
 
 bool decides_the_same(Controller& controller, const Site& site, const Json& step) {

@@ -2,7 +2,7 @@
 
 #include "formats/plan_file.h"
 #include "live/sampler.h"
-#include "live/snapshot.h"
+#include "live/scale_actor.h"
 #include "live/status.h"
 #include "model/plant.h"
 
@@ -27,7 +27,7 @@ class TenantKeeper {
   TenantKeeper(const StandalonePlan& plan, std::size_t index, Seconds window_s, const Json& state);
 
   // `deployment` is null if there is none, and `replicas` leaves out a drain's replacements.
-  TenantObservation observe(const Snapshot::Deployment* deployment, int replicas,
+  TenantObservation observe(const ClusterWorkload* deployment, int replicas,
                             const Readings& readings, Journal& journal);
   // Nothing if its original settings are safer than any that the plan could give.
   std::optional<ScaleSetting> want(const Advice& advice, Journal& journal);
@@ -48,6 +48,8 @@ class TenantKeeper {
   Subject subject() const;
   std::string take_sample(const Readings& readings);
   void check_against_plan(Journal& journal) const;
+  std::string why_it_is_left_alone() const;
+  int most_allowed() const;
   ScaleSetting setting_for(const Order& order, int ceiling) const;
   bool has_seen_a_window() const;
 
@@ -55,8 +57,9 @@ class TenantKeeper {
   std::size_t index_;
   Seconds window_s_;
   Order standing_order_;
+  bool is_left_alone_;  // by the plan itself
 
-  const Snapshot::Deployment* deployment_ = nullptr;
+  const ClusterWorkload* deployment_ = nullptr;
   TenantSample sample_;
   std::int64_t steps_with_data_ = 0;  // running
   std::int64_t steps_without_data_ = 0;

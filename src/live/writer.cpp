@@ -33,10 +33,51 @@ std::string api_version_of(const std::string& kind) {
   return versions.at(kind);
 }
 
+WriteResult exchange(Kubernetes& kubernetes, const WriteRequest& request,
+                     std::string_view more_parameters) {
+  HttpResponse response = kubernetes.send(
+      {.method = request.method,
+       .url = fmt::format("{}?fieldManager=edgewise&fieldValidation=Strict{}", request.path,
+                          more_parameters),
+       .headers = {fmt::format("Content-Type: application/{}", request.content_type)},
+       .body = compact_text(request.body)});
+  WriteResult result{.status = response.status, .retry_after_s = response.retry_after_s};
+  result.message = result.ok() ? "" : message_in(response);
+  result.body = std::move(response.body);
+  return result;
+}
+
 }  // namespace
 
-Writer::Result Writer::send(const char* method, const std::string& path, const char* type,
-                            const Json& body) {
+WriteRequest WriteRequest::merge(std::string path, Json patch) {
+  return {"PATCH", std::move(path), "merge-patch+json", std::move(patch)};
+}
+
+WriteRequest WriteRequest::patch(std::string path, Json steps) {
+  return {"PATCH", std::move(path), "json-patch+json", std::move(steps)};
+}
+
+WriteRequest WriteRequest::create(std::string collection, Json object) {
+  return {"POST", std::move(collection), "json", std::move(object)};
+}
+
+WriteRequest WriteRequest::remove(std::string path, const std::string& uid) {
+  Json options = Json::object();
+  if (!uid.empty()) {
+    options["preconditions"]["uid"] = uid;
+  }
+  return {"DELETE", std::move(path), "json", std::move(options)};
+}
+
+WriteResult dry_run(Kubernetes& kubernetes, WriteRequest request) {
+  // A deletion that has a body takes its options from there alone.
+  if (request.method == std::string_view("DELETE")) {
+    request.body["dryRun"] = Json::array({"All"});
+  }
+  return exchange(kubernetes, request, "&dryRun=All");
+}
+
+Writer::Result Writer::send(const WriteRequest& request) {
   if (!lease_.is_held()) {
     return {.message = "this copy does not hold the Lease"};
   }
@@ -44,32 +85,14 @@ Writer::Result Writer::send(const char* method, const std::string& path, const c
     return *given_up_;
   }
   try {
-    const HttpResponse response =
-        kubernetes_.send({.method = method,
-                          .url = path + "?fieldManager=edgewise&fieldValidation=Strict",
-                          .headers = {fmt::format("Content-Type: application/{}", type)},
-                          .body = compact_text(body)});
-    Result result{.status = response.status};
-    result.message = result.ok() ? "" : message_in(response);
-    if (response.retry_after_s > 0 && !path.ends_with("/eviction")) {
+    Result result = exchange(kubernetes_, request, "");
+    if (result.retry_after_s > 0 && !request.path.ends_with("/eviction")) {
       given_up_ = {.message = result.message};
     }
     return result;
   } catch (const std::runtime_error& error) {
     return given_up_.emplace(Result{.message = error.what()});
   }
-}
-
-Writer::Result Writer::merge(const std::string& path, const Json& patch) {
-  return send("PATCH", path, "merge-patch+json", patch);
-}
-
-Writer::Result Writer::patch(const std::string& path, const Json& steps) {
-  return send("PATCH", path, "json-patch+json", steps);
-}
-
-Writer::Result Writer::create(const std::string& collection, const Json& object) {
-  return send("POST", collection, "json", object);
 }
 
 // The log has them all, so a flood is cut short and a failure is let pass.

@@ -39,13 +39,6 @@ Lognormal cpu_time_distribution(const Service& service) {
   return {.mu = std::log(service.cpu_per_request_s) - variance / 2, .sigma = std::sqrt(variance)};
 }
 
-bool may_run_on(const Tenant& tenant, const Server& server) {
-  const auto& groups = tenant.server_groups;
-  return (server.dedicated.empty() || server.dedicated == tenant.name) &&
-         (groups.empty() || std::ranges::find(groups, server.group) != groups.end()) &&
-         server.capacity.holds(tenant.pod.reservation());
-}
-
 double dependable_speed(const Site& site, const Tenant& tenant) {
   double slowest = never;
   for (const Server& server : site.servers) {
@@ -55,7 +48,7 @@ double dependable_speed(const Site& site, const Tenant& tenant) {
 }
 
 Millicores usable_cpu(const Site& site, const Tenant& tenant) {
-  Millicores largest = tenant.pod.cpu_request;
+  Millicores largest = tenant.pod.nominal_cpu();
   for (const Server& server : site.servers) {
     if (may_run_on(tenant, server)) {
       largest = std::max(largest, server.capacity.cpu);
@@ -73,6 +66,11 @@ double saturated_rate(const Site& site, const Tenant& tenant) {
 }
 
 std::int64_t room_for(const Site& site, const Tenant& tenant) {
+  if (!tenant.anti_affinity.empty() || !tenant.topology_spread.empty()) {
+    const Site alone{.servers = site.servers, .tenants = {tenant}};
+    std::vector<ServerObservation> servers = empty_servers(alone);
+    return fit_of(alone).fill(0, servers, tenant.max_replicas);
+  }
   std::int64_t pods = 0;
   for (const Server& server : site.servers) {
     pods += may_run_on(tenant, server) ? server.capacity.how_many(tenant.pod.reservation()) : 0;
@@ -94,9 +92,11 @@ UnavoidableMisses unavoidable_misses(const Site& site, const Tenant& tenant) {
 std::optional<std::string> why_impossible(const Site& site, const Tenant& tenant) {
   if (room_for(site, tenant) == 0) {
     return fmt::format(
-        "its pod (cpu_request {}, memory {}) fits no server that it may use; make the pod smaller "
+        "its pod (cpu_request {}, memory {}{}) fits no server that it may use; make the pod "
+        "smaller "
         "or add a larger server",
-        format_cpu(tenant.pod.cpu_request), format_memory(tenant.pod.memory));
+        format_cpu(tenant.pod.cpu_request), format_memory(tenant.pod.memory),
+        tenant.pod.extended.empty() ? "" : ", and its other `resources`");
   }
   const auto hosts = std::ranges::count_if(
       site.servers, [&](const Server& server) { return may_run_on(tenant, server); });

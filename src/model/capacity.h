@@ -3,14 +3,11 @@
 #include <optional>
 #include <string>
 
-#include "model/site.h"
+#include "model/site_fit.h"
 
 namespace edgewise {
 
 // What a tenant's pods can do at best, whatever the policy.
-
-// Whether the server is open to the tenant, and large enough for one of its pods.
-bool may_run_on(const Tenant& tenant, const Server& server);
 
 // Of the servers that the tenant may run on, the slowest: what it can count on.
 double dependable_speed(const Site& site, const Tenant& tenant);
@@ -21,7 +18,8 @@ Millicores usable_cpu(const Site& site, const Tenant& tenant);
 // Requests a second that one pod answers when it always has more waiting, at the dependable speed.
 double saturated_rate(const Site& site, const Tenant& tenant);
 
-// How many of the tenant's pods the site holds when it holds nothing else.
+// How many of the tenant's pods the site holds when it holds nothing else. Rules between pods are
+// followed only up to its most replicas.
 std::int64_t room_for(const Site& site, const Tenant& tenant);
 
 // Whether any server could ever be off.

@@ -86,7 +86,19 @@ History past_of(const History& history, const Window& held_out) {
   for (const auto& [server, cores] : history.hosted_cores) {
     past.hosted_cores.emplace(server, cores.until(held_out.warm_up));
   }
+  for (const auto& [tenant, replicas] : history.replicas) {
+    past.replicas.emplace(tenant, replicas.until(held_out.warm_up));
+  }
   return past;
+}
+
+History history_of_tenant(const History& history, std::size_t tenant) {
+  History own{
+      .start = history.start, .length_s = history.length_s, .demand = {history.demand[tenant]}};
+  if (const auto found = history.replicas.find(tenant); found != history.replicas.end()) {
+    own.replicas.emplace(0, found->second);
+  }
+  return own;
 }
 
 Window fitted_window(const History& past) {

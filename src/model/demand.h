@@ -58,7 +58,11 @@ struct History {
   Seconds length_s = 0;
   std::vector<Demand> demand;                  // in the order of the site's tenants
   std::map<std::size_t, Demand> hosted_cores;  // by server: its workloads' CPU use, as the rate
+  std::map<std::size_t, Demand> replicas;  // by tenant: the counts that it really had, as the rate
 };
+
+// For a site that has only this tenant.
+History history_of_tenant(const History& history, std::size_t tenant);
 
 // The end of the history, from `holdout_start`, after an hour's warm-up.
 Window held_out_window(const History& history, Seconds holdout_start);

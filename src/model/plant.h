@@ -40,10 +40,11 @@ enum class ServerState : std::uint8_t { on, booting, off };
 struct ServerObservation {
   ServerState state = ServerState::on;
   bool cordoned = false;
-  Resources reserved;
-  std::vector<int> pods;  // of each tenant, that hold a reservation
-  bool failed = false;    // it cannot be started
-  bool kept_on = false;   // it cannot be drained just now
+  Resources reserved = Resources();  // left to a default, it makes GCC 12 warn wrongly
+  std::vector<int> pods;   // of each tenant, that hold a reservation
+  bool failed = false;     // it cannot be started
+  bool kept_on = false;    // it cannot be drained just now
+  bool is_needed = false;  // a pod on it has no place on the others that are on
 
   bool takes_pods() const { return state == ServerState::on && !cordoned; }
   bool stays_powered() const { return state != ServerState::off && !cordoned; }
@@ -59,7 +60,8 @@ struct Hold {};
 struct Replicas {
   int count = 0;
 };
-using Order = std::variant<Hold, Replicas, HpaSpec>;
+struct LeaveAlone {};  // to whatever scales it today
+using Order = std::variant<Hold, Replicas, HpaSpec, LeaveAlone>;
 
 struct Advice {
   Order order;

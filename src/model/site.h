@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -32,6 +33,7 @@ struct Server {
   double speed = 1;       // a request needs its CPU time divided by this
   Resources overhead;     // of DaemonSets, which reserve and use it while the server is on
   Resources hosted;       // reserved for unscaled workloads, whose use is in the History
+  std::map<std::string, std::string> labels;  // that say which zone or rack it is in
 
   Millicores all_cpu() const { return capacity.cpu + overhead.cpu + hosted.cpu; }
   double boot_joules() const { return power.peak * boot_s.value_or(0); }
@@ -64,9 +66,48 @@ struct PodSize {
   Millicores cpu_request = 0;
   std::optional<Millicores> cpu_limit;
   Bytes memory = 0;
+  std::map<std::string, std::int64_t> extended;  // as in Resources
+  std::optional<Millicores> min_cpu_request;
 
-  Resources reservation() const { return {.cpu = cpu_request, .memory = memory, .pods = 1}; }
+  Resources reservation() const { return {cpu_request, memory, 1, extended}; }
+  // Its weight on a crowded server, and what an HPA's target is a percentage of. A pod with no
+  // request has the least weight there is.
+  Millicores nominal_cpu() const { return std::max<Millicores>(1, cpu_request); }
 };
+
+// The pods of some tenants, counted in each domain of a topology key.
+struct TenantsByDomain {
+  std::string topology_key;
+  std::vector<std::string> tenants;
+};
+
+// A topology spread constraint with DoNotSchedule.
+struct TopologySpread {
+  TenantsByDomain pods;
+  int max_skew = 1;
+  int min_domains = 1;
+  bool honors_taints = false;
+  int empty_domains = 0;  // whose nodes take none of its pods, but count unless taints are honoured
+};
+
+// How a tenant's pods leave a server that is to go off.
+enum class Drain : std::uint8_t {
+  surge,      // each once its replacement is ready
+  evict,      // one at a time while another is ready, with no extra pod
+  interrupt,  // the same, and even its only pod
+  forbidden,
+};
+
+// The site file's words for Drain, in the order of its values.
+inline std::vector<std::string_view> drain_names() {
+  return {"surge", "evict", "interrupt", "never"};
+}
+
+// The CPU requests of containers, by name.
+using ContainerRequests = std::map<std::string, Millicores>;
+
+// The value of `scale` for a tenant that another tool scales.
+inline constexpr const char* keep_scaling = "keep";
 
 // Both shares are of offered requests; a lost request is also late.
 struct Slo {
@@ -122,8 +163,22 @@ struct Tenant {
   std::vector<std::string> server_groups;  // where it may run; empty for anywhere
   int spread = 1;                          // the least number of servers that it spans
   int min_available = 0;                   // ready pods that a drain must leave
+  std::vector<TenantsByDomain> anti_affinity;
+  std::vector<TopologySpread> topology_spread;
+  Drain drain = Drain::surge;
+  std::string scale;             // the method that it must have; empty for any
+  ContainerRequests containers;  // whose requests a plan may lower; empty if they are not known
+  int cpu_metric_place = 1;      // among its HPA's metrics, from 1
+  bool cpu_metric_is_of_a_container = false;  // today
+  std::map<std::string, std::string> seen;    // checksums of the rules that `init` saw, by subject
   TenantQueries queries;
   Observed observed;
+
+  bool is_kept() const { return scale == keep_scaling; }
+  bool has_hpa() const { return !hpa_name.empty() || std::holds_alternative<CurrentHpa>(current); }
+  bool has_fixed_count() const { return min_replicas == max_replicas; }
+  // The least CPU request that a plan may give its pods.
+  Millicores least_cpu_request() const;
 
   // The least that a plan may run: fewer could not span the servers, or would block every drain.
   int fewest_replicas() const {

@@ -42,11 +42,13 @@ constexpr auto kubernetes_units = std::to_array<Unit>({{"", 1},
                                                        {"G", 1e9},
                                                        {"T", 1e12},
                                                        {"P", 1e15},
+                                                       {"E", 1e18},
                                                        {"Ki", 0x1p10},
                                                        {"Mi", 0x1p20},
                                                        {"Gi", 0x1p30},
                                                        {"Ti", 0x1p40},
-                                                       {"Pi", 0x1p50}});
+                                                       {"Pi", 0x1p50},
+                                                       {"Ei", 0x1p60}});
 constexpr auto watt_units = std::to_array<Unit>({{"", 1}, {"W", 1}, {"w", 1}, {"kW", 1e3}});
 constexpr auto percent_units = std::to_array<Unit>({{"%", 1, 100}});
 constexpr auto no_units = std::to_array<Unit>({{"", 1}});
@@ -88,7 +90,8 @@ std::optional<double> whole_quantity(std::string_view text, std::span<const Unit
   return text.empty() ? value : std::nullopt;
 }
 
-double amount(std::string_view text, std::span<const Unit> units, const char* remedy) {
+double amount(std::string_view text, std::span<const Unit> units, const char* remedy,
+              double most = largest_quantity) {
   const auto value = whole_quantity(text, units);
   if (!value) {
     throw ValueError(remedy);
@@ -96,7 +99,7 @@ double amount(std::string_view text, std::span<const Unit> units, const char* re
   if (*value < 0) {
     throw ValueError("it cannot be negative; write 0 or more");
   }
-  if (*value > largest_quantity) {
+  if (*value > most) {
     throw ValueError("it is too large; check the unit");
   }
   return *value;
@@ -104,7 +107,7 @@ double amount(std::string_view text, std::span<const Unit> units, const char* re
 
 // Kubernetes rounds up; the slack keeps 0.007 cores at 7m despite binary fractions.
 std::int64_t round_up(double value) {
-  return static_cast<std::int64_t>(std::ceil(value - 1e-6));
+  return static_cast<std::int64_t>(std::min<double>(std::ceil(value - 1e-6), largest_amount));
 }
 
 }  // namespace
@@ -147,8 +150,8 @@ Millicores parse_cpu(std::string_view text) {
 }
 
 Bytes parse_memory(std::string_view text) {
-  const double bytes =
-      amount(text, kubernetes_units, "write memory as in Kubernetes, such as 128Mi, 16Gi or 1G");
+  const double bytes = amount(text, kubernetes_units,
+                              "write memory as in Kubernetes, such as 128Mi, 16Gi or 1G", never);
   // Kubernetes reads 128 as bytes and 128m as thousandths of one, which nobody means.
   if (bytes > 0 && bytes < 0x1p16) {
     throw ValueError(fmt::format("that is {:g} bytes; write a unit such as Mi or Gi", bytes));
@@ -157,11 +160,24 @@ Bytes parse_memory(std::string_view text) {
 }
 
 double parse_quantity(std::string_view text) {
-  const auto value = whole_quantity(text, kubernetes_units);
-  if (!value || *value < 0 || *value > largest_quantity) {
-    throw ValueError(fmt::format("'{}' is no quantity that a server could have", excerpt(text)));
+  if (const auto value = whole_quantity(text, kubernetes_units); value && *value >= 0) {
+    return std::min<double>(*value, largest_amount);
   }
-  return *value;
+  // The API server also takes exponents that no double holds.
+  double unused = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), unused);
+  if (error == std::errc::result_out_of_range && end == text.data() + text.size() &&
+      !text.starts_with('-')) {
+    return text.find('-') == std::string_view::npos ? largest_amount : 0;
+  }
+  throw ValueError(
+      fmt::format("'{}' is no quantity; write one such as 2, 500m or 1Gi", excerpt(text)));
+}
+
+std::int64_t parse_amount(std::string_view text, double units) {
+  // Past a million, the slack in rounding up is less than the error of the product.
+  const double value = parse_quantity(text) * units;
+  return round_up(value > 1e6 ? std::round(value) : value);
 }
 
 Watts parse_power(std::string_view text) {
@@ -204,7 +220,7 @@ std::string format_cpu(Millicores cpu) {
 
 std::string format_memory(Bytes memory) {
   std::string_view suffix;
-  for (const std::string_view larger : {"Ki", "Mi", "Gi", "Ti"}) {
+  for (const std::string_view larger : {"Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}) {
     if (memory == 0 || memory % 1024 != 0) {
       break;
     }

@@ -17,6 +17,8 @@ inline constexpr Seconds hour_s = 3600;
 inline constexpr Seconds day_s = 86400;
 inline constexpr Seconds never = std::numeric_limits<double>::infinity();
 inline constexpr double joules_per_kwh = 3.6e6;
+// Of any resource. Two such amounts can be added or subtracted without overflow.
+inline constexpr std::int64_t largest_amount = std::int64_t{1} << 61;
 
 constexpr double to_cores(Millicores cpu) {
   return static_cast<double>(cpu) / 1000;
@@ -32,6 +34,9 @@ double parse_quantity(std::string_view text);   // as Kubernetes' API writes cor
 Watts parse_power(std::string_view text);       // 60W, 0.3kW
 double parse_percent(std::string_view text);    // 0.1% gives 0.001; a bare number is ambiguous
 double parse_share(std::string_view text);      // 99%, or the fraction 0.99
+
+// A quantity times `units`, rounded up as Kubernetes does. It stops at `largest_amount`.
+std::int64_t parse_amount(std::string_view text, double units = 1);
 
 // Each gives text that its parser reads back.
 std::string format_duration(Seconds duration);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/capacity.h"
+#include "planner/paying_requests.h"
 #include "policy/overcommit/pod_use.h"
 #include "policy/power/tuning.h"
 #include "policy/registry.h"
@@ -33,7 +34,7 @@ std::size_t Contender::keep_best(std::vector<Candidate> candidates) {
 void Contender::set_scalers(std::vector<Choice> scale) {
   base_ = policy_with_scalers(site(), std::move(scale));
   if (std::ranges::any_of(base_.scale, [](const Choice& choice) {
-        return method_named(scaling_methods(), choice.method).as_hpa == nullptr;
+        return method_named(scaling_methods(), choice.method).needs_fallback_hpa();
       })) {
     for (const Choice& hpa : context_.fits->tuned_hpas()) {
       base_.fallback_hpas.push_back(hpa.settings);
@@ -59,10 +60,12 @@ Policy Contender::with_requests(const std::string& overcommit,
                                 const std::vector<Millicores>& requests) const {
   Policy policy = with_overcommit(base_, site(), overcommit, requests);
   if (pods_follow_servers(policy)) {
-    std::vector<Json> settings =
-        method_named(scaling_methods(), policy.scale.front().method).fit_site(past_of(policy));
+    const std::string method = std::ranges::find_if(policy.scale, follows_servers)->method;
+    std::vector<Json> settings = method_named(scaling_methods(), method).fit_site(past_of(policy));
     for (std::size_t tenant = 0; tenant < settings.size(); ++tenant) {
-      policy.scale[tenant].settings = std::move(settings[tenant]);
+      if (policy.scale[tenant].method == method) {
+        policy.scale[tenant].settings = std::move(settings[tenant]);
+      }
     }
   }
   return policy;
@@ -170,6 +173,30 @@ void Contender::shortlist() {
   best_ = keep_best(std::move(powered));
 }
 
+// A lower request restarts pods and weakens their claim on a crowded server, so it has to pay.
+// Flags that rule out today's requests ask for lower ones whatever they save.
+Policy Contender::with_requests_that_pay(const Policy& lowered) const {
+  const Policy today = with_requests(as_requested, base_.cpu_requests);
+  if (lowered.cpu_requests == today.cpu_requests || !allows(options_.overcommit, as_requested)) {
+    return lowered;
+  }
+  const auto trial_with = [&](const std::vector<Millicores>& requests) {
+    Policy policy = with_requests(lowered.overcommit, requests);
+    policy.share = lowered.share;
+    policy.power = lowered.power;
+    // Today's requests get a node scaler of their own, as the lowest did.
+    if (requests == today.cpu_requests) {
+      policy =
+          with_power(with_share(today, lowered.share.method), lowered.power.method, Effort::glance);
+    }
+    return context_.trials->run(policy, Fidelity::fast);
+  };
+  Policy policy = lowered;
+  policy.cpu_requests = requests_that_pay(site(), lowered.cpu_requests, trial_with);
+  policy.overcommit = policy.cpu_requests == today.cpu_requests ? as_requested : lowered.overcommit;
+  return policy;
+}
+
 // The same methods and requests, on the present scalers.
 Policy Contender::rebuilt(const Policy& like) const {
   return with_power(
@@ -202,7 +229,8 @@ std::vector<std::size_t> Contender::let_down(const Candidate& exact) const {
 // A policy that loses its margin in the exact world gets more headroom, and if that is not it, more
 // cautious scalers.
 void Contender::confirm() {
-  std::vector<Candidate> rounds{try_policy(rebuilt(best().policy), Fidelity::exact)};
+  const Policy draft = with_requests_that_pay(best().policy);
+  std::vector<Candidate> rounds{try_policy(rebuilt(draft), Fidelity::exact)};
   const bool follows = pods_follow_servers(base_);
   const bool switches = best().policy.power.method != all_on && can_switch_off(site());
   for (const double more_servers : {0.25, 0.75}) {
@@ -222,7 +250,7 @@ void Contender::confirm() {
   if (const std::vector<std::size_t> tenants = let_down(rounds.back());
       !tenants.empty() && !follows) {
     set_scalers(context_.fits->tightened(base_.scale, tenants));
-    rounds.push_back(try_policy(rebuilt(best().policy), Fidelity::exact));
+    rounds.push_back(try_policy(rebuilt(draft), Fidelity::exact));
   }
   best_ = keep_best(std::move(rounds));
 }

@@ -44,6 +44,7 @@ class Contender {
   std::vector<Candidate> share_options(const Policy& policy) const;
   Policy with_power(Policy policy, std::string_view method, Effort effort) const;
   std::vector<std::string_view> power_options() const;
+  Policy with_requests_that_pay(const Policy& lowered) const;
   Policy rebuilt(const Policy& like) const;
   std::vector<std::size_t> let_down(const Candidate& exact) const;
 

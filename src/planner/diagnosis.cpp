@@ -59,7 +59,7 @@ std::string_view circumstance(const Site& site, const Policy& policy, std::size_
                        : "while the servers that were on ran out of CPU; raise min_servers or "
                          "spare_servers";
   }
-  if (!all_were_on && pods_follow_servers(policy)) {
+  if (!all_were_on && follows_servers(policy.scale[tenant])) {
     return "while too few servers were on, as its pods come and go with them; raise min_servers or "
            "spare_servers";
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/advice.h"
 #include "planner/score.h"
 #include "planner/search.h"
 #include "planner/what_if.h"
@@ -38,6 +39,7 @@ struct Evaluation {
   std::optional<FailureCost> failure;
   std::optional<int> min_servers_needed;  // these two if one missed, and that would mend it
   std::optional<int> servers_lacking;
+  std::optional<std::vector<SiteAdvice>> advice;  // if it was asked for
 
   const Result& verdict() const { return results.back(); }
 };

@@ -48,18 +48,22 @@ class Search {
 
  private:
   bool is_allowed(const Policy& policy) const {
+    const auto may_have = [&](const Tenant& tenant, const Choice& choice) {
+      return allows(*options_, tenant, choice.method);
+    };
     return allows(options_->share, policy.share.method) &&
            allows(options_->overcommit, policy.overcommit) &&
            allows(options_->power, policy.power.method) &&
-           std::ranges::all_of(policy.scale, [&](const Choice& choice) {
-             return allows(options_->scale, choice.method);
-           });
+           std::ranges::equal(site_->tenants, policy.scale, may_have);
   }
 
   Candidate all_servers_on(const std::vector<Choice>& scale) const {
     Policy policy = policy_with_scalers(*site_, scale);
     SiteTrial fitted = trials_.run(policy, Fidelity::fast);
-    return {.name = scale.empty() ? rival_scaling : scale.front().method,
+    const auto chosen = std::ranges::find_if_not(
+        site_->tenants, [](const Tenant& tenant) { return forced_choice(tenant).has_value(); });
+    return {.name = chosen == site_->tenants.end() ? rival_scaling
+                                                   : scale[chosen - site_->tenants.begin()].method,
             .policy = std::move(policy),
             .fitted = std::move(fitted),
             .fidelity = Fidelity::fast};
@@ -85,6 +89,15 @@ class Search {
                                     Contender::Context{&trials_, &fits_}, std::move(options));
   }
 
+  // Tenants' own methods can make two sets of scalers the same, and then one is enough.
+  void challenge(std::string name, std::vector<Choice> scale) {
+    scale = fits_.with_own_methods(std::move(scale));
+    if (std::ranges::find(challenged_with_, scale) == challenged_with_.end()) {
+      challenged_with_.push_back(scale);
+      challengers_.push_back(&enter(std::move(name), std::move(scale), *options_));
+    }
+  }
+
   void enter_contenders() {
     SearchOptions simplest = *options_;
     simplest.share = {first_come};
@@ -105,15 +118,14 @@ class Search {
         rivals_all_on_.push_back(&enter(name, scale, simplest));
       }
       if (allows(options_->scale, rival_scaling) || scale.empty()) {
-        challengers_.push_back(&enter(name, scale, *options_));
+        challenge(name, scale);
       }
     }
     // Pod-hours depend on little but the scalers, so there they are worth a full fit at once.
     const Fidelity first_fidelity =
         options_->objective == Objective::pod_hours ? Fidelity::exact : Fidelity::fast;
-    if (std::vector<Choice> scale = fits_.cheapest(first_fidelity);
-        !scale.empty() && scale != fits_.tuned_hpas()) {
-      challengers_.push_back(&enter(mixed_scalers, std::move(scale), *options_));
+    if (std::vector<Choice> scale = fits_.cheapest(first_fidelity); !scale.empty()) {
+      challenge(mixed_scalers, std::move(scale));
     }
     // Pods that follow servers save no pod-hours, and no energy unless servers can go off.
     const bool following_can_pay =
@@ -124,8 +136,7 @@ class Search {
           (following_can_pay || options_->scale.contains(name) ||
            !trials_.run(policy_with_scalers(*site_, fits_.tuned_hpas()), Fidelity::fast)
                 .has_margin())) {
-        challengers_.push_back(
-            &enter(name, std::vector(site_->tenants.size(), Choice{name}), *options_));
+        challenge(name, std::vector(site_->tenants.size(), Choice{name}));
       }
     }
   }
@@ -191,6 +202,7 @@ class Search {
   std::vector<Contender*> rivals_;
   std::vector<Contender*> rivals_all_on_;
   std::vector<Contender*> challengers_;
+  std::vector<std::vector<Choice>> challenged_with_;
   Contender* rival_ = nullptr;
   Contender* standard_ = nullptr;  // the one to beat
   std::vector<Candidate> candidates_;

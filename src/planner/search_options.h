@@ -25,6 +25,14 @@ inline bool allows(const std::set<std::string>& methods, std::string_view method
   return methods.empty() || methods.contains(std::string(method));
 }
 
+// A tenant's own settings come before the flags.
+inline bool allows(const SearchOptions& options, const Tenant& tenant, std::string_view scaler) {
+  if (const auto forced = forced_choice(tenant)) {
+    return scaler == forced->method;
+  }
+  return tenant.scale.empty() ? allows(options.scale, scaler) : scaler == tenant.scale;
+}
+
 // The rival, which every other policy must beat.
 inline constexpr const char* rival_scaling = "tuned-hpa";
 inline constexpr const char* rival_power = "reactive";

@@ -99,10 +99,6 @@ std::pair<double, double> fitted_rank(const TrainingRow& row) {
   return {-row.fitted_reward.value_or(0), 0};
 }
 
-History history_of_tenant(const History& history, std::size_t tenant) {
-  return {.start = history.start, .length_s = history.length_s, .demand = {history.demand[tenant]}};
-}
-
 TenantDiagnosis diagnose(const Scenario& scenario, const History& past, const TrainingStudy& study,
                          const TenantPast& trained, std::size_t tenant) {
   TenantDiagnosis diagnosis{.autocorrelation =

@@ -55,8 +55,8 @@ SiteTrial TrialMemo::get(const Policy& policy, Fidelity fidelity,
   std::call_once(entry.done, [&] {
     entry.trial = run();
     // The feedback of pods that follow servers is the node scaler's.
-    const bool can_act = policy.power.method != all_on || !pods_follow_servers(policy);
     for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
+      const bool can_act = policy.power.method != all_on || !follows_servers(policy.scale[tenant]);
       const bool has_feedback =
           method_named(scaling_methods(), policy.scale[tenant].method).has_feedback;
       entry.trial.tenants[tenant].margins =
@@ -92,7 +92,7 @@ std::vector<std::vector<int>> Trials::replicas_under(const Policy& policy) const
 TenantTrials::TenantTrials(const Site& site, const History& past, std::size_t tenant,
                            std::uint64_t seed)
     : site_(alone_on(site, tenant)),
-      past_{.start = past.start, .length_s = past.length_s, .demand = {past.demand[tenant]}},
+      past_(history_of_tenant(past, tenant)),
       steady_(site, site.tenants[tenant], seed),
       seed_(seed) {}
 
@@ -149,8 +149,13 @@ TenantTrial TenantTrials::trial(const Choice& scale, Fidelity fidelity) const {
 
 std::vector<int> TenantTrials::replicas_under(const Choice& scale) const {
   const Policy policy = policy_with_scalers(site_, {scale});
-  return replicas_in(
-      replay_alone(site_, past_, fitted_window(past_), policy, steady_, seed_).tenants.front());
+  const Window window = fitted_window(past_);
+  // Only the whole world plays other tools.
+  const Recording recording =
+      scale.method == keep_scaling
+          ? replay(site_, past_, window, policy, {.seed = seed_, .fluid = {&steady_, 1}})
+          : replay_alone(site_, past_, window, policy, steady_, seed_);
+  return replicas_in(recording.tenants.front());
 }
 
 }  // namespace edgewise

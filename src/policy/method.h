@@ -40,9 +40,14 @@ struct ScalingMethod {
   Json (*with_request)(const Tenant& before, const Json& settings, Millicores request) = nullptr;
   bool only_when_named = false;  // too slow to fit unless `--scale` asks for it
   bool needs_controller = true;  // otherwise `as_hpa` is all of it
+  bool holds_a_count = false;    // by an HPA with equal bounds
   bool has_feedback = false;     // on the error budget
-  // Instead of `fit`, for a method whose pods come and go with servers: all tenants' settings.
+  // Instead of `fit`, for a method whose pods come and go with servers: settings for all
+  // tenants, of which those that have another method take none.
   std::vector<Json> (*fit_site)(const SitePast& past) = nullptr;
+
+  // It sets the replicas itself, so it has an HPA for when the controller is not running.
+  bool needs_fallback_hpa() const { return needs_controller && as_hpa == nullptr; }
 };
 
 class Sharer {

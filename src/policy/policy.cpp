@@ -18,15 +18,29 @@ Policy current_policy(const Site& site) {
   std::vector<Choice> scale;
   for (const Tenant& tenant : site.tenants) {
     const auto* fixed = std::get_if<CurrentReplicas>(&tenant.current);
-    scale.push_back(fixed ? static_choice(fixed->replicas) : current_hpa_choice(tenant));
+    if (tenant.is_kept()) {
+      scale.push_back({keep_scaling});
+    } else {
+      scale.push_back(fixed ? static_choice(fixed->replicas) : current_hpa_choice(tenant));
+    }
   }
   return policy_with_scalers(site, std::move(scale));
 }
 
+std::optional<Choice> forced_choice(const Tenant& tenant) {
+  if (tenant.is_kept()) {
+    return Choice{keep_scaling};
+  }
+  return tenant.has_fixed_count() ? std::optional(static_choice(tenant.min_replicas))
+                                  : std::nullopt;
+}
+
+bool follows_servers(const Choice& scale) {
+  return method_named(scaling_methods(), scale.method).fit_site != nullptr;
+}
+
 bool pods_follow_servers(const Policy& policy) {
-  return std::ranges::any_of(policy.scale, [](const Choice& choice) {
-    return method_named(scaling_methods(), choice.method).fit_site != nullptr;
-  });
+  return std::ranges::any_of(policy.scale, follows_servers);
 }
 
 bool needs_controller(const Policy& policy) {
@@ -41,16 +55,17 @@ Policy with_overcommit(Policy policy, const Site& site, std::string method,
   policy.overcommit = std::move(method);
   for (std::size_t tenant = 0; tenant < requests.size(); ++tenant) {
     Choice& scale = policy.scale[tenant];
-    const auto rescale = method_named(scaling_methods(), scale.method).with_request;
-    if (rescale == nullptr) {
+    const ScalingMethod& scaler = method_named(scaling_methods(), scale.method);
+    if (scaler.with_request == nullptr) {
       continue;
     }
     Tenant before = site.tenants[tenant];
-    before.pod.cpu_request = std::exchange(policy.cpu_requests[tenant], requests[tenant]);
-    scale.settings = rescale(before, scale.settings, requests[tenant]);
-    if (!policy.fallback_hpas.empty()) {
+    const Millicores request = std::max(requests[tenant], before.least_cpu_request());
+    before.pod.cpu_request = std::exchange(policy.cpu_requests[tenant], request);
+    scale.settings = scaler.with_request(before, scale.settings, request);
+    if (scaler.needs_fallback_hpa() && !policy.fallback_hpas.empty()) {
       Json& fallback = policy.fallback_hpas[tenant];
-      fallback = hpa_with_request(before, fallback, requests[tenant]);
+      fallback = hpa_with_request(before, fallback, request);
     }
   }
   return policy;

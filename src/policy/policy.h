@@ -42,14 +42,19 @@ Policy policy_with_scalers(const Site& site, std::vector<Choice> scale);
 // What the site runs today.
 Policy current_policy(const Site& site);
 
-// Whether its pods come and go with the servers.
+// The choice for a tenant that leaves nothing to choose: another tool scales it, or its count is
+// fixed.
+std::optional<Choice> forced_choice(const Tenant& tenant);
+
+// Whether the tenant's pods, or any of the policy's, come and go with the servers.
+bool follows_servers(const Choice& scale);
 bool pods_follow_servers(const Policy& policy);
 
-// Whether anything in it is beyond what Kubernetes does with the manifests alone.
+// Whether anything in it is beyond what Kubernetes does once the plan is applied.
 bool needs_controller(const Policy& policy);
 
-// The policy with other CPU requests, and its HPA targets rescaled to mean the same. A tenant whose
-// scaler cannot be rescaled keeps its request.
+// The policy with other CPU requests, none below its tenant's floor, and its HPA targets rescaled
+// to mean the same. A tenant whose scaler cannot be rescaled keeps its request.
 Policy with_overcommit(Policy policy, const Site& site, std::string method,
                        const std::vector<Millicores>& requests);
 

@@ -10,6 +10,7 @@ ScalingMethod kpa_scaling();
 ScalingMethod forecast_scaling();
 ScalingMethod mdp_scaling();
 ScalingMethod per_server_scaling();
+ScalingMethod kept_scaling();
 ScalingMethod dqn_scaling();  // these three, in agent.cpp
 ScalingMethod a2c_scaling();
 ScalingMethod ppo_scaling();
@@ -31,7 +32,7 @@ const std::vector<ScalingMethod>& scaling_methods() {
   static const std::vector methods{tuned_hpa_scaling(),  hpa_scaling(),      static_scaling(),
                                    kpa_scaling(),        forecast_scaling(), mdp_scaling(),
                                    per_server_scaling(), dqn_scaling(),      a2c_scaling(),
-                                   ppo_scaling()};
+                                   ppo_scaling(),        kept_scaling()};
   return methods;
 }
 

@@ -1,2 +1,2 @@
-edgewise_layer(survey PUBLIC edgewise_cluster PRIVATE Boost::headers)
+edgewise_layer(survey PUBLIC edgewise_cluster PRIVATE Boost::headers OpenSSL::Crypto)
 edgewise_optimise(edgewise_survey 1)

@@ -3,193 +3,200 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "cluster/keep_on.h"
-#include "cluster/objects.h"
-#include "model/errors.h"
+#include "survey/namespace_rules.h"
 
 namespace edgewise {
 namespace {
 
-// Lists by namespace, so that matching takes time in proportion to what each namespace holds.
-using ByNamespace = std::map<std::string, std::vector<Json>>;
-
-struct ClusterLists {
-  Json nodes;
-  ByNamespace hpas;
-  ByNamespace budgets;
-  ByNamespace services;
-};
-
-ByNamespace by_namespace(const Json& items) {
-  ByNamespace lists;
-  for (const Json& item : items) {
-    lists[namespace_of(item)].push_back(item);
+HpaSettings settings_of(const ClusterHpa& hpa) {
+  const Fields fields = hpa.changeable.original();
+  const Json& resource = resource_of(fields["cpuMetric"]);
+  HpaSettings settings{.name = hpa.changeable.name,
+                       .min_replicas = std::clamp<int>(fields["minReplicas"], 1, most_replicas),
+                       .cpu_average = amount_of(part_of(resource, "target"), "averageValue", 1e3),
+                       .container = text_of(resource, {"container"}),
+                       .cpu_metric_place = hpa.cpu_metric_place,
+                       .has_other_metrics = !hpa.other_metrics.empty()};
+  settings.max_replicas =
+      std::clamp<int>(fields["maxReplicas"], settings.min_replicas, most_replicas);
+  if (const Json& percent = part_of(resource, {"target", "averageUtilization"});
+      percent.is_number()) {
+    settings.cpu_percent = percent.get<int>();
   }
-  return lists;
+  if (!fields["behavior"].is_null()) {
+    settings.behavior = behavior_to_json(behavior_from_json(fields["behavior"])).dump();
+  }
+  return settings;
 }
 
-ClusterHpa hpa_from(const Json& object) {
-  const Json& spec = part_of(object, "spec");
-  ClusterHpa hpa{.name = name_of(object),
-                 .min_replicas = std::max(1, spec.value("minReplicas", 1)),
-                 .max_replicas = spec.value("maxReplicas", 1)};
-  for (const Json& metric : part_of(spec, "metrics")) {
-    const Json& resource =
-        part_of(metric, {metric.contains("resource") ? "resource" : "containerResource"});
-    if (text_of(resource, {"name"}) != "cpu") {
-      hpa.has_other_metrics = true;
-      continue;
-    }
-    if (const Json& percent = part_of(resource, {"target", "averageUtilization"});
-        !percent.is_null()) {
-      hpa.cpu_percent = percent.get<int>();
-    }
-    hpa.cpu_average = amount_of(part_of(resource, "target"), "averageValue", 1e3);
-    hpa.container = text_of(resource, {"container"});
-  }
-  if (spec.contains("behavior")) {
-    hpa.behavior = behavior_to_json(behavior_from_json(spec["behavior"])).dump();
-  }
-  return hpa;
-}
-
-// A percentage is of the fewest replicas that the Deployment runs.
-int least_available(const Json& budget_spec, int replicas) {
-  const auto pods = [&](const Json& amount) {
-    return amount.is_string() ? static_cast<int>(std::ceil(
-                                    parse_share(amount.get<std::string>()) * replicas - 1e-9))
-                              : amount.get<int>();
-  };
-  if (budget_spec.contains("maxUnavailable")) {
-    return std::max(0, replicas - pods(budget_spec["maxUnavailable"]));
-  }
-  return budget_spec.contains("minAvailable") ? pods(budget_spec["minAvailable"]) : 0;
-}
-
-void read_spreading(const Json& pod_spec, const Json& labels, ClusterDeployment& deployment) {
-  for (const Json& term : part_of(pod_spec, {"affinity", "podAntiAffinity",
-                                             "requiredDuringSchedulingIgnoredDuringExecution"})) {
-    deployment.is_one_a_node =
-        deployment.is_one_a_node || selects(part_of(term, "labelSelector"), labels);
-  }
-  deployment.spreads =
-      deployment.is_one_a_node || !part_of(pod_spec, "topologySpreadConstraints").empty();
-}
-
-void put_main_container_first(const Json& pod_template, ClusterDeployment& deployment) {
-  const std::string by_default =
-      text_of(pod_template, {"metadata", "annotations", "kubectl.kubernetes.io/default-container"});
+void put_main_container_first(const Json& pod, SurveyedWorkload& workload) {
+  const std::string by_default = annotation_of(pod, "kubectl.kubernetes.io/default-container");
   // The HPA's choice, then kubectl's, then the first that requests CPU.
   std::ranges::stable_sort(
-      deployment.containers, std::greater{}, [&](const ClusterContainer& container) {
-        return std::tuple(deployment.hpa && container.name == deployment.hpa->container,
+      workload.containers, std::greater{}, [&](const ClusterContainer& container) {
+        return std::tuple(workload.hpa && container.name == workload.hpa->container,
                           container.name == by_default, container.cpu_request.has_value());
       });
 }
 
-ClusterDeployment deployment_from(const Json& object, const Json* running_pod,
-                                  ClusterLists& lists) {
-  const Json& pod_template = part_of(object, {"spec", "template"});
-  const Json& pod_spec = part_of(pod_template, "spec");
-  const Json& labels = part_of(pod_template, {"metadata", "labels"});
-  // A running pod also has what admission added: a mesh's sidecar, a LimitRange's requests.
-  ClusterDeployment deployment{
-      .kubernetes_namespace = namespace_of(object),
-      .name = name_of(object),
-      .replicas = object.at("spec").value("replicas", 1),
-      .containers = containers_of(running_pod ? part_of(*running_pod, "spec") : pod_spec)};
-  for (const Json& hpa : lists.hpas[deployment.kubernetes_namespace]) {
-    const Json& target = part_of(hpa, {"spec", "scaleTargetRef"});
-    if (text_of(target, {"kind"}) == "Deployment" && text_of(target, {"name"}) == deployment.name) {
-      deployment.hpa = hpa_from(hpa);
-    }
+// A request that `apply` has lowered counts as it was before, also in a pod that is still to be
+// replaced.
+Json with_original_requests(const Json& pod_spec, const ChangeRecord& by_apply,
+                            const Fields& original) {
+  ContainerRequests requests = cpu_requests_in(original);
+  std::erase_if(requests, [&](const auto& request) {
+    const std::string field = cpu_request_prefix + request.first;
+    return !by_apply.written.contains(field) &&
+           !(by_apply.replaces && by_apply.replaces->written.contains(field));
+  });
+  return with_cpu_requests(pod_spec, requests);
+}
+
+void read_new_pod(Json pod, SurveyedWorkload& workload) {
+  if (const ClusterDeployment* deployment = workload.now->deployment;
+      !workload.deployment.is_null()) {
+    const Changeable& changeable = deployment->changeable;
+    pod["spec"] = with_original_requests(pod["spec"], changeable.by_apply, changeable.original());
   }
-  for (const Json& budget : lists.budgets[deployment.kubernetes_namespace]) {
-    if (selects(part_of(budget, {"spec", "selector"}), labels)) {
-      deployment.budget = name_of(budget);
-      deployment.min_available = least_available(
-          budget["spec"], deployment.hpa ? deployment.hpa->min_replicas : deployment.replicas);
-    }
+  pod.erase("status");
+  pod["spec"].erase("nodeName");
+  pod["metadata"].erase("deletionTimestamp");
+  workload.pod_spec = pod["spec"];
+  workload.new_pod = pod_from(pod);
+  workload.containers = containers_of(workload.pod_spec);
+  put_main_container_first(pod, workload);
+}
+
+std::string other_scaler_of(const SurveyedWorkload& workload) {
+  if (std::string other = workload.now->other_scaler(); !other.empty()) {
+    return other;
   }
-  for (const Json& service : lists.services[deployment.kubernetes_namespace]) {
+  if (workload.now->is_paused()) {
+    return fmt::format("whoever marked it {}", pause_annotation);
+  }
+  return workload.replicas == 0 ? "whatever has scaled it to zero" : "";
+}
+
+// `newest_pod` is null if it has none, and `deployment` for a Rollout.
+SurveyedWorkload surveyed(const std::string& full_name, const ClusterWorkload& now,
+                          const Json* deployment, const Json* newest_pod) {
+  const std::size_t slash = full_name.find('/');
+  SurveyedWorkload workload{.kubernetes_namespace = full_name.substr(0, slash),
+                            .name = full_name.substr(slash + 1),
+                            .now = &now,
+                            .replicas = now.replicas()};
+  if (now.hpa() && !now.hpa()->changeable.by_apply.is_added &&
+      now.hpa()->changeable.fault.empty()) {
+    workload.hpa = settings_of(*now.hpa());
+  }
+  if (deployment != nullptr) {
+    workload.deployment = *deployment;
+    workload.replicas =
+        std::min(now.deployment->changeable.original()["replicas"].get<int>(), most_replicas);
+    workload.checksums = checksums_of(*deployment, now.hpa());
+  }
+  workload.other_scaler = other_scaler_of(workload);
+  read_new_pod(newest_pod ? *newest_pod : pod_object_of(*deployment), workload);
+  return workload;
+}
+
+void add_services(const Json& services, SurveyedWorkload& workload) {
+  for (const Json& service : services) {
     const Json& selector = part_of(service, {"spec", "selector"});
-    if (!selector.empty() && selects({{"matchLabels", selector}}, labels)) {
-      deployment.services.push_back(name_of(service));
+    if (namespace_of(service) == workload.kubernetes_namespace && !selector.empty() &&
+        has_labels(selector, workload.new_pod.labels)) {
+      workload.services.push_back(name_of(service));
     }
   }
-  for (const Json& node : lists.nodes) {
-    if (may_run_on(pod_spec, node)) {
-      deployment.nodes.insert(name_of(node));
+}
+
+class InventoryTaker {
+ public:
+  explicit InventoryTaker(Kubernetes& kubernetes)
+      : kubernetes_(&kubernetes), inventory_(kubernetes) {}
+
+  Inventory take() && {
+    inventory_.warnings = inventory_.snapshot.faults();
+    inventory_.services = kubernetes_->list("/api/v1/services");
+    inventory_.limit_ranges = list_if_allowed("/api/v1/limitranges");
+    quotas_ = list_if_allowed("/api/v1/resourcequotas");
+    add_routes();
+    add_workloads();
+    return std::move(inventory_);
+  }
+
+ private:
+  Json list_if_allowed(const std::string& path) {
+    auto [items, is_forbidden] = kubernetes_->list_if_allowed(path);
+    if (is_forbidden) {
+      inventory_.warnings.push_back(fmt::format(
+          "{} may not be listed, so its objects are left out; grant `list` on it", path));
+    }
+    return std::move(items);
+  }
+
+  void add_routes() {
+    for (const char* group : {"traefik.io", "traefik.containo.us"}) {
+      for (Json& route : list_if_allowed(fmt::format("/apis/{}/v1alpha1/ingressroutes", group))) {
+        inventory_.ingress_routes.push_back(std::move(route));
+      }
+    }
+    for (const char* kind : {"httproute", "grpcroute"}) {
+      for (Json& route :
+           list_if_allowed(fmt::format("/apis/gateway.networking.k8s.io/v1/{}s", kind))) {
+        route["kind"] = kind;
+        inventory_.gateway_routes.push_back(std::move(route));
+      }
     }
   }
-  read_spreading(pod_spec, labels, deployment);
-  put_main_container_first(pod_template, deployment);
-  return deployment;
-}
 
-template <typename Digest>
-std::vector<Digest> digests_of(const Json& items, Digest (*digest)(const Json&)) {
-  std::vector<Digest> digests;
-  std::ranges::transform(items, std::back_inserter(digests), digest);
-  return digests;
-}
-
-template <typename Digest>
-Views<Digest> views_of(const std::vector<Digest>& digests) {
-  Views<Digest> views(digests.size());
-  std::ranges::transform(digests, views.begin(), [](const Digest& one) { return &one; });
-  return views;
-}
-
-Inventory inventory_from(Kubernetes& kubernetes) {
-  const Json budgets = kubernetes.list("/apis/policy/v1/poddisruptionbudgets");
-  ClusterLists lists{
-      .nodes = kubernetes.list("/api/v1/nodes"),
-      .hpas = by_namespace(kubernetes.list("/apis/autoscaling/v2/horizontalpodautoscalers")),
-      .budgets = by_namespace(budgets),
-      .services = by_namespace(kubernetes.list("/api/v1/services"))};
-  Inventory inventory{.nodes = digests_of(lists.nodes, node_from)};
-  const Json pods = kubernetes.list("/api/v1/pods");
-  std::map<std::pair<std::string, std::string>, const Json*> newest_pods;
-  for (const Json& object : pods) {
-    const ClusterPod pod = pod_from(object);
-    const std::string phase = text_of(object, {"status", "phase"});
-    const auto node = std::ranges::find(inventory.nodes, pod.node, &ClusterNode::name);
-    if (node == inventory.nodes.end() || phase == "Succeeded" || phase == "Failed") {
-      continue;
+  const Json* newest_pod(const ClusterWorkload& workload, const char* owner_kind) const {
+    const ClusterPod* newest = nullptr;
+    for (const ClusterPod* pod : workload.pods) {
+      if (pod->owner_kind == owner_kind && pod->fault.empty() &&
+          (!newest || pod->created > newest->created)) {
+        newest = pod;
+      }
     }
-    const Json*& newest = newest_pods[{pod.kubernetes_namespace, pod.deployment}];
-    const auto created = [](const Json& one) {
-      return text_of(one, {"metadata", "creationTimestamp"});
-    };
-    newest = !newest || created(object) > created(*newest) ? &object : newest;
-    inventory.pods.push_back(pod);
+    return newest ? &inventory_.pod_objects[newest - inventory_.pods.data()] : nullptr;
   }
-  auto reasons = reasons_to_keep_on(
-      views_of(inventory.nodes), views_of(inventory.pods),
-      views_of(digests_of(kubernetes.list("/api/v1/persistentvolumes"), volume_from)),
-      views_of(digests_of(budgets, budget_from)));
-  for (ClusterNode& node : inventory.nodes) {
-    node.reasons_to_keep_on = std::move(reasons[node.name]);
+
+  void add_workloads() {
+    for (const auto& [name, now] : inventory_.snapshot.workloads) {
+      if (const Json* pod = newest_pod(now, "Rollout");
+          pod && !now.pods.front()->template_hash.empty()) {
+        add_workload(name, now, nullptr, pod);
+      } else if (now.deployment && now.deployment->changeable.fault.empty()) {
+        add_workload(name, now, &inventory_.deployment_objects.at(name),
+                     newest_pod(now, deployment_kind));
+      }
+    }
   }
-  for (const Json& object : kubernetes.list("/apis/apps/v1/deployments")) {
-    inventory.deployments.push_back(
-        deployment_from(object, newest_pods[{namespace_of(object), name_of(object)}], lists));
+
+  void add_workload(const std::string& name, const ClusterWorkload& now, const Json* deployment,
+                    const Json* pod) try {
+    SurveyedWorkload workload = surveyed(name, now, deployment, pod);
+    add_services(inventory_.services, workload);
+    workload.quota_room = room_under_quotas(quotas_, workload);
+    read_budgets(inventory_.budgets, workload);
+    if (!workload.containers.empty()) {
+      inventory_.workloads.push_back(std::move(workload));
+    }
+  } catch (const std::exception& error) {
+    inventory_.warnings.push_back(
+        fmt::format("{} {}, and is left alone", name, why_not_understood(error)));
   }
-  std::erase_if(inventory.deployments,
-                [](const ClusterDeployment& one) { return one.containers.empty(); });
-  return inventory;
-}
+
+  Kubernetes* kubernetes_;
+  Inventory inventory_;
+  Json quotas_;
+};
 
 }  // namespace
 
-Inventory take_inventory(Kubernetes& kubernetes) try {
-  return inventory_from(kubernetes);
-} catch (const ValueError& error) {
-  throw InputError(fmt::format("an object of the cluster cannot be used: {}", error.what()));
+Inventory take_inventory(Kubernetes& kubernetes) {
+  return InventoryTaker(kubernetes).take();
 }
 
 }  // namespace edgewise

@@ -62,6 +62,17 @@ const LabelledSeries* series_of_node(const std::vector<LabelledSeries>& all,
 
 }  // namespace
 
+QueryRange probes_of(const Lookback& lookback) {
+  constexpr double probes = 200;
+  const Seconds step_s = std::ceil(lookback.length_s / probes / minute_s) * minute_s;
+  const UnixTime last = std::floor(lookback.end);
+  return {last - step_s * std::max(0.0, std::floor(lookback.length_s / step_s - 1)), last, step_s};
+}
+
+bool has_data(Prometheus& prometheus, const std::string& query, const Lookback& lookback) {
+  return !prometheus.range(query, probes_of(lookback)).empty();
+}
+
 std::vector<UsePoint> fetch_use(Prometheus& prometheus, const UseQueries& queries,
                                 const Lookback& lookback) {
   const ValuesByTime rates = fetch_needed(prometheus, queries.rate, lookback);
@@ -97,6 +108,26 @@ std::optional<double> fetch_mean(Prometheus& prometheus, const std::string& quer
     sum += value;
   }
   return values.empty() ? std::nullopt : std::optional(sum / static_cast<double>(values.size()));
+}
+
+std::optional<double> fetch_quantile(Prometheus& prometheus, const std::string& query,
+                                     const Lookback& lookback, double quantile) {
+  // A series for each pod would otherwise make a reply past the limit.
+  constexpr double most_steps = 2500;
+  const Seconds step_s = use_step_s * std::ceil(lookback.length_s / use_step_s / most_steps);
+  std::vector<double> samples;
+  for (const LabelledSeries& series : prometheus.range(query, range_of(lookback, step_s))) {
+    for (const auto& [time, value] : values_by_time(series)) {
+      samples.push_back(value);
+    }
+  }
+  if (samples.empty()) {
+    return std::nullopt;
+  }
+  const auto at =
+      samples.begin() + std::llround(std::ceil(quantile * static_cast<double>(samples.size() - 1)));
+  std::ranges::nth_element(samples, at);
+  return *at;
 }
 
 void count_measured_use(Prometheus& prometheus, UnixTime now, std::vector<ClusterPod>& pods) {

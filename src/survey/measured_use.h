@@ -21,6 +21,10 @@ struct Lookback {
   Seconds length_s = 0;
 };
 
+// About 200 times across it, the last at its end.
+QueryRange probes_of(const Lookback& lookback);
+bool has_data(Prometheus& prometheus, const std::string& query, const Lookback& lookback);
+
 struct UseQueries {
   std::string rate;
   std::string cores;
@@ -35,6 +39,10 @@ std::vector<UsePoint> fetch_use(Prometheus& prometheus, const UseQueries& querie
 // The mean of a query that gives one series; nothing if it gives none.
 std::optional<double> fetch_mean(Prometheus& prometheus, const std::string& query,
                                  const Lookback& lookback);
+
+// Of all the samples of all of a query's series; nothing if there are none.
+std::optional<double> fetch_quantile(Prometheus& prometheus, const std::string& query,
+                                     const Lookback& lookback, double quantile);
 
 // Raises each pod's requests to what it used in the last hour, where that was more.
 void count_measured_use(Prometheus& prometheus, UnixTime now, std::vector<ClusterPod>& pods);

@@ -5,69 +5,36 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/fit.h"
+
 namespace edgewise {
 namespace {
 
-struct LoadedNode {
-  ClusterNode node;
-  Resources overhead;
+// The most that a site file takes.
+constexpr Millicores most_cpu = 10'000'000;
+constexpr std::int64_t most_pods = 10'000;
 
-  bool stays_on() const { return !node.reasons_to_keep_on.empty(); }
-  Resources room() const { return node.allocatable - overhead; }
-};
+// Disks of one model differ a little, so a group has the least of its nodes'.
+constexpr const char* disk = "ephemeral-storage";
 
-const ClusterDeployment* deployment_of(const ClusterPod& pod, const Inventory& inventory) {
-  const auto found = std::ranges::find_if(inventory.deployments, [&](const ClusterDeployment& one) {
-    return one.name == pod.deployment && one.kubernetes_namespace == pod.kubernetes_namespace;
-  });
-  return found == inventory.deployments.end() ? nullptr : &*found;
+std::set<std::string> topology_keys(const Placement& placement) {
+  std::set<std::string> keys;
+  for (const TenantPlacement& tenant : placement.tenants) {
+    for (const TenantsByDomain& rule : tenant.anti_affinity) {
+      keys.insert(rule.topology_key);
+    }
+    for (const TopologySpread& rule : tenant.topology_spread) {
+      keys.insert(rule.pods.topology_key);
+    }
+  }
+  keys.erase(hostname_key);
+  return keys;
 }
 
-// Only a Deployment's rules are known, so another's pod is not taken to move, nor is one that
-// keeps apart from its fellows.
-void move_to_a_lasting_node(const ClusterPod& pod, const ClusterDeployment* owner, LoadedNode& home,
-                            std::vector<LoadedNode>& nodes) {
-  LoadedNode* roomiest = nullptr;
-  for (LoadedNode& other : nodes) {
-    const bool takes_it =
-        owner != nullptr && !owner->is_one_a_node && owner->nodes.contains(other.node.name);
-    if (takes_it && other.stays_on() && other.room().holds(pod.requests) &&
-        (roomiest == nullptr || other.room().cpu > roomiest->room().cpu)) {
-      roomiest = &other;
-    }
-  }
-  if (roomiest) {
-    home.overhead -= pod.requests;
-    roomiest->overhead += pod.requests;
-  } else {
-    home.node.reasons_to_keep_on.insert(
-        fmt::format("it runs {}/{}", pod.kubernetes_namespace, pod.name));
-  }
-}
-
-void add_overhead(const Inventory& inventory, const std::vector<const ClusterDeployment*>& tenants,
-                  std::vector<LoadedNode>& nodes) {
-  std::vector<std::tuple<const ClusterPod*, const ClusterDeployment*, LoadedNode*>> movable;
-  for (const ClusterPod& pod : inventory.pods) {
-    const ClusterDeployment* owner = deployment_of(pod, inventory);
-    const auto home =
-        std::ranges::find(nodes, pod.node, [](const LoadedNode& one) { return one.node.name; });
-    if (home == nodes.end() || std::ranges::find(tenants, owner) != tenants.end()) {
-      continue;
-    }
-    home->overhead += pod.requests;
-    if (!pod.is_per_node) {
-      movable.emplace_back(&pod, owner, &*home);
-    }
-  }
-  // Those that cannot move go first, since the servers that they keep on may take the others.
-  std::ranges::stable_partition(movable,
-                                [](const auto& one) { return std::get<1>(one) == nullptr; });
-  for (const auto& [pod, owner, home] : movable) {
-    if (!home->stays_on()) {
-      move_to_a_lasting_node(*pod, owner, *home, nodes);
-    }
-  }
+Resources only_what_is_asked_for(Resources resources, const Resources& asked) {
+  std::erase_if(resources.extended,
+                [&](const auto& amount) { return !asked.extended.contains(amount.first); });
+  return resources;
 }
 
 // Servers of one model report slightly different amounts of memory.
@@ -81,8 +48,13 @@ DraftEntry overhead_entry(const NodeGroup& group) {
   const Millicores cpu = std::min(group.overhead.cpu, group.allocatable.cpu - 1);
   const Bytes memory = std::min((group.overhead.memory + mebibyte - 1) / mebibyte * mebibyte,
                                 group.allocatable.memory - mebibyte);
+  auto extended = group.overhead.extended;
+  for (auto& [name, amount] : extended) {
+    amount = std::min(amount, group.allocatable.amount_of(name));
+  }
   return {"overhead",
-          fmt::format("{{cpu: {}, memory: {}}}", format_cpu(cpu), format_memory(memory)),
+          fmt::format("{{cpu: {}, memory: {}{}}}", format_cpu(cpu), format_memory(memory),
+                      extended.empty() ? "" : ", resources: " + yaml_amounts(extended)),
           fmt::format("{} pod{} of no tenant", group.overhead.pods,
                       group.overhead.pods == 1 ? "" : "s")};
 }
@@ -113,45 +85,45 @@ DraftEntry boot_entry() {
 
 }  // namespace
 
-std::vector<NodeGroup> group_nodes(const Inventory& inventory,
-                                   const std::vector<const ClusterDeployment*>& tenants,
-                                   std::vector<std::string>& warnings) {
-  std::vector<LoadedNode> nodes;
-  for (const ClusterNode& node : inventory.nodes) {
-    if (node.is_ready && node.allocatable.cpu > 0) {
-      nodes.push_back({node});
-    } else {
-      warnings.push_back(fmt::format("the node {} is not ready, and is left out", node.name));
-    }
+std::vector<NodeGroup> group_nodes(const Placement& placement,
+                                   const std::vector<NamedWorkload>& tenants) {
+  Resources asked;
+  for (const NamedWorkload& tenant : tenants) {
+    asked += tenant.workload->new_pod.requests;
   }
-  add_overhead(inventory, tenants, nodes);
-
+  const std::set<std::string> keys = topology_keys(placement);
   std::vector<NodeGroup> groups;
-  std::map<std::tuple<Millicores, Bytes, std::int64_t, std::string, std::vector<bool>>, std::size_t>
-      group_of_kind;
-  for (const auto& [node, overhead] : nodes) {
-    const Resources size{node.allocatable.cpu, rounded_memory(node.allocatable.memory),
-                         node.allocatable.pods};
-    std::vector<bool> takes_tenant;
-    takes_tenant.reserve(tenants.size());
-    for (const ClusterDeployment* tenant : tenants) {
-      takes_tenant.push_back(tenant->nodes.contains(node.name));
+  std::map<std::string, std::size_t> group_of_kind;
+  for (const auto& [node, overhead, reasons] : placement.nodes) {
+    NodeGroup own;
+    own.name = fmt::format("{}-{}", reasons.empty() ? "pool" : "always-on", groups.size() + 1);
+    own.allocatable = only_what_is_asked_for(node->allocatable, asked);
+    own.reasons_to_keep_on = reasons;
+    Resources& size = own.allocatable;
+    size.cpu = std::min(size.cpu, most_cpu);
+    size.memory = rounded_memory(size.memory);
+    size.pods = std::min(size.pods, most_pods);
+    for (const std::string& key : keys) {
+      if (node->labels.contains(key)) {
+        own.labels[key] = text_of(node->labels, {key.c_str()});
+      }
     }
+    auto devices = size.extended;
+    devices.erase(disk);
     // A server that stays on has its own reasons and its own overhead, so it is a group alone.
-    const std::string alone = node.reasons_to_keep_on.empty() ? "" : node.name;
-    const auto [kind, is_new] = group_of_kind.try_emplace(
-        {size.cpu, size.memory, size.pods, alone, takes_tenant}, groups.size());
-    if (is_new) {
-      groups.push_back(
-          {.name = fmt::format("{}-{}", alone.empty() ? "pool" : "always-on", groups.size() + 1),
-           .allocatable = size,
-           .reasons_to_keep_on = node.reasons_to_keep_on});
+    Json kind = {size.cpu, size.memory, size.pods,
+                 devices,  own.labels,  reasons.empty() ? "" : node->name};
+    for (const TenantPlacement& tenant : placement.tenants) {
+      kind.push_back(tenant.nodes.contains(node->name));
     }
-    NodeGroup& group = groups[kind->second];
-    group.nodes.push_back(node.name);
-    group.overhead = {std::max(group.overhead.cpu, overhead.cpu),
-                      std::max(group.overhead.memory, overhead.memory),
-                      std::max(group.overhead.pods, overhead.pods)};
+    const auto [place, is_new] = group_of_kind.try_emplace(kind.dump(), groups.size());
+    if (is_new) {
+      groups.push_back(own);
+    }
+    NodeGroup& group = groups[place->second];
+    group.nodes.push_back(node->name);
+    group.allocatable.set(disk, std::min(group.allocatable.amount_of(disk), size.amount_of(disk)));
+    group.overhead = most_of_each(group.overhead, only_what_is_asked_for(overhead, asked));
   }
   return groups;
 }
@@ -182,6 +154,12 @@ std::vector<DraftItem> server_drafts(const std::vector<NodeGroup>& groups,
                        {"max_pods", std::to_string(std::max<std::int64_t>(
                                         1, group.allocatable.pods - group.overhead.pods))},
                        overhead_entry(group)};
+    if (!group.allocatable.extended.empty()) {
+      draft.push_back({"resources", yaml_amounts(group.allocatable.extended)});
+    }
+    if (!group.labels.empty()) {
+      draft.push_back({"labels", yaml_map(group.labels)});
+    }
     draft.push_back(
         sizes_written.insert(size).second
             ? power_entry(points_by_size[size], fmt::format("&{} ", size))

@@ -6,7 +6,7 @@
 
 #include "calibration/regression.h"
 #include "formats/site_draft.h"
-#include "survey/inventory.h"
+#include "survey/placement.h"
 
 namespace edgewise {
 
@@ -16,15 +16,13 @@ struct NodeGroup {
   std::vector<std::string> nodes;
   Resources allocatable;
   Resources overhead;  // of all but the tenants' pods
+  std::map<std::string, std::string> labels;
   std::set<std::string> reasons_to_keep_on;
 };
 
-// Every pod that is no tenant's becomes overhead. One that could move is counted on a server that
-// stays on, where a drain would send it; if none has room, its own server stays on. A node that is
-// not ready is left out, with a warning.
-std::vector<NodeGroup> group_nodes(const Inventory& inventory,
-                                   const std::vector<const ClusterDeployment*>& tenants,
-                                   std::vector<std::string>& warnings);
+// A group has only the labels and the further resources that some tenant's rules or pods name.
+std::vector<NodeGroup> group_nodes(const Placement& placement,
+                                   const std::vector<NamedWorkload>& tenants);
 
 // Groups of one size share their power figures, which `power` may show by node.
 std::vector<DraftItem> server_drafts(const std::vector<NodeGroup>& groups,

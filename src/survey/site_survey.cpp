@@ -5,9 +5,12 @@
 #include <algorithm>
 
 #include "formats/demand_file.h"
+#include "formats/history_fields.h"
 #include "formats/names.h"
 #include "formats/text_table.h"
 #include "model/spelling.h"
+#include "survey/demand_search.h"
+#include "survey/pod_queries.h"
 #include "survey/tenant_drafts.h"
 
 namespace edgewise {
@@ -52,7 +55,7 @@ DemandOrigin file_origin(const std::filesystem::path& file, const SurveyOptions&
 
 template <typename Value>
 const Value* given_for(const std::map<std::string, Value>& given,
-                       const ClusterDeployment& deployment) {
+                       const SurveyedWorkload& deployment) {
   auto found = given.find(deployment.full_name());
   found = found == given.end() ? given.find(deployment.name) : found;
   return found == given.end() ? nullptr : &found->second;
@@ -64,7 +67,7 @@ void check_tenant_names(const char* flag, const std::map<std::string, Value>& gi
   for (const auto& entry : given) {
     const std::string& name = entry.first;
     const auto matches =
-        std::ranges::count_if(inventory.deployments, [&](const ClusterDeployment& one) {
+        std::ranges::count_if(inventory.workloads, [&](const SurveyedWorkload& one) {
           return is_listed_or_any(options.namespaces, one.kubernetes_namespace) &&
                  (one.name == name || one.full_name() == name);
         });
@@ -76,6 +79,48 @@ void check_tenant_names(const char* flag, const std::map<std::string, Value>& gi
   }
 }
 
+// One line, however many there are.
+std::string listed(std::vector<std::string> names) {
+  constexpr std::size_t most_named = 100;
+  if (const std::size_t all = names.size(); all > most_named) {
+    names.resize(most_named);
+    names.push_back(fmt::format("and {} more", all - most_named));
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+// A name that two share gets its namespace, and one that is too long a number.
+void give_names(std::vector<FoundTenant>& tenants) {
+  constexpr std::size_t longest_name = 63;
+  std::set<std::string> taken;
+  for (FoundTenant& tenant : tenants) {
+    const SurveyedWorkload& workload = *tenant.workload;
+    const bool is_shared = std::ranges::count(tenants, workload.name, [](const FoundTenant& other) {
+                             return other.workload->name;
+                           }) > 1;
+    const std::string whole =
+        is_shared ? workload.kubernetes_namespace + '.' + workload.name : workload.name;
+    tenant.name = whole.substr(0, longest_name);
+    for (int number = 2; !taken.insert(tenant.name).second; ++number) {
+      const std::string suffix = fmt::format("_{}", number);
+      tenant.name = whole.substr(0, longest_name - suffix.size()) + suffix;
+    }
+  }
+}
+
+void rank_by_priority_class(std::vector<FoundTenant>& tenants) {
+  std::set<int, std::greater<>> values;
+  for (const FoundTenant& tenant : tenants) {
+    values.insert(tenant.workload->new_pod.priority);
+  }
+  for (FoundTenant& tenant : tenants) {
+    if (values.size() > 1) {
+      tenant.priority = 1 + static_cast<int>(std::distance(
+                                values.begin(), values.find(tenant.workload->new_pod.priority)));
+    }
+  }
+}
+
 class ClusterSurvey {
  public:
   ClusterSurvey(Inventory inventory, const SurveyOptions& options)
@@ -83,8 +128,10 @@ class ClusterSurvey {
         options_(&options),
         lookback_{time_now(), options.history_s},
         draft_(draft_head(options)) {
+    draft_.warnings = inventory_.warnings;
     if (options.prometheus) {
-      prometheus_.emplace(*options.prometheus);
+      search_.emplace(prometheus_.emplace(*options.prometheus), inventory_, options.presets,
+                      lookback_);
     }
   }
 
@@ -92,18 +139,22 @@ class ClusterSurvey {
     check_tenant_names("--query", options_->queries, inventory_, *options_);
     check_tenant_names("--demand", options_->files, inventory_, *options_);
     std::vector<FoundTenant> tenants = find_tenants();
-    std::vector<const ClusterDeployment*> deployments(tenants.size());
-    std::ranges::transform(tenants, deployments.begin(), &FoundTenant::deployment);
+    give_names(tenants);
+    rank_by_priority_class(tenants);
+    name_passing_pods();
     if (prometheus_) {
       count_measured_use(*prometheus_, lookback_.end, inventory_.pods);
     }
-    const std::vector<NodeGroup> groups = group_nodes(inventory_, deployments, draft_.warnings);
-    if (groups.empty()) {
-      throw InputError("the cluster has no ready node; check the kubeconfig's context");
+    std::vector<NamedWorkload> named;
+    named.reserve(tenants.size());
+    for (const FoundTenant& tenant : tenants) {
+      named.push_back({tenant.name, tenant.workload});
     }
+    const Placement placement = place_on_site(inventory_, named, draft_.warnings);
+    const std::vector<NodeGroup> groups = group_nodes(placement, named);
     draft_.servers = server_drafts(groups, measured_power());
     for (FoundTenant& tenant : tenants) {
-      tenant.name = name_among(*tenant.deployment, deployments);
+      tenant.placement = placement.tenants[draft_.tenants.size()];
       measure(tenant);
       draft_.tenants.push_back(tenant_draft(tenant, groups, draft_.warnings));
     }
@@ -111,98 +162,176 @@ class ClusterSurvey {
   }
 
  private:
-  static std::string name_among(const ClusterDeployment& deployment,
-                                const std::vector<const ClusterDeployment*>& all) {
-    constexpr std::size_t longest_name = 63;
-    const bool is_shared = std::ranges::count(all, deployment.name, &ClusterDeployment::name) > 1;
-    const std::string name =
-        is_shared ? fmt::format("{}.{}", deployment.kubernetes_namespace, deployment.name)
-                  : deployment.name;
-    return name.substr(0, longest_name);
+  void warn_of(const std::vector<std::string>& names, std::string_view what) {
+    if (!names.empty()) {
+      draft_.warnings.push_back(fmt::format("{}: {}", what, listed(names)));
+    }
   }
 
   std::vector<FoundTenant> find_tenants() {
+    if (std::ranges::none_of(inventory_.nodes, [](const ClusterNode& node) {
+          return node.is_ready || node.is_switched;
+        })) {
+      throw InputError("the cluster has no ready node; check the kubeconfig's context");
+    }
+    const std::set<const SurveyedWorkload*> homeless = without_any_node(inventory_);
     std::vector<FoundTenant> tenants;
-    for (const ClusterDeployment& deployment : inventory_.deployments) {
-      if (!is_listed_or_any(options_->namespaces, deployment.kubernetes_namespace)) {
-        continue;
+    Views<SurveyedWorkload> with_demand;
+    std::vector<std::string> without_demand;
+    for (const SurveyedWorkload& workload : inventory_.workloads) {
+      auto origin = is_listed_or_any(options_->namespaces, workload.kubernetes_namespace)
+                        ? find_demand(workload)
+                        : std::nullopt;
+      if (origin) {
+        with_demand.push_back(&workload);
       }
-      if (auto origin = find_demand(deployment)) {
-        tenants.push_back({.deployment = &deployment, .origin = std::move(*origin)});
-      } else if (deployment.hpa) {
+      if (homeless.contains(&workload)) {
+        draft_.warnings.push_back(fmt::format(
+            "no ready node would take a pod of {}, so it is left out", workload.full_name()));
+      } else if (origin) {
+        tenants.push_back(
+            {.workload = &workload, .origin = std::move(*origin), .history_s = lookback_.length_s});
+      } else if (workload.hpa) {
         draft_.warnings.push_back(
             fmt::format("no demand was found for {}, so it is overhead at today's size although it "
                         "has an HPA; give it a --query",
-                        deployment.full_name()));
+                        workload.full_name()));
+      } else {
+        without_demand.push_back(workload.full_name());
       }
     }
+    warn_of(without_demand, "no demand was found for these, so they are overhead at today's size");
+    const bool tried_presets = search_ && !options_->queries.contains("*");
+    const std::vector<std::string> series =
+        tried_presets ? search_->series_left_out(with_demand) : std::vector<std::string>();
+    warn_of(series,
+            "these series have requests that belong to no tenant; a --query can give them to one");
     if (tenants.empty()) {
-      throw InputError(fmt::format(
-          "no demand was found for any of the cluster's {} Deployments; give --prometheus with the "
-          "metrics of {}, or --query, or --demand",
-          inventory_.deployments.size(), fmt::join(preset_names(), ", ")));
+      throw InputError(
+          fmt::format("no demand was found for any of the cluster's {} Deployments{}; give "
+                      "--prometheus with the "
+                      "metrics of {}, or --query, or --demand",
+                      inventory_.workloads.size() - homeless.size(),
+                      series.empty() ? "" : ", which match none of " + listed(series),
+                      fmt::join(preset_names(), ", ")));
     }
     return tenants;
   }
 
-  std::optional<DemandOrigin> find_demand(const ClusterDeployment& deployment) {
-    if (const auto* file = given_for(options_->files, deployment)) {
+  void name_passing_pods() {
+    std::vector<std::string> jobs;
+    std::vector<std::string> pending;
+    for (const ClusterPod& pod : inventory_.pods) {
+      if (pod.runs_to_completion || pod.node.empty()) {
+        (pod.runs_to_completion ? jobs : pending).push_back(pod.full_name());
+      }
+    }
+    warn_of(jobs,
+            "these pods run to completion, so no room is set aside for them; a drain waits until "
+            "they have");
+    warn_of(pending, "these pods have no node just now");
+  }
+
+  std::optional<DemandOrigin> find_demand(const SurveyedWorkload& workload) {
+    if (const auto* file = given_for(options_->files, workload)) {
       return file_origin(*file, *options_, draft_.warnings);
     }
     if (!prometheus_) {
       return std::nullopt;
     }
-    if (const auto* query = given_for(options_->queries, deployment)) {
-      if (auto origin = try_query(query_for(*query, deployment), nullptr)) {
+    if (const auto* query = given_for(options_->queries, workload)) {
+      if (auto origin = try_query(query_for(*query, workload))) {
         return origin;
       }
       throw InputError(
           fmt::format("--query: tenant {} has no data from {} to {} for the query {}; check its "
                       "metric and labels",
-                      deployment.full_name(), format_timestamp(lookback_.end - lookback_.length_s),
-                      format_timestamp(lookback_.end), on_one_line(query_for(*query, deployment))));
+                      workload.full_name(), format_timestamp(lookback_.end - lookback_.length_s),
+                      format_timestamp(lookback_.end), on_one_line(query_for(*query, workload))));
     }
-    // The cluster's own services and those that are switched off are tenants only by name.
-    if (deployment.replicas == 0 ||
-        (options_->namespaces.empty() && deployment.kubernetes_namespace == "kube-system")) {
+    // The cluster's own services are tenants only by name.
+    if (options_->namespaces.empty() && workload.kubernetes_namespace == "kube-system") {
       return std::nullopt;
     }
     if (const auto any = options_->queries.find("*"); any != options_->queries.end()) {
-      return try_query(query_for(any->second, deployment), nullptr);
+      return try_query_for_any(any->second, workload);
     }
-    for (const Preset& preset : all_presets()) {
-      const PresetQueries queries(preset, deployment);
-      if (is_listed_or_any(options_->presets, preset.name) && queries.applies()) {
-        if (auto origin = try_query(queries.arrivals(), &preset)) {
-          return origin;
-        }
-      }
-    }
-    return std::nullopt;
+    const auto found = search_->find(workload);
+    return found ? std::optional(preset_origin(*found, workload)) : std::nullopt;
   }
 
-  std::optional<DemandOrigin> try_query(const std::string& query, const Preset* preset) {
-    if (!has_data(*prometheus_, query, lookback_)) {
+  static DemandOrigin query_origin(const std::string& query, std::string how, Seconds history_s) {
+    return {.keys = {{"query", yaml_string(query)},
+                     {"unit", "rate", std::move(how)},
+                     {"history", format_duration(history_s)}},
+            .query = query};
+  }
+
+  std::optional<DemandOrigin> try_query(const std::string& query) {
+    return has_data(*prometheus_, query, lookback_)
+               ? std::optional(query_origin(query, "", lookback_.length_s))
+               : std::nullopt;
+  }
+
+  // A query that goes by the Service alone counts the requests of all the workloads behind it.
+  std::optional<DemandOrigin> try_query_for_any(const std::string& query,
+                                                const SurveyedWorkload& workload) {
+    const bool goes_by_service = query.find("$deployment") == std::string::npos &&
+                                 query.find("$service") != std::string::npos;
+    if (!goes_by_service || workload.services.empty()) {
+      return try_query(query_for(query, workload));
+    }
+    const double share = search_->share_of(workload, workload.services.front());
+    if (share == 0) {
       return std::nullopt;
     }
-    return DemandOrigin{
-        .keys = {{"query", yaml_string(query)},
-                 {"unit", "rate", preset ? fmt::format("as {} counts it", preset->name) : ""},
-                 {"history", format_duration(lookback_.length_s)}},
-        .query = query,
-        .preset = preset};
+    return try_query(share == 1 ? query_for(query, workload)
+                                : fmt::format("{:.6g} * ({})", share, query_for(query, workload)));
+  }
+
+  // The query gives zero for the time before a young workload was there, which is no quiet time.
+  DemandOrigin preset_origin(const DemandSearch::Found& found, const SurveyedWorkload& workload) {
+    Seconds history_s = lookback_.length_s;
+    if (found.since) {
+      const Seconds age_s = hour_s * std::ceil((lookback_.end - *found.since) / hour_s);
+      history_s = std::min(history_s, std::max(age_s, plan_needs.whole_s + hour_s));
+      draft_.warnings.push_back(fmt::format(
+          "{} has run only since about {}, so the history is cut to {}", workload.full_name(),
+          format_timestamp(*found.since), format_duration(history_s)));
+    }
+    DemandOrigin origin = query_origin(
+        found.queries.arrivals(),
+        fmt::format("as {} counts it{}", found.queries.preset().name,
+                    found.queries.is_shared() ? "; its share of what it serves with others" : ""),
+        history_s);
+    origin.preset = found.queries;
+    return origin;
   }
 
   void measure(FoundTenant& tenant) {
-    const ClusterDeployment& deployment = *tenant.deployment;
-    for (const ClusterPod& pod : inventory_.pods) {
-      if (pod.startup_s && pod.deployment == deployment.name &&
-          pod.kubernetes_namespace == deployment.kubernetes_namespace) {
-        tenant.startups_s.push_back(*pod.startup_s);
+    const SurveyedWorkload& workload = *tenant.workload;
+    for (const ClusterPod* pod : workload.now->pods) {
+      if (pod->startup_s) {
+        tenant.startups_s.push_back(*pod->startup_s);
       }
     }
-    if (prometheus_) {
-      tenant.survey = survey_tenant(*prometheus_, deployment, tenant.origin, lookback_);
+    const auto namesake =
+        std::ranges::find_if(inventory_.workloads, [&](const SurveyedWorkload& other) {
+          return other.kubernetes_namespace == workload.kubernetes_namespace &&
+                 have_like_pod_names(workload.name, other.name);
+        });
+    if (namesake != inventory_.workloads.end()) {
+      tenant.survey.why_no_service =
+          fmt::format("its pods' names cannot be told from those of {}", namesake->name);
+    } else if (prometheus_) {
+      tenant.survey = survey_tenant(*prometheus_, workload, tenant.origin, lookback_);
+    }
+    try {
+      tenant.floor =
+          request_floor(inventory_, workload, tenant.placement, tenant.survey.busy_pod_cores);
+    } catch (const std::exception& error) {
+      tenant.floor = {workload.new_pod.requests.cpu,
+                      "its strategy or a LimitRange " + why_not_understood(error)};
     }
   }
 
@@ -224,6 +353,7 @@ class ClusterSurvey {
   Lookback lookback_;
   SiteDraft draft_;
   std::optional<Prometheus> prometheus_;
+  std::optional<DemandSearch> search_;
 };
 
 }  // namespace

@@ -7,33 +7,52 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/service_summary.h"
+#include "survey/rule_drafts.h"
 
 namespace edgewise {
 namespace {
 
 constexpr Seconds assumed_cpu_per_request_s = 0.02;
-constexpr Millicores assumed_cpu_request = 100;
 
-// The sums over a pod's containers. One container without a limit leaves the pod without one.
-PodSize pod_size_of(const ClusterDeployment& deployment) {
-  PodSize pod{.cpu_limit = 0};
-  for (const ClusterContainer& container : deployment.containers) {
-    pod.cpu_request += container.cpu_request.value_or(0);
-    pod.memory += container.memory;
-    pod.cpu_limit = pod.cpu_limit && container.cpu_limit
-                        ? std::optional(*pod.cpu_limit + *container.cpu_limit)
-                        : std::nullopt;
+// The most that a site file takes. No server has more, so a higher limit is none.
+constexpr Millicores highest_cpu_limit = 10'000'000;
+
+// One container without a limit leaves the pod without one, unless it has its own.
+std::optional<Millicores> cpu_limit_of(const SurveyedWorkload& workload) {
+  if (const auto own = amount_of(part_of(workload.pod_spec, {"resources", "limits"}), "cpu", 1e3);
+      own > 0) {
+    return own;
   }
-  return pod;
+  Millicores sum = 0;
+  for (const ClusterContainer& container : workload.containers) {
+    if (!container.cpu_limit) {
+      return std::nullopt;
+    }
+    sum = std::min(sum + *container.cpu_limit, largest_amount);
+  }
+  return sum;
+}
+
+// A site file refuses so few bytes as a slip of the unit.
+Bytes at_least_a_mebibyte(Bytes memory) {
+  return memory == 0 ? 0 : std::max<Bytes>(memory, 1 << 20);
+}
+
+PodSize pod_size_of(const SurveyedWorkload& workload) {
+  const Resources& requests = workload.new_pod.requests;
+  return {.cpu_request = std::min(requests.cpu, highest_cpu_limit),
+          .cpu_limit = cpu_limit_of(workload),
+          .memory = at_least_a_mebibyte(requests.memory),
+          .extended = requests.extended};
 }
 
 class TenantWriter {
  public:
   TenantWriter(const FoundTenant& tenant, std::vector<std::string>& warnings)
       : tenant_(&tenant),
-        deployment_(tenant.deployment),
+        workload_(tenant.workload),
         warnings_(&warnings),
-        pod_(pod_size_of(*deployment_)) {
+        pod_(pod_size_of(*workload_)) {
     choose_container();
     choose_slo();
   }
@@ -47,8 +66,12 @@ class TenantWriter {
         assumed_entry(
             "slo", fmt::format("{{latency: {}, within: 99%, loss: 1%}}", format_duration(slo_s_)),
             "write what you have promised")};
-    add_scaling(draft);
-    add_placement(groups, draft);
+    if (tenant_->priority) {
+      draft.insert(draft.begin() + 1,
+                   {"priority", std::to_string(*tenant_->priority), "by its priority class"});
+    }
+    add_scaling_rules(*tenant_, target_percent(), draft, *warnings_);
+    add_placement_rules(*tenant_, groups, draft);
     add_observed(draft);
     add_queries(draft);
     draft.push_back(kubernetes_names());
@@ -59,39 +82,43 @@ class TenantWriter {
   void warn(std::string_view text) const {
     warnings_->push_back(fmt::format("{}: {}", tenant_->name, text));
   }
-  const ClusterContainer& main() const { return deployment_->containers.front(); }
+  const ClusterContainer& main() const { return workload_->containers.front(); }
 
   // An HPA on the whole pod needs a CPU request on every container; without, it does nothing.
   void choose_container() {
-    names_container_ = deployment_->containers.size() == 1 ||
-                       (deployment_->hpa && !deployment_->hpa->container.empty());
-    for (const ClusterContainer& container : deployment_->containers) {
-      if (&container != &main() && !container.cpu_request) {
+    names_container_ = workload_->hpa && !workload_->hpa->container.empty();
+    const bool has_own_request =
+        part_of(workload_->pod_spec, {"resources", "requests"}).contains("cpu");
+    for (const ClusterContainer& container : workload_->containers) {
+      if (main().cpu_request && !container.cpu_request && !has_own_request &&
+          workload_->other_scaler.empty()) {
         names_container_ = true;
-        warn(fmt::format(
-            "the sidecar {} has no CPU request, so an HPA on the whole pod cannot work; it will "
-            "scale on the container {}, and the sidecar's use is counted in `service`",
-            container.name, main().name));
+        warn(
+            fmt::format("the sidecar {} has no CPU request, so an HPA on the whole pod cannot "
+                        "work; any HPA will "
+                        "scale on the container {}, and the sidecar's use is counted in `service`",
+                        container.name, main().name));
       }
-    }
-    if (!main().cpu_request) {
-      warn(fmt::format("the container {} has no CPU request, which an HPA needs; give it one",
-                       main().name));
-      pod_.cpu_request += assumed_cpu_request;
-      pod_.cpu_limit.reset();
     }
     // Sidecars with no limit do not lift the main container's.
     const double use_share =
         std::clamp(tenant_->survey.main_container_share.value_or(1), 0.01, 1.0);
     if (!pod_.cpu_limit && main().cpu_limit) {
-      pod_.cpu_limit = std::max<Millicores>(
-          pod_.cpu_request, std::llround(static_cast<double>(*main().cpu_limit) / use_share));
+      pod_.cpu_limit = std::llround(
+          static_cast<double>(std::min(*main().cpu_limit, 2 * highest_cpu_limit)) / use_share);
+    }
+    if (pod_.cpu_limit > highest_cpu_limit) {
+      pod_.cpu_limit.reset();
+    } else if (pod_.cpu_limit && tenant_->floor.containers.empty()) {
+      pod_.cpu_limit = std::max(*pod_.cpu_limit, pod_.cpu_request);
+    } else if (pod_.cpu_limit) {
+      pod_.cpu_limit = std::max(*pod_.cpu_limit, std::min(running_request(), pod_.cpu_request));
     }
     const double request_share =
-        static_cast<double>(main().cpu_request.value_or(assumed_cpu_request)) /
-        static_cast<double>(pod_.cpu_request);
+        static_cast<double>(main().cpu_request.value_or(pod_.nominal_cpu())) /
+        static_cast<double>(pod_.nominal_cpu());
     share_percent_ =
-        names_container_ ? std::clamp(std::lround(100 * use_share / request_share), 1L, 100L) : 100;
+        names_container_ ? std::max(std::lround(100 * use_share / request_share), 1L) : 100;
   }
 
   // Room for a request to wait for several others, or what 99% took if that is more. A bucket's
@@ -159,88 +186,59 @@ class TenantWriter {
   }
 
   DraftEntry pod() const {
-    const std::string value = fmt::format(
-        "{{cpu_request: {}, cpu_limit: {}, memory: {}}}", format_cpu(pod_.cpu_request),
-        pod_.cpu_limit ? format_cpu(*pod_.cpu_limit) : "none", format_memory(pod_.memory));
-    return main().cpu_request ? DraftEntry{"pod", value}
-                              : assumed_entry("pod", value, "it has no CPU request");
-  }
-
-  int least_replicas() const { return deployment_->hpa ? deployment_->hpa->min_replicas : 1; }
-
-  int most_replicas_allowed() const {
-    const int most = deployment_->hpa ? deployment_->hpa->max_replicas
-                                      : std::max(Tenant().max_replicas, deployment_->replicas);
-    const int nodes = std::max(static_cast<int>(deployment_->nodes.size()), deployment_->replicas);
-    return std::clamp(deployment_->is_one_a_node ? std::min(most, nodes) : most, least_replicas(),
-                      most_replicas);
-  }
-
-  void add_scaling(DraftItem& draft) const {
-    const auto& hpa = deployment_->hpa;
-    const std::string bounds =
-        fmt::format("{{min: {}, max: {}}}", least_replicas(), most_replicas_allowed());
-    if (!hpa) {
-      draft.push_back(assumed_entry("replicas", bounds, "it has no HPA"));
-      draft.push_back(
-          {"current", fmt::format("{{replicas: {}}}", std::max(1, deployment_->replicas))});
-      return;
+    DraftEntry entry{
+        .key = "pod",
+        .entries = {{"cpu_request", format_cpu(pod_.cpu_request)},
+                    {"min_cpu_request", format_cpu(std::min(tenant_->floor.cpu, pod_.cpu_request)),
+                     tenant_->floor.why},
+                    {"cpu_limit", pod_.cpu_limit ? format_cpu(*pod_.cpu_limit) : "none"},
+                    {"memory", format_memory(pod_.memory)}}};
+    if (!pod_.extended.empty()) {
+      entry.entries.push_back({"resources", yaml_amounts(pod_.extended)});
     }
-    draft.push_back({"replicas", bounds});
-    const bool is_on_the_container = !hpa->container.empty();
-    const auto request = static_cast<double>(
-        is_on_the_container ? main().cpu_request.value_or(assumed_cpu_request) : pod_.cpu_request);
-    const double percent = hpa->cpu_average ? 100 * static_cast<double>(*hpa->cpu_average) / request
-                                            : hpa->cpu_percent.value_or(50);
-    // The replay's HPA sees the whole pod.
-    const long target = std::max(
-        1L, std::lround(is_on_the_container ? percent * 100 / static_cast<double>(share_percent_)
-                                            : percent));
-    const std::string value =
-        fmt::format("{{hpa: {{target: {}%{}{}}}}}", target,
-                    hpa->behavior.empty() ? "" : ", behavior: ", hpa->behavior);
-    if (hpa->has_other_metrics) {
+    return entry;
+  }
+
+  // What an HPA's percentage is of. An init container and the pod's overhead are no part of it.
+  Millicores request_for_hpa() const {
+    if (!workload_->hpa->container.empty()) {
+      return main().cpu_request.value_or(0);
+    }
+    return amount_of(part_of(workload_->pod_spec, {"resources", "requests"}), "cpu", 1e3)
+        .value_or(running_request());
+  }
+
+  Millicores running_request() const {
+    Millicores sum = 0;
+    for (const ClusterContainer& container : workload_->containers) {
+      sum += container.cpu_request.value_or(0);
+    }
+    return sum;
+  }
+
+  // The replay's HPA sees the whole pod's use, over all that the pod reserves.
+  std::optional<long> target_percent() const {
+    const auto& hpa = workload_->hpa;
+    if (!hpa || (!hpa->cpu_average && !hpa->cpu_percent)) {
+      return std::nullopt;
+    }
+    if (!hpa->cpu_average && request_for_hpa() == 0) {
       warn(
-          fmt::format("the HPA {} has metrics other than CPU; they are not replayed, and the "
-                      "manifests would replace them",
+          fmt::format("the HPA {} has a percentage of no CPU request, so it cannot be working; it "
+                      "is taken to hold today's count",
                       hpa->name));
+      return std::nullopt;
     }
-    draft.push_back(hpa->has_other_metrics
-                        ? assumed_entry("current", value, "its other metrics are left out")
-                        : DraftEntry{"current", value});
-  }
-
-  void add_placement(const std::vector<NodeGroup>& groups, DraftItem& draft) const {
-    std::vector<std::string> open;
-    int servers = 0;
-    for (const NodeGroup& group : groups) {
-      if (deployment_->nodes.contains(group.nodes.front())) {
-        open.push_back(group.name);
-        servers += static_cast<int>(group.nodes.size());
-      }
-    }
-    if (open.empty()) {
-      warn("no ready node would take its pods; they are taken to run anywhere");
-    } else if (open.size() < groups.size()) {
-      draft.push_back({"servers", yaml_list(open), "by its selectors and the nodes' taints"});
-    }
-    const int today = deployment_->hpa ? least_replicas() : deployment_->replicas;
-    if (const int spread =
-            std::min(deployment_->is_one_a_node ? today : std::min(today, 2), servers);
-        deployment_->spreads && spread > 1) {
-      draft.push_back(assumed_entry("spread", std::to_string(spread), "its pods keep apart"));
-    }
-    if (deployment_->is_one_a_node) {
-      warn(
-          "its pods may not share a node, which the replay does not know; keep `spread` at the "
-          "replicas that it needs");
-    }
-    if (deployment_->min_available > 0) {
-      draft.push_back(
-          {"min_available",
-           std::to_string(std::min(deployment_->min_available, most_replicas_allowed())),
-           "by the budget " + deployment_->budget});
-    }
+    const double millicores =
+        hpa->cpu_average ? static_cast<double>(*hpa->cpu_average)
+                         : *hpa->cpu_percent * static_cast<double>(request_for_hpa()) / 100;
+    const double use_share =
+        hpa->container.empty()
+            ? 1
+            : std::clamp(tenant_->survey.main_container_share.value_or(1), 0.01, 1.0);
+    return std::lround(
+        std::clamp<double>(100 * millicores / use_share / static_cast<double>(pod_.nominal_cpu()),
+                           1, highest_target_percent));
   }
 
   void add_observed(DraftItem& draft) const {
@@ -265,7 +263,7 @@ class TenantWriter {
     if (!tenant_->origin.preset) {
       return;
     }
-    const PresetQueries queries(*tenant_->origin.preset, *deployment_);
+    const PresetQueries& queries = *tenant_->origin.preset;
     DraftEntry entry{.key = "queries",
                      .comment = "for the live controller",
                      .entries = {{"lost", yaml_string(queries.lost())}}};
@@ -280,25 +278,41 @@ class TenantWriter {
   }
 
   DraftEntry kubernetes_names() const {
-    DraftItem names = {{"namespace", yaml_string(deployment_->kubernetes_namespace)},
-                       {"deployment", yaml_string(deployment_->name)}};
-    if (deployment_->hpa) {
-      names.push_back({"hpa", yaml_string(deployment_->hpa->name)});
+    DraftItem names = {{"namespace", yaml_string(workload_->kubernetes_namespace)},
+                       {"deployment", yaml_string(workload_->name)}};
+    if (workload_->hpa) {
+      names.push_back({"hpa", yaml_string(workload_->hpa->name)});
     }
-    if (!deployment_->budget.empty()) {
-      names.push_back({"budget", yaml_string(deployment_->budget)});
+    if (!workload_->budget.empty()) {
+      names.push_back({"budget", yaml_string(workload_->budget)});
     }
     if (names_container_) {
       names.push_back({"container", yaml_string(main().name)});
     }
-    if (share_percent_ < 100) {
-      names.push_back({"container_share", fmt::format("{}%", share_percent_), "measured"});
+    if (share_percent_ != 100) {
+      names.push_back({"container_share",
+                       fmt::format("{}%", std::min<long>(share_percent_, highest_target_percent)),
+                       "measured"});
+    }
+    if (!tenant_->floor.containers.empty()) {
+      names.push_back({"containers", yaml_amounts(tenant_->floor.containers, format_cpu),
+                       "their CPU requests"});
+    }
+    if (const auto& hpa = workload_->hpa;
+        hpa && (hpa->cpu_metric_place > 0 || !hpa->container.empty())) {
+      names.push_back(
+          {"cpu_metric", fmt::format("{{place: {}, type: {}}}", hpa->cpu_metric_place + 1,
+                                     hpa->container.empty() ? "Resource" : "ContainerResource")});
+    }
+    if (!workload_->checksums.empty()) {
+      names.push_back(
+          {"seen", yaml_map(workload_->checksums), "lets `apply` notice a later change"});
     }
     return {.key = "kubernetes", .entries = names};
   }
 
   const FoundTenant* tenant_;
-  const ClusterDeployment* deployment_;
+  const SurveyedWorkload* workload_;
   std::vector<std::string>* warnings_;
   PodSize pod_;
   bool names_container_ = false;
@@ -311,7 +325,7 @@ class TenantWriter {
 
 DraftItem tenant_draft(const FoundTenant& tenant, const std::vector<NodeGroup>& groups,
                        std::vector<std::string>& warnings) {
-  if (tenant.deployment) {
+  if (tenant.workload) {
     return TenantWriter(tenant, warnings).draft(groups);
   }
   return {{"name", yaml_string(tenant.name)},

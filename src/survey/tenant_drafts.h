@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "survey/request_floor.h"
 #include "survey/server_drafts.h"
 #include "survey/tenant_survey.h"
 
@@ -11,10 +12,14 @@ namespace edgewise {
 // All that was found of one tenant.
 struct FoundTenant {
   std::string name;
-  const ClusterDeployment* deployment = nullptr;  // none if no cluster was read
+  const SurveyedWorkload* workload = nullptr;  // none if no cluster was read
   DemandOrigin origin;
   TenantSurvey survey;
   std::vector<Seconds> startups_s;  // of its running pods
+  TenantPlacement placement;
+  RequestFloor floor;
+  std::optional<int> priority;  // if the tenants' priority classes differ
+  Seconds history_s = 0;
 };
 
 DraftItem tenant_draft(const FoundTenant& tenant, const std::vector<NodeGroup>& groups,

@@ -15,7 +15,7 @@ namespace edgewise {
 struct DemandOrigin {
   DraftItem keys;     // of its `demand`
   std::string query;  // empty for a file
-  const Preset* preset = nullptr;
+  std::optional<PresetQueries> preset;
 };
 
 // The share of the requests that took at most some time.
@@ -30,15 +30,16 @@ struct TenantSurvey {
   std::optional<ServiceEstimate> service;
   std::string why_no_service = "no Prometheus was asked";
   std::optional<double> main_container_share;
+  std::optional<double> busy_pod_cores;  // the 95th percentile of a pod's use
+  std::string replicas_query;  // for a tenant that another tool scales; empty if none has data
+  std::optional<double> most_replicas;  // by that
   // These are of the end of the history, which is what a plan replays.
   std::vector<LatencyBucket> buckets;  // quickest first
   std::optional<Seconds> mean_latency_s;
   std::optional<double> mean_replicas;
 };
 
-bool has_data(Prometheus& prometheus, const std::string& query, const Lookback& lookback);
-
-TenantSurvey survey_tenant(Prometheus& prometheus, const ClusterDeployment& deployment,
+TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workload,
                            const DemandOrigin& origin, const Lookback& lookback);
 
 }  // namespace edgewise

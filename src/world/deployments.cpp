@@ -14,6 +14,9 @@ Deployments::Deployments(const Site& site, std::uint64_t seed, ServerPool& serve
       meters_(&meters),
       recording_(&recording) {
   for (const Tenant& tenant : site.tenants) {
+    if (tenant.drain != Drain::surge) {
+      tenants_without_surge_.push_back(tenants_.size());
+    }
     tenants_.push_back(
         {.startups = {RandomStream::key_of(seed, tenant.name), 0, Purpose::startup}});
   }
@@ -66,8 +69,13 @@ void Deployments::switch_to(Traffic& traffic, Seconds now) {
 
 void Deployments::reconcile(Seconds now, bool warm) {
   for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
-    if (std::exchange(tenants_[tenant].changed, false)) {
+    if (!std::exchange(tenants_[tenant].changed, false)) {
+      continue;
+    }
+    if (site_->tenants[tenant].drain == Drain::surge) {
       reconcile_count(tenant, now);
+    } else {
+      reconcile_without_surge(tenant, now);
     }
   }
   if (std::exchange(room_or_need_changed_, false)) {
@@ -103,6 +111,44 @@ void Deployments::reconcile_count(std::size_t tenant, Seconds now) {
   }
 }
 
+// A pod on a cordoned server is evicted once all the others are ready, and only then replaced.
+void Deployments::reconcile_without_surge(std::size_t tenant, Seconds now) {
+  const Deployment& deployment = tenants_[tenant];
+  const TenantObservation& counts = deployment.counts;
+  while (std::ssize(deployment.pods) > counts.replicas) {
+    stop(first_to_stop(tenant, true), now);
+  }
+  const bool others_are_ready = std::ranges::all_of(deployment.pods, [&](PodSlot slot) {
+    return pods_[slot].phase == Phase::ready || is_leaving(pods_[slot]);
+  });
+  if (others_are_ready && !deployment.pods.empty()) {
+    if (const PodSlot slot = first_to_stop(tenant, true); is_leaving(pods_[slot])) {
+      stop(slot, now);
+    }
+  }
+  while (std::ssize(deployment.pods) < counts.replicas) {
+    create(tenant, now);
+  }
+}
+
+bool Deployments::keeps_its_servers_on(std::size_t tenant) const {
+  const Tenant& settings = site_->tenants[tenant];
+  const int must_stay = std::max(settings.min_available, settings.drain == Drain::evict ? 1 : 0);
+  return settings.drain == Drain::forbidden || tenants_[tenant].counts.ready <= must_stay;
+}
+
+void Deployments::mark_servers_kept_on() {
+  if (tenants_without_surge_.empty()) {
+    return;
+  }
+  for (std::size_t server = 0; server < site_->servers.size(); ++server) {
+    servers_->set_kept_on(
+        server, std::ranges::any_of(tenants_without_surge_, [&](std::size_t tenant) {
+          return servers_->states()[server].pods[tenant] > 0 && keeps_its_servers_on(tenant);
+        }));
+  }
+}
+
 // Pending pods, then starting ones, then the newest on the server with most of the tenant's pods.
 PodSlot Deployments::first_to_stop(std::size_t tenant, bool leaving) const {
   return std::ranges::min(tenants_[tenant].pods, {}, [&](PodSlot slot) {
@@ -130,7 +176,12 @@ void Deployments::place_pending(Seconds now, bool warm) {
     if (tenant == refused_tenant || now < pods_[slot].held_until) {
       continue;
     }
-    if (const auto server = scheduler_.choose(servers_->states(), tenant)) {
+    // `init` keeps on the servers of pods that cannot be evicted, so that is where they begin.
+    const Tenant& settings = site_->tenants[tenant];
+    const bool is_on_a_lasting_server =
+        warm && (settings.drain == Drain::forbidden ||
+                 (settings.drain == Drain::evict && tenants_[tenant].counts.replicas == 1));
+    if (const auto server = scheduler_.choose(servers_->states(), tenant, is_on_a_lasting_server)) {
       place(slot, *server, now, warm);
     } else {
       refused_tenant = tenant;
@@ -187,7 +238,8 @@ void Deployments::make_ready(PodSlot slot, Seconds now) {
   traffic_->open(slot, pod.life.tenant, pod.life.server, now);
   // A pod that is being replaced may have waited for this one.
   Deployment& deployment = tenants_[pod.life.tenant];
-  deployment.changed |= std::ssize(deployment.pods) > deployment.counts.replicas;
+  deployment.changed |= std::ssize(deployment.pods) > deployment.counts.replicas ||
+                        site_->tenants[pod.life.tenant].drain != Drain::surge;
 }
 
 void Deployments::stop(PodSlot slot, Seconds now) {

@@ -43,6 +43,9 @@ class Deployments {
   // Creates, stops and places pods. With `warm`, those that it places are ready at once.
   void reconcile(Seconds now, bool warm = false);
 
+  // Marks the servers that have a pod which may not be evicted just now.
+  void mark_servers_kept_on();
+
   Seconds next_ready() const { return starting_.empty() ? never : std::get<0>(starting_.top()); }
   void end_startups(Seconds now);
   // Removes the stopped pods that have given their last answer by now.
@@ -61,6 +64,8 @@ class Deployments {
 
   bool is_leaving(const Pod& pod) const;
   void reconcile_count(std::size_t tenant, Seconds now);
+  void reconcile_without_surge(std::size_t tenant, Seconds now);
+  bool keeps_its_servers_on(std::size_t tenant) const;
   PodSlot first_to_stop(std::size_t tenant, bool leaving) const;
   void place_pending(Seconds now, bool warm);
 
@@ -85,6 +90,7 @@ class Deployments {
   std::vector<Deployment> tenants_;
   std::priority_queue<Startup, std::vector<Startup>, std::greater<>> starting_;
   std::vector<PodSlot> answering_;  // stopped, but not gone
+  std::vector<std::size_t> tenants_without_surge_;
   std::int64_t created_ = 0;
   bool room_or_need_changed_ = false;
 };

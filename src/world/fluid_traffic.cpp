@@ -13,7 +13,7 @@ FluidTraffic::FluidTraffic(const Site& site, const History& history, const Windo
   for (const Tenant& tenant : site.tenants) {
     flows_.push_back({.fluid = {site, tenant, steady[flows_.size()], seed},
                       .most_cores = to_cores(usable_cpu(site, tenant)),
-                      .weight = to_cores(tenant.pod.cpu_request)});
+                      .weight = to_cores(tenant.pod.nominal_cpu())});
   }
   for (const Server& server : site.servers) {
     hosts_.push_back({.cores = to_cores(server.capacity.cpu), .speed = server.speed});

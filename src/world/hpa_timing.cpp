@@ -21,7 +21,7 @@ int settled_replicas(const Site& site, std::size_t tenant, const Demand& demand,
   double replicas = spec.min_replicas;
   for (const HpaMetric& metric : spec.metrics) {
     if (metric.source == HpaMetric::Source::cpu && metric.kind == HpaMetric::Kind::utilization) {
-      const double cores_each = to_cores(settings.pod.cpu_request * metric.target) / 100 -
+      const double cores_each = to_cores(settings.pod.nominal_cpu() * metric.target) / 100 -
                                 to_cores(settings.service.idle_cpu);
       replicas = cores_each > 0 ? std::max(replicas, std::ceil(cores / cores_each)) : never;
     }

@@ -135,7 +135,7 @@ void LoneWorld::sync_hpa() {
   const HpaReading reading{.now = now_,
                            .replicas = replicas_,
                            .status_replicas = replicas_,
-                           .cpu_request = tenant_->pod.cpu_request,
+                           .cpu_request = tenant_->pod.nominal_cpu(),
                            .pods = pods};
   scale(hpa_.reconcile(*spec_, reading).desired);
 }

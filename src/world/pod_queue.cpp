@@ -9,7 +9,7 @@ PodQueue::PodQueue(const Tenant& tenant, Ledger& ledger, Seconds now)
       slots_(std::min(tenant.service.concurrency, tenant.service.queue)),
       capacity_(tenant.service.queue),
       io_wait_s_(tenant.service.io_wait_s),
-      cpu_request_(tenant.pod.cpu_request),
+      cpu_request_(tenant.pod.nominal_cpu()),
       most_cpu_(tenant.most_cpu_for_requests()),
       clock_(now) {}
 

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/site_fit.h"
+
 namespace edgewise {
 
 ServerPool::ServerPool(const Site& site, const History& history, Recording& recording)
     : site_(&site),
       history_(&history),
       recording_(&recording),
-      states_(site.servers.size(), {.pods = std::vector<int>(site.tenants.size())}),
+      states_(empty_servers(site)),
       machines_(site.servers.size(), {.since = recording.start}) {
   for (std::size_t server = 0; server < states_.size(); ++server) {
     enter_state(server, ServerState::on, recording.start);

@@ -18,6 +18,7 @@ class ServerPool {
   void place(std::size_t server, std::size_t tenant);
   void release(std::size_t server, std::size_t tenant);  // when the pod stops
   void vacate(std::size_t server, Seconds time);         // when it is gone
+  void set_kept_on(std::size_t server, bool is_kept) { states_[server].kept_on = is_kept; }
 
   // An order that the site forbids does nothing: a drain of a server that must stay on, or one
   // that would leave fewer than `min_servers` powered.

@@ -25,6 +25,17 @@ Seconds whole_seconds(Seconds time) {
   return static_cast<Seconds>(static_cast<std::int64_t>(time));
 }
 
+Order current_order(const Tenant& tenant) {
+  if (const auto* fixed = std::get_if<CurrentReplicas>(&tenant.current)) {
+    return Replicas{fixed->replicas};
+  }
+  const auto& hpa = std::get<CurrentHpa>(tenant.current);
+  return HpaSpec{.min_replicas = tenant.min_replicas,
+                 .max_replicas = tenant.max_replicas,
+                 .metrics = {{.target = hpa.target_percent}},
+                 .behavior = hpa.behavior};
+}
+
 }  // namespace
 
 World::World(const Site& site, const History& history, const Window& window,
@@ -39,6 +50,7 @@ World::World(const Site& site, const History& history, const Window& window,
       deployments_(site, options.seed, servers_, *traffic_, meters_, recording_),
       metrics_(site, history, window.warm_up),
       autoscalers_(site.tenants.size()),
+      is_left_alone_(site.tenants.size()),
       now_(window.warm_up),
       first_hpa_sync_(first_hpa_sync(site.metrics, now_)),
       cpu_varies_(!history.hosted_cores.empty() ||
@@ -56,34 +68,69 @@ Observation World::observe_at(Seconds time) {
     observed_[tenant] = deployments_.counts(tenant);
     observed_[tenant].sample = metrics_.sample_of(tenant);
   }
+  deployments_.mark_servers_kept_on();
   return {.tenants = observed_, .servers = servers_.states()};
+}
+
+void World::follow_order(std::size_t tenant, const Advice& advice) {
+  std::optional<Autoscaler>& autoscaler = autoscalers_[tenant];
+  if (const auto* replicas = std::get_if<Replicas>(&advice.order)) {
+    autoscaler.reset();
+    deployments_.scale(tenant, replicas->count, now_);
+  } else if (const auto* spec = std::get_if<HpaSpec>(&advice.order)) {
+    (autoscaler ? *autoscaler : autoscaler.emplace()).spec = *spec;
+    autoscaler->min_replicas = spec->min_replicas;
+    autoscaler->max_replicas = spec->max_replicas;
+  }
+  const int ceiling = advice.ceiling.value_or(most_replicas);
+  if (deployments_.counts(tenant).replicas >= ceiling) {
+    recording_.tenants[tenant][minute_].at_ceiling = true;
+  }
+  if (autoscaler) {
+    HpaSpec& spec = autoscaler->spec;
+    spec.min_replicas = std::min(autoscaler->min_replicas, ceiling);
+    spec.max_replicas = std::min(autoscaler->max_replicas, ceiling);
+    if (now_ == recording_.start) {
+      deployments_.scale(
+          tenant, settled_replicas(*site_, tenant, history_->demand[tenant], spec, now_), now_);
+    }
+  }
+}
+
+// Another tool is played by the counts that it really set, or else by the tenant's `current`.
+void World::leave_alone(std::size_t tenant) {
+  is_left_alone_[tenant] = true;
+  if (history_->replicas.contains(tenant)) {
+    follow_recorded_counts();
+  } else {
+    follow_order(tenant, {.order = current_order(site_->tenants[tenant])});
+  }
+}
+
+// The record has pods that were running, so each is made a start-up earlier. A request for a tenant
+// with no pod would have started one, so none is taken away around a request.
+void World::follow_recorded_counts() {
+  for (const auto& [tenant, recorded] : history_->replicas) {
+    if (!is_left_alone_[tenant]) {
+      continue;
+    }
+    const Seconds ahead_s = site_->tenants[tenant].service.startup_max_s + hpa_sync_period_s;
+    const double count = std::max(recorded.rate(recorded.interval_at(now_)),
+                                  recorded.rate(recorded.interval_at(now_ + ahead_s)));
+    const bool has_requests = history_->demand[tenant].requests_between(now_, now_ + ahead_s) > 0;
+    const double replicas =
+        std::clamp<double>(std::round(count), has_requests ? 1 : 0, most_replicas);
+    deployments_.scale(tenant, static_cast<int>(replicas), now_);
+  }
 }
 
 void World::apply(const Decision& decision) {
   const bool warm = now_ == recording_.start;
   for (std::size_t tenant = 0; tenant < decision.tenants.size(); ++tenant) {
-    const Order& order = decision.tenants[tenant].order;
-    std::optional<Autoscaler>& autoscaler = autoscalers_[tenant];
-    if (const auto* replicas = std::get_if<Replicas>(&order)) {
-      autoscaler.reset();
-      deployments_.scale(tenant, replicas->count, now_);
-    } else if (const auto* spec = std::get_if<HpaSpec>(&order)) {
-      (autoscaler ? *autoscaler : autoscaler.emplace()).spec = *spec;
-      autoscaler->min_replicas = spec->min_replicas;
-      autoscaler->max_replicas = spec->max_replicas;
-    }
-    const int ceiling = decision.tenants[tenant].ceiling.value_or(most_replicas);
-    if (deployments_.counts(tenant).replicas >= ceiling) {
-      recording_.tenants[tenant][minute_].at_ceiling = true;
-    }
-    if (autoscaler) {
-      HpaSpec& spec = autoscaler->spec;
-      spec.min_replicas = std::min(autoscaler->min_replicas, ceiling);
-      spec.max_replicas = std::min(autoscaler->max_replicas, ceiling);
-      if (warm) {
-        deployments_.scale(
-            tenant, settled_replicas(*site_, tenant, history_->demand[tenant], spec, now_), now_);
-      }
+    if (!std::holds_alternative<LeaveAlone>(decision.tenants[tenant].order)) {
+      follow_order(tenant, decision.tenants[tenant]);
+    } else if (!is_left_alone_[tenant]) {
+      leave_alone(tenant);
     }
   }
   for (const ServerOrder& order : decision.power.orders) {
@@ -136,6 +183,7 @@ void World::handle_events() {
     for (std::size_t tenant = 0; tenant < autoscalers_.size(); ++tenant) {
       sync_hpa(tenant);
     }
+    follow_recorded_counts();
   }
   deployments_.reconcile(now_);
 }
@@ -224,7 +272,7 @@ void World::sync_hpa(std::size_t tenant) {
   const HpaReading reading{.now = now_,
                            .replicas = deployments_.counts(tenant).replicas,
                            .status_replicas = static_cast<int>(slots.size()),
-                           .cpu_request = site_->tenants[tenant].pod.cpu_request,
+                           .cpu_request = site_->tenants[tenant].pod.nominal_cpu(),
                            .pods = std::span(hpa_pods_).first(slots.size())};
   deployments_.scale(tenant, autoscaler->hpa.reconcile(autoscaler->spec, reading).desired, now_);
 }

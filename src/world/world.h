@@ -54,6 +54,9 @@ class World : public Plant {
     Hpa hpa;
   };
 
+  void follow_order(std::size_t tenant, const Advice& advice);
+  void leave_alone(std::size_t tenant);
+  void follow_recorded_counts();
   void run_until(Seconds time);
   void handle_events();
   void end_minute();
@@ -73,6 +76,7 @@ class World : public Plant {
   Deployments deployments_;
   MetricsPipeline metrics_;
   std::vector<std::optional<Autoscaler>> autoscalers_;
+  std::vector<bool> is_left_alone_;  // to what scales it today
 
   Seconds now_;
   Seconds first_hpa_sync_;

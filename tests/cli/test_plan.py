@@ -65,28 +65,29 @@ class Plan(ProgramTest):
     def test_the_manifests_hold_the_plans_settings(self):
         planned = json.loads((self.out / "plan.json").read_text())["policy"]["tenants"]
 
-        def documents(name):
-            return list(yaml.safe_load_all((self.out / "manifests" / name).read_text()))
-
-        self.assertEqual(documents("kustomization.yaml")[0]["resources"],
-                         ["hpas.yaml", "shares.yaml"])
-        hpas = {hpa["metadata"]["name"]: hpa["spec"] for hpa in documents("hpas.yaml")}
-        self.assertEqual(list(hpas), list(planned))
-        for tenant, spec in hpas.items():
-            settings = planned[tenant].get("fallback_hpa", planned[tenant]["settings"])
-            request_m = planned[tenant]["cpu_request_m"]
-            self.assertLess(request_m, 500)
-            target_m = int(spec["metrics"][0]["resource"]["target"]["averageValue"].rstrip("m"))
-            self.assertEqual(target_m, settings["target_percent"] * request_m // 100)
-            self.assertEqual(spec["minReplicas"], settings["min_replicas"])
-            self.assertEqual(spec["behavior"], settings["behavior"])
-            patched = [step["value"] for step in documents(f"pods/default.{tenant}.yaml")[0]]
-            self.assertEqual(patched, [f"edgewise.default.{tenant}", f"{request_m}m"])
-
-        first, quota, second, _ = documents("shares.yaml")
-        self.assertGreater(first["value"], second["value"])
-        self.assertEqual(quota["spec"]["scopeSelector"]["matchExpressions"][0]["values"],
-                         [first["metadata"]["name"]])
+        component = yaml.safe_load((self.out / "manifests/kustomization.yaml").read_text())
+        self.assertEqual(component["kind"], "Component")
+        for tenant, own in planned.items():
+            patches = {}
+            for patch in component["patches"]:
+                steps = yaml.safe_load(patch["patch"])
+                if patch["target"]["name"] == tenant and isinstance(steps, list):
+                    patches.update({step["path"]: step["value"] for step in steps})
+            settings = own.get("fallback_hpa", own["settings"])
+            self.assertEqual(patches["/spec/minReplicas"], settings["min_replicas"])
+            self.assertEqual(patches["/spec/behavior"], settings["behavior"])
+            self.assertNotIn("/spec/maxReplicas", patches)
+            target = patches["/spec/metrics/0"]["resource"]["target"]
+            request = patches.get("/spec/template/spec/containers/0/resources/requests/cpu")
+            if own["cpu_request_m"] == 500:
+                self.assertIsNone(request)
+                self.assertEqual(target["averageUtilization"], settings["target_percent"])
+            else:
+                self.assertEqual(request, f"{own['cpu_request_m']}m")
+                target_m = settings["target_percent"] * own["cpu_request_m"] // 100
+                self.assertEqual(target["averageValue"], f"{target_m}m")
+        self.assertLess(min(own["cpu_request_m"] for own in planned.values()), 500)
+        self.assertGreaterEqual(min(own["cpu_request_m"] for own in planned.values()), 50)
 
     def test_the_headroom_is_what_a_replay_with_more_demand_gives(self):
         growth = self.summary["headroom"]["growth"]

@@ -48,7 +48,7 @@ class RealSiteKeys(ProgramTest):
         self.assertAlmostEqual(result["co2_kg"], result["energy_kwh"] * 0.4)
         self.assertIn(f"{result['cost'] * 365:.0f} EUR", run("replay", site).stdout)
 
-    def test_the_manifests_honour_names_placement_and_budgets(self):
+    def test_the_manifests_honour_names_and_write_no_rule(self):
         names = {"hpa": "shop-cpu", "container": "app", "container_share": "50%"}
         site = self.write_site(
             servers=[
@@ -56,26 +56,18 @@ class RealSiteKeys(ProgramTest):
                 {**SERVER, "name": "own", "nodes": ["c"], "dedicated": "shop"},
             ],
             tenants=[
-                tenant("shop", spread=2, min_available=1, kubernetes=names),
+                tenant("shop", min_available=2, kubernetes=names),
                 tenant("mail", min_available=1, kubernetes={"budget": "mail"}),
             ],
         )
         run("plan", site, "--scale", "hpa", "--overcommit", "none", "-o", self.folder)
 
-        def documents(name):
-            return list(yaml.safe_load_all((self.folder / "manifests" / name).read_text()))
-
-        shop, mail = documents("hpas.yaml")
-        self.assertEqual([hpa["metadata"]["name"] for hpa in (shop, mail)], ["shop-cpu", "mail"])
-        metric = shop["spec"]["metrics"][0]["containerResource"]
+        text = (self.folder / "manifests/kustomization.yaml").read_text()
+        component = yaml.safe_load(text)
+        self.assertEqual({patch["target"]["name"] for patch in component["patches"]}, {"shop-cpu"})
+        steps = {step["path"]: step["value"]
+                 for step in yaml.safe_load(component["patches"][0]["patch"])}
+        metric = steps["/spec/metrics/0"]["containerResource"]
         self.assertEqual((metric["container"], metric["target"]["averageUtilization"]), ("app", 25))
-        self.assertGreaterEqual(shop["spec"]["minReplicas"], 2)
-
-        spread = documents("placement/default.shop.yaml")[0]["spec"]["template"]
-        (budget,) = documents("budgets.yaml")
-        self.assertEqual(budget["spec"]["selector"]["matchLabels"], spread["metadata"]["labels"])
-        self.assertEqual(list(spread["spec"]), ["topologySpreadConstraints"])
-        kept_off = documents("placement/default.mail.yaml")[0]["spec"]["template"]["spec"]
-        (required,) = kept_off["affinity"]["nodeAffinity"].values()
-        nodes = [term["matchFields"][0]["values"] for term in required["nodeSelectorTerms"]]
-        self.assertEqual(nodes, [["a"], ["b"]])
+        self.assertEqual(steps["/spec/minReplicas"], 2)
+        self.assertNotRegex(text, "(?i)affinity|spread|priority|budget|quota")

@@ -19,6 +19,13 @@ IDLE_W, PEAK_W = 40, 120
 COUNTERS = {
     "meshed": 'istio_requests_total{reporter="destination",destination_workload="meshed",'
               'destination_workload_namespace="web"}',
+    "ambient": 'istio_requests_total{reporter="waypoint",destination_workload="ambient",'
+               'destination_workload_namespace="web"}',
+    "linked": 'request_total{direction="inbound",namespace="web",deployment="linked"}',
+    "hello-00002-deployment": 'kn_serving_invocation_duration_seconds_count{'
+                              'k8s_namespace_name="web",kn_revision_name="hello-00002"}',
+    "hello-00003-deployment": 'kn_queueproxy_app_duration_seconds_count{namespace="web",'
+                              'pod="hello-00003-deployment-7d9c8b6f5-bcdfg"}',
     "routed": 'traefik_service_requests_total{service="web-routed-80@kubernetes"}',
     "resize": 'gateway_function_invocation_started{function_name="resize.web"}',
     "hello-00001-deployment":

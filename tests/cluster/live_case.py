@@ -2,10 +2,8 @@
 
 import json
 import os
-import pathlib
 import re
 import subprocess
-import sys
 import time
 import urllib.parse
 import urllib.request
@@ -14,7 +12,7 @@ import generated_site
 import servers
 from cluster_case import ClusterCase, eventually
 from control_plane import ApiError, ready_condition
-from power_hook import set_ready
+from power_hook import set_ready, write_hook
 from program import PROGRAM
 
 NODES = ["node-0", "node-1", "node-2"]
@@ -84,12 +82,7 @@ class LiveCase(ClusterCase):
         self.demand = {}
         self.fault = None
         self.prometheus = self.enterContext(servers.gateway(self.answer_query))
-        self.hook = self.folder / "hook"
-        self.hook.write_text(
-            f"#!/bin/sh\nexec {sys.executable} -B {pathlib.Path(__file__).parent}/power_hook.py "
-            f'{self.folder} {self.cluster.root} $PPID "$@"\n')
-        self.hook.chmod(0o755)
-        (self.folder / "hook.log").touch()
+        self.hook = write_hook(self.folder, self.cluster.root)
 
     def tearDown(self):
         for controller in self.controllers:
@@ -103,6 +96,7 @@ class LiveCase(ClusterCase):
         for kind in (HPAS, DEPLOYMENTS, "/apis/apps/v1/namespaces/web/replicasets",
                      "/apis/policy/v1/namespaces/web/poddisruptionbudgets",
                      "/api/v1/namespaces/web/pods", "/api/v1/namespaces/web/configmaps",
+                     "/api/v1/namespaces/web/limitranges", "/api/v1/namespaces/web/resourcequotas",
                      "/apis/coordination.k8s.io/v1/namespaces/web/leases"):
             self.api.call("DELETE", kind)
         for node in NODES:

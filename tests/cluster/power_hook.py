@@ -18,6 +18,14 @@ def set_ready(api, node, ready):
         {"type": "Ready", "status": str(ready), "lastTransitionTime": rfc3339(time.time())}]}})
 
 
+def write_hook(folder, cluster):
+    hook = folder / "hook"
+    hook.write_text(f'#!/bin/sh\nexec {sys.executable} -B {__file__} {folder} {cluster} $PPID "$@"\n')
+    hook.chmod(0o755)
+    (folder / "hook.log").touch()
+    return hook
+
+
 def main(folder, cluster, caller, action, node):
     mode_file = pathlib.Path(folder, "hook.mode")
     mode = mode_file.read_text() if mode_file.exists() else ""

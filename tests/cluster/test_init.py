@@ -1,4 +1,4 @@
-"""`init`, `plan`, the manifests and the tutorial, on a real control plane and Prometheus."""
+"""`init`, `plan` and the tutorial, on a real control plane and Prometheus."""
 
 import json
 import signal
@@ -52,9 +52,10 @@ class Tutorial(GeneratedSite):
             if command.startswith("edgewise run"):
                 self.watch_until_it_decides(command, environment)
             else:
-                subprocess.run(command, shell=True, cwd=self.folder, env=environment, check=True)
+                subprocess.run(command, shell=True, cwd=self.folder, env=environment, check=True,
+                               input="y\n", text=True)
         self.assertEqual(sum(command.startswith("edgewise run") for command in commands), 3)
-        self.assertNotIn("edgewise/original", self.kubectl("get", "hpa,deployments", "-oyaml"))
+        self.assertNotIn("edgewise/", self.kubectl("get", "hpa,deployments", "-oyaml"))
 
 
 class Init(GeneratedSite):
@@ -121,7 +122,7 @@ class Init(GeneratedSite):
         error = run(*self.init, "--query", "dns=absent_total", "-o", self.folder, status=2).stderr
         self.assertIn("web/dns has no data", error)
 
-    def test_plan_needs_only_the_power_typed_in_and_its_manifests_apply(self):
+    def test_plan_needs_only_the_power_typed_in_and_the_server_takes_its_changes(self):
         site = self.folder / "site.yaml"
         site.write_text(self.text.replace("FILL_IN", "40W", 1).replace("FILL_IN", "120W"))
         summary = run_json("plan", site, "--set", "tenants.meshed.min_available=1", "--set",
@@ -130,15 +131,7 @@ class Init(GeneratedSite):
         self.assertLess(results["recommended"]["energy_kwh"], results["current"]["energy_kwh"])
         self.assertTrue(all(figure["agrees"] for figure in summary["observed"]["shop"].values()))
 
-        manifests = self.folder / "manifests"
-        checked = ["--dry-run=server", "-o", "json"]
-        applied = json.loads(self.kubectl("apply", "--validate=strict", "-k", manifests, *checked))
-        by_name = {(item["kind"], item["metadata"]["name"]): item for item in applied["items"]}
-        (metric,) = by_name["HorizontalPodAutoscaler", "shop-cpu"]["spec"]["metrics"]
-        self.assertEqual(metric["containerResource"]["container"], "app")
-        self.assertEqual([name for kind, name in by_name if kind == "PodDisruptionBudget"],
-                         ["meshed"])
-        patch = manifests / "placement/web.shop.yaml"
-        patched = json.loads(self.kubectl("patch", "-f", patch, "--patch-file", patch, *checked))
-        pod = patched["spec"]["template"]["spec"]
-        self.assertEqual((len(pod["containers"]), len(pod["topologySpreadConstraints"])), (2, 1))
+        shown = run_json("apply", self.folder / "plan.json", *self.init[1:3], "--dry-run")
+        (hpa,) = (change for change in shown["changes"] if change["kind"] != "Deployment")
+        self.assertEqual(hpa["name"], "shop-cpu")
+        self.assertEqual(hpa["after"]["cpuMetric"]["containerResource"]["container"], "app")

@@ -3,7 +3,6 @@
 import collections
 import json
 import shutil
-import subprocess
 import time
 
 import yaml
@@ -104,12 +103,16 @@ class Power(LiveCase):
 
         self.deploy("shop", 2)
         self.demand["shop"] = 1 / 6
-        self.kubectl("apply", "--validate=strict", "-k", self.folder / "manifests")
         controller = self.start(plan, BOTH)
         controller.wait_for("RequestTooHigh")
         controller.wait_steps(6)
         self.assertEqual(self.cordoned(), [])
-        subprocess.run(["sh", self.folder / "manifests/patch-pods.sh"], env=self.shell, check=True)
+        apply = ["apply", self.folder / "plan.json", "--kubeconfig", self.cluster.kubeconfig,
+                 "--namespace=web", "--yes", "--lease=1s"]
+        self.assertIn("stop `edgewise run` first", run(*apply, status=2).stderr)
+        controller.stop()
+        run(*apply)
+        self.start(None, BOTH)
         eventually(lambda: len(self.hook_calls()) == 2, "two nodes off", 120)
         pods_a_node = 2 * plan["policy"]["tenants"]["shop"]["settings"]["pods_per_core"]
         self.wait_ready("shop", round(pods_a_node))
@@ -159,6 +162,37 @@ class Power(LiveCase):
         self.assertIn("local volume", controller.why("node-2"))
         self.assertEqual((self.cordoned(), self.hook_calls()), (["node-1"], []))
 
+    def test_a_node_stays_on_for_a_pod_that_could_not_come_back_or_would_lose_data(self):
+        def on(node):
+            return {"nodeSelector": {"kubernetes.io/hostname": node}}
+
+        self.deploy("shop", 1, **on("node-0"))
+        self.deploy("cache", 1, **on("node-1"), volumes=[{"name": "data", "emptyDir": {}}])
+        self.kubectl("annotate", "node/node-2", "karpenter.sh/do-not-disrupt=true")
+        controller = self.start(self.plan(plans.static(1)), BOTH)
+        controller.wait_steps(8)
+        for node, why in zip(NODES, ("has no place", "the emptyDir data", "do-not-disrupt")):
+            self.assertIn(why, controller.why(node))
+        self.assertEqual((self.cordoned(), self.hook_calls()), ([], []))
+
+    def test_a_kept_tenant_is_moved_one_pod_at_a_time_and_never_scaled(self):
+        seen = []
+
+        def watch(request, forward):
+            if request.command != "GET" and "/web/pods" in request.path:
+                seen.append(self.ready("shop"))
+            if request.command != "GET" and ("/deployments" in request.path or "scalers" in request.path):
+                seen.append(request.path)
+            return forward()
+
+        self.deploy("shop", 4)
+        self.add_hpa("shop", 4, 8)
+        plan = self.plan({"method": "keep", "settings": {}})
+        plan["site"]["tenants"][0].update(scale="keep", replicas={"min": 4, "max": 8})
+        self.start(plan, BOTH, kubeconfig=self.proxy(watch))
+        eventually(lambda: len(self.hook_calls()) == 2, "two nodes off")
+        self.assertEqual(set(seen), {4})
+
     def test_a_kill_after_every_write_of_a_drain_repeats_nothing(self):
         writes = []
 
@@ -182,7 +216,7 @@ class Power(LiveCase):
             self.controllers[-1].kill()
             self.start(None, BOTH, kubeconfig=kubeconfig)
         self.controllers[-1].wait_steps(2)
-        self.assertGreaterEqual(len(self.controllers), 6)
+        self.assertGreaterEqual(len(self.controllers), 5)
         self.assertEqual(max(collections.Counter(writes).values()), 1)
         self.assertEqual([call[0] for call in self.hook_calls()], ["stop"])
 

@@ -36,6 +36,14 @@ class Scale(LiveCase):
         subprocess.run(["promtool", "check", "metrics"], input=controller.get("/metrics"),
                        text=True, check=True)
 
+    def test_a_query_that_gives_zero_for_busy_pods_shrinks_nothing(self):
+        self.kubectl("create", "configmap", "standin", "--from-literal=cpu.shop=2")
+        controller = self.start_shop(4, SCALE)
+        controller.wait_steps(5)
+        self.demand["shop"] = 0
+        controller.wait_steps(8)
+        self.assertEqual((self.replicas("shop"), controller.reason("shop")), (4, "no data"))
+
     def test_after_a_restart_nothing_shrinks_for_a_window_but_it_may_grow(self):
         first = self.start_shop(10, SCALE, window_s=8)
         first.wait_steps(5)
@@ -119,7 +127,7 @@ class Scale(LiveCase):
             "name": "memory", "target": {"type": "Utilization", "averageUtilization": 90}}}
         for name in ("shop", "mail"):
             self.deploy(name, 2)
-            self.add_hpa(name, 2, 5, memory)
+            self.add_hpa(name, 2, 9, memory)
         before = self.hpa("mail")
         self.demand["shop"] = 60
         paths = []
@@ -132,14 +140,18 @@ class Scale(LiveCase):
         self.assertEqual([metric["resource"]["target"]["averageUtilization"]
                           for metric in self.hpa("mail")["metrics"]], [90, 40])
         self.assertEqual([path for path in paths if "/deployments/" in path], [])
-        # Once to store the original, and once to change it.
-        self.assertEqual(sum("autoscalers/mail" in path for path in paths), 2)
+        self.assertEqual(sum("autoscalers/mail" in path for path in paths), 1)
+        # The plan allows 12, but the HPA keeps its maximum.
+        self.demand["shop"] = 120
+        self.wait_ready("shop", 9)
+        self.demand["shop"] = 60
+        self.wait_ready("shop", 6)
 
         early = run("restore", "--kubeconfig", kubeconfig, "--namespace=web", "--lease=1s",
                     status=1)
         self.assertIn("stop `edgewise run` first", early.stderr)
         controller.stop()
-        self.assertEqual([self.hpa("shop")[key] for key in ("minReplicas", "maxReplicas")], [6, 12])
+        self.assertEqual([self.hpa("shop")[key] for key in ("minReplicas", "maxReplicas")], [6, 9])
         self.assertEqual(len(self.restore()["restored"]), 2)
         self.assertEqual(self.hpa("mail"), before)
         self.assertEqual(self.restore(), {"restored": [], "left": []})

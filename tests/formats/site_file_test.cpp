@@ -112,7 +112,8 @@ TEST_F(SiteFile, ReadsEveryKey) {
   const Tenant& tenant = site.tenants[0];
   EXPECT_THAT(tenant.service,
               testing::FieldsAre(0.0015, 0, 0.02, 4, 9, 2, 1, 2, Balancer::least_requests, 0, 0));
-  EXPECT_THAT(tenant.pod, testing::FieldsAre(250, std::nullopt, 1'000'000'000));
+  EXPECT_THAT(tenant.pod, testing::FieldsAre(250, std::nullopt, 1'000'000'000, testing::IsEmpty(),
+                                             std::nullopt));
   EXPECT_THAT(tenant.slo, testing::FieldsAre(0.3, testing::DoubleEq(0.999),
                                              testing::DoubleEq(0.0005), std::nullopt));
   EXPECT_EQ(std::tie(tenant.priority, tenant.min_replicas, tenant.max_replicas),

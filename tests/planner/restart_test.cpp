@@ -44,7 +44,7 @@ class Restart : public testing::Test {
           {"dqn", dqn}, {"a2c", a2c}, {"ppo", ppo}};
       policy.scale = {restless_agent(agents.at(name), Reward::cost),
                       restless_agent(agents.at(name), Reward::paper)};
-    } else {
+    } else if (method.fit != nullptr) {
       const TenantTrials alone(site, history, 0, 1);
       policy.scale.assign(2, {name, method.fit(alone, {.fidelity = Fidelity::fast})});
     }

@@ -27,10 +27,12 @@ std::vector<Millicores> requests_in_proportion(const SitePast& past,
   double weight_per_core = 0;
   for (std::size_t tenant = 0; tenant < weights.size(); ++tenant) {
     weight_per_core +=
-        weights[tenant] * past.policy().scale[tenant].settings["pods_per_core"].get<double>();
+        weights[tenant] * past.policy().scale[tenant].settings.value("pods_per_core", 0.0);
   }
-  return requests_for(past,
-                      [&](std::size_t tenant) { return 0.5 * weights[tenant] / weight_per_core; });
+  return requests_for(past, [&](std::size_t tenant) {
+    return follows_servers(past.policy().scale[tenant]) ? 0.5 * weights[tenant] / weight_per_core
+                                                        : mean_pod_use(past, tenant);
+  });
 }
 
 // A crowded server divides its CPU by request. A tenant whose error budget is little CPU time

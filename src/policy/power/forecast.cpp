@@ -16,7 +16,8 @@ namespace {
 
 // The load is the CPU work of the requests or, if that is more, the cores that the pods reserve.
 // A pod counts by whatever it takes most of. Those that follow servers are no load in themselves.
-std::vector<double> cores_reserved_a_pod(const Site& site, bool pods_follow_servers) {
+std::vector<double> cores_reserved_a_pod(const Site& site,
+                                         const std::vector<bool>& follows_servers) {
   Resources all;
   double cores = 0;
   for (const Server& server : site.servers) {
@@ -29,7 +30,7 @@ std::vector<double> cores_reserved_a_pod(const Site& site, bool pods_follow_serv
         std::max({to_cores(tenant.pod.cpu_request) / to_cores(all.cpu),
                   static_cast<double>(tenant.pod.memory) / static_cast<double>(all.memory),
                   1 / static_cast<double>(all.pods)});
-    reserved.push_back(pods_follow_servers ? 0 : share * cores);
+    reserved.push_back(follows_servers[reserved.size()] ? 0 : share * cores);
   }
   return reserved;
 }
@@ -51,7 +52,7 @@ class ForecastNodeScaler : public NodeScaler {
   ForecastNodeScaler(const Site& site, const Json& settings, const Json& state)
       : site_(&site),
         switch_(site, settings, part_of(state, "switch")),
-        reserved_a_pod_(cores_reserved_a_pod(site, switch_.pods_follow_servers())),
+        reserved_a_pod_(cores_reserved_a_pod(site, switch_.follows_servers())),
         to_start_(value_at(settings, "start")),
         to_keep_(value_at(settings, "keep")),
         memory_(value_at(state.is_null() ? settings : state, "memory")),
@@ -105,7 +106,8 @@ class ForecastNodeScaler : public NodeScaler {
 
 Signal load_signal(const SitePast& past) {
   const Site site = with_cpu_requests(past.site(), past.policy());
-  const bool follow = pods_follow_servers(past.policy());
+  std::vector<bool> follow;
+  std::ranges::transform(past.policy().scale, std::back_inserter(follow), follows_servers);
   const std::vector<double> reserved_a_pod = cores_reserved_a_pod(site, follow);
   Signal load{.interval_s = site.metrics.interval_s};
   std::vector<double> reserved;
@@ -120,7 +122,7 @@ Signal load_signal(const SitePast& past) {
       load.sampled[at] += rates.sampled[at] * cpu_s;
       const auto minute =
           static_cast<std::size_t>(load.interval_s * static_cast<double>(at) / minute_s);
-      reserved[at] += follow ? 0 : past.replicas(tenant)[minute] * reserved_a_pod[tenant];
+      reserved[at] += past.replicas(tenant)[minute] * reserved_a_pod[tenant];
     }
     load.local_ends = std::move(rates.local_ends);
   }

@@ -18,12 +18,22 @@ double cost_of_idling(const Server& server, Thrift thrift) {
   return thrift == Thrift::per_core ? per_core / server.speed : watts;
 }
 
+std::vector<bool> followers_in(const Site& site, const Json& settings) {
+  std::vector<bool> follows;
+  follows.reserve(site.tenants.size());
+  for (const Tenant& tenant : site.tenants) {
+    follows.push_back(part_of(settings, "feedback").contains(tenant.name));
+  }
+  return follows;
+}
+
 }  // namespace
 
 NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state)
     : site_(&site),
+      follows_servers_(followers_in(site, settings)),
       room_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers,
-            settings.contains("feedback")),
+            follows_servers_),
       needed_(number_at(settings, "delay_s", 0, 365 * day_s), part_of(state, "needed")),
       order_(site.servers.size()) {
   std::iota(order_.begin(), order_.end(), 0);
@@ -32,11 +42,12 @@ NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state
     idling_costs_.push_back(cost_of_idling(server, thrift));
   }
   for (const Tenant& tenant : site.tenants) {
+    const std::size_t index = speeds_.size();
     most_cores_a_pod_.push_back(to_cores(usable_cpu(site, tenant)));
     speeds_.push_back(dependable_speed(site, tenant));
-    if (settings.contains("feedback")) {
-      budgets_.emplace_back(tenant.slo, value_at(settings["feedback"], tenant.name.c_str()),
-                            part_of(part_of(state, "feedback"), tenant.name.c_str()));
+    if (follows_servers_[index]) {
+      budgets_.try_emplace(index, tenant.slo, value_at(settings["feedback"], tenant.name.c_str()),
+                           part_of(part_of(state, "feedback"), tenant.name.c_str()));
     }
   }
   if (state.contains("exchange_since")) {
@@ -73,11 +84,11 @@ double NodeSwitch::cores_in_use(const Observation& observation) const {
 
 double NodeSwitch::caution(const Observation& observation) {
   double most = budgets_.empty() ? 1 : 0;
-  for (std::size_t tenant = 0; tenant < budgets_.size(); ++tenant) {
+  for (auto& [tenant, budget] : budgets_) {
     if (const TenantSample* sample = observation.tenants[tenant].sample) {
-      budgets_[tenant].spend(*sample);
+      budget.spend(*sample);
     }
-    most = std::max(most, budgets_[tenant].caution());
+    most = std::max(most, budget.caution());
   }
   // A server's misses rise far more steeply with its load than a pod's do.
   return std::sqrt(most);
@@ -129,7 +140,7 @@ std::vector<std::size_t> NodeSwitch::spare_servers(std::span<const ServerObserva
        at != order_.rend() && powered - std::ssize(spare) > site_->min_servers; ++at) {
     const std::string& group = site_->servers[*at].group;
     // If a group's emptiest server is needed, so are its others.
-    if (servers[*at].kept_on || !may_drain(*at) ||
+    if (servers[*at].kept_on || servers[*at].is_needed || !may_drain(*at) ||
         std::ranges::find(groups_needed, group) != groups_needed.end()) {
       continue;
     }
@@ -235,8 +246,8 @@ Json NodeSwitch::state() const {
   for (const Boot& boot : boots_) {
     json["boots"].push_back({{"time", boot.time}, {"server", site_->servers[boot.server].name}});
   }
-  for (std::size_t tenant = 0; tenant < budgets_.size(); ++tenant) {
-    json["feedback"][site_->tenants[tenant].name] = budgets_[tenant].state();
+  for (const auto& [tenant, budget] : budgets_) {
+    json["feedback"][site_->tenants[tenant].name] = budget.state();
   }
   return json;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -22,9 +23,9 @@ inline std::vector<std::string_view> thrift_names() {
 
 // What the node scalers have in common. It starts a server as soon as `headroom_servers` runs
 // short, and drains one that has been spare for `delay_s`; `thrift` says which. A server that is
-// needed, but that thriftier ones could replace, is made spare by starting those. If the settings
-// have `feedback`, the pods follow the servers, and the tenants' debts raise the CPU that is
-// needed.
+// needed, but that thriftier ones could replace, is made spare by starting those. The pods of the
+// tenants that the settings' `feedback` names follow the servers, and their debts raise the CPU
+// that is needed.
 class NodeSwitch {
  public:
   // In cores at speed 1. A server is spare only if `to_keep`, the greater, is met without it.
@@ -35,7 +36,7 @@ class NodeSwitch {
 
   NodeSwitch(const Site& site, const Json& settings, const Json& state);
 
-  bool pods_follow_servers() const { return !budgets_.empty(); }
+  const std::vector<bool>& follows_servers() const { return follows_servers_; }  // by tenant
   // What pods use or their requests ask for. Without a sample, they may be using all that they can.
   double cores_in_use(const Observation& observation) const;
 
@@ -62,7 +63,8 @@ class NodeSwitch {
   std::vector<double> idling_costs_;
   std::vector<double> most_cores_a_pod_;
   std::vector<double> speeds_;  // that each tenant can count on
-  std::vector<ErrorBudget> budgets_;
+  std::vector<bool> follows_servers_;
+  std::map<std::size_t, ErrorBudget> budgets_;  // of those that do
   Room room_;
   RecentPeak needed_;
   std::optional<Seconds> exchange_would_save_since_;

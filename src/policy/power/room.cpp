@@ -1,23 +1,51 @@
 #include "policy/power/room.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace edgewise {
 
-Room::Room(const Site& site, double headroom_servers, bool pods_follow_servers)
+namespace {
+
+// While another server is off, a spread that counts that one allows each only its skew.
+std::int64_t most_on_one_server(const Tenant& tenant) {
+  const auto counts_itself = [&](const TenantsByDomain& pods) {
+    return std::ranges::find(pods.tenants, tenant.name) != pods.tenants.end();
+  };
+  std::int64_t most = std::ranges::any_of(tenant.anti_affinity, counts_itself) ? 1 : largest_amount;
+  for (const TopologySpread& rule : tenant.topology_spread) {
+    if (counts_itself(rule.pods) && rule.pods.topology_key == hostname_key && !rule.honors_taints) {
+      most = std::min<std::int64_t>(most, rule.max_skew);
+    }
+  }
+  return most;
+}
+
+}  // namespace
+
+Room::Room(const Site& site, double headroom_servers, std::vector<bool> follows_servers)
     : site_(&site),
       scheduler_(site),
       headroom_servers_(headroom_servers),
-      pods_follow_servers_(pods_follow_servers) {
+      follows_servers_(std::move(follows_servers)),
+      layout_{.servers = empty_servers(site)},
+      most_to_add_(site.tenants.size()) {
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    Kind own{.pod = site.tenants[tenant].pod.reservation(), .spread = site.tenants[tenant].spread};
+    const Tenant& settings = site.tenants[tenant];
+    Kind own{.pod = settings.pod.reservation(),
+             .spread = settings.spread,
+             .follows_servers = follows_servers_[tenant]};
     for (std::size_t server = 0; server < site.servers.size(); ++server) {
-      own.pods_when_empty.push_back(
-          scheduler_.may_run(tenant, server) ? site.servers[server].capacity.how_many(own.pod) : 0);
+      const std::int64_t pods =
+          std::min(site.servers[server].capacity.how_many(own.pod), most_on_one_server(settings));
+      own.pods_when_empty.push_back(scheduler_.may_run(tenant, server) ? pods : 0);
     }
+    has_rules_between_pods_ |= depends_on_other_pods(tenant);
     auto kind = std::ranges::find_if(kinds_, [&](const Kind& other) {
       return other.pod == own.pod && other.spread == own.spread &&
-             other.pods_when_empty == own.pods_when_empty;
+             other.follows_servers == own.follows_servers &&
+             other.pods_when_empty == own.pods_when_empty && !depends_on_other_pods(tenant) &&
+             !depends_on_other_pods(other.tenants.front());
     });
     if (kind == kinds_.end()) {
       kind = kinds_.insert(kind, std::move(own));
@@ -26,25 +54,38 @@ Room::Room(const Site& site, double headroom_servers, bool pods_follow_servers)
   }
 }
 
+bool Room::depends_on_other_pods(std::size_t tenant) const {
+  return scheduler_.fit().kind(tenant).depends_on_other_pods();
+}
+
 void Room::observe(const Observation& observation) {
-  layout_.servers.resize(observation.servers.size());
+  layout_.unplaced.clear();
+  for (const TenantObservation& seen : observation.tenants) {
+    const std::size_t index = layout_.unplaced.size();
+    const Tenant& tenant = site_->tenants[index];
+    // A new server would bring more pods that follow servers; only a tenant's minimum must run.
+    const int lacking = tenant.fewest_replicas() - seen.ready - seen.starting;
+    layout_.unplaced.push_back(
+        follows_servers_[index] ? std::min(seen.pending, std::max(0, lacking)) : seen.pending);
+    // A spare server is there for the pods of one that fails.
+    most_to_add_[index] = tenant.max_replicas - (site_->spare_servers > 0 ? 0 : seen.replicas);
+  }
   used_.clear();
   for (std::size_t server = 0; server < observation.servers.size(); ++server) {
+    const ServerObservation& seen = observation.servers[server];
     ServerObservation& copy = layout_.servers[server];
-    const bool stays = observation.servers[server].stays_powered();
-    if (stays) {
-      copy = observation.servers[server];
+    if (seen.stays_powered()) {
+      copy = seen;
       used_.push_back(server);
+    } else if (has_rules_between_pods_) {
+      std::ranges::fill(copy.pods, 0);
     }
-    copy.state = stays ? ServerState::on : ServerState::off;
-  }
-  layout_.unplaced.clear();
-  for (const TenantObservation& tenant : observation.tenants) {
-    // A new server would bring more pods that follow servers; only a tenant's minimum must run.
-    const int lacking =
-        site_->tenants[layout_.unplaced.size()].fewest_replicas() - tenant.ready - tenant.starting;
-    layout_.unplaced.push_back(pods_follow_servers_ ? std::min(tenant.pending, std::max(0, lacking))
-                                                    : tenant.pending);
+    copy.state = seen.stays_powered() ? ServerState::on : ServerState::off;
+    // Without a surge, the pods on a cordoned server have no replacements yet.
+    for (std::size_t tenant = 0; seen.cordoned && tenant < seen.pods.size(); ++tenant) {
+      layout_.unplaced[tenant] +=
+          site_->tenants[tenant].drain == Drain::surge ? 0 : seen.pods[tenant];
+    }
   }
   place_pods();
 }
@@ -54,15 +95,26 @@ void Room::need_cores(double cores) {
   lacks_cpu_ = cpu_is_short();
 }
 
-bool Room::would_help(std::size_t server) const {
-  const auto may_run = [&](std::size_t tenant) { return scheduler_.may_run(tenant, server); };
+// If the server, which is not in use, were.
+bool Room::would_take(std::size_t tenant, std::size_t server) {
+  if (!scheduler_.may_run(tenant, server) || !depends_on_other_pods(tenant)) {
+    return scheduler_.may_run(tenant, server);
+  }
+  layout_.servers[server].state = ServerState::on;
+  const bool is_barred = scheduler_.fit().barred_by_other_pods(tenant, layout_.servers)[server];
+  layout_.servers[server].state = ServerState::off;
+  return !is_barred;
+}
+
+bool Room::would_help(std::size_t server) {
+  const auto may_run = [&](std::size_t tenant) { return would_take(tenant, server); };
   return std::ranges::any_of(short_tenants_, may_run) ||
          (lacks_cpu_ && std::ranges::any_of(kinds_, [&](const Kind& kind) {
             return kind.pods_when_empty[server] > 0;
           }));
 }
 
-// The pods still on a cordoned server have replacements elsewhere, so it adds its whole capacity.
+// The pods still on a cordoned server are counted elsewhere, so it adds its whole capacity.
 bool Room::try_with(std::size_t server) {
   if (is_used(server) || !would_help(server)) {
     return false;
@@ -75,7 +127,7 @@ bool Room::try_with(std::size_t server) {
 
 int Room::pods_to_move(std::size_t tenant, std::size_t server) const {
   const int here = layout_.servers[server].pods[tenant];
-  if (!pods_follow_servers_) {
+  if (!follows_servers_[tenant]) {
     return here;
   }
   int lacking = site_->tenants[tenant].fewest_replicas();
@@ -94,7 +146,27 @@ void Room::move_pods_from(std::size_t server) {
   for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
     layout_.unplaced[tenant] += pods_to_move(tenant, server);
   }
+  std::ranges::fill(layout_.servers[server].pods, 0);
   place_pods();
+}
+
+// Since the layout was saved.
+bool Room::has_lost_a_place() const {
+  return !std::ranges::equal(layout_.unplaced, saved_.unplaced, std::less_equal{});
+}
+
+// A surge's pods are placed while those that they replace still count for anti-affinity and spread.
+bool Room::replacements_fit(std::size_t server) {
+  for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
+    layout_.unplaced[tenant] += pods_to_move(tenant, server);
+    if (site_->tenants[tenant].drain != Drain::surge) {
+      layout_.servers[server].pods[tenant] = 0;
+    }
+  }
+  place_pods();
+  const bool fit = !has_lost_a_place();
+  layout_ = saved_;
+  return fit;
 }
 
 void Room::give_up(std::size_t server) {
@@ -108,9 +180,11 @@ bool Room::try_without(std::size_t server) {
   find_shortages();
   if (!would_help(server)) {
     saved_ = layout_;
-    move_pods_from(server);
-    if (!would_help(server)) {
-      return true;
+    if (!has_rules_between_pods_ || replacements_fit(server)) {
+      move_pods_from(server);
+      if (!has_lost_a_place() && !would_help(server)) {
+        return true;
+      }
     }
     std::swap(layout_, saved_);
   }
@@ -127,8 +201,7 @@ void Room::place_pods() {
       if (!server) {
         break;
       }
-      layout_.servers[*server].reserved += site_->tenants[tenant].pod.reservation();
-      ++layout_.servers[*server].pods[tenant];
+      scheduler_.fit().place(tenant, layout_.servers[*server]);
     }
   }
   find_shortages();
@@ -152,14 +225,24 @@ bool Room::lacks_headroom(const Kind& kind) const {
     hosts += kind.pods_when_empty[server] > 0 ? 1 : 0;
     places += kind.pods_when_empty[server];
   }
-  if (hosts < kind.spread || pods_follow_servers_) {
+  if (hosts < kind.spread || kind.follows_servers) {
     return hosts < kind.spread;
   }
-  auto missing = static_cast<std::int64_t>(headroom_servers_ * static_cast<double>(places) / hosts);
+  int most_to_add = 0;
+  for (const std::size_t tenant : kind.tenants) {
+    most_to_add = std::max(most_to_add, most_to_add_[tenant]);
+  }
+  auto missing = static_cast<std::int64_t>(
+      std::min<double>(headroom_servers_ * static_cast<double>(places) / hosts, most_to_add));
+  if (const std::size_t tenant = kind.tenants.front();
+      missing > 0 && depends_on_other_pods(tenant)) {
+    std::vector<ServerObservation> servers = layout_.servers;
+    return scheduler_.fit().fill(tenant, servers, static_cast<int>(missing)) < missing;
+  }
   for (auto server = used_.begin(); server != used_.end() && missing > 0; ++server) {
     if (kind.pods_when_empty[*server] > 0) {
       missing -=
-          (site_->servers[*server].capacity - layout_.servers[*server].reserved).how_many(kind.pod);
+          site_->servers[*server].capacity.how_many(kind.pod, layout_.servers[*server].reserved);
     }
   }
   return missing > 0;

@@ -9,10 +9,11 @@ namespace edgewise {
 // Works out, with the scheduler's own rule, whether a set of servers holds every pod, has the CPU
 // that is needed, and leaves headroom. Headroom is counted in the mean server of that set: 0.5 is
 // half a server of CPU, and room for half a server's worth of any one tenant's pods, whether CPU,
-// memory or the pod limit runs out first. Pods that follow servers need no room but their own.
+// memory or anything else runs out first, but for no more than the tenant may have. Pods that
+// follow servers need no room but their own.
 class Room {
  public:
-  Room(const Site& site, double headroom_servers, bool pods_follow_servers);
+  Room(const Site& site, double headroom_servers, std::vector<bool> follows_servers);
 
   // Starts from the servers that stay powered, booting ones included, with Pending pods placed.
   void observe(const Observation& observation);
@@ -36,11 +37,16 @@ class Room {
   struct Kind {
     Resources pod;
     int spread;
+    bool follows_servers;
     std::vector<std::int64_t> pods_when_empty;  // on each server
     std::vector<std::size_t> tenants;
   };
 
-  bool would_help(std::size_t server) const;
+  bool depends_on_other_pods(std::size_t tenant) const;
+  bool would_take(std::size_t tenant, std::size_t server);
+  bool would_help(std::size_t server);
+  bool replacements_fit(std::size_t server);
+  bool has_lost_a_place() const;
   int pods_to_move(std::size_t tenant, std::size_t server) const;
   void switch_off(std::size_t server);
   void move_pods_from(std::size_t server);
@@ -52,12 +58,14 @@ class Room {
   const Site* site_;
   Scheduler scheduler_;
   double headroom_servers_;
-  bool pods_follow_servers_;
+  std::vector<bool> follows_servers_;  // for each tenant
+  bool has_rules_between_pods_ = false;
   std::vector<Kind> kinds_;
 
   Layout layout_;
   Layout saved_;
   std::vector<std::size_t> used_;
+  std::vector<int> most_to_add_;  // pods of each tenant
   double needed_cores_ = 0;
   bool lacks_cpu_ = false;
   std::vector<std::size_t> short_tenants_;

@@ -28,11 +28,14 @@ double boot_kwh(const Site& site) {
   return joules / static_cast<double>(site.servers.size()) / joules_per_kwh;
 }
 
-Json feedback_for_all(const SitePast& past) {
+// For each tenant whose pods follow the servers.
+Json feedback_of_followers(const SitePast& past) {
   Json feedback = Json::object();
   for (std::size_t tenant = 0; tenant < past.site().tenants.size(); ++tenant) {
-    feedback[past.site().tenants[tenant].name] =
-        ErrorBudget::fit(past.site(), past.history(), tenant);
+    if (follows_servers(past.policy().scale[tenant])) {
+      feedback[past.site().tenants[tenant].name] =
+          ErrorBudget::fit(past.site(), past.history(), tenant);
+    }
   }
   return feedback;
 }
@@ -48,7 +51,7 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
                      {"thrift", thrift_names()[setting.shape.back()]}};
     settings.update(knobs.settings(setting.shape));
     if (has_feedback) {
-      settings["feedback"] = feedback_for_all(past);
+      settings["feedback"] = feedback_of_followers(past);
     }
     return settings;
   };
@@ -58,8 +61,10 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
     return past.fast_trial(policy);
   };
   SiteTrial unswitched = trial_with({all_on});
-  for (TenantTrial& tenant : unswitched.tenants) {
-    tenant.margins = has_feedback ? feedback_margins : tenant.margins;
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    if (follows_servers(past.policy().scale[tenant])) {
+      unswitched.tenants[tenant].margins = feedback_margins;
+    }
   }
 
   const double wear_kwh = boot_kwh(site);
@@ -97,7 +102,7 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
 Choice plain_reactive_choice(const SitePast& past) {
   Choice choice{"reactive", {{"headroom_servers", 0.5}, {"thrift", "per-core"}, {"delay_s", 900}}};
   if (pods_follow_servers(past.policy())) {
-    choice.settings["feedback"] = feedback_for_all(past);
+    choice.settings["feedback"] = feedback_of_followers(past);
   }
   return choice;
 }

@@ -56,7 +56,7 @@ void add_paper_hpas(const Tenant& tenant, AgentDesign& design) {
   }
   design.first_hpa = 2;
   const double peak_cores = design.peak_rate * tenant.service.cpu_per_request_s;
-  design.peak_pods = std::max(1.0, peak_cores / (to_cores(tenant.pod.cpu_request) / 2));
+  design.peak_pods = std::max(1.0, peak_cores / (to_cores(tenant.pod.nominal_cpu()) / 2));
 }
 
 // Eight targets around the load that just keeps the SLO, and then up to eight minimums. With a
@@ -70,7 +70,7 @@ void add_cost_hpas(const TenantPast& past, const ScalingGoal& goal, AgentDesign&
                                         tenant.min_replicas, tenant.max_replicas);
 
   const double saturated_percent =
-      100 * pod_rate * tenant.service.cpu_per_request_s / to_cores(tenant.pod.cpu_request);
+      100 * pod_rate * tenant.service.cpu_per_request_s / to_cores(tenant.pod.nominal_cpu());
   // An overloaded pod must read clearly above the target, or the HPA's tolerance hides it.
   const double noticed_percent = 0.85 * saturated_percent;
   const double highest = std::min(

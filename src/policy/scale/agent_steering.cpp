@@ -46,7 +46,7 @@ std::optional<Seconds> AgentMinute::mean_latency_s(const Tenant& tenant) const {
 }
 
 double AgentMinute::cpu_share(const Tenant& tenant) const {
-  return sampled_pod_s > 0 ? cpu_s / sampled_pod_s / to_cores(tenant.pod.cpu_request) : 0;
+  return sampled_pod_s > 0 ? cpu_s / sampled_pod_s / to_cores(tenant.pod.nominal_cpu()) : 0;
 }
 
 Steering::Steering(const Tenant& tenant, const AgentDesign& design, const Json& saved)

@@ -52,6 +52,9 @@ std::unique_ptr<Scaler> start_hpa(const Tenant& tenant, const Json& settings, co
 }
 
 Json hpa_with_request(const Tenant& before, const Json& settings, Millicores request) {
+  if (request == before.pod.cpu_request) {
+    return settings;
+  }
   Json rescaled = settings;
   const Millicores target = settings["target_percent"].get<Millicores>() * before.pod.cpu_request;
   rescaled["target_percent"] = std::clamp<Millicores>(target / request, 1, highest_target_percent);

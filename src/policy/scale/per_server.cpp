@@ -116,7 +116,10 @@ std::vector<Json> fit_per_server(const SitePast& past) {
   const double step = 1 / (room.server_cores * steps_a_pod);
 
   std::vector<double> densities(tenants.size());
-  std::vector<double> spent(tenants.size(), never);
+  std::vector<double> spent;
+  for (const Choice& choice : past.policy().scale) {
+    spent.push_back(follows_servers(choice) ? never : 0);
+  }
   std::array left{fullest * room.pods, fullest * room.memory, 1 + 1e-9, most_idle_burn};
   while (!spent.empty() && std::ranges::max(spent) > negligible_spending) {
     const std::size_t worst = std::ranges::max_element(spent) - spent.begin();

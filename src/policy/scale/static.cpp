@@ -74,7 +74,8 @@ ScalingMethod static_scaling() {
                 return HpaSpec{.min_replicas = replicas, .max_replicas = replicas};
               },
           .with_request = same_with_any_request,
-          .needs_controller = false};
+          .needs_controller = false,
+          .holds_a_count = true};
 }
 
 }  // namespace edgewise

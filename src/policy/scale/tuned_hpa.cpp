@@ -40,8 +40,9 @@ std::vector<int> targets_to_try(const TenantPast& past, bool within_request, dou
       to_cores(tenant.service.idle_cpu) +
       std::min(saturated_cores * safe_load,
                std::min(saturated_cores, dependable_cores(past)) * highest_noticed_load);
-  const double highest = std::clamp<double>(100 * cores / to_cores(tenant.pod.cpu_request), 1,
-                                            within_request ? 100 : highest_target_percent);
+  const double highest = std::clamp<double>(
+      100 * cores / to_cores(tenant.pod.nominal_cpu()), 1,
+      within_request && tenant.pod.cpu_request > 0 ? 100 : highest_target_percent);
   std::vector<int> targets{static_cast<int>(highest)};
   while (targets.back() > std::max(1.0, highest / 10)) {
     targets.push_back(static_cast<int>(targets.back() * 0.98));

@@ -66,6 +66,9 @@ void Allotment::step(const Observation& observation, std::span<Advice> advice, S
   }
   divide(observation, wishes_, limits_);
   for (std::size_t tenant = 0; tenant < advice.size(); ++tenant) {
+    if (std::holds_alternative<LeaveAlone>(advice[tenant].order)) {
+      continue;
+    }
     const int most = pods_in(limits_[tenant], tenant);
     if (const auto* asked = std::get_if<Replicas>(&advice[tenant].order);
         asked != nullptr && asked->count > most) {

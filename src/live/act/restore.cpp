@@ -1,0 +1,260 @@
+#include "live/act/restore.h"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "formats/json_text.h"
+#include "live/act/released_manifests.h"
+#include "live/power_mark.h"
+#include "live/state_store.h"
+
+namespace edgewise {
+namespace {
+
+// Each gives why it is left as it is, or nothing.
+
+std::optional<std::string> fault_in(const Writer::Result& result) {
+  return result.ok() ? std::nullopt : std::optional(result.message);
+}
+
+// Kubernetes keeps pods off a node until it is Ready, so it is uncordoned at once.
+std::optional<std::string> restore_node(Kubernetes& kubernetes, Writer& writer,
+                                        const ClusterNode& node, const LiveOptions& options) {
+  const auto mark = power_mark_of(node);
+  if (!mark) {
+    return fmt::format("its annotation {} cannot be read", power_annotation);
+  }
+  if (node.is_paused) {
+    return "it is paused";
+  }
+  const bool may_be_off =
+      mark->is_down() || (mark->stage != PowerMark::Stage::on && !node.is_ready);
+  if (may_be_off && options.power_hook.empty() && !node.is_ready) {
+    return "it is off; give --power-hook, or switch it on and run this again";
+  }
+  if (may_be_off && !options.power_hook.empty()) {
+    if (auto failure = call_power_hook(options, "start", node.name)) {
+      return failure;
+    }
+  }
+  // Its version has changed if it came on.
+  const Json fresh = parse_json(kubernetes.get("/api/v1/nodes/" + node.name));
+  return fault_in(write_power_mark(writer, node_from(fresh), {}));
+}
+
+// What came with the manifests is Git's to take back.
+Overlay overlay_from_git(const ClusterWorkload& workload) {
+  Overlay overlay = present_overlay(workload);
+  if (!workload.deployment->changeable.by_apply.is_in_git) {
+    overlay.requests = Fields::object();
+  }
+  if (!workload.hpa() || !workload.hpa()->changeable.by_apply.is_in_git) {
+    overlay = {.requests = overlay.requests};
+  }
+  return overlay;
+}
+
+class Restorer {
+ public:
+  Restorer(const ClusterAccess& access, const LiveOptions& options, const ProgressLine& progress)
+      : kubernetes_(access), options_(&options), progress_(&progress) {
+    // A fault in the credentials shows here, and not as a wait for the Lease.
+    kubernetes_.get("/api/v1/nodes?limit=1");
+    if (!writer_.emplace(access, options).lease().wait_until_held()) {
+      throw std::runtime_error(fmt::format(
+          "the Lease {}/{} is not free ({}); stop `edgewise run` first, or it would undo this",
+          options.home, lease_name, writer_->lease().why_not_held()));
+    }
+  }
+
+  Restoration restore() && {
+    const ClusterCopy cluster(kubernetes_);
+    restore_nodes(cluster);
+    StepRunner runner(kubernetes_, *writer_, options_->rollout_timeout_s, *progress_);
+    for (const auto& [name, workload] : cluster.snapshot.workloads) {
+      if (workload.deployment) {
+        restore_workload(workload, runner);
+      }
+    }
+    for (const ClusterHpa& hpa : cluster.hpas) {
+      const auto target = cluster.snapshot.workloads.find(hpa.target);
+      if (target == cluster.snapshot.workloads.end() || !target->second.deployment ||
+          target->second.hpa() != &hpa) {
+        restore_lone_hpa(hpa, runner);
+      }
+    }
+    forget_copied_records();
+    remove_released_manifests(kubernetes_, *writer_, cluster, restoration_);
+    writer_->begin_step();
+    if (const Writer::Result result = delete_state(*writer_, options_->home);
+        !result.ok() && result.status != 404) {
+      restoration_.warnings.push_back("the controller's saved state stays: " + result.message);
+    }
+    writer_->lease().delete_when_done();
+    return std::move(restoration_);
+  }
+
+ private:
+  bool book(const std::string& what, const std::optional<std::string>& fault) {
+    (fault ? restoration_.left : restoration_.restored)
+        .push_back(fault ? what + ": " + *fault : what);
+    writer_->begin_step();
+    return !fault;
+  }
+
+  void restore_nodes(const ClusterCopy& cluster) {
+    for (const ClusterNode& node : cluster.nodes) {
+      if (node.power_mark.empty()) {
+        continue;
+      }
+      if (book("Node " + node.name, restore_node(kubernetes_, *writer_, node, *options_))) {
+        starting_.push_back(node.name);
+      } else if (node.is_switched) {
+        off_.push_back(node.name);
+      }
+      if (const auto mark = power_mark_of(node);
+          mark && mark->is_down() && node.is_ready &&
+          cluster.snapshot.time - mark->since < options_->shutdown_timeout_s) {
+        restoration_.warnings.push_back(fmt::format(
+            "{} was told to stop moments ago and is still Ready; check that it stays on",
+            node.name));
+      }
+    }
+  }
+
+  // Larger pods need the room that they had before.
+  bool await_servers() {
+    const auto deadline =
+        std::chrono::steady_clock::now() + std::chrono::duration<double>(options_->boot_timeout_s);
+    const auto is_ready = [&](const std::string& node) {
+      return node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + node))).is_ready;
+    };
+    std::erase_if(starting_, is_ready);
+    if (off_.empty() && !starting_.empty()) {
+      (*progress_)(fmt::format("Waiting for {} to be Ready", fmt::join(starting_, ", ")));
+    }
+    while (off_.empty() && !starting_.empty() && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+      std::erase_if(starting_, is_ready);
+    }
+    std::ranges::move(std::exchange(starting_, {}), std::back_inserter(off_));
+    return off_.empty();
+  }
+
+  // Tells whether it may be touched.
+  bool name_what_stays(const Changeable& object) {
+    if (!object.fault.empty()) {
+      if (!object.records.empty()) {
+        book(object.title(), "it " + object.fault);
+      }
+      return false;
+    }
+    if (object.by_apply.is_in_git) {
+      book(
+          object.title(),
+          "its changes came with the plan's manifests; take that component out of your repository");
+    }
+    std::set<std::string> fields;
+    std::ranges::copy(object.by_run.changed_since(object.fields),
+                      std::inserter(fields, fields.end()));
+    std::ranges::copy(object.by_apply.changed_since(object.without_run()),
+                      std::inserter(fields, fields.end()));
+    if (!fields.empty()) {
+      restoration_.kept.push_back(
+          fmt::format("{}: {}{}", object.title(), fmt::join(fields, ", "),
+                      object.by_apply.is_added ? ", and so the whole HPA" : ""));
+    }
+    return true;
+  }
+
+  void run_steps(const std::vector<Step>& steps, StepRunner& runner) {
+    for (const Step& step : steps) {
+      if (step.awaits_rollout) {
+        (*progress_)("Restoring " + step.object.title());
+      }
+      const auto fault = runner.carry_out(step);
+      // An HPA's percentage must wait for its pods' requests.
+      if ((fault || !step.keeps_run_record) &&
+          !book(step.object.title() +
+                    (step.action == Step::Action::remove && !fault ? ", by deleting it" : ""),
+                fault)) {
+        return;
+      }
+    }
+  }
+
+  void restore_workload(const ClusterWorkload& workload, StepRunner& runner) {
+    const bool may_touch_hpa = !workload.hpa() || name_what_stays(workload.hpa()->changeable);
+    if (!name_what_stays(workload.deployment->changeable) || !may_touch_hpa) {
+      if (!workload.deployment->changeable.records.empty() || !workload.scaler().records.empty()) {
+        book(workload.deployment->changeable.title(),
+             "it or its HPA cannot be understood, so both are left alone");
+      }
+      return;
+    }
+    std::vector<Step> steps = steps_to(overlay_from_git(workload), workload, Pass::restore);
+    if (std::ranges::any_of(steps, &Step::raises_a_request) && !await_servers()) {
+      book(workload.deployment->changeable.title(),
+           fmt::format("its CPU requests stay low while {} is not on; run this again once it is",
+                       fmt::join(off_, ", ")));
+      steps = steps_to(present_overlay(workload), workload, Pass::restore);
+    }
+    run_steps(steps, runner);
+  }
+
+  void restore_lone_hpa(const ClusterHpa& hpa, StepRunner& runner) {
+    if (!name_what_stays(hpa.changeable) || hpa.changeable.by_apply.is_in_git) {
+      return;
+    }
+    if (const auto step = step_to_restore(hpa)) {
+      run_steps({*step}, runner);
+    }
+  }
+
+  // Kubernetes copies a Deployment's annotations to its ReplicaSets, and a rollback copies them
+  // back.
+  void forget_copied_records() {
+    const Json gone = {{applied_annotation, nullptr}, {original_annotation, nullptr}};
+    std::set<std::string> still_recorded;
+    for (const Json& deployment : kubernetes_.list(collection_path(deployment_kind, ""))) {
+      if (!changeable_from(deployment, deployment_kind).records.empty()) {
+        still_recorded.insert(full_name_of(deployment));
+      }
+    }
+    for (const Json& set : kubernetes_.list_if_allowed("/apis/apps/v1/replicasets").items) {
+      const bool has_a_copy = !annotation_of(set, applied_annotation).empty() ||
+                              !annotation_of(set, original_annotation).empty();
+      if (!has_a_copy || still_recorded.contains(namespace_of(set) + '/' +
+                                                 text_of(controller_of(set), {"name"}))) {
+        continue;
+      }
+      writer_->begin_step();
+      const Writer::Result result =
+          writer_->merge(fmt::format("/apis/apps/v1/namespaces/{}/replicasets/{}",
+                                     namespace_of(set), name_of(set)),
+                         {{"metadata", {{"annotations", gone}}}});
+      if (!result.ok() && result.status != 404) {
+        restoration_.warnings.push_back(fmt::format("ReplicaSet {} keeps a copy of a record: {}",
+                                                    full_name_of(set), result.message));
+      }
+    }
+  }
+
+  Kubernetes kubernetes_;
+  const LiveOptions* options_;
+  const ProgressLine* progress_;
+  std::optional<Writer> writer_;
+  Restoration restoration_;
+  std::vector<std::string> starting_;  // nodes that may not be Ready yet
+  std::vector<std::string> off_;       // and those that will not be
+};
+
+}  // namespace
+
+Restoration restore_cluster(const ClusterAccess& access, const LiveOptions& options,
+                            const ProgressLine& progress) {
+  return Restorer(access, options, progress).restore();
+}
+
+}  // namespace edgewise

@@ -1,0 +1,25 @@
+// `keep`: another tool scales the tenant, and is left to it.
+#include "policy/scale/hpa.h"
+
+namespace edgewise {
+namespace {
+
+class KeepScaler : public Scaler {
+ public:
+  Advice step(const TenantObservation& /*observation*/, Seconds /*now*/) override {
+    return {LeaveAlone{}, "another tool scales it"};
+  }
+  Json state() const override { return Json::object(); }
+};
+
+}  // namespace
+
+ScalingMethod kept_scaling() {
+  return {.name = keep_scaling,
+          .start = [](const Tenant& /*tenant*/, const Json& /*settings*/, const Json& /*state*/)
+              -> std::unique_ptr<Scaler> { return std::make_unique<KeepScaler>(); },
+          .with_request = same_with_any_request,
+          .needs_controller = false};
+}
+
+}  // namespace edgewise

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace edgewise {
+
+// A regular expression for the names of a Deployment's or a Rollout's pods, past ones included.
+std::string pod_name_pattern(std::string_view workload);
+// Whether the pods of the two have names that cannot be told apart.
+bool have_like_pod_names(std::string_view workload, std::string_view other);
+
+// PromQL for cAdvisor's series of those pods. `container` may be empty.
+std::string cpu_query(std::string_view kubernetes_namespace, std::string_view workload,
+                      std::string_view container = "");
+std::string cpu_by_pod_query(std::string_view kubernetes_namespace, std::string_view workload);
+std::string pods_query(std::string_view kubernetes_namespace, std::string_view workload);
+
+}  // namespace edgewise
