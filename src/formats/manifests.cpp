@@ -124,9 +124,13 @@ class Component {
     Json patch = merge_patch(
         "apps/v1", "Deployment", tenant.deployment,
         record_between(cpu_request_fields(tenant.containers), cpu_request_fields(*lowered)));
-    for (const auto& [name, cpu] : *lowered) {
-      patch["spec"]["template"]["spec"]["containers"].push_back(
-          {{"name", name}, {"resources", {{"requests", {{"cpu", format_cpu(cpu)}}}}}});
+    // Kustomize puts the containers in the patch's order, and the first is kubectl's default.
+    for (const std::string& name : tenant.container_names) {
+      Json container = {{"name", name}};
+      if (lowered->contains(name)) {
+        container["resources"]["requests"]["cpu"] = format_cpu(lowered->at(name));
+      }
+      patch["spec"]["template"]["spec"]["containers"].push_back(container);
     }
     add_patch(selector, patch);
   }

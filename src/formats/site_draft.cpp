@@ -107,11 +107,10 @@ std::string yaml_map(const std::map<std::string, std::string>& texts) {
   return fmt::format("{{{}}}", fmt::join(entries, ", "));
 }
 
-std::string yaml_amounts(const std::map<std::string, std::int64_t>& amounts,
-                         std::string (*format)(std::int64_t)) {
+std::string yaml_amounts(const std::map<std::string, std::int64_t>& amounts) {
   std::map<std::string, std::string> texts;
   for (const auto& [name, amount] : amounts) {
-    texts[name] = format(amount);
+    texts[name] = format_memory(amount);
   }
   return yaml_map(texts);
 }

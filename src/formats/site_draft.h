@@ -27,8 +27,7 @@ DraftEntry entry_to_fill_in(std::string key, std::string value, std::string_view
 std::string yaml_string(std::string_view text);
 std::string yaml_list(const std::vector<std::string>& texts);
 std::string yaml_map(const std::map<std::string, std::string>& texts);
-std::string yaml_amounts(const std::map<std::string, std::int64_t>& amounts,
-                         std::string (*format)(std::int64_t) = format_memory);
+std::string yaml_amounts(const std::map<std::string, std::int64_t>& amounts);
 
 // How a site file in `folder` names a file that was given on the command line.
 std::string path_seen_from(const std::filesystem::path& folder, const std::filesystem::path& file);

@@ -135,14 +135,15 @@ void read_current(const Field& field, Tenant& tenant) {
 
 void read_containers(const Field& field, Tenant& tenant) {
   Millicores all = 0;
-  for (const std::string& name : field.keys()) {
-    const auto request = field[name].read(
-        [&](std::string_view text) {
-          parse_deployment(name);
-          return parse_cpu(text);
-        },
-        "1m", "10000");
-    all += tenant.containers[name] = request.value_or(1);
+  tenant.container_names = field.keys();
+  for (const std::string& name : tenant.container_names) {
+    const auto parse = [&](std::string_view text) {
+      parse_deployment(name);
+      return parse_cpu(text);
+    };
+    if (const Millicores request = field[name].read(parse, "0", "10000").value_or(0); request > 0) {
+      all += tenant.containers[name] = request;
+    }
   }
   if (all > tenant.pod.cpu_request) {
     field.reject(fmt::format(
@@ -261,8 +262,8 @@ void add_optional_keys(const Tenant& tenant, Json& json) {
   add_text("/kubernetes/container", tenant.container);
   add(tenant.container_share != 1, "/kubernetes/container_share",
       format_percent(tenant.container_share));
-  for (const auto& [name, request] : tenant.containers) {
-    json["kubernetes"]["containers"][name] = format_cpu(request);
+  for (const std::string& name : tenant.container_names) {
+    json["kubernetes"]["containers"][name] = format_cpu(tenant.containers.contains(name) ? tenant.containers.at(name) : 0);
   }
   add(tenant.cpu_metric_place > 1, "/kubernetes/cpu_metric/place", tenant.cpu_metric_place);
   add(tenant.cpu_metric_is_of_a_container, "/kubernetes/cpu_metric/type", "ContainerResource");

@@ -277,6 +277,16 @@ class TenantWriter {
     draft.push_back(entry);
   }
 
+  std::string template_containers() const {
+    const ContainerRequests& requests = tenant_->floor.containers;
+    std::vector<std::string> entries;
+    for (const Json& container : part_of(workload_->deployment, {"spec", "template", "spec", "containers"})) {
+      const std::string name = text_of(container, {"name"});
+      entries.push_back(fmt::format("{}: {}", yaml_string(name), format_cpu(requests.contains(name) ? requests.at(name) : 0)));
+    }
+    return fmt::format("{{{}}}", fmt::join(entries, ", "));
+  }
+
   DraftEntry kubernetes_names() const {
     DraftItem names = {{"namespace", yaml_string(workload_->kubernetes_namespace)},
                        {"deployment", yaml_string(workload_->name)}};
@@ -295,8 +305,7 @@ class TenantWriter {
                        "measured"});
     }
     if (!tenant_->floor.containers.empty()) {
-      names.push_back({"containers", yaml_amounts(tenant_->floor.containers, format_cpu),
-                       "their CPU requests"});
+      names.push_back({"containers", template_containers(), "their CPU requests"});
     }
     if (const auto& hpa = workload_->hpa;
         hpa && (hpa->cpu_metric_place > 0 || !hpa->container.empty())) {

@@ -231,13 +231,13 @@ class Restore(ApplyCase):
         controller = self.start(None, "--apply=scale")
         self.wait_ready("shop", 4)
         controller.stop()
-        self.api.patch(f"{HPAS}/shop", {"spec": {"maxReplicas": 20}})
+        self.api.patch(f"{HPAS}/shop", {"spec": {"minReplicas": 3, "maxReplicas": 20}})
         self.kubectl("set", "resources", "deployment/mail", "--requests=cpu=350m")
         self.assertEqual(self.restore()["kept"], [
-            "Deployment web/mail: cpu/app", "HorizontalPodAutoscaler web/shop: maxReplicas"])
+            "Deployment web/mail: cpu/app", "HorizontalPodAutoscaler web/shop: minReplicas"])
         self.assertEqual([self.request(name) for name in NAMES], ["350m", "500m"])
         self.assertEqual([[self.hpa(name)[key] for key in ("minReplicas", "maxReplicas")]
-                          for name in NAMES], [[2, 12], [2, 20]])
+                          for name in NAMES], [[2, 12], [3, 20]])
         self.assertNotIn("edgewise/", self.kubectl("get", "deployments,replicasets,hpa", "-oyaml"))
 
     def test_no_request_is_raised_until_every_server_is_on(self):

@@ -20,7 +20,7 @@ class RoundTrip(ClusterCase):
             "--horizontal-pod-autoscaler-downscale-stabilization=2s"])
         role = "node-role.kubernetes.io/control-plane"
         self.kubectl("label", "node/node-0", f"{role}=")
-        self.kubectl("taint", "node/node-0", f"{role}:NoSchedule")
+        self.kubectl("taint", "node", "node-0", f"{role}:NoSchedule")
         self.kubectl("label", *(f"node/node-{number}" for number in range(2, NODES)), "tier=general")
         gpu = {mixed_site.GPU: "1"}
         self.api.patch("/api/v1/nodes/node-1/status",

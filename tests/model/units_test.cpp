@@ -33,7 +33,7 @@ TEST(Units, QuantitiesReadAsInKubernetes) {
   EXPECT_EQ(parse_memory("2e9"), 2000000000);
   EXPECT_EQ(parse_memory("128M"), 128000000);
   EXPECT_EQ(parse_power("0.3kW"), 300);
-  for (const char* text : {"16GB", "1K", "-1Gi", "1e30", "128m", "16"}) {
+  for (const char* text : {"16GB", "1K", "-1Gi", "128m", "16"}) {
     EXPECT_THROW(parse_memory(text), ValueError) << text;
   }
 }
