@@ -192,7 +192,7 @@ Policy Contender::with_requests_that_pay(const Policy& lowered) const {
     return context_.trials->run(policy, Fidelity::fast);
   };
   Policy policy = lowered;
-  policy.cpu_requests = requests_that_pay(site(), lowered.cpu_requests, trial_with);
+  policy.cpu_requests = requests_that_pay(site(), lowered, trial_with);
   policy.overcommit = policy.cpu_requests == today.cpu_requests ? as_requested : lowered.overcommit;
   return policy;
 }

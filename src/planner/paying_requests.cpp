@@ -24,12 +24,12 @@ class Raiser {
   // Those that are lowered, the least first.
   std::vector<std::size_t> lowered_tenants() const {
     const auto lowered_by = [&](std::size_t tenant) {
-      return static_cast<double>(site_->tenants[tenant].pod.cpu_request - requests_[tenant]) *
+      return static_cast<double>(today(tenant) - requests_[tenant]) *
              trial_.tenants[tenant].pod_hours;
     };
     std::vector<std::size_t> tenants;
     for (std::size_t tenant = 0; tenant < requests_.size(); ++tenant) {
-      if (requests_[tenant] < site_->tenants[tenant].pod.cpu_request) {
+      if (requests_[tenant] < today(tenant)) {
         tenants.push_back(tenant);
       }
     }
@@ -42,22 +42,39 @@ class Raiser {
     for (const Millicores divisor : divisors) {
       std::vector<Millicores> raised = requests_;
       for (const std::size_t tenant : tenants) {
-        raised[tenant] = std::max(raised[tenant], site_->tenants[tenant].pod.cpu_request / divisor);
+        raised[tenant] = std::max(raised[tenant], today(tenant) / divisor);
       }
-      if (raised == requests_) {
-        return;
-      }
-      SiteTrial trial = (*trial_with_)(raised);
-      if (risk_of(trial, *site_) <= risk_of(trial_, *site_) &&
-          trial_.energy_kwh > (1 - least_saving) * trial.energy_kwh) {
-        requests_ = std::move(raised);
-        trial_ = std::move(trial);
+      if (take_if_free(std::move(raised))) {
         return;
       }
     }
   }
 
+  void double_together(std::span<const std::size_t> tenants) {
+    std::vector<Millicores> raised = requests_;
+    for (const std::size_t tenant : tenants) {
+      raised[tenant] = std::min(2 * raised[tenant], today(tenant));
+    }
+    take_if_free(std::move(raised));
+  }
+
  private:
+  Millicores today(std::size_t tenant) const { return site_->tenants[tenant].pod.cpu_request; }
+
+  bool take_if_free(std::vector<Millicores> raised) {
+    if (raised == requests_) {
+      return true;
+    }
+    SiteTrial trial = (*trial_with_)(raised);
+    if (risk_of(trial, *site_) > risk_of(trial_, *site_) ||
+        trial_.energy_kwh <= (1 - least_saving) * trial.energy_kwh) {
+      return false;
+    }
+    requests_ = std::move(raised);
+    trial_ = std::move(trial);
+    return true;
+  }
+
   const Site* site_;
   const RequestsTrial* trial_with_;
   std::vector<Millicores> requests_;
@@ -66,11 +83,20 @@ class Raiser {
 
 }  // namespace
 
-std::vector<Millicores> requests_that_pay(const Site& site, std::vector<Millicores> lowered,
+std::vector<Millicores> requests_that_pay(const Site& site, const Policy& lowered,
                                           const RequestsTrial& trial_with) {
-  Raiser raiser(site, std::move(lowered), trial_with);
-  raiser.raise(raiser.lowered_tenants(), {1, 2, 4});
-  const std::vector<std::size_t> tenants = raiser.lowered_tenants();
+  Raiser raiser(site, lowered.cpu_requests, trial_with);
+  const auto still_lowered = [&](bool following) {
+    std::vector<std::size_t> tenants = raiser.lowered_tenants();
+    std::erase_if(tenants, [&](std::size_t tenant) {
+      return follows_servers(lowered.scale[tenant]) != following;
+    });
+    return tenants;
+  };
+  raiser.raise(raiser.lowered_tenants(), {1});
+  raiser.double_together(still_lowered(true));
+  raiser.raise(still_lowered(false), {1, 2, 4});
+  const std::vector<std::size_t> tenants = still_lowered(false);
   const std::size_t batch = (tenants.size() + most_batches - 1) / most_batches;
   for (std::size_t first = 0; first < tenants.size(); first += batch) {
     raiser.raise(std::span(tenants).subspan(first, std::min(batch, tenants.size() - first)),

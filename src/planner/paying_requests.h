@@ -9,9 +9,11 @@ namespace edgewise {
 
 using RequestsTrial = std::function<SiteTrial(const std::vector<Millicores>& cpu_requests)>;
 
-// Raises `lowered` back toward the site's own CPU requests, wherever the lower ones save less than
-// 1% of the energy and hold no SLO better. The number of trials does not grow with the site.
-std::vector<Millicores> requests_that_pay(const Site& site, std::vector<Millicores> lowered,
+// Raises the policy's requests back toward the site's own CPU requests, wherever the lower ones
+// save less than 1% of the energy and hold no SLO better. The number of trials does not grow with
+// the site. The requests of tenants whose pods follow the servers are weights, and keep their
+// proportions.
+std::vector<Millicores> requests_that_pay(const Site& site, const Policy& lowered,
                                           const RequestsTrial& trial_with);
 
 }  // namespace edgewise

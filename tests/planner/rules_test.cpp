@@ -119,9 +119,20 @@ SiteTrial trial_with_requests(const std::vector<Millicores>& requests) {
           .energy_kwh = 10 + (requests[0] > 500 ? 1 : 0) + (requests[1] > 500 ? 1e-3 : 0)};
 }
 
+Policy lowered_under(const char* scaler) {
+  return {.scale = {{scaler}, {scaler}}, .cpu_requests = {100, 100}};
+}
+
+TEST(PayingRequests, KeepTheirProportionsWhereTheyAreWeights) {
+  const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
+  EXPECT_THAT(requests_that_pay(site, lowered_under("per-server"), trial_with_requests),
+              ElementsAre(200, 200));
+}
+
 TEST(PayingRequests, AreLoweredOnlyAsFarAsSavesOnePercent) {
   const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
-  EXPECT_THAT(requests_that_pay(site, {100, 100}, trial_with_requests), ElementsAre(500, 1000));
+  EXPECT_THAT(requests_that_pay(site, lowered_under("hpa"), trial_with_requests),
+              ElementsAre(500, 1000));
 }
 
 TEST(PayingRequests, StayLowWhereThatHoldsAnSlo) {
@@ -131,7 +142,7 @@ TEST(PayingRequests, StayLowWhereThatHoldsAnSlo) {
     trial.tenants[0].spent = requests[1] > 250 ? 2 : 0;
     return trial;
   };
-  EXPECT_THAT(requests_that_pay(site, {100, 100}, crowded), ElementsAre(500, 250));
+  EXPECT_THAT(requests_that_pay(site, lowered_under("hpa"), crowded), ElementsAre(500, 250));
 }
 
 }  // namespace

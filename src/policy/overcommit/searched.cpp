@@ -1,5 +1,5 @@
 // `searched`: requests at and below the pods' mean use, or for pods that follow servers, small ones
-// in two proportions. The search judges each set by its replay.
+// in three proportions. The search judges each set by its replay.
 #include <algorithm>
 #include <cmath>
 
@@ -21,17 +21,30 @@ double mean_pod_use(const SitePast& past, std::size_t tenant) {
   return cores / std::max(1.0, pods);
 }
 
-// Requests in these proportions, which together take about half of each server.
+// Requests in these proportions, which together take about half of each server, or as much more as
+// keeps each above its floor. Cutting them off at the floors would change the proportions.
 std::vector<Millicores> requests_in_proportion(const SitePast& past,
                                                const std::vector<double>& weights) {
+  const auto follows = [&](std::size_t tenant) {
+    return follows_servers(past.policy().scale[tenant]);
+  };
   double weight_per_core = 0;
+  double cores_per_weight = 0;
   for (std::size_t tenant = 0; tenant < weights.size(); ++tenant) {
+    const Tenant& settings = past.site().tenants[tenant];
+    if (!follows(tenant)) {
+      continue;
+    }
     weight_per_core +=
-        weights[tenant] * past.policy().scale[tenant].settings.value("pods_per_core", 0.0);
+        weights[tenant] * past.policy().scale[tenant].settings["pods_per_core"].get<double>();
+    if (settings.least_cpu_request() < settings.pod.cpu_request) {
+      cores_per_weight =
+          std::max(cores_per_weight, to_cores(settings.least_cpu_request()) / weights[tenant]);
+    }
   }
+  cores_per_weight = std::max(cores_per_weight, 0.5 / weight_per_core);
   return requests_for(past, [&](std::size_t tenant) {
-    return follows_servers(past.policy().scale[tenant]) ? 0.5 * weights[tenant] / weight_per_core
-                                                        : mean_pod_use(past, tenant);
+    return follows(tenant) ? weights[tenant] * cores_per_weight : mean_pod_use(past, tenant);
   });
 }
 
@@ -56,8 +69,15 @@ std::vector<double> weights_by_budget(const SitePast& past) {
 
 RequestSets fit_searched(const SitePast& past) {
   if (pods_follow_servers(past.policy())) {
-    return {requests_in_proportion(past, std::vector(past.site().tenants.size(), 1.0)),
-            requests_in_proportion(past, weights_by_budget(past))};
+    // Above a floor, unequal weights take room from pods, so milder ones are tried too.
+    RequestSets options;
+    for (const double power : {0.0, 0.5, 1.0}) {
+      std::vector<double> weights = weights_by_budget(past);
+      std::ranges::transform(weights, weights.begin(),
+                             [&](double weight) { return std::pow(weight, power); });
+      options.push_back(requests_in_proportion(past, weights));
+    }
+    return options;
   }
   RequestSets options;
   for (const double share : {1.0, 0.5}) {
