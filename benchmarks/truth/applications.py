@@ -36,7 +36,8 @@ def try_application(manifest: pathlib.Path, nodes: int, folder: pathlib.Path) ->
         cluster.down()
     results = outcome.summary["results"]
     print_row(manifest.stem, len(results["recommended"]["tenants"]), len(outcome.changes),
-              f"{results['current']['energy_kwh']:.1f}", f"{results['recommended']['energy_kwh']:.1f}",
+              f"{results['current']['energy_kwh']:.1f}",
+              f"{results['recommended']['energy_kwh']:.1f}",
               outcome.predicted_off, len(outcome.off), len(outcome.differences))
     if outcome.differences:
         print(json.dumps(outcome.differences, indent=1))

@@ -20,7 +20,8 @@ def cpu_metric(percent=60):
 def hpa(name, least, most, *metrics, **metadata):
     return {"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler",
             "metadata": {"name": name, **metadata},
-            "spec": {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": name},
+            "spec": {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment",
+                                        "name": name},
                      "minReplicas": least, "maxReplicas": most,
                      "metrics": list(metrics or [cpu_metric()])}}
 

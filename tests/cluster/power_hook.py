@@ -20,7 +20,8 @@ def set_ready(api, node, ready):
 
 def write_hook(folder, cluster):
     hook = folder / "hook"
-    hook.write_text(f'#!/bin/sh\nexec {sys.executable} -B {__file__} {folder} {cluster} $PPID "$@"\n')
+    command = f"{sys.executable} -B {__file__} {folder} {cluster}"
+    hook.write_text(f'#!/bin/sh\nexec {command} $PPID "$@"\n')
     hook.chmod(0o755)
     (folder / "hook.log").touch()
     return hook

@@ -32,7 +32,8 @@ class Generator(random.Random):
                   "generation": str(self.randint(1, 4))}
         if self.chance(0.85):
             labels[ZONE_KEY] = self.choice(ZONES)
-        size = {"cpu": self.choice(["2", "3500m", "4"]), "memory": self.choice(["4Gi", "6G", "2Pi"]),
+        size = {"cpu": self.choice(["2", "3500m", "4"]),
+                "memory": self.choice(["4Gi", "6G", "2Pi"]),
                 "pods": self.choice(["3", "110", "110"]), "ephemeral-storage": "10Gi"}
         if self.chance(0.4):
             size[GPU] = str(self.randint(1, 2))

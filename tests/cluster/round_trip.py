@@ -143,8 +143,8 @@ def go_round(folder, cluster, api, prometheus, while_running=lambda: None):
     changes = run_json("apply", plan, *access, "--yes")["changes"]
     predicted_off = off_at_the_end(folder / "out")
     plan.write_text(json.dumps(quickened(json.loads(plan.read_text()))))
-    with open(folder / "run.log", "w") as log, subprocess.Popen(
-            [PROGRAM, "run", plan, *access, "--apply=scale,power", *hook], stdout=log) as controller:
+    command = [PROGRAM, "run", plan, *access, "--apply=scale,power", *hook]
+    with open(folder / "run.log", "w") as log, subprocess.Popen(command, stdout=log) as controller:
         try:
             while_running()
             eventually(lambda: len(nodes_off(api)) >= predicted_off, "the servers off", 300)

@@ -177,7 +177,8 @@ class Apply(ApplyCase):
         (self.folder / "demand.csv").write_text("timestamp,requests\n" + "".join(
             f"{1709510400 + 60 * minute},{count}\n"
             for minute, count in enumerate(small_site.light_demand(["shop"])["shop"])))
-        run("init", *self.access[:2], "--demand", f"shop={self.folder}/demand.csv", "-o", self.folder)
+        run("init", *self.access[:2], "--demand", f"shop={self.folder}/demand.csv",
+            "-o", self.folder)
         site = self.folder / "site.yaml"
         site.write_text(site.read_text().replace("FILL_IN", "50W"))
         run("plan", site, "-o", self.folder, "--scale=tuned-hpa", "--overcommit=searched",
@@ -250,7 +251,8 @@ class Restore(ApplyCase):
             "spec": {"unschedulable": True}})
         set_ready(self.api, "node-2", False)
         self.assertRegex(str(self.restore(status=3)["left"]), "stay low while node-2 is not on")
-        self.assertEqual((self.request("shop"), self.target("shop")["averageValue"]), ("200m", "300m"))
+        self.assertEqual((self.request("shop"), self.target("shop")["averageValue"]),
+                         ("200m", "300m"))
 
         (self.folder / "hook.mode").write_text("ignore all")
         with subprocess.Popen([PROGRAM, "restore", *self.access, "--power-hook", self.hook],
@@ -265,7 +267,8 @@ class Restore(ApplyCase):
         before = self.deploy_both()
         spec = {key: value for key, value in self.hpa("shop").items() if key != "scaleTargetRef"}
         self.api.patch(f"{HPAS}/shop", {
-            "spec": {"minReplicas": 3, "maxReplicas": 3, "behavior": {"scaleUp": {"selectPolicy": "Min"}}},
+            "spec": {"minReplicas": 3, "maxReplicas": 3,
+                     "behavior": {"scaleUp": {"selectPolicy": "Min"}}},
             "metadata": {"annotations": {"edgewise/original": json.dumps(
                 {"version": 1, "stored": 1.7e9, "spec": spec})}}})
         self.restore()
@@ -292,5 +295,6 @@ class Restore(ApplyCase):
         self.api.patch(f"{DEPLOYMENTS}/shop",
                        {"spec": {"template": {"spec": {"priorityClassName": None}}}})
         self.kubectl("rollout", "status", "deployment/shop")
-        self.assertEqual(self.restore(status=3)["restored"], [f"PriorityClass {name}, by deleting it"])
+        self.assertEqual(self.restore(status=3)["restored"],
+                         [f"PriorityClass {name}, by deleting it"])
         self.assertEqual(self.restore(), {"restored": [], "left": []})

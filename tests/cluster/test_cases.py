@@ -47,12 +47,14 @@ def rebuilt(items):
             objects[item["kind"], metadata["name"]] = item
         elif "rollouts-pod-template-hash" in metadata["labels"]:
             name = metadata["ownerReferences"][0]["name"]
-            objects.setdefault(name, {
+            template = {"metadata": {"labels": metadata["labels"]},
+                        "spec": {"containers": item["spec"]["containers"]}}
+            replica_set = objects.setdefault(name, {
                 "apiVersion": "apps/v1", "kind": "ReplicaSet",
                 "metadata": {"name": name, "namespace": "shop"},
-                "spec": {"replicas": 0, "selector": {"matchLabels": metadata["labels"]}, "template": {
-                    "metadata": {"labels": metadata["labels"]},
-                    "spec": {"containers": item["spec"]["containers"]}}}})["spec"]["replicas"] += 1
+                "spec": {"replicas": 0, "selector": {"matchLabels": metadata["labels"]},
+                         "template": template}})
+            replica_set["spec"]["replicas"] += 1
     return list(objects.values())
 
 
@@ -221,7 +223,8 @@ class Cases(ClusterCase):
     def test_argo_rollout(self):
         self.survey("argo-rollout")
         self.assertEqual(self.tenants["api"]["scale"], "keep")
-        self.assertEqual([node for node, group in self.groups.items() if "keep_on" in group], ["n1"])
+        self.assertEqual([node for node, group in self.groups.items() if "keep_on" in group],
+                         ["n1"])
         self.plan_and_apply(*QUICK)
         self.assertEqual(round_trip.off_at_the_end(self.out), 2)
 
@@ -251,7 +254,8 @@ class Cases(ClusterCase):
         self.survey("do-not-disrupt")
         self.assertEqual({node for node, group in self.groups.items() if "keep_on" in group},
                          {"n1", self.pods("runner")[0]["spec"]["nodeName"]})
-        self.assertIn("is marked karpenter.sh/do-not-disrupt", (self.folder / "site.yaml").read_text())
+        self.assertIn("is marked karpenter.sh/do-not-disrupt",
+                      (self.folder / "site.yaml").read_text())
 
     def test_shared_service_double_demand(self):
         self.survey("shared-service-double-demand")
@@ -281,7 +285,8 @@ class Cases(ClusterCase):
         self.api.call("POST", path, {
             "metadata": {"name": f"{plural}.{group}",
                          "annotations": {"api-approved.kubernetes.io": "unapproved, for a test"}},
-            "spec": {"group": group, "scope": "Namespaced", "names": {"plural": plural, "kind": kind},
+            "spec": {"group": group, "scope": "Namespaced",
+                     "names": {"plural": plural, "kind": kind},
                      "versions": [{"name": version, "served": True, "storage": True,
                                    "schema": {"openAPIV3Schema": schema}}]}})
         self.kubectl("wait", "--for=condition=Established", f"crd/{plural}.{group}")
@@ -303,7 +308,8 @@ class Cases(ClusterCase):
             f'{hashlib.sha256(match.encode()).hexdigest()[:20]}@kubernetescrd"}}': rate
             for match, rate in zip(rules, (1, 2))}
         self.survey("traefik-ingressroute", [
-            route("public-route", {"routes": [{"match": "Path(`/`)", "services": [{"name": "api"}]}]}),
+            route("public-route",
+                  {"routes": [{"match": "Path(`/`)", "services": [{"name": "api"}]}]}),
             route("two", {"routes": [{"match": match, "services": [{"name": name}]}
                                      for match, name in rules.items()]})], self.constant(rates))
         self.assertEqual([round(self.rate_of(name), 3) for name in ("web", "api")], [6, 7])
@@ -312,7 +318,8 @@ class Cases(ClusterCase):
     def test_envoy_gateway_splits_a_rule_by_its_weights(self):
         route = self.enterContext(self.custom_kind("gateway.networking.k8s.io", "v1", "HTTPRoute"))
         backends = [{"name": "web", "weight": 1}, {"name": "api", "weight": 3}]
-        self.survey("traefik-ingressroute", [route("front", {"rules": [{"backendRefs": backends}]})],
+        self.survey("traefik-ingressroute",
+                    [route("front", {"rules": [{"backendRefs": backends}]})],
                     self.constant({'envoy_cluster_upstream_rq_total{envoy_cluster_name='
                                    '"httproute/shop/front/rule/0"}': 8}))
         self.assertAlmostEqual(self.rate_of("api"), 6)

@@ -21,7 +21,8 @@ class RoundTrip(ClusterCase):
         role = "node-role.kubernetes.io/control-plane"
         self.kubectl("label", "node/node-0", f"{role}=")
         self.kubectl("taint", "node", "node-0", f"{role}:NoSchedule")
-        self.kubectl("label", *(f"node/node-{number}" for number in range(2, NODES)), "tier=general")
+        general = [f"node/node-{number}" for number in range(2, NODES)]
+        self.kubectl("label", *general, "tier=general")
         gpu = {mixed_site.GPU: "1"}
         self.api.patch("/api/v1/nodes/node-1/status",
                        {"status": {"capacity": gpu, "allocatable": gpu}})
@@ -39,7 +40,8 @@ class RoundTrip(ClusterCase):
 
     def writers_of(self, name):
         path = f"/apis/autoscaling/v2/namespaces/web/horizontalpodautoscalers/{name}"
-        return {entry["manager"] for entry in self.api.call("GET", path)["metadata"]["managedFields"]}
+        entries = self.api.call("GET", path)["metadata"]["managedFields"]
+        return {entry["manager"] for entry in entries}
 
     def while_running(self):
         eventually(lambda: round_trip.nodes_off(self.api), "a first server off", 120)

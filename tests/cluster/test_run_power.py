@@ -181,7 +181,8 @@ class Power(LiveCase):
         def watch(request, forward):
             if request.command != "GET" and "/web/pods" in request.path:
                 seen.append(self.ready("shop"))
-            if request.command != "GET" and ("/deployments" in request.path or "scalers" in request.path):
+            scales = "/deployments" in request.path or "scalers" in request.path
+            if request.command != "GET" and scales:
                 seen.append(request.path)
             return forward()
 

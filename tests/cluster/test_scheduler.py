@@ -1,4 +1,4 @@
-"""The model of fit against the real kube-scheduler. benchmarks/truth/scheduler.py runs many more."""
+"""The model of fit against the real kube-scheduler. benchmarks/truth/scheduler.py runs more."""
 
 from cluster_case import ClusterCase
 from program import PROGRAM
