@@ -42,6 +42,7 @@ void read_fields(const Json& spec, Changeable& changeable) {
   }
   if (changeable.is_hpa()) {
     const std::vector<std::size_t> places = cpu_metric_places(spec);
+    changeable.has_several_metrics = part_of(spec, "metrics").size() > 1;
     changeable.pointers["cpuMetric"] =
         places.empty() ? end_of_metrics : fmt::format("/spec/metrics/{}", places.front());
   }
@@ -102,6 +103,14 @@ std::string Changeable::path() const {
   return collection_path(kind, kubernetes_namespace) + '/' + name;
 }
 
+std::vector<std::string> Changeable::edits_since_apply() const {
+  std::vector<std::string> edits = by_apply.changed_since(without_run());
+  if (by_apply.is_added && has_several_metrics) {
+    edits.emplace_back("metrics");
+  }
+  return edits;
+}
+
 Json Changeable::patch_to(const Fields& target, const ChangeRecord& applied,
                           const ChangeRecord& run) const {
   Json steps = Json::array();
@@ -124,6 +133,8 @@ Json Changeable::patch_to(const Fields& target, const ChangeRecord& applied,
       continue;
     }
     if (!std::exchange(has_annotations, true)) {
+      // The empty map would replace any that someone has added since.
+      steps.push_back({{"op", "test"}, {"path", "/metadata/annotations"}, {"value", nullptr}});
       steps.push_back(
           {{"op", "add"}, {"path", "/metadata/annotations"}, {"value", Json::object()}});
     }
@@ -139,6 +150,7 @@ Changeable changeable_from(const Json& object, const char* kind) {
                         .kubernetes_namespace = namespace_of(object),
                         .name = name_of(object),
                         .uid = text_of(object, {"metadata", "uid"}),
+                        .resource_version = text_of(object, {"metadata", "resourceVersion"}),
                         .controller = text_of(controller_of(object), {"kind"}),
                         .git_tool = git_tool_of(object),
                         .is_paused = is_paused(object)};

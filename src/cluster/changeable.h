@@ -18,7 +18,9 @@ struct Changeable {
   std::string kubernetes_namespace;
   std::string name;
   std::string uid;
+  std::string resource_version;
   Fields fields;
+  bool has_several_metrics = false;
   ChangeRecord by_apply;
   ChangeRecord by_run;
   std::string controller;  // the kind of the object that owns it, if one does
@@ -37,6 +39,8 @@ struct Changeable {
 
   Fields without_run() const { return by_run.undone(fields); }
   Fields original() const { return by_apply.undone(without_run()); }
+  // What its owner has changed of that which `apply` wrote. Of an added HPA, that is all of it.
+  std::vector<std::string> edits_since_apply() const;
 
   // A JSON patch to these fields and records, in one write. It fails if a field that it changes, or
   // a record, is no longer as it was read. Empty if there is nothing to change.

@@ -183,13 +183,14 @@ class RuleCompiler {
     };
     // The scheduler counts no pod for a selector that is empty.
     const Json& selector = part_of(constraint, "labelSelector");
-    const bool is_empty = part_of(selector, "matchLabels").empty() && part_of(selector, "matchExpressions").empty() &&
-                          std::ranges::none_of(part_of(constraint, "matchLabelKeys"), [&](const Json& key) {
-                            return pod.labels.contains(text_of(key, {}));
-                          });
+    const bool is_empty =
+        part_of(selector, "matchLabels").empty() && part_of(selector, "matchExpressions").empty() &&
+        std::ranges::none_of(part_of(constraint, "matchLabelKeys"), [&](const Json& key) {
+          return pod.labels.contains(text_of(key, {}));
+        });
     const auto pod_counts = [&](const ClusterPod& other) {
-      return !is_empty && other.kubernetes_namespace == pod.kubernetes_namespace && !other.is_ending &&
-             selects_pod(constraint, pod, other);
+      return !is_empty && other.kubernetes_namespace == pod.kubernetes_namespace &&
+             !other.is_ending && selects_pod(constraint, pod, other);
     };
     const auto whole_number = [&](const char* key) {
       return part_of(constraint, key).is_number_integer() ? std::max(1, constraint[key].get<int>())

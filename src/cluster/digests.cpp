@@ -113,7 +113,8 @@ std::string read_volumes(const Json& object, ClusterPod& pod) {
       continue;
     } else if (volume.contains("hostPath")) {
       host_path = name;
-    } else if (volume.contains("emptyDir") && text_of(volume, {"emptyDir", "medium"}).empty()) {
+    } else if (volume.contains("ephemeral") ||
+               (volume.contains("emptyDir") && text_of(volume, {"emptyDir", "medium"}).empty())) {
       pod.empty_dirs.push_back(name);
     }
   }

@@ -58,7 +58,7 @@ struct ClusterPod {
   std::string why_it_cannot_move;  // as far as the pod itself tells
   std::string unmodelled_rule;     // one that the scheduler obeys and `Fit` does not know
   std::vector<std::string> claims;
-  std::vector<std::string> empty_dirs;  // on disk, and not marked as safe to lose
+  std::vector<std::string> empty_dirs;  // on disk, or ephemeral; not marked as safe to lose
   Json labels;
   Json rules;                  // `scheduling_rules` of its spec
   std::size_t rules_hash = 0;  // of all that the scheduler reads, but its CPU and memory

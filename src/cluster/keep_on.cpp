@@ -41,14 +41,16 @@ std::string KeepOnRules::why_it_is_never_evicted(const ClusterPod& pod) const {
   }
   if (const std::string volume = workload->data_lost_with(pod); !volume.empty()) {
     return fmt::format(
-        "the pod {} has a local volume, the emptyDir {}, and is not marked safe to evict",
+        "the pod {} has a local volume, the emptyDir or ephemeral volume {}, and is not marked "
+        "safe to evict",
         pod.full_name(), volume);
   }
   const ClusterDeployment* deployment = workload->deployment;
   if (deployment && !deployment->new_pod.node.empty()) {
     return fmt::format("the pod {} names its node", pod.full_name());
   }
-  if (deployment && workload->has_unshared_volume && workload->why_it_runs_once().empty()) {
+  if (deployment != nullptr && workload->has_unshared_volume &&
+      workload->why_it_runs_once().empty()) {
     return fmt::format(
         "the pod {} shares a ReadWriteOnce volume with others, which is not modelled",
         pod.full_name());

@@ -19,10 +19,14 @@ bool has_unshared_volume(const ClusterWorkload& workload, const std::set<std::st
         pod->claims, [&](const std::string& claim) { return !shareable.contains(claim); });
   };
   return std::ranges::any_of(workload.pods, has_one) ||
-         (workload.deployment && has_one(&workload.deployment->new_pod));
+         (workload.deployment != nullptr && has_one(&workload.deployment->new_pod));
 }
 
 }  // namespace
+
+bool ClusterWorkload::is_understood() const {
+  return deployment != nullptr && deployment->changeable.fault.empty() && scaler().fault.empty();
+}
 
 bool ClusterWorkload::is_paused() const {
   return deployment != nullptr && (deployment->changeable.is_paused || scaler().is_paused);
@@ -46,6 +50,12 @@ bool ClusterWorkload::is_rolling_out() const {
          pods.end();
 }
 
+int ClusterWorkload::most_unavailable(int replicas) const {
+  const int stopped =
+      deployment->is_recreated ? replicas : pods_in(deployment->max_unavailable, replicas, false);
+  return deployment->forbids_surge ? std::max(stopped, 1) : stopped;
+}
+
 int ClusterWorkload::ready() const {
   return static_cast<int>(std::ranges::count_if(pods, &ClusterPod::is_ready));
 }
@@ -66,7 +76,7 @@ std::string ClusterWorkload::other_scaler() const {
   if (deployment == nullptr) {
     return "its own controller";
   }
-  if (!deployment->changeable.fault.empty() || !scaler().fault.empty()) {
+  if (!is_understood()) {
     return "settings that cannot be understood";
   }
   if (!deployment->scaling_tool.empty()) {
@@ -92,7 +102,7 @@ std::string ClusterWorkload::why_it_runs_once() const {
   if (deployment == nullptr) {
     return "";
   }
-  const bool has_own_hpa = hpa() && !hpa()->changeable.by_apply.is_added;
+  const bool has_own_hpa = hpa() != nullptr && !hpa()->changeable.by_apply.is_added;
   if (!has_unshared_volume && !deployment->is_recreated && !deployment->forbids_surge) {
     return "";
   }
@@ -104,6 +114,19 @@ std::string ClusterWorkload::why_it_runs_once() const {
     return "it has a ReadWriteOnce volume";
   }
   return deployment->is_recreated ? "its strategy is Recreate" : "its maxSurge is 0";
+}
+
+std::string ClusterWorkload::why_it_must_not_restart() const {
+  const bool has_own_hpa = hpa() != nullptr && !hpa()->changeable.by_apply.is_added;
+  const int least = std::max<int>(1, has_own_hpa ? hpa()->changeable.original()["minReplicas"]
+                                                 : deployment->changeable.original()["replicas"]);
+  if (has_unshared_volume || most_unavailable(least) >= least) {
+    return "a restart would take it down";
+  }
+  if (!deployment->new_pod.empty_dirs.empty()) {
+    return "a restart would erase local data";
+  }
+  return deployment->new_pod.why_it_cannot_move.empty() ? "" : "its pods are not to be disturbed";
 }
 
 bool ClusterWorkload::can_surge() const {

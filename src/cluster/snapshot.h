@@ -27,9 +27,11 @@ struct ClusterWorkload {
   const ClusterHpa* hpa() const { return hpas.empty() ? nullptr : hpas.front(); }
   // Where a Deployment's scale is set: its HPA if it has one, and else the Deployment itself.
   const Changeable& scaler() const { return hpa() ? hpa()->changeable : deployment->changeable; }
+  bool is_understood() const;  // it has a Deployment, and neither that nor its HPA has a fault
   bool is_paused() const;
   int replicas() const;  // once its HPA has taken its bounds in
   bool is_rolling_out() const;
+  int most_unavailable(int replicas) const;  // of a Deployment's, before a new pod is ready
   int ready() const;
   int ready_outside(const std::string& node) const;
   int pods_on(const std::string& node) const;
@@ -38,8 +40,9 @@ struct ClusterWorkload {
   // thing.
   std::string other_scaler() const;  // what its scaling belongs to, such as KEDA
   std::string why_it_runs_once() const;
-  bool can_surge() const;  // edgewise may add a pod before it evicts one
-  std::string data_lost_with(const ClusterPod& pod) const;  // the name of an emptyDir
+  std::string why_it_must_not_restart() const;  // of a Deployment
+  bool can_surge() const;                       // edgewise may add a pod before it evicts one
+  std::string data_lost_with(const ClusterPod& pod) const;  // the name of a volume
 };
 
 // The cluster at one moment. It points to the objects that it was made from.

@@ -75,9 +75,17 @@ ClusterDeployment deployment_from(const Json& object) {
                                .is_recreated = part_of(strategy, "type") == "Recreate",
                                .forbids_surge = surge == 0 || surge == "0%",
                                .scaling_tool = scaling_tool_of(object)};
+  const Json& status = part_of(object, "status");
+  deployment.has_old_pods =
+      part_of(status, "replicas") > std::max(Json(0), part_of(status, "updatedReplicas"));
   try {
     deployment.new_pod = pod_from(pod_object_of(object));
-  } catch (const Json::exception& error) {
+    if (const Json& given = part_of(strategy, {"rollingUpdate", "maxUnavailable"});
+        !given.is_null()) {
+      pods_in(given, 1, false);
+      deployment.max_unavailable = given;
+    }
+  } catch (const std::exception& error) {
     deployment.new_pod.fault = why_not_understood(error);
   }
   if (deployment.changeable.fault.empty()) {

@@ -12,7 +12,9 @@ struct ClusterDeployment {
   ClusterPod new_pod;          // as its template has it, before admission
   bool is_recreated = false;   // a rollout stops every old pod first
   bool forbids_surge = false;  // a rollout has no extra pod
-  std::string scaling_tool;    // that its labels give away
+  Json max_unavailable = "25%";
+  bool has_old_pods = false;  // by its status, so also if no new pod could be made
+  std::string scaling_tool;   // that its labels give away
 
   int replicas() const { return changeable.fields["replicas"]; }
 };

@@ -152,9 +152,8 @@ void check_gaps(const DemandSource& source, const Demand& demand, const HistoryN
   }
 }
 
-void add_replica_history(const Field& field, std::size_t tenant, const DemandPlaces& places,
-                         Scenario& scenario) {
-  const auto counts = read_replica_history(field, places, scenario.site.timezone);
+void add_replica_history(const Field& field, std::size_t tenant,
+                         const std::optional<Series>& counts, Scenario& scenario) {
   if (!counts) {
     return;
   }
@@ -183,8 +182,10 @@ void read_history(const Field& root, const std::vector<Field>& tenants, const De
           .read([&](std::string_view text) { return parse_holdout(text, zone); })
           .value_or(Holdout{.share = 0.3});
   std::vector<DemandSource> sources;
+  std::vector<std::optional<Series>> replica_histories;
   std::size_t intervals = 0;
   for (const Field& tenant : tenants) {
+    replica_histories.push_back(read_replica_history(tenant, places, zone));
     if (auto source = read_demand_source(tenant, places, zone, scenario.warnings)) {
       intervals += source->counts.values.size();
       sources.push_back(std::move(*source));
@@ -214,7 +215,7 @@ void read_history(const Field& root, const std::vector<Field>& tenants, const De
   if (check_windows(root["holdout"], scenario, need)) {
     for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
       check_gaps(sources[tenant], scenario.history.demand[tenant], need, scenario);
-      add_replica_history(tenants[tenant], tenant, places, scenario);
+      add_replica_history(tenants[tenant], tenant, replica_histories[tenant], scenario);
     }
   }
 }

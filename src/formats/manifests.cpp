@@ -5,6 +5,7 @@
 #include "formats/names.h"
 #include "formats/planned_changes.h"
 #include "formats/yaml_text.h"
+#include "policy/registry.h"
 
 namespace edgewise {
 namespace {
@@ -84,13 +85,9 @@ class Component {
     const auto* given = std::get_if<CurrentHpa>(&tenant.current);
     const CurrentHpa today = given ? *given : CurrentHpa();
     const Fields original = {
-        {"minReplicas", tenant.min_replicas},
+        {"minReplicas", tenant.hpa_min_replicas.value_or(tenant.min_replicas)},
         {"cpuMetric", cpu_metric(tenant, tenant.pod.cpu_request, today.target_percent)},
         {"behavior", today.behavior ? behavior_to_json(*today.behavior) : Json()}};
-    const ChangeRecord record = record_between(original, planned);
-    if (record.is_empty()) {
-      return;
-    }
     Json steps = Json::array();
     for (const auto& [field, value] : planned.items()) {
       const std::string metric = fmt::format("/spec/metrics/{}", tenant.cpu_metric_place - 1);
@@ -107,8 +104,10 @@ class Component {
     }
     const Json selector = target("HorizontalPodAutoscaler", tenant, hpa_name_of(tenant));
     add_patch(selector, steps);
-    add_patch(selector, merge_patch("autoscaling/v2", "HorizontalPodAutoscaler",
-                                    hpa_name_of(tenant), record));
+    if (const ChangeRecord record = record_between(original, planned); !record.is_empty()) {
+      add_patch(selector, merge_patch("autoscaling/v2", "HorizontalPodAutoscaler",
+                                      hpa_name_of(tenant), record));
+    }
   }
 
   void patch_requests(const Tenant& tenant, Millicores request) {
@@ -140,7 +139,7 @@ class Component {
   std::string added_hpas_;
 };
 
-// A drain may add pods to any Deployment, so the lines name none.
+// Argo CD can tell a field by who wrote it, so its lines name no object.
 constexpr const char* argo_cd_lines =
     R"(# Written by edgewise plan. Add these lines to each Argo CD Application, so that it leaves alone the
 # counts and HPA settings that `edgewise run` writes.
@@ -156,18 +155,40 @@ spec:
     syncOptions: [RespectIgnoreDifferences=true]
 )";
 
-constexpr const char* flux_lines =
-    R"(# Written by edgewise plan. Add these lines to each Flux Kustomization, so that it leaves alone the
-# counts and HPA settings that `edgewise run` writes. In a HelmRelease, the same `ignore` goes under
-# spec.driftDetection. A Flux whose Kustomization has no `ignore` needs `replicas` left out of each
-# Deployment, and the annotation kustomize.toolkit.fluxcd.io/ssa: IfNotPresent on each HPA.
-spec:
-  ignore:
-    - target: {kind: Deployment}
-      paths: [/spec/replicas]
-    - target: {kind: HorizontalPodAutoscaler}
-      paths: [/spec/minReplicas, /spec/maxReplicas, /spec/metrics, /spec/behavior]
+constexpr const char* flux_heading =
+    R"(# Written by edgewise plan. Once the component is synced, add these lines to each Flux Kustomization,
+# so that it leaves alone the counts and HPA settings that `edgewise run` writes. Flux does not update
+# a field that it ignores, so take them out before you change or remove the component.
+# In a HelmRelease, the same `ignore` goes under spec.driftDetection. Where a Kustomization has no
+# `ignore`, leave `replicas` out of these Deployments, and annotate these HPAs
+# kustomize.toolkit.fluxcd.io/ssa: IfNotPresent.
 )";
+
+// An ignored field no longer follows Git, so they name only what `run` keeps writing.
+std::string flux_lines(const Site& site, const Policy& policy) {
+  Json rules = Json::array();
+  for (std::size_t index = 0; index < site.tenants.size(); ++index) {
+    const Tenant& tenant = site.tenants[index];
+    const auto ignore = [&](const char* kind, const std::string& name, const Json& paths) {
+      const Json target = {
+          {"kind", kind}, {"name", name_pattern(name)}, {"namespace", tenant.kubernetes_namespace}};
+      rules.push_back({{"target", target}, {"paths", paths}});
+    };
+    if (tenant.is_kept()) {
+      continue;
+    }
+    ignore("Deployment", tenant.deployment, Json::array({"/spec/replicas"}));
+    const ScalingMethod& method = method_named(scaling_methods(), policy.scale[index].method);
+    if (method.needs_controller && planned_hpa(site, policy, index)) {
+      Json paths = Json::array({"/spec/minReplicas", "/spec/maxReplicas"});
+      if (!method.needs_fallback_hpa()) {
+        paths.insert(paths.end(), {"/spec/metrics", "/spec/behavior"});
+      }
+      ignore("HorizontalPodAutoscaler", hpa_name_of(tenant), paths);
+    }
+  }
+  return flux_heading + yaml_document({{"spec", {{"ignore", rules}}}});
+}
 
 }  // namespace
 
@@ -178,7 +199,7 @@ OutputFiles manifest_files(const Site& site, const Policy& policy) {
   }
   OutputFiles files = component.files();
   files["manifests/argocd.yaml"] = argo_cd_lines;
-  files["manifests/flux.yaml"] = flux_lines;
+  files["manifests/flux.yaml"] = flux_lines(site, policy);
   return files;
 }
 

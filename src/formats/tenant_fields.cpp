@@ -154,13 +154,14 @@ void read_containers(const Field& field, Tenant& tenant) {
 
 void read_kubernetes_names(const Field& field, Tenant& tenant, std::vector<std::string>& warnings) {
   field.allow_keys({"namespace", "deployment", "hpa", "budget", "container", "container_share",
-                    "containers", "cpu_metric", "seen"});
+                    "containers", "cpu_metric", "min_replicas", "seen"});
   read_containers(field["containers"], tenant);
   const Field metric = field["cpu_metric"];
   metric.allow_keys({"place", "type"});
   tenant.cpu_metric_place = metric["place"].integer(1, 1000).value_or(1);
   tenant.cpu_metric_is_of_a_container =
       metric["type"].choice({"Resource", "ContainerResource"}) == 1;
+  tenant.hpa_min_replicas = field["min_replicas"].integer(1, most_replicas);
   tenant.seen = read_texts(field["seen"]);
   tenant.hpa_name = field["hpa"].read(parse_deployment).value_or("");
   tenant.budget_name = field["budget"].read(parse_deployment).value_or("");
@@ -263,10 +264,13 @@ void add_optional_keys(const Tenant& tenant, Json& json) {
   add(tenant.container_share != 1, "/kubernetes/container_share",
       format_percent(tenant.container_share));
   for (const std::string& name : tenant.container_names) {
-    json["kubernetes"]["containers"][name] = format_cpu(tenant.containers.contains(name) ? tenant.containers.at(name) : 0);
+    json["kubernetes"]["containers"][name] =
+        format_cpu(tenant.containers.contains(name) ? tenant.containers.at(name) : 0);
   }
   add(tenant.cpu_metric_place > 1, "/kubernetes/cpu_metric/place", tenant.cpu_metric_place);
   add(tenant.cpu_metric_is_of_a_container, "/kubernetes/cpu_metric/type", "ContainerResource");
+  add(tenant.hpa_min_replicas.has_value(), "/kubernetes/min_replicas",
+      tenant.hpa_min_replicas.value_or(0));
   add(!tenant.seen.empty(), "/kubernetes/seen", tenant.seen);
   const PodSize& pod = tenant.pod;
   add(!pod.extended.empty(), "/pod/resources", extended_resources_to_json(pod.extended));

@@ -143,7 +143,8 @@ bool TenantKeeper::awaits_its_patch() const {
   if (deployment_ == nullptr || tenant().pod.cpu_request >= before) {
     return false;
   }
-  return (deployment_->deployment && deployment_->deployment->new_pod.requests.cpu >= before) ||
+  return (deployment_->deployment != nullptr &&
+          deployment_->deployment->new_pod.requests.cpu >= before) ||
          std::ranges::any_of(deployment_->pods,
                              [&](const ClusterPod* pod) { return pod->requests.cpu >= before; });
 }

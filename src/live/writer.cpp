@@ -61,10 +61,14 @@ WriteRequest WriteRequest::create(std::string collection, Json object) {
   return {"POST", std::move(collection), "json", std::move(object)};
 }
 
-WriteRequest WriteRequest::remove(std::string path, const std::string& uid) {
+WriteRequest WriteRequest::remove(std::string path, const std::string& uid,
+                                  const std::string& version) {
   Json options = Json::object();
   if (!uid.empty()) {
     options["preconditions"]["uid"] = uid;
+  }
+  if (!version.empty()) {
+    options["preconditions"]["resourceVersion"] = version;
   }
   return {"DELETE", std::move(path), "json", std::move(options)};
 }

@@ -9,7 +9,9 @@ struct WriteRequest {
   static WriteRequest merge(std::string path, Json patch);
   static WriteRequest patch(std::string path, Json steps);  // a JSON patch
   static WriteRequest create(std::string collection, Json object);
-  static WriteRequest remove(std::string path, const std::string& uid);
+  // It fails unless the object still has that uid and version; either may be empty.
+  static WriteRequest remove(std::string path, const std::string& uid,
+                             const std::string& version = "");
 
   const char* method;
   std::string path;

@@ -41,10 +41,10 @@ struct ServerObservation {
   ServerState state = ServerState::on;
   bool cordoned = false;
   Resources reserved = Resources();  // left to a default, it makes GCC 12 warn wrongly
-  std::vector<int> pods;   // of each tenant, that hold a reservation
-  bool failed = false;     // it cannot be started
-  bool kept_on = false;    // it cannot be drained just now
-  bool is_needed = false;  // a pod on it has no place on the others that are on
+  std::vector<int> pods;             // of each tenant, that hold a reservation
+  bool failed = false;               // it cannot be started
+  bool kept_on = false;              // it cannot be drained just now
+  bool is_needed = false;            // a pod on it has no place on the others that are on
 
   bool takes_pods() const { return state == ServerState::on && !cordoned; }
   bool stays_powered() const { return state != ServerState::off && !cordoned; }

@@ -168,8 +168,9 @@ struct Tenant {
   Drain drain = Drain::surge;
   std::string scale;             // the method that it must have; empty for any
   ContainerRequests containers;  // whose requests a plan may lower; empty if they are not known
-  std::vector<std::string> container_names;  // in the template's order, also of those with none
-  int cpu_metric_place = 1;      // among its HPA's metrics, from 1
+  std::vector<std::string> container_names;   // in the template's order, also of those with none
+  std::optional<int> hpa_min_replicas;        // today
+  int cpu_metric_place = 1;                   // among its HPA's metrics, from 1
   bool cpu_metric_is_of_a_container = false;  // today
   std::map<std::string, std::string> seen;    // checksums of the rules that `init` saw, by subject
   TenantQueries queries;

@@ -113,7 +113,7 @@ class SitePlacer {
     for (const SurveyedWorkload& workload : inventory_->workloads) {
       if (!workload.why_budgets_block.empty()) {
         keep_on_for(workload.full_name(), workload.why_budgets_block);
-      } else if (workload.quota_room == 0 && !tenant_of(workload.new_pod)) {
+      } else if (workload.quota_room == 0 && tenant_of(workload.new_pod) == nullptr) {
         keep_on_for(workload.full_name(),
                     fmt::format("a quota admits no replacement for {}", workload.full_name()));
       }
@@ -262,11 +262,10 @@ class SitePlacer {
                            fmt::format("it runs the only pod of {}", workload.full_name()));
     }
     // Its pods stay where they are, and no others come, or none can be told where to.
-    const bool stays_put =
-        !unmodelled.empty() || placement.nodes.empty() ||
-        (is_forbidden &&
-         (!workload.hpa || workload.now->has_unshared_volume ||
-          (workload.now->deployment && !workload.now->deployment->new_pod.node.empty())));
+    const bool stays_put = !unmodelled.empty() || placement.nodes.empty() ||
+                           (is_forbidden && (!workload.hpa || workload.now->has_unshared_volume ||
+                                             (workload.now->deployment != nullptr &&
+                                              !workload.now->deployment->new_pod.node.empty())));
     if (stays_put && !in_use.empty()) {
       placement.nodes = in_use;
     }

@@ -9,35 +9,19 @@
 namespace edgewise {
 namespace {
 
-// Of its least replicas, how many a rollout stops before a new pod is ready.
-int most_unavailable(const SurveyedWorkload& workload) {
-  const Json& given =
-      part_of(workload.deployment, {"spec", "strategy", "rollingUpdate", "maxUnavailable"});
-  const int pods = pods_in(given.is_null() ? Json("25%") : given, workload.least_replicas(), false);
-  return workload.now->deployment->forbids_surge ? std::max(pods, 1) : pods;
-}
-
 std::string why_it_must_not_restart(const SurveyedWorkload& workload,
                                     const TenantPlacement& placement) {
-  const ClusterDeployment& deployment = *workload.now->deployment;
-  if (deployment.is_recreated || workload.now->has_unshared_volume ||
-      most_unavailable(workload) >= workload.least_replicas()) {
-    return "a restart would take it down";
+  if (std::string why = workload.now->why_it_must_not_restart(); !why.empty()) {
+    return why;
   }
-  const bool has_ephemeral_volume =
-      std::ranges::any_of(part_of(workload.pod_spec, "volumes"),
-                          [](const Json& volume) { return volume.contains("ephemeral"); });
-  if (!deployment.new_pod.empty_dirs.empty() ||
-      (has_ephemeral_volume && !workload.new_pod.is_safe_to_evict)) {
-    return "a restart would erase local data";
-  }
+  // Admission may have added the mark.
   if (!workload.new_pod.why_it_cannot_move.empty()) {
     return "its pods are not to be disturbed";
   }
   if (part_of(workload.deployment, {"spec", "paused"}) == true) {
     return "its rollouts are paused";
   }
-  if (most_unavailable(workload) == 0 &&
+  if (workload.now->most_unavailable(workload.least_replicas()) == 0 &&
       (!placement.has_place_for_one_more || workload.quota_room == 0)) {
     return "a rollout's extra pod would have no place";
   }

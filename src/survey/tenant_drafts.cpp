@@ -280,9 +280,11 @@ class TenantWriter {
   std::string template_containers() const {
     const ContainerRequests& requests = tenant_->floor.containers;
     std::vector<std::string> entries;
-    for (const Json& container : part_of(workload_->deployment, {"spec", "template", "spec", "containers"})) {
+    for (const Json& container :
+         part_of(workload_->deployment, {"spec", "template", "spec", "containers"})) {
       const std::string name = text_of(container, {"name"});
-      entries.push_back(fmt::format("{}: {}", yaml_string(name), format_cpu(requests.contains(name) ? requests.at(name) : 0)));
+      entries.push_back(fmt::format("{}: {}", yaml_string(name),
+                                    format_cpu(requests.contains(name) ? requests.at(name) : 0)));
     }
     return fmt::format("{{{}}}", fmt::join(entries, ", "));
   }
@@ -292,6 +294,8 @@ class TenantWriter {
                        {"deployment", yaml_string(workload_->name)}};
     if (workload_->hpa) {
       names.push_back({"hpa", yaml_string(workload_->hpa->name)});
+      names.push_back(
+          {"min_replicas", std::to_string(workload_->hpa->min_replicas), "as that has it"});
     }
     if (!workload_->budget.empty()) {
       names.push_back({"budget", yaml_string(workload_->budget)});

@@ -1,5 +1,6 @@
 """Checks and replays `events/` of the small site, sharing no code with the program."""
 
+import collections
 import csv
 import math
 import random
@@ -61,38 +62,69 @@ class Audit:
         if reserved > 1000 * site.SERVER["cores"]:
             yield "its server was over-reserved"
 
-    def replay(self, tenant, counts, rng):
-        """Gives the share within the SLO and the CPU seconds, over the held-out window."""
+    def arrivals(self, tenant, counts, rng):
+        """Gives each request's time, its pod's place in `pods`, and its CPU seconds."""
         sigma = math.sqrt(math.log(1.25))
         mu = math.log(site.CPU_PER_REQUEST_S) - sigma**2 / 2
-        answers = {}
-        offered = within = cpu_s = 0
         for minute in range(self.start // 60, site.MINUTES):
             now, end = 60 * minute, 60 * minute + 60
-            near = [p for p in self.pods
+            near = [(at, p) for at, p in enumerate(self.pods)
                     if p["tenant"] == tenant and p["ready_s"] < end and p["stopped_s"] > now]
-            scored = now >= site.HELD_OUT_S
             while (now := now + rng.expovariate(counts[minute] / 60)) < end:
-                offered += scored
-                pod = rng.choice([p for p in near if p["ready_s"] <= now < p["stopped_s"]])["pod"]
-                held = answers[pod] = [time for time in answers.get(pod, []) if time > now]
-                if len(held) < 50:
-                    work = rng.lognormvariate(mu, sigma)
-                    held.append(max([now] + held) + work / site.POD_CORES)
-                    within += scored and held[-1] - now <= site.LATENCY_S
-                    cpu_s += scored * work
-        return within / offered, cpu_s
+                pod = rng.choice([at for at, p in near if p["ready_s"] <= now < p["stopped_s"]])
+                yield now, pod, rng.lognormvariate(mu, sigma)
+
+    def speeds(self, busy):
+        """Busy pods share their server by their requests, each up to its limit."""
+        weights = {pod: int(self.pods[pod]["cpu_request_m"]) for pod in busy}
+        cores, speeds = site.SERVER["cores"], {}
+        for pod in sorted(busy, key=weights.get, reverse=True):
+            speeds[pod] = min(site.POD_CORES, cores * weights[pod] / sum(weights.values()))
+            cores -= speeds[pod]
+            del weights[pod]
+        return speeds
+
+    def answers(self, arrivals):
+        """Serves one server's requests. Gives each one's time, pod, CPU seconds and latency."""
+        queues, done, now = {}, {}, 0  # by pod; `done` is of its first request's work
+        for until, target, work in [*arrivals, (math.inf, None, 0)]:
+            while queues and now < until:
+                speeds = self.speeds(queues)
+                wait, first = min(((queues[pod][0][1] - done[pod]) / speeds[pod], pod)
+                                  for pod in queues)
+                for pod, speed in speeds.items():
+                    done[pod] += speed * min(wait, until - now)
+                if now + wait > until:
+                    break
+                now += wait
+                came, done[first] = queues[first].pop(0), 0
+                yield came[0], first, came[1], now - came[0]
+                if not queues[first]:
+                    del queues[first]
+            now = until
+            if len(queues.setdefault(target, [])) < 50:
+                queues[target].append((now, work))
+                done.setdefault(target, 0)
 
     def outcome(self, demand):
-        """Gives each tenant's share within the SLO, and the energy in kWh."""
+        """Gives each tenant's share within the SLO, and the kWh, over the held-out window."""
         rng = random.Random(7)
-        replays = {tenant: self.replay(tenant, counts, rng) for tenant, counts in demand.items()}
+        offered, within, cpu_s = collections.Counter(), collections.Counter(), 0
+        by_server = collections.defaultdict(list)
+        for tenant, counts in demand.items():
+            for arrival in self.arrivals(tenant, counts, rng):
+                offered[tenant] += arrival[0] >= site.HELD_OUT_S
+                by_server[self.pods[arrival[1]]["server"]].append(arrival)
+        for arrivals in by_server.values():
+            for came, pod, work, latency in self.answers(sorted(arrivals)):
+                if came >= site.HELD_OUT_S:
+                    within[self.pods[pod]["tenant"]] += latency <= site.LATENCY_S
+                    cpu_s += work
         power = site.SERVER
         watts = {"on": power["idle"], "booting": power["peak"], "off": power["standby"]}
         joules = sum(
             watts[state] * max(0, min(end, self.end) - max(begin, site.HELD_OUT_S))
             for _, state, begin, end in self.spans
         )
-        cpu_s = sum(cpu_s for _, cpu_s in replays.values())
         joules += cpu_s * (power["peak"] - power["idle"]) / power["cores"]
-        return {tenant: within for tenant, (within, _) in replays.items()}, joules / 3.6e6
+        return {tenant: within[tenant] / offered[tenant] for tenant in demand}, joules / 3.6e6

@@ -72,8 +72,10 @@ class Kubeconfig(ProgramTest):
         plugin = {"command": "./plugin", "args": [TOKEN[3:]],
                   "env": [{"name": "HEAD", "value": TOKEN[:3]}]}
         for user in ({"token": TOKEN}, {"tokenFile": "token"}, {"exec": plugin}):
-            self.assertIn("has no CPU request", self.init(user))
-            (group,) = yaml.safe_load((self.folder / "site.yaml").read_text())["servers"]
+            self.init(user)
+            text = (self.folder / "site.yaml").read_text()
+            self.assertIn("has no CPU request", text)
+            (group,) = yaml.safe_load(text)["servers"]
             self.assertEqual((group["nodes"], group["cpu"], group["memory"]),
                              (["first", "second"], 2, "4Gi"))
         self.assertTrue(self.has_expired)

@@ -55,6 +55,18 @@ class ApplyCase(LiveCase):
     def never_ready(self, name):
         self.kubectl("create", "configmap", "standin", f"--from-literal=startup.{name}=9999")
 
+    def switch_off(self, node):
+        mark = {"version": 1, "stage": "off", "since": 1, "failures": 0, "retry_at": 0,
+                "replicas": {}}
+        self.api.patch(f"/api/v1/nodes/{node}", {
+            "metadata": {"annotations": {"edgewise/power": json.dumps(mark)}},
+            "spec": {"unschedulable": True}})
+        set_ready(self.api, node, False)
+
+    def add_an_hpa_by_plan(self):
+        self.deploy("shop", 3)
+        self.apply(self.write_plan(names=["shop"], current={"replicas": 3}))
+
     def assert_refused(self, plan, reason):
         before = round_trip.settings_in(self.api)
         self.assertRegex(str(self.apply(plan, status=2)["problems"]), reason)
@@ -154,6 +166,10 @@ class Apply(ApplyCase):
         change_shop(containers=[container("app", "500m")], volumes=[{"name": "d", "emptyDir": {}}])
         self.assert_refused(plan, "erase local data")
         change_shop(volumes=None)
+        all_at_once = {"rollingUpdate": {"maxUnavailable": 2}}
+        self.api.patch(f"{DEPLOYMENTS}/shop", {"spec": {"strategy": all_at_once}})
+        self.assert_refused(plan, "a restart would take it down")
+        self.api.patch(f"{DEPLOYMENTS}/shop", {"spec": {"strategy": None}})
 
         self.api.patch(f"{HPAS}/shop", {"spec": {"maxReplicas": 5}})
         self.assert_refused(plan, "allows 5 replicas")
@@ -172,6 +188,30 @@ class Apply(ApplyCase):
         self.kubectl("delete", "limitrange/least")
         self.kubectl("delete", "deployment/mail")
         self.assert_refused(plan, "web/mail: the cluster has none")
+
+    def test_a_raise_is_refused_if_its_pods_would_be_or_have_no_place(self):
+        for node in NODES[1:]:
+            self.switch_off(node)
+        self.deploy("shop", 2)
+        self.add_hpa("shop", 2, 12)
+        self.apply(self.write_plan(names=["shop"]))
+        plan = self.write_plan(500, names=["shop"])
+        self.kubectl("apply", "-f-", objects=[{
+            "apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "most"},
+            "spec": {"limits": [{"type": "Container", "max": {"cpu": "400m"}}]}}])
+        self.assert_refused(plan, "a pod of its new template would be refused")
+        self.kubectl("delete", "limitrange/most")
+        self.deploy("mail", 2)
+        self.assert_refused(plan, "no place while servers are off")
+        self.kubectl("scale", "deployment/mail", "--replicas=1")
+        round_trip.settle(self.api)
+        self.assertEqual(self.apply(plan)["outcome"], "applied")
+
+    def test_an_object_that_is_not_understood_stops_nothing_else(self):
+        self.deploy_both()
+        self.kubectl("annotate", "hpa/mail", "edgewise/applied={")
+        self.assertRegex(str(self.apply(self.write_plan())["warnings"]), "web/mail .*left alone")
+        self.assertEqual([self.request(name) for name in NAMES], ["500m", "200m"])
 
     def plan_from_init(self):
         (self.folder / "demand.csv").write_text("timestamp,requests\n" + "".join(
@@ -244,24 +284,77 @@ class Restore(ApplyCase):
     def test_no_request_is_raised_until_every_server_is_on(self):
         self.deploy_both()
         self.apply(self.write_plan())
-        mark = {"version": 1, "stage": "off", "since": 1, "failures": 0, "retry_at": 0,
-                "replicas": {}}
-        self.api.patch("/api/v1/nodes/node-2", {
-            "metadata": {"annotations": {"edgewise/power": json.dumps(mark)}},
-            "spec": {"unschedulable": True}})
-        set_ready(self.api, "node-2", False)
+        self.switch_off("node-2")
         self.assertRegex(str(self.restore(status=3)["left"]), "stay low while node-2 is not on")
         self.assertEqual((self.request("shop"), self.target("shop")["averageValue"]),
                          ("200m", "300m"))
 
         (self.folder / "hook.mode").write_text("ignore all")
-        with subprocess.Popen([PROGRAM, "restore", *self.access, "--power-hook", self.hook],
-                              stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as late:
+        command = [PROGRAM, "restore", *self.access, "--power-hook", self.hook]
+        pipes = {"stderr": subprocess.PIPE, "stdout": subprocess.DEVNULL, "text": True}
+        with subprocess.Popen(command, **pipes) as killed:
+            self.assertIn("Waiting for node-2", killed.stderr.readline())
+            killed.kill()
+        with subprocess.Popen(command, **pipes) as late:
             self.assertIn("Waiting for node-2", late.stderr.readline())
             self.assertEqual([self.request(name) for name in NAMES], ["200m", "200m"])
             set_ready(self.api, "node-2", True)
             late.stderr.read()
         self.assertEqual((late.returncode, self.request("shop")), (0, "500m"))
+
+    def test_a_percentage_waits_for_a_rollout_that_has_made_no_pod(self):
+        before = self.deploy_both()
+        self.apply(self.write_plan(names=["shop"]))
+        self.api.patch(f"{DEPLOYMENTS}/shop", {"spec": {"paused": True}})
+        for _ in range(2):
+            self.assertRegex(str(self.restore("--timeout=2s", status=3)["left"]), "become ready")
+            self.assertIn("averageValue", self.target("shop"))
+        self.api.patch(f"{DEPLOYMENTS}/shop", {"spec": {"paused": None}})
+        self.restore()
+        self.assertEqual(round_trip.settings_in(self.api), before)
+
+    def test_a_target_stays_while_git_has_the_request_low(self):
+        self.deploy_both()
+        self.apply(self.write_plan(names=["shop"]))
+        metadata = self.api.call("GET", f"{DEPLOYMENTS}/shop")["metadata"]
+        record = {**json.loads(metadata["annotations"]["edgewise/applied"]), "in_git": True}
+        self.kubectl("annotate", "--overwrite", "deployment/shop",
+                     f"edgewise/applied={json.dumps(record)}")
+        self.assertRegex(str(self.restore(status=3)["left"]), "its target stays while Git")
+        self.assertIn("averageValue", self.target("shop"))
+
+    def test_an_added_hpa_stays_once_its_owner_has_added_a_metric(self):
+        self.add_an_hpa_by_plan()
+        metrics = [*self.hpa("shop")["metrics"], mixed_site.QUEUE_METRIC]
+        self.api.patch(f"{HPAS}/shop", {"spec": {"metrics": metrics}})
+        self.assertEqual(self.restore()["kept"],
+                         ["HorizontalPodAutoscaler web/shop: metrics, and so the whole HPA"])
+        self.assertEqual(len(self.hpa("shop")["metrics"]), 2)
+
+    def test_a_service_that_its_owner_has_stopped_stays_so(self):
+        self.add_an_hpa_by_plan()
+        self.kubectl("scale", "deployment/shop", "--replicas=0")
+        self.assertEqual(self.restore()["kept"], ["Deployment web/shop: replicas"])
+        self.assertEqual((self.replicas("shop"), self.request("shop")), (0, "500m"))
+
+    def test_a_kill_after_any_write_still_brings_the_count_back(self):
+        self.add_an_hpa_by_plan()
+        self.kubectl("create", "configmap", "standin", "--from-literal=cpu.shop=1500m")
+        eventually(lambda: self.replicas("shop") == 5, "growth under the new HPA")
+        running = []
+
+        def kill_after(request, forward):
+            reply = forward()
+            if request.command != "GET" and request.path.startswith((DEPLOYMENTS, HPAS)):
+                running[-1].kill()
+            return reply
+
+        access = ["--kubeconfig", self.proxy(kill_after), "--namespace=web", "--lease=1s"]
+        while not running or running[-1].wait(120) < 0:
+            running.append(subprocess.Popen([PROGRAM, "restore", *access],
+                                            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+        self.assertEqual((running[-1].returncode, len(running)), (0, 4))
+        self.assertEqual((self.replicas("shop"), self.request("shop")), (3, "500m"))
 
     def test_a_record_of_the_first_release_is_put_back(self):
         before = self.deploy_both()

@@ -115,7 +115,8 @@ class Init(GeneratedSite):
                         "--query", by_hand, "--header", "X-Key: s3cret", "-o", self.folder)
         text = (self.folder / "site.yaml").read_text()
         site = yaml.safe_load(text)
-        self.assertEqual([tenant["name"] for tenant in site["tenants"]], ["dns", "meshed"])
+        self.assertEqual([tenant["name"] for tenant in site["tenants"]],
+                         ["ambient", "dns", "meshed"])
         self.assertEqual(site["servers"][-1]["power"], {"idle": "40W", "peak": "120W"})
         self.assertEqual(told["fill_in"], ["prometheus.headers.X-Key"])
         self.assertNotIn("s3cret", text)

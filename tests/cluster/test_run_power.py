@@ -94,7 +94,8 @@ class Power(LiveCase):
         settings = yaml.safe_load(site.read_text())
         settings["servers"][0].update(count=3, nodes=NODES)
         queries = self.plan(plans.kpa())["site"]["tenants"][0]["queries"]
-        settings["tenants"][0].update(queries=queries, kubernetes={"namespace": "web"})
+        settings["tenants"][0].update(queries=queries, kubernetes={"namespace": "web"},
+                                      replicas={"min": 5})  # too many for a node, at 500m
         site.write_text(yaml.safe_dump(settings))
         run("plan", site, "-o", self.folder, "--scale=per-server", "--power=forecast")
         plan = json.loads((self.folder / "plan.json").read_text())
@@ -171,7 +172,7 @@ class Power(LiveCase):
         self.kubectl("annotate", "node/node-2", "karpenter.sh/do-not-disrupt=true")
         controller = self.start(self.plan(plans.static(1)), BOTH)
         controller.wait_steps(8)
-        for node, why in zip(NODES, ("has no place", "the emptyDir data", "do-not-disrupt")):
+        for node, why in zip(NODES, ("has no place", "volume data", "do-not-disrupt")):
             self.assertIn(why, controller.why(node))
         self.assertEqual((self.cordoned(), self.hook_calls()), ([], []))
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "live/act/plan_overlay.h"
+#include "live/act/rollout_checks.h"
 
 namespace edgewise {
 namespace {
@@ -20,8 +21,7 @@ std::string deployment_of_step(const Step& step) {
 std::vector<Step> all_steps(const ClusterCopy& cluster, const Overlays& overlays, Pass pass) {
   std::vector<Step> steps;
   for (const auto& [name, workload] : cluster.snapshot.workloads) {
-    if (workload.deployment && workload.deployment->changeable.fault.empty() &&
-        workload.scaler().fault.empty()) {
+    if (workload.is_understood()) {
       std::ranges::move(
           steps_to(overlays.contains(name) ? overlays.at(name) : Overlay(), workload, pass),
           std::back_inserter(steps));
@@ -30,19 +30,25 @@ std::vector<Step> all_steps(const ClusterCopy& cluster, const Overlays& overlays
   return steps;
 }
 
+bool is_held_by_git(const Changeable& object) {
+  return !object.git_tool.empty() || object.by_apply.is_in_git;
+}
+
 // Empty if nothing speaks against the step.
 std::string objection_to(const Step& step, const ClusterCopy& cluster) {
   const std::string name = deployment_of_step(step);
   const ClusterWorkload& workload = cluster.snapshot.workloads.at(name);
   const Changeable& held =
       step.action == Step::Action::add ? workload.deployment->changeable : step.object;
-  if (!held.git_tool.empty() || held.by_apply.is_in_git) {
+  if (is_held_by_git(held)) {
+    // A sync would lower the request under a percentage that nothing has rewritten.
+    const bool leaves_hpa_behind = step.awaits_rollout && !is_held_by_git(workload.scaler());
     return fmt::format(
-        "{} holds {}, and would undo the change; add the Kustomize component in the plan's "
-        "manifests/ "
-        "to your repository, and run this again once that is synced",
+        "{} holds {}, and would undo the change; add {}the Kustomize component in the plan's "
+        "manifests/ to your repository, and run this again once that is synced",
         held.git_tool.empty() ? "Git" : held.git_tool,
-        step.action == Step::Action::add ? "its Deployment" : "it");
+        step.action == Step::Action::add ? "its Deployment" : "it",
+        leaves_hpa_behind ? "its HPA, whose target must change with the request, and " : "");
   }
   if (workload.is_paused()) {
     return fmt::format("it is marked {}; remove that, or run `edgewise init` and plan again",
@@ -57,6 +63,21 @@ std::string objection_to(const Step& step, const ClusterCopy& cluster) {
     return "it is in the midst of a rollout; wait until that has finished";
   }
   return "";
+}
+
+// `run` may have left just enough servers on for the pods as they are.
+std::optional<std::string> lack_of_room(const std::vector<Step>& steps,
+                                        const ClusterCopy& cluster) {
+  const Step* step = std::ranges::any_of(cluster.nodes, &ClusterNode::is_switched)
+                         ? step_without_room(steps, cluster)
+                         : nullptr;
+  if (step == nullptr) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{}: its new pods would have no place while servers are off; run `edgewise "
+      "restore --power-hook PROGRAM` first",
+      step->object.title());
 }
 
 bool is_same_step(const Step& left, const Step& right) {
@@ -85,15 +106,15 @@ class Applier {
       earlier_[deployment_of_step(step)] =
           finished_overlay(cluster.snapshot.workloads.at(deployment_of_step(step)));
       std::string objection = objection_to(step, cluster);
-      if (const auto request = request_for(step, step.object); request && objection.empty()) {
-        const WriteResult result = dry_run(kubernetes_, *request);
-        objection = result.ok() ? ""
-                                : fmt::format("the server refuses the change ({}); mend that",
-                                              result.message);
+      if (objection.empty()) {
+        objection = servers_objection_to(step, cluster);
       }
       if (!objection.empty()) {
         application.problems.push_back(fmt::format("{}: {}", step.object.title(), objection));
       }
+    }
+    if (const auto lack = lack_of_room(application.steps, cluster)) {
+      application.problems.push_back(*lack);
     }
     if (application.problems.empty()) {
       application.outcome = application.steps.empty() ? Outcome::nothing_to_do : Outcome::shown;
@@ -124,6 +145,24 @@ class Applier {
   }
 
  private:
+  // A pod whose request falls has been tried with the plan.
+  std::string servers_objection_to(const Step& step, const ClusterCopy& cluster) {
+    if (const auto request = request_for(step, step.object)) {
+      if (const WriteResult result = dry_run(kubernetes_, *request); !result.ok()) {
+        return fmt::format("the server refuses the change ({}); mend that", result.message);
+      }
+    }
+    if (!step.raises_a_request()) {
+      return "";
+    }
+    const WriteResult result =
+        dry_run_pod(kubernetes_, cluster.deployment_objects.at(step.object.full_name()),
+                    cpu_requests_in(step.changes.written));
+    return result.ok() ? ""
+                       : fmt::format("a pod of its new template would be refused ({}); mend that",
+                                     result.message);
+  }
+
   // Gives what could not be done. After a failure, a Deployment's later steps would be unsafe.
   std::vector<std::string> settle(StepRunner& runner, const Overlays& overlays) try {
     const ClusterCopy cluster(kubernetes_);

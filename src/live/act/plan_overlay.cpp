@@ -5,7 +5,7 @@
 #include "cluster/pod_requests.h"
 #include "formats/json_text.h"
 #include "formats/planned_changes.h"
-#include "live/writer.h"
+#include "live/act/rollout_checks.h"
 #include "policy/registry.h"
 
 namespace edgewise {
@@ -43,11 +43,6 @@ class TenantOverlay {
                                     cpu_requests_in(original_))) {}
 
   Overlay make(Kubernetes& kubernetes, std::vector<std::string>& warnings) const {
-    for (const Changeable* object : {&deployment(), &workload_->scaler()}) {
-      if (!object->fault.empty()) {
-        throw ValueError(fmt::format("{} {}; mend that", object->title(), object->fault));
-      }
-    }
     Overlay overlay;
     if (request() != tenant().pod.cpu_request) {
       overlay.requests = lowered_requests(kubernetes);
@@ -70,7 +65,7 @@ class TenantOverlay {
   const Changeable& deployment() const { return workload_->deployment->changeable; }
   const Changeable* own_hpa() const {
     const ClusterHpa* hpa = workload_->hpa();
-    return hpa && !hpa->changeable.by_apply.is_added ? &hpa->changeable : nullptr;
+    return hpa != nullptr && !hpa->changeable.by_apply.is_added ? &hpa->changeable : nullptr;
   }
 
   [[noreturn]] void refuse_lowering(std::string_view why) const {
@@ -94,26 +89,14 @@ class TenantOverlay {
       refuse_lowering("another tool scales it on CPU utilisation");
     }
     // A floor that the operator has written allows the restart.
-    const ClusterDeployment& digest = *workload_->deployment;
-    if (!tenant().pod.min_cpu_request &&
-        (digest.is_recreated || !workload_->why_it_runs_once().empty())) {
-      refuse_lowering("a restart would take it down");
-    }
-    if (!tenant().pod.min_cpu_request && !digest.new_pod.empty_dirs.empty()) {
-      refuse_lowering("a restart would erase local data");
+    if (const std::string why = workload_->why_it_must_not_restart();
+        !why.empty() && !tenant().pod.min_cpu_request) {
+      refuse_lowering(why);
     }
   }
 
   Json admitted_pod(Kubernetes& kubernetes, const ContainerRequests& requests) const {
-    Json pod = object_->at("spec").at("template");
-    pod.update(
-        {{"apiVersion", "v1"}, {"kind", "Pod"}, {"spec", with_cpu_requests(template_, requests)}});
-    pod["metadata"].erase("name");
-    pod["metadata"]["generateName"] = deployment().name + '-';
-    const WriteResult result = dry_run(
-        kubernetes,
-        WriteRequest::create(
-            fmt::format("/api/v1/namespaces/{}/pods", deployment().kubernetes_namespace), pod));
+    const WriteResult result = dry_run_pod(kubernetes, *object_, requests);
     if (!result.ok()) {
       throw ValueError(
           fmt::format("a pod of its new template would be refused ({}); mend that, or raise "
@@ -185,8 +168,7 @@ class TenantOverlay {
       return;
     }
     const ClusterHpa* added = workload_->hpa();
-    if (added &&
-        !added->changeable.by_apply.changed_since(added->changeable.without_run()).empty()) {
+    if (added != nullptr && !added->changeable.edits_since_apply().empty()) {
       throw ValueError(fmt::format(
           "{} has been edited since edgewise added it; `edgewise restore` makes it yours; then {}",
           added->changeable.title(), plan_again));
@@ -221,15 +203,16 @@ class TenantOverlay {
     }
   }
 
-  // What is already as the plan wants it, as when Git has the changes, has not changed for the
-  // worse.
+  // What is already as the plan wants it has not changed for the worse. The component knows an
+  // HPA's original target only as the site file has it, so that checksum cannot be compared.
   void check_nothing_has_changed(const Overlay& overlay) const {
     const auto now = checksums_of(*object_, workload_->hpa());
     const auto has_changed = [&](const char* subject, const Changeable* object,
                                  const Fields& planned) {
       const bool is_as_planned =
-          object && (object->by_apply.is_in_git ||
-                     (!planned.empty() && record_between(object->original(), planned).is_empty()));
+          object != nullptr &&
+          ((object->is_hpa() && object->by_apply.is_in_git) ||
+           (!planned.empty() && record_between(object->original(), planned).is_empty()));
       return tenant().seen.contains(subject) && tenant().seen.at(subject) != now.at(subject) &&
              !is_as_planned;
     };
@@ -266,7 +249,7 @@ class TenantOverlay {
 
 PlanOverlays overlays_of(const StandalonePlan& plan, const ClusterCopy& cluster,
                          Kubernetes& kubernetes) {
-  PlanOverlays overlays;
+  PlanOverlays overlays{.warnings = cluster.snapshot.faults()};
   for (std::size_t index = 0; index < plan.as_written.tenants.size(); ++index) {
     const Tenant& tenant = plan.as_written.tenants[index];
     const std::string name = deployment_of(tenant);
@@ -280,9 +263,11 @@ PlanOverlays overlays_of(const StandalonePlan& plan, const ClusterCopy& cluster,
             "the cluster has none; check the kubeconfig's context, and tenants.{}.kubernetes",
             tenant.name));
       }
-      overlays.by_deployment[name] =
-          TenantOverlay(plan, index, cluster.snapshot.workloads.at(name), object->second)
-              .make(kubernetes, overlays.warnings);
+      const ClusterWorkload& workload = cluster.snapshot.workloads.at(name);
+      if (workload.is_understood()) {
+        overlays.by_deployment[name] = TenantOverlay(plan, index, workload, object->second)
+                                           .make(kubernetes, overlays.warnings);
+      }
     } catch (const ValueError& error) {
       overlays.refusals.push_back(fmt::format("Deployment {}: {}", name, error.what()));
     }

@@ -31,7 +31,7 @@ class ReleasedManifests {
     remove_classes();
     for (const std::string& deployment : touched_) {
       const auto workload = cluster_->snapshot.workloads.find(deployment);
-      if (workload != cluster_->snapshot.workloads.end() && workload->second.hpa()) {
+      if (workload != cluster_->snapshot.workloads.end() && workload->second.hpa() != nullptr) {
         leave(workload->second.hpa()->changeable.title(),
               "an earlier release's manifests wrote or added it, and stored no original; apply "
               "your own again, or delete it if you had none");
@@ -80,9 +80,8 @@ class ReleasedManifests {
         touched_.insert(name);
         leave("Deployment " + name,
               "an earlier release's patch-pods.sh set its priority class, and perhaps its CPU "
-              "request, affinity and "
-              "spread, and stored no originals; apply your own manifest again, and remove "
-              "priorityClassName if that has none");
+              "request, affinity and spread, and stored no originals; apply your own manifest "
+              "again, and remove priorityClassName if that has none");
       }
     }
   }

@@ -18,9 +18,7 @@ std::optional<std::string> fault_in(const Writer::Result& result) {
   return result.ok() ? std::nullopt : std::optional(result.message);
 }
 
-// Kubernetes keeps pods off a node until it is Ready, so it is uncordoned at once.
-std::optional<std::string> restore_node(Kubernetes& kubernetes, Writer& writer,
-                                        const ClusterNode& node, const LiveOptions& options) {
+std::optional<std::string> start_node(const ClusterNode& node, const LiveOptions& options) {
   const auto mark = power_mark_of(node);
   if (!mark) {
     return fmt::format("its annotation {} cannot be read", power_annotation);
@@ -34,25 +32,34 @@ std::optional<std::string> restore_node(Kubernetes& kubernetes, Writer& writer,
     return "it is off; give --power-hook, or switch it on and run this again";
   }
   if (may_be_off && !options.power_hook.empty()) {
-    if (auto failure = call_power_hook(options, "start", node.name)) {
-      return failure;
-    }
+    return call_power_hook(options, "start", node.name);
   }
-  // Its version has changed if it came on.
-  const Json fresh = parse_json(kubernetes.get("/api/v1/nodes/" + node.name));
-  return fault_in(write_power_mark(writer, node_from(fresh), {}));
+  return std::nullopt;
 }
 
-// What came with the manifests is Git's to take back.
+bool has_low_requests_from_git(const ClusterWorkload& workload) {
+  return workload.deployment->changeable.by_apply.is_in_git;
+}
+
+// What came with the manifests is Git's to take back. Until it has, the HPA's target must go on
+// suiting the low requests.
 Overlay overlay_from_git(const ClusterWorkload& workload) {
-  Overlay overlay = present_overlay(workload);
-  if (!workload.deployment->changeable.by_apply.is_in_git) {
-    overlay.requests = Fields::object();
+  const Overlay overlay = present_overlay(workload);
+  if (has_low_requests_from_git(workload)) {
+    return overlay;
   }
-  if (!workload.hpa() || !workload.hpa()->changeable.by_apply.is_in_git) {
-    overlay = {.requests = overlay.requests};
-  }
-  return overlay;
+  return workload.scaler().by_apply.is_in_git
+             ? Overlay{.hpa = overlay.hpa, .added_hpa = overlay.added_hpa}
+             : Overlay();
+}
+
+bool has_a_request_to_raise(const ClusterCopy& cluster) {
+  return std::ranges::any_of(cluster.snapshot.workloads, [](const auto& entry) {
+    const ClusterWorkload& workload = entry.second;
+    return workload.is_understood() &&
+           std::ranges::any_of(steps_to(overlay_from_git(workload), workload, Pass::restore),
+                               &Step::raises_a_request);
+  });
 }
 
 class Restorer {
@@ -71,6 +78,7 @@ class Restorer {
   Restoration restore() && {
     const ClusterCopy cluster(kubernetes_);
     restore_nodes(cluster);
+    await_servers();
     StepRunner runner(kubernetes_, *writer_, options_->rollout_timeout_s, *progress_);
     for (const auto& [name, workload] : cluster.snapshot.workloads) {
       if (workload.deployment) {
@@ -79,7 +87,7 @@ class Restorer {
     }
     for (const ClusterHpa& hpa : cluster.hpas) {
       const auto target = cluster.snapshot.workloads.find(hpa.target);
-      if (target == cluster.snapshot.workloads.end() || !target->second.deployment ||
+      if (target == cluster.snapshot.workloads.end() || target->second.deployment == nullptr ||
           target->second.hpa() != &hpa) {
         restore_lone_hpa(hpa, runner);
       }
@@ -103,15 +111,34 @@ class Restorer {
     return !fault;
   }
 
+  ClusterNode read_node(const std::string& name) {
+    return node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
+  }
+
+  // Tells whether the node is no longer waited for. Kubernetes keeps pods off one that is not
+  // Ready, so its mark stays only if a request waits for it: a second run must wait too.
+  bool release(const std::string& name, bool must_be_ready) {
+    const ClusterNode node = read_node(name);
+    if (node.is_ready || !must_be_ready) {
+      book("Node " + name, fault_in(write_power_mark(*writer_, node, {})));
+      return true;
+    }
+    return false;
+  }
+
   void restore_nodes(const ClusterCopy& cluster) {
+    const bool needs_room = has_a_request_to_raise(cluster);
     for (const ClusterNode& node : cluster.nodes) {
       if (node.power_mark.empty()) {
         continue;
       }
-      if (book("Node " + node.name, restore_node(kubernetes_, *writer_, node, *options_))) {
+      if (const auto fault = start_node(node, *options_)) {
+        book("Node " + node.name, fault);
+        if (node.is_switched) {
+          off_.push_back(node.name);
+        }
+      } else if (!release(node.name, needs_room && node.is_switched)) {
         starting_.push_back(node.name);
-      } else if (node.is_switched) {
-        off_.push_back(node.name);
       }
       if (const auto mark = power_mark_of(node);
           mark && mark->is_down() && node.is_ready &&
@@ -124,22 +151,20 @@ class Restorer {
   }
 
   // Larger pods need the room that they had before.
-  bool await_servers() {
+  void await_servers() {
     const auto deadline =
         std::chrono::steady_clock::now() + std::chrono::duration<double>(options_->boot_timeout_s);
-    const auto is_ready = [&](const std::string& node) {
-      return node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + node))).is_ready;
-    };
-    std::erase_if(starting_, is_ready);
-    if (off_.empty() && !starting_.empty()) {
+    if (!starting_.empty()) {
       (*progress_)(fmt::format("Waiting for {} to be Ready", fmt::join(starting_, ", ")));
     }
-    while (off_.empty() && !starting_.empty() && std::chrono::steady_clock::now() < deadline) {
+    while (!starting_.empty() && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::seconds(1));
-      std::erase_if(starting_, is_ready);
+      std::erase_if(starting_, [&](const std::string& node) { return release(node, true); });
     }
-    std::ranges::move(std::exchange(starting_, {}), std::back_inserter(off_));
-    return off_.empty();
+    for (const std::string& node : starting_) {
+      book("Node " + node, "it was started and is not Ready; run this again once it is");
+      off_.push_back(node);
+    }
   }
 
   // Tells whether it may be touched.
@@ -158,8 +183,7 @@ class Restorer {
     std::set<std::string> fields;
     std::ranges::copy(object.by_run.changed_since(object.fields),
                       std::inserter(fields, fields.end()));
-    std::ranges::copy(object.by_apply.changed_since(object.without_run()),
-                      std::inserter(fields, fields.end()));
+    std::ranges::copy(object.edits_since_apply(), std::inserter(fields, fields.end()));
     if (!fields.empty()) {
       restoration_.kept.push_back(
           fmt::format("{}: {}{}", object.title(), fmt::join(fields, ", "),
@@ -185,7 +209,8 @@ class Restorer {
   }
 
   void restore_workload(const ClusterWorkload& workload, StepRunner& runner) {
-    const bool may_touch_hpa = !workload.hpa() || name_what_stays(workload.hpa()->changeable);
+    const bool may_touch_hpa =
+        workload.hpa() == nullptr || name_what_stays(workload.hpa()->changeable);
     if (!name_what_stays(workload.deployment->changeable) || !may_touch_hpa) {
       if (!workload.deployment->changeable.records.empty() || !workload.scaler().records.empty()) {
         book(workload.deployment->changeable.title(),
@@ -193,8 +218,18 @@ class Restorer {
       }
       return;
     }
+    if (has_owner_taken_count(workload)) {
+      restoration_.kept.push_back(workload.deployment->changeable.title() + ": replicas");
+    }
+    if (const Changeable& scaler = workload.scaler(); has_low_requests_from_git(workload) &&
+                                                      !scaler.by_apply.is_empty() &&
+                                                      !scaler.by_apply.is_in_git) {
+      book(scaler.title(),
+           "its target stays while Git has its Deployment's requests low; run this again after "
+           "that");
+    }
     std::vector<Step> steps = steps_to(overlay_from_git(workload), workload, Pass::restore);
-    if (std::ranges::any_of(steps, &Step::raises_a_request) && !await_servers()) {
+    if (std::ranges::any_of(steps, &Step::raises_a_request) && !off_.empty()) {
       book(workload.deployment->changeable.title(),
            fmt::format("its CPU requests stay low while {} is not on; run this again once it is",
                        fmt::join(off_, ", ")));

@@ -11,6 +11,8 @@
 namespace edgewise {
 namespace {
 
+constexpr const char* changed_meanwhile = "someone else has changed it meanwhile";
+
 // By the rule of `kubectl rollout status`.
 struct RolloutState {
   explicit RolloutState(const Json& deployment)
@@ -64,8 +66,35 @@ std::optional<WriteRequest> request_for(const Step& step, const Changeable& now)
                        : std::optional(WriteRequest::patch(object.path(), std::move(steps)));
 }
 
+// Its version also changes with its status, so a conflict is worth another look.
+std::optional<std::string> StepRunner::remove(const Changeable& hpa) {
+  constexpr int most_tries = 5;
+  const std::string listing =
+      fmt::format("{}?fieldSelector=metadata.name%3D{}",
+                  collection_path(hpa.kind, hpa.kubernetes_namespace), hpa.name);
+  for (int tries = 1;; ++tries) {
+    const Json found = part_of(parse_json(kubernetes_->get(listing)), "items");
+    if (found.empty()) {
+      return std::nullopt;
+    }
+    const Changeable now = changeable_from(found.front(), hpa_kind);
+    if (now.uid != hpa.uid || !now.by_apply.is_added || !now.edits_since_apply().empty()) {
+      return changed_meanwhile;
+    }
+    writer_->begin_step();
+    const WriteResult result =
+        writer_->send(WriteRequest::remove(now.path(), now.uid, now.resource_version));
+    if (result.status != 409 || tries == most_tries) {
+      return result.ok() || result.status == 404 ? std::nullopt : std::optional(result.message);
+    }
+  }
+}
+
 // An earlier rollout may have taken long, so the object is read again.
 std::optional<std::string> StepRunner::write(const Step& step) {
+  if (step.action == Step::Action::remove) {
+    return remove(step.object);
+  }
   Changeable now = step.object;
   if (step.action == Step::Action::patch) {
     now =
@@ -74,7 +103,7 @@ std::optional<std::string> StepRunner::write(const Step& step) {
     expected.erase("replicas");  // an HPA that has just been removed may have moved it
     if (now.uid != step.object.uid || !now.fault.empty() ||
         !record_between(now.fields, expected).is_empty()) {
-      return "someone else has changed it meanwhile";
+      return changed_meanwhile;
     }
   }
   const auto request = request_for(step, now);
@@ -83,8 +112,7 @@ std::optional<std::string> StepRunner::write(const Step& step) {
   }
   writer_->begin_step();
   const WriteResult result = writer_->send(*request);
-  const bool is_gone_already = step.action == Step::Action::remove && result.status == 404;
-  return result.ok() || is_gone_already ? std::nullopt : std::optional(result.message);
+  return result.ok() ? std::nullopt : std::optional(result.message);
 }
 
 std::optional<std::string> StepRunner::await_rollout(const Changeable& deployment) {

@@ -28,6 +28,7 @@ class StepRunner {
 
  private:
   std::optional<std::string> write(const Step& step);
+  std::optional<std::string> remove(const Changeable& hpa);
   std::optional<std::string> await_rollout(const Changeable& deployment);
 
   Kubernetes* kubernetes_;

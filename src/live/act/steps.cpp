@@ -95,16 +95,20 @@ std::optional<Step> hpa_step(const Overlay& overlay, const Changeable& hpa, Pass
   if (!overlay.added_hpa.empty()) {
     return patch_step(hpa, overlay.hpa, {.written = overlay.hpa, .is_added = true}, pass);
   }
-  if (!hpa.by_apply.changed_since(hpa.without_run()).empty()) {
+  if (!hpa.edits_since_apply().empty()) {
     return patch_step(hpa, hpa.without_run(), {}, pass);
   }
   return Step{.action = Step::Action::remove, .object = hpa};
 }
 
 // Under an HPA the count is the HPA's. If edgewise adds that, the count before it is kept.
-std::optional<Step> deployment_step(const Overlay& overlay, const Changeable& deployment,
+std::optional<Step> deployment_step(const Overlay& overlay, const ClusterWorkload& workload,
                                     bool has_hpa, Pass pass) {
-  const Fields original = deployment.original();
+  const Changeable& deployment = workload.deployment->changeable;
+  Fields original = deployment.original();
+  if (overlay.added_hpa.empty() && has_owner_taken_count(workload)) {
+    original["replicas"] = deployment.without_run()["replicas"];
+  }
   Fields target = overlaid(original, overlay.requests);
   ChangeRecord record = record_between(original, overlay.requests);
   if (has_hpa) {
@@ -117,11 +121,15 @@ std::optional<Step> deployment_step(const Overlay& overlay, const Changeable& de
   return patch_step(deployment, target, std::move(record), pass);
 }
 
-// It changes nothing, and stores what the count was before an HPA takes it over.
-Step step_to_store_count(const Step& later) {
+bool leaves_count_to_an_hpa(const ChangeRecord& record) {
+  return part_of(record.written, "replicas") == any_value;
+}
+
+// It changes nothing, and stores the count before an HPA takes it over, or gives it back.
+Step step_to_store_count(const Step& later, const Json& written) {
   Step step{.object = later.object, .record = later.object.by_apply, .keeps_run_record = true};
-  step.record.original["replicas"] = later.record.original["replicas"];
-  step.record.written["replicas"] = any_value;
+  step.record.original["replicas"] = later.object.original()["replicas"];
+  step.record.written["replicas"] = written;
   step.record.replaces = later.record.replaces;
   return step;
 }
@@ -133,6 +141,13 @@ bool Step::raises_a_request() const {
   return std::ranges::any_of(cpu_requests_in(changes.written), [&](const auto& request) {
     return before.contains(request.first) && request.second > before.at(request.first);
   });
+}
+
+bool has_owner_taken_count(const ClusterWorkload& workload) {
+  const Changeable& deployment = workload.deployment->changeable;
+  const Json count = deployment.without_run()["replicas"];
+  return leaves_count_to_an_hpa(deployment.by_apply) &&
+         count != deployment.original()["replicas"] && (count == 0 || workload.hpa() == nullptr);
 }
 
 Overlay present_overlay(const ClusterWorkload& workload) {
@@ -152,15 +167,16 @@ std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& worklo
     scaling = step_to_add(overlay, deployment, pass);
   }
   const bool adds_hpa = scaling && scaling->action == Step::Action::add;
-  const bool has_hpa =
-      adds_hpa || (workload.hpa() && !(scaling && scaling->action == Step::Action::remove));
-  std::optional<Step> rolling = deployment_step(overlay, deployment, has_hpa, pass);
+  const bool removes_hpa = scaling && scaling->action == Step::Action::remove;
+  const bool has_hpa = adds_hpa || (workload.hpa() != nullptr && !removes_hpa);
+  std::optional<Step> rolling = deployment_step(overlay, workload, has_hpa, pass);
 
   // A percentage means what it should only once every pod has the operator's request again.
   const bool scaling_goes_last =
-      scaling && scaling->action != Step::Action::remove &&
+      scaling && !removes_hpa &&
       has_utilisation_target(overlaid(scaling->object.fields, scaling->changes.written));
-  const bool is_midway = workload.is_rolling_out() && scaling_goes_last && !adds_hpa &&
+  const bool has_old_pods = workload.is_rolling_out() || workload.deployment->has_old_pods;
+  const bool is_midway = has_old_pods && scaling_goes_last && !adds_hpa &&
                          !has_utilisation_target(scaling->object.fields);
   if (!rolling && is_midway) {
     rolling = Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
@@ -170,7 +186,10 @@ std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& worklo
     rolling->awaits_rollout = changes_a_request(rolling->changes) || is_midway ||
                               (pass == Pass::tentative && has_unfinished_rollout(deployment));
     if (adds_hpa && rolling->record.written.contains("replicas") && !scaling_goes_last) {
-      steps.push_back(step_to_store_count(*rolling));
+      steps.push_back(step_to_store_count(*rolling, any_value));
+    } else if (removes_hpa && rolling->changes.written.contains("replicas") &&
+               leaves_count_to_an_hpa(deployment.by_apply)) {
+      steps.push_back(step_to_store_count(*rolling, deployment.fields["replicas"]));
     }
     steps.push_back(std::move(*rolling));
   }

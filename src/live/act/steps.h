@@ -20,6 +20,9 @@ struct Overlay {
 Overlay present_overlay(const ClusterWorkload& workload);
 Overlay finished_overlay(const ClusterWorkload& workload);
 
+// From an HPA that `apply` added: by scaling to zero, or by deleting that HPA.
+bool has_owner_taken_count(const ClusterWorkload& workload);
+
 // One write to one object.
 struct Step {
   enum class Action : std::uint8_t { patch, add, remove };
