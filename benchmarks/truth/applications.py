@@ -17,9 +17,9 @@ from benchmarks.runs import print_head, print_row
 control_plane, round_trip, servers = map(test_module, ("control_plane", "round_trip", "servers"))
 
 
-def try_application(manifest: pathlib.Path, nodes: int, folder: pathlib.Path) -> bool:
+def try_application(manifest: pathlib.Path, nodes: int, cores: int, folder: pathlib.Path) -> bool:
     cluster = control_plane.Cluster(folder / "cluster", TOOLS)
-    api = cluster.up(nodes=nodes, node_cpu="2", node_memory="8Gi",
+    api = cluster.up(nodes=nodes, node_cpu=str(cores), node_memory="8Gi",
                      controllers=control_plane.ALL_WORKLOADS)
     try:
         # One of them leaves its namespace to the command line.
@@ -48,6 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=pathlib.Path)
     parser.add_argument("--nodes", type=int, default=6)
+    parser.add_argument("--cores", type=int, default=2, help="of each node")
     options = parser.parse_args()
     manifests = sorted((options.data / "manifests").glob("*.yaml"))
     print_head("Application", "Tenants", "Objects changed", "kWh today", "kWh planned",
@@ -55,7 +56,8 @@ def main() -> None:
     passed = []
     for manifest in manifests:
         with tempfile.TemporaryDirectory() as folder:
-            passed.append(try_application(manifest, options.nodes, pathlib.Path(folder)))
+            passed.append(
+                try_application(manifest, options.nodes, options.cores, pathlib.Path(folder)))
     if not manifests or not all(passed):
         raise SystemExit("there was no manifest, no server went off, or something was not restored")
 
