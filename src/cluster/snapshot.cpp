@@ -22,6 +22,12 @@ bool has_unshared_volume(const ClusterWorkload& workload, const std::set<std::st
          (workload.deployment != nullptr && has_one(&workload.deployment->new_pod));
 }
 
+// By its settings, which a drain's extra pod does not change.
+bool may_have_several_pods(const ClusterWorkload& workload) {
+  const Changeable& scaler = workload.scaler();
+  return scaler.without_run()[scaler.is_hpa() ? "maxReplicas" : "replicas"] > 1;
+}
+
 }  // namespace
 
 bool ClusterWorkload::is_understood() const {
@@ -129,9 +135,12 @@ std::string ClusterWorkload::why_it_must_not_restart() const {
   return deployment->new_pod.why_it_cannot_move.empty() ? "" : "its pods are not to be disturbed";
 }
 
+// The scheduler would count the pod that is about to leave, and could put the extra one where it
+// breaks a hard spread once that has gone.
 bool ClusterWorkload::can_surge() const {
   return !is_never_surged && other_scaler().empty() && !has_unshared_volume &&
-         !deployment->is_recreated && !deployment->forbids_surge;
+         !deployment->is_recreated && !deployment->forbids_surge &&
+         !(deployment->new_pod.rules.contains("spread") && may_have_several_pods(*this));
 }
 
 // One that admission has added, as a mesh does, is scratch space.

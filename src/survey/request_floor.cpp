@@ -55,6 +55,18 @@ std::string why_request_stays(const SurveyedWorkload& workload, const TenantPlac
   return why_it_must_not_restart(workload, placement);
 }
 
+// A sidecar whose request stays could fill the whole floor, and leave next to nothing for the
+// containers that do the work.
+double least_share_beside_sidecars(Millicores today, const ContainerRequests& written,
+                                   Millicores measured) {
+  Millicores own = 0;
+  for (const auto& [name, request] : written) {
+    own += request;
+  }
+  return std::min(
+      1.0, to_cores(std::min(measured, today - own)) / to_cores(std::max<Millicores>(1, own)));
+}
+
 }  // namespace
 
 RequestFloor request_floor(const Inventory& inventory, const SurveyedWorkload& workload,
@@ -75,15 +87,16 @@ RequestFloor request_floor(const Inventory& inventory, const SurveyedWorkload& w
   if (!floor.why.empty()) {
     return floor;
   }
-  // Init containers, injected sidecars and the pod's own `resources` reserve what they do anyway.
-  const double share = least_admitted_share(inventory.limit_ranges, workload, written);
-  for (auto& [name, request] : written) {
-    request =
-        std::max<Millicores>(1, std::llround(std::ceil(share * static_cast<double>(request))));
-  }
-  const Millicores least = effective_requests(with_cpu_requests(workload.pod_spec, written)).cpu;
   const Millicores measured =
       std::llround(std::ceil(std::min(*measured_cores, to_cores(today)) * 1e3 - 1e-6));
+  // Init containers, injected sidecars and the pod's own `resources` reserve what they do anyway.
+  const double share = std::max(least_admitted_share(inventory.limit_ranges, workload, written),
+                                least_share_beside_sidecars(today, written, measured));
+  for (auto& [name, request] : written) {
+    request = std::max<Millicores>(
+        1, std::llround(std::ceil(share * static_cast<double>(request) - 1e-6)));
+  }
+  const Millicores least = effective_requests(with_cpu_requests(workload.pod_spec, written)).cpu;
   floor.cpu = std::min(today, std::max(least, measured));
   floor.why = least > measured ? "the least that its other containers and any LimitRange allow"
                                : "the 95th percentile of a pod's use, at most today's request";

@@ -307,11 +307,32 @@ class Restore(ApplyCase):
         self.apply(self.write_plan(names=["shop"]))
         self.api.patch(f"{DEPLOYMENTS}/shop", {"spec": {"paused": True}})
         for _ in range(2):
-            self.assertRegex(str(self.restore("--timeout=2s", status=3)["left"]), "become ready")
+            left = self.restore(status=3)["left"]
+            self.assertRegex(str(left), "paused.*web/shop: it waits for")
             self.assertIn("averageValue", self.target("shop"))
         self.api.patch(f"{DEPLOYMENTS}/shop", {"spec": {"paused": None}})
         self.restore()
         self.assertEqual(round_trip.settings_in(self.api), before)
+
+    def test_the_owner_can_apply_server_side_again(self):
+        owned = [self.manifest("shop", 2), mixed_site.hpa("shop", 2, 12, mixed_site.cpu_metric())]
+        self.kubectl("apply", "--server-side", "-f-", objects=owned)
+        self.wait_ready("shop", 2)
+        self.apply(self.write_plan(names=["shop"]))
+        self.restore()
+        owned[0]["spec"]["template"]["spec"]["containers"] = [container("app", "600m")]
+        owned[1]["spec"]["metrics"].append(mixed_site.QUEUE_METRIC)
+        self.kubectl("apply", "--server-side", "-f-", objects=owned)
+        self.assertEqual(self.request("shop"), "600m")
+
+    def test_it_warns_if_the_pods_that_come_back_are_refused(self):
+        self.deploy("shop", 1)
+        record = {"version": 2, "original": {"replicas": 3}, "written": {"replicas": 1}}
+        self.kubectl("annotate", "deployment/shop", f"edgewise/original={json.dumps(record)}")
+        self.kubectl("apply", "-f-", objects=[{
+            "apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "most"},
+            "spec": {"limits": [{"type": "Container", "max": {"cpu": "400m"}}]}}])
+        self.assertIn("a new one is refused", run("restore", *self.access).stderr)
 
     def test_a_target_stays_while_git_has_the_request_low(self):
         self.deploy_both()
@@ -353,7 +374,7 @@ class Restore(ApplyCase):
         while not running or running[-1].wait(120) < 0:
             running.append(subprocess.Popen([PROGRAM, "restore", *access],
                                             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
-        self.assertEqual((running[-1].returncode, len(running)), (0, 4))
+        self.assertEqual((running[-1].returncode, len(running)), (0, 5))
         self.assertEqual((self.replicas("shop"), self.request("shop")), (3, "500m"))
 
     def test_a_record_of_the_first_release_is_put_back(self):

@@ -14,6 +14,7 @@ import round_trip
 import servers
 from cluster_case import ClusterCase, eventually
 from control_plane import quantity, rfc3339
+from generated_site import container
 from program import ROOT, run_json
 
 CASES = ROOT / "tests/data/clusters"
@@ -238,6 +239,21 @@ class Cases(ClusterCase):
 
     def test_pod_level_resources(self):
         self.check_the_pod_reserves_two_cores("pod-level-resources")
+
+    def test_a_sidecar_does_not_use_up_the_floor(self):
+        labels = {"app": "side"}
+        pod = {"initContainers": [{**container("log", "100m"), "restartPolicy": "Always"}],
+               "containers": [container("app", "400m")]}
+        side = {"apiVersion": "apps/v1", "kind": "Deployment",
+                "metadata": {"name": "side", "namespace": "shop"},
+                "spec": {"replicas": 2, "selector": {"matchLabels": labels},
+                         "template": {"metadata": {"labels": labels}, "spec": pod}}}
+        service = {"apiVersion": "v1", "kind": "Service", "metadata": side["metadata"],
+                   "spec": {"selector": labels, "ports": [{"port": 80}]}}
+        self.survey("hard-spread-weakened", [side, service], round_trip.samples_for([side]))
+        use_m = 1000 * (round_trip.IDLE_CORES + 1.6 * round_trip.CPU_PER_REQUEST_S / 2)
+        floor_m = int(self.tenants["side"]["pod"]["min_cpu_request"][:-1])
+        self.assertAlmostEqual(floor_m, 100 + use_m, delta=1.5)
 
     def test_gpu_tenant_anywhere(self):
         self.survey("gpu-tenant-anywhere")

@@ -45,6 +45,7 @@ class RoundTrip(ClusterCase):
 
     def while_running(self):
         eventually(lambda: round_trip.nodes_off(self.api), "a first server off", 120)
+        self.assertNotIn("edgewise", self.writers_of("events") | self.writers_of("worker"))
         (job,) = self.pods_of("job-name=nightly-1")
         self.assertEqual(job["status"]["phase"], "Running")
         self.assertNotIn(job["spec"]["nodeName"], round_trip.nodes_off(self.api))
@@ -72,7 +73,6 @@ class RoundTrip(ClusterCase):
         restarted = {name for kind, name in changed if kind == "Deployment"}
         self.assertEqual(restarted & {"wiki", "payments", "events", "vision"}, set())
         self.assertEqual({change["action"] for change in outcome.changes}, {"change"})
-        self.assertNotIn("edgewise", self.writers_of("events") | self.writers_of("worker"))
         self.assertEqual([pod["metadata"]["uid"] for pod in self.pods_of("app=wiki")],
                          [wiki["metadata"]["uid"]])
 

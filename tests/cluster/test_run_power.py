@@ -118,6 +118,26 @@ class Power(LiveCase):
         pods_a_node = 2 * plan["policy"]["tenants"]["shop"]["settings"]["pods_per_core"]
         self.wait_ready("shop", round(pods_a_node))
 
+    def test_a_hard_spread_still_holds_after_a_drain(self):
+        zone = "topology.kubernetes.io/zone"
+        for node, name in zip(NODES, "baa"):
+            self.api.patch(f"/api/v1/nodes/{node}", {"metadata": {"labels": {zone: name}}})
+            self.addCleanup(self.kubectl, "label", f"node/{node}", f"{zone}-")
+        # Counting the pod that leaves, the scheduler would send an extra one to idle node-0.
+        self.api.patch("/api/v1/nodes/node-1", {"spec": {"unschedulable": True}})
+        self.deploy("shop", 2, "200m", topologySpreadConstraints=[{
+            "maxSkew": 1, "topologyKey": zone, "whenUnsatisfiable": "DoNotSchedule",
+            "labelSelector": {"matchLabels": {"app": "shop"}}}])
+        self.api.patch("/api/v1/nodes/node-1", {"spec": {"unschedulable": None}})
+        for node in NODES[:2]:
+            self.api.patch(f"/api/v1/nodes/{node}", {"metadata": {"labels": {CONTROL_PLANE: ""}}})
+        self.deploy("other", 1, "1500m", nodeName="node-1")
+        self.start(self.plan(plans.static(2), min_servers=2), "--apply=power")
+        eventually(self.hook_calls, "a node off")
+        self.wait_ready("shop", 2)
+        self.assertEqual({pod["spec"]["nodeName"] for pod in self.pods()
+                          if pod["metadata"]["labels"]["app"] == "shop"}, {"node-0", "node-1"})
+
     def test_a_replacement_is_ready_before_a_budgeted_pod_goes(self):
         self.add_budget(3)
         ready_at_eviction = []

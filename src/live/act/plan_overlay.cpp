@@ -47,6 +47,11 @@ class TenantOverlay {
     if (request() != tenant().pod.cpu_request) {
       overlay.requests = lowered_requests(kubernetes);
     }
+    if (const std::string why = workload_->why_it_must_not_restart();
+        !why.empty() && !record_between(deployment().fields, overlay.requests).is_empty()) {
+      warnings.push_back(fmt::format(
+          "{}: its pod.min_cpu_request lets the request fall, although {}", tenant().name, why));
+    }
     if (request() < tenant().least_cpu_request()) {
       warnings.push_back(fmt::format(
           "{}: the plan's request of {} is below its floor of {}; plan again to keep to that",

@@ -6,6 +6,8 @@
 
 #include "formats/json_text.h"
 #include "live/act/released_manifests.h"
+#include "live/act/rollout_checks.h"
+#include "live/act/traces.h"
 #include "live/power_mark.h"
 #include "live/state_store.h"
 
@@ -82,7 +84,7 @@ class Restorer {
     StepRunner runner(kubernetes_, *writer_, options_->rollout_timeout_s, *progress_);
     for (const auto& [name, workload] : cluster.snapshot.workloads) {
       if (workload.deployment) {
-        restore_workload(workload, runner);
+        restore_workload(workload, cluster.deployment_objects.at(name), runner);
       }
     }
     for (const ClusterHpa& hpa : cluster.hpas) {
@@ -92,7 +94,7 @@ class Restorer {
         restore_lone_hpa(hpa, runner);
       }
     }
-    forget_copied_records();
+    remove_traces(kubernetes_, *writer_, restoration_.warnings);
     remove_released_manifests(kubernetes_, *writer_, cluster, restoration_);
     writer_->begin_step();
     if (const Writer::Result result = delete_state(*writer_, options_->home);
@@ -192,23 +194,45 @@ class Restorer {
     return true;
   }
 
+  // An HPA's percentage must wait for its pods' requests, so a failure ends them.
   void run_steps(const std::vector<Step>& steps, StepRunner& runner) {
+    std::string failed;
     for (const Step& step : steps) {
-      if (step.awaits_rollout) {
-        (*progress_)("Restoring " + step.object.title());
+      const std::string title = step.object.title();
+      if (!failed.empty()) {
+        book(title, "it waits for " + failed);
+        continue;
       }
-      const auto fault = runner.carry_out(step);
-      // An HPA's percentage must wait for its pods' requests.
-      if ((fault || !step.keeps_run_record) &&
-          !book(step.object.title() +
-                    (step.action == Step::Action::remove && !fault ? ", by deleting it" : ""),
-                fault)) {
-        return;
+      if (step.awaits_rollout) {
+        (*progress_)("Restoring " + title);
+      }
+      if (const auto fault = runner.carry_out(step)) {
+        book(title, *fault + "; once that is mended, run this again");
+        failed = title;
+      } else if (!step.keeps_run_record) {
+        book(title + (step.action == Step::Action::remove ? ", by deleting it" : ""), std::nullopt);
       }
     }
   }
 
-  void restore_workload(const ClusterWorkload& workload, StepRunner& runner) {
+  // Others may have taken the quota that `run` freed.
+  void warn_if_pods_are_refused(const std::vector<Step>& steps, const Json& deployment) {
+    const bool adds_pods = std::ranges::any_of(steps, [](const Step& step) {
+      return std::ranges::any_of(std::array{"replicas", "minReplicas"}, [&](const char* field) {
+        return part_of(step.changes.written, field) > part_of(step.changes.original, field);
+      });
+    });
+    if (!adds_pods) {
+      return;
+    }
+    if (const WriteResult result = dry_run_pod(kubernetes_, deployment, {}); !result.ok()) {
+      restoration_.warnings.push_back(
+          fmt::format("Deployment {} gets more pods back, but a new one is refused: {}",
+                      full_name_of(deployment), result.message));
+    }
+  }
+
+  void restore_workload(const ClusterWorkload& workload, const Json& object, StepRunner& runner) {
     const bool may_touch_hpa =
         workload.hpa() == nullptr || name_what_stays(workload.hpa()->changeable);
     if (!name_what_stays(workload.deployment->changeable) || !may_touch_hpa) {
@@ -235,6 +259,15 @@ class Restorer {
                        fmt::join(off_, ", ")));
       steps = steps_to(present_overlay(workload), workload, Pass::restore);
     }
+    if (!workload.deployment->changeable.edits_since_apply().empty() && workload.hpa() != nullptr &&
+        workload.scaler().by_apply.written.contains("cpuMetric") &&
+        !workload.scaler().by_apply.is_added) {
+      restoration_.warnings.push_back(
+          fmt::format("{} gets its own target back; check that it suits the CPU request that you "
+                      "have set since",
+                      workload.scaler().title()));
+    }
+    warn_if_pods_are_refused(steps, object);
     run_steps(steps, runner);
   }
 
@@ -244,35 +277,6 @@ class Restorer {
     }
     if (const auto step = step_to_restore(hpa)) {
       run_steps({*step}, runner);
-    }
-  }
-
-  // Kubernetes copies a Deployment's annotations to its ReplicaSets, and a rollback copies them
-  // back.
-  void forget_copied_records() {
-    const Json gone = {{applied_annotation, nullptr}, {original_annotation, nullptr}};
-    std::set<std::string> still_recorded;
-    for (const Json& deployment : kubernetes_.list(collection_path(deployment_kind, ""))) {
-      if (!changeable_from(deployment, deployment_kind).records.empty()) {
-        still_recorded.insert(full_name_of(deployment));
-      }
-    }
-    for (const Json& set : kubernetes_.list_if_allowed("/apis/apps/v1/replicasets").items) {
-      const bool has_a_copy = !annotation_of(set, applied_annotation).empty() ||
-                              !annotation_of(set, original_annotation).empty();
-      if (!has_a_copy || still_recorded.contains(namespace_of(set) + '/' +
-                                                 text_of(controller_of(set), {"name"}))) {
-        continue;
-      }
-      writer_->begin_step();
-      const Writer::Result result =
-          writer_->merge(fmt::format("/apis/apps/v1/namespaces/{}/replicasets/{}",
-                                     namespace_of(set), name_of(set)),
-                         {{"metadata", {{"annotations", gone}}}});
-      if (!result.ok() && result.status != 404) {
-        restoration_.warnings.push_back(fmt::format("ReplicaSet {} keeps a copy of a record: {}",
-                                                    full_name_of(set), result.message));
-      }
     }
   }
 

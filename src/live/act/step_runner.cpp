@@ -126,6 +126,9 @@ std::optional<std::string> StepRunner::await_rollout(const Changeable& deploymen
       progress_(fmt::format("  {} is rolled out", deployment.full_name()));
       return std::nullopt;
     }
+    if (part_of(object, {"spec", "paused"}) == true) {
+      return "its rollouts are paused, so its pods are as they were; resume them";
+    }
     if (state.new_and_ready() > most_ready) {
       most_ready = state.new_and_ready();
       last_progress = Clock::now();
