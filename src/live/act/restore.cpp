@@ -46,7 +46,7 @@ bool has_low_requests_from_git(const ClusterWorkload& workload) {
 // What came with the manifests is Git's to take back. Until it has, the HPA's target must go on
 // suiting the low requests.
 Overlay overlay_from_git(const ClusterWorkload& workload) {
-  const Overlay overlay = present_overlay(workload);
+  Overlay overlay = present_overlay(workload);
   if (has_low_requests_from_git(workload)) {
     return overlay;
   }
