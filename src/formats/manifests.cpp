@@ -88,6 +88,10 @@ class Component {
         {"minReplicas", tenant.hpa_min_replicas.value_or(tenant.min_replicas)},
         {"cpuMetric", cpu_metric(tenant, tenant.pod.cpu_request, today.target_percent)},
         {"behavior", today.behavior ? behavior_to_json(*today.behavior) : Json()}};
+    const ChangeRecord record = record_between(original, planned);
+    if (record.is_empty()) {
+      return;
+    }
     Json steps = Json::array();
     for (const auto& [field, value] : planned.items()) {
       const std::string metric = fmt::format("/spec/metrics/{}", tenant.cpu_metric_place - 1);
@@ -104,10 +108,8 @@ class Component {
     }
     const Json selector = target("HorizontalPodAutoscaler", tenant, hpa_name_of(tenant));
     add_patch(selector, steps);
-    if (const ChangeRecord record = record_between(original, planned); !record.is_empty()) {
-      add_patch(selector, merge_patch("autoscaling/v2", "HorizontalPodAutoscaler",
-                                      hpa_name_of(tenant), record));
-    }
+    add_patch(selector, merge_patch("autoscaling/v2", "HorizontalPodAutoscaler",
+                                    hpa_name_of(tenant), record));
   }
 
   void patch_requests(const Tenant& tenant, Millicores request) {

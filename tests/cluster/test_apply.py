@@ -207,6 +207,16 @@ class Apply(ApplyCase):
         round_trip.settle(self.api)
         self.assertEqual(self.apply(plan)["outcome"], "applied")
 
+    def test_a_target_in_millicores_is_not_restated_as_a_percentage(self):
+        self.deploy_both()
+        target = {"type": "AverageValue", "averageValue": "402m"}
+        self.api.patch(f"{HPAS}/shop", {"spec": {"metrics": [
+            {"type": "Resource", "resource": {"name": "cpu", "target": target}}]}})
+        self.apply(self.write_plan(500, scaler=plans.tuned_hpa(80)))
+        self.assertEqual(self.target("shop"), target)
+        self.apply(self.write_plan(500, scaler=plans.tuned_hpa(82)))
+        self.assertEqual(self.target("shop")["averageUtilization"], 82)
+
     def test_an_object_that_is_not_understood_stops_nothing_else(self):
         self.deploy_both()
         self.kubectl("annotate", "hpa/mail", "edgewise/applied={")

@@ -205,7 +205,24 @@ class TenantOverlay {
         overlay.hpa.contains("cpuMetric")) {
       overlay.hpa["cpuMetric"] =
           in_millicores(original["cpuMetric"], template_, tenant().pod.cpu_request);
+    } else if (only_restates(part_of(overlay.hpa, "cpuMetric"), original["cpuMetric"])) {
+      overlay.hpa.erase("cpuMetric");
     }
+  }
+
+  // The site file has a target in millicores as a whole percentage.
+  bool only_restates(const Json& planned, const Json& original) const {
+    const Json& target = part_of(resource_of(original), "target");
+    if (!target.contains("averageValue") ||
+        !part_of(resource_of(planned), "target").contains("averageUtilization") ||
+        part_of(resource_of(planned), "container") != part_of(resource_of(original), "container")) {
+      return false;
+    }
+    const Json restated = in_millicores(planned, template_, request());
+    const Millicores difference =
+        *amount_of(part_of(resource_of(restated), "target"), "averageValue", 1e3) -
+        *amount_of(target, "averageValue", 1e3);
+    return 100 * std::abs(difference) < request();
   }
 
   // What is already as the plan wants it has not changed for the worse. The component knows an
