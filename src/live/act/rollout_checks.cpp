@@ -61,6 +61,8 @@ const Step* step_without_room(const std::vector<Step>& steps, const ClusterCopy&
   const std::vector<Replacement> replacements = replacements_in(steps, cluster);
   const ClusterObjects& objects = cluster.snapshot.objects;
   Views<ClusterPod> pods = objects.pods;
+  // A rollout can wait for the room that these are about to free.
+  std::erase_if(pods, [](const ClusterPod* pod) { return pod->is_ending; });
   for (const Replacement& replacement : replacements) {
     pods.push_back(&replacement.new_pod);
   }
