@@ -59,14 +59,39 @@ class Examples(ProgramTest):
         self.assertRegex(self.call("wake-on-lan", "MAC NET me", "stop").stdout, " me .*poweroff")
         self.assertIn("edge-2 is not in", self.call("ipmi", "bmc admin", "stop", "edge-2").stderr)
 
-    def test_the_redfish_hook_posts_a_reset(self):
-        seen = []
+    def test_the_ipmi_hook_starts_a_server_unless_it_is_on(self):
+        tool = self.folder / "ipmitool"
+        for status, said in [("echo Chassis Power is on", "was on\n"),
+                             ("echo Chassis Power is off", "sent on\nwas off\n"),
+                             ("exit 1", "sent on\n")]:
+            tool.write_text(f'#!/bin/sh\ncase $* in *status) {status} ;; '
+                            '*"power on") echo sent on ;; esac\n')
+            tool.chmod(0o755)
+            done = self.call("ipmi", "bmc admin", "start")
+            self.assertEqual((done.returncode, done.stdout), (0, said))
+        tool.write_text('#!/bin/sh\ncase $* in *status) echo Power is off ;; *) exit 1 ;; esac\n')
+        done = self.call("ipmi", "bmc admin", "start")
+        self.assertEqual((done.returncode, done.stdout), (1, ""))
 
+    def test_the_redfish_hook_starts_a_server_unless_it_is_on(self):
         def answer(request):
-            seen.append((request.path, json.loads(request.body)))
-            return 204, b""
+            if request.command == "GET":
+                return 200 if state else 500, json.dumps({"PowerState": state}, indent=1).encode()
+            self.assertEqual(request.path, "/Systems/1/Actions/ComputerSystem.Reset")
+            sent.append(json.loads(request.body)["ResetType"])
+            return status, b"{}"
 
         (self.folder / "netrc").touch()
-        with servers.gateway(answer, servers.self_signed(self.folder / "ca.crt")) as url:
-            self.assertEqual(self.call("redfish", f"{url}/Systems/1", "start").returncode, 0)
-        self.assertEqual(seen, [("/Systems/1/Actions/ComputerSystem.Reset", {"ResetType": "On"})])
+        url = self.enterContext(
+            servers.gateway(answer, servers.self_signed(self.folder / "ca.crt")))
+        for action, state, status, expected in [
+            ("start", "On", 200, (True, "was on\n", [])),
+            ("start", "PoweringOff", 200, (True, "was on\n", [])),
+            ("start", "Off", 200, (True, "was off\n", ["On"])),
+            ("start", "Off", 409, (False, "", ["On"])),
+            ("start", None, 200, (True, "", ["On"])),
+            ("stop", "On", 200, (True, "", ["GracefulShutdown"])),
+        ]:
+            sent = []
+            done = self.call("redfish", f"{url}/Systems/1", action)
+            self.assertEqual((done.returncode == 0, done.stdout, sent), expected)
