@@ -2,14 +2,19 @@
 
 #include <curl/curl.h>
 #include <fmt/format.h>
+#include <yaml-cpp/binary.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <chrono>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <thread>
 
+#include "formats/json_text.h"
 #include "model/errors.h"
 
 namespace edgewise {
@@ -18,6 +23,7 @@ namespace {
 constexpr std::size_t reply_limit_mib = 128;
 
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
+using CurlUrl = std::unique_ptr<CURLU, decltype(&curl_url_cleanup)>;
 using CurlList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
 CurlList curl_list(const std::vector<std::string>& items) {
@@ -46,7 +52,7 @@ void set_pem(CURL* curl, CURLoption option, std::string& pem) {
 
 // Puts the certificate's name in the URL, and gives the rule that still leads to the real host.
 std::string swap_host(std::string& url, const std::string& name) {
-  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts(curl_url(), curl_url_cleanup);
+  const CurlUrl parts(curl_url(), curl_url_cleanup);
   const auto part = [&](CURLUPart which) {
     char* text = nullptr;
     if (curl_url_get(parts.get(), which, &text, 0) != CURLUE_OK) {
@@ -61,24 +67,80 @@ std::string swap_host(std::string& url, const std::string& name) {
   return fmt::format("::{}:", host);
 }
 
-ConnectionError failure_of(CURLcode code, const char* detail) {
+// Of USER:PASSWORD. With no password, the user is a token.
+void add_login(const std::string& login, std::vector<std::string>& secrets) {
+  const std::size_t colon = login.find(':');
+  const std::string password = login.substr(colon + 1);
+  secrets.insert(secrets.end(),
+                 {base64_of(login), login, password.empty() ? login.substr(0, colon) : password});
+}
+
+void add_login_of_url(const std::string& url, std::vector<std::string>& secrets) {
+  const CurlUrl parts(curl_url(), curl_url_cleanup);
+  curl_url_set(parts.get(), CURLUPART_URL, url.c_str(), CURLU_NON_SUPPORT_SCHEME);
+  const auto part = [&](CURLUPart which) {
+    char* text = nullptr;
+    curl_url_get(parts.get(), which, &text, CURLU_URLDECODE);
+    return text != nullptr ? std::string(CurlText(text, curl_free).get()) : std::string();
+  };
+  if (const std::string login = part(CURLUPART_USER) + ':' + part(CURLUPART_PASSWORD);
+      login != ":") {
+    add_login(login, secrets);
+  }
+}
+
+std::string one_line_json(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+// JSON has several escapes for one character, and `masked` looks for only one of them.
+std::string with_usual_escapes(const std::string& body) try {
+  return one_line_json(parse_json(body));
+} catch (const ValueError&) {
+  return body;
+}
+
+ConnectionError failure_of(CURLcode code, const std::string& detail) {
   if (code == CURLE_WRITE_ERROR) {
     return {fmt::format("the reply is past the limit of {} MiB", reply_limit_mib), true};
   }
   constexpr auto lasting = std::to_array({CURLE_URL_MALFORMAT, CURLE_UNSUPPORTED_PROTOCOL,
                                           CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CERTPROBLEM,
                                           CURLE_SSL_CACERT_BADFILE, CURLE_BAD_FUNCTION_ARGUMENT});
-  return {*detail != '\0' ? detail : curl_easy_strerror(code),
+  return {detail.empty() ? curl_easy_strerror(code) : detail,
           std::ranges::find(lasting, code) != lasting.end()};
 }
 
 }  // namespace
 
-HttpClient::HttpClient(TlsSettings tls, Seconds timeout_s)
-    : tls_(std::move(tls)), timeout_s_(timeout_s), curl_(curl_easy_init(), curl_easy_cleanup) {
+HttpClient::HttpClient(TlsSettings tls, Seconds timeout_s, std::string proxy)
+    : tls_(std::move(tls)),
+      timeout_s_(timeout_s),
+      proxy_(std::move(proxy)),
+      curl_(curl_easy_init(), curl_easy_cleanup) {
   if (!curl_) {
     throw std::runtime_error("libcurl cannot start");
   }
+}
+
+// As in kubectl, $NO_PROXY does not apply, and a proxy with TLS gets the server's settings.
+void HttpClient::set_proxy() {
+  CURL* curl = curl_.get();
+  curl_easy_setopt(curl, CURLOPT_PROXY, proxy_.c_str());
+  curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+  set_pem(curl, CURLOPT_PROXY_CAINFO_BLOB, tls_.authority);
+  set_pem(curl, CURLOPT_PROXY_SSLCERT_BLOB, tls_.certificate);
+  set_pem(curl, CURLOPT_PROXY_SSLKEY_BLOB, tls_.key);
+  curl_easy_setopt(curl, CURLOPT_PROXY_SSL_VERIFYPEER, tls_.verifies ? 1L : 0L);
+  curl_easy_setopt(curl, CURLOPT_PROXY_SSL_VERIFYHOST, tls_.verifies ? 2L : 0L);
+}
+
+std::vector<std::string> HttpClient::secrets_of(const HttpRequest& request) const {
+  std::vector<std::string> secrets = credentials_in(request);
+  add_login_of_url(proxy_, secrets);
+  // libcurl quotes the whole of a proxy's URL that it cannot parse.
+  secrets.push_back(proxy_);
+  return secrets;
 }
 
 HttpResponse HttpClient::send(const HttpRequest& request) {
@@ -112,6 +174,9 @@ HttpResponse HttpClient::send(const HttpRequest& request) {
   }
   curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, tls_.verifies ? 1L : 0L);
   curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, tls_.verifies ? 2L : 0L);
+  if (!proxy_.empty()) {
+    set_proxy();
+  }
 
   HttpResponse response;
   std::array<char, CURL_ERROR_SIZE> detail{};
@@ -121,12 +186,15 @@ HttpResponse HttpClient::send(const HttpRequest& request) {
   const CURLcode code = curl_easy_perform(curl);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
   if (code != CURLE_OK) {
-    throw failure_of(code, detail.data());
+    throw failure_of(code, masked(detail.data(), secrets_of(request)));
   }
   curl_off_t retry_after_s = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
   curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after_s);
   response.retry_after_s = static_cast<Seconds>(retry_after_s);
+  if (response.status / 100 != 2) {
+    response.body = masked(with_usual_escapes(response.body), secrets_of(request));
+  }
   return response;
 }
 
@@ -152,6 +220,48 @@ HttpResponse HttpClient::send_with_retries(const HttpRequest& request) {
 std::string url_encoded(std::string_view text) {
   const std::string whole(text);
   return CurlText(curl_easy_escape(nullptr, whole.c_str(), 0), curl_free).get();
+}
+
+std::string base64_of(std::string_view bytes) {
+  const std::vector<unsigned char> data(bytes.begin(), bytes.end());
+  return YAML::EncodeBase64(data.data(), data.size());
+}
+
+std::vector<std::string> credentials_in(const HttpRequest& request) {
+  std::vector<std::string> secrets;
+  add_login_of_url(request.url, secrets);
+  for (const std::string& header : request.headers) {
+    const std::size_t colon = header.find(':');
+    if (!boost::iends_with(header.substr(0, colon), "Authorization")) {
+      continue;
+    }
+    const std::string value = boost::trim_copy(header.substr(colon + 1));
+    const std::string credentials = boost::trim_copy(value.substr(value.find(' ') + 1));
+    secrets.push_back(credentials);
+    if (boost::istarts_with(value, "Basic ")) {
+      const std::vector<unsigned char> login = YAML::DecodeBase64(credentials);
+      add_login({login.begin(), login.end()}, secrets);
+    }
+  }
+  return secrets;
+}
+
+std::string masked(std::string text, const std::vector<std::string>& secrets) {
+  // A shorter one is a part of too many words.
+  constexpr std::size_t shortest_secret = 4;
+  std::vector<std::string> forms;
+  for (const std::string& secret : secrets) {
+    if (secret.size() >= shortest_secret) {
+      const std::string quoted = one_line_json(secret);
+      forms.insert(forms.end(), {secret, url_encoded(secret), quoted.substr(1, quoted.size() - 2)});
+    }
+  }
+  // The longest first, as one may hold another.
+  std::ranges::sort(forms, std::greater(), &std::string::size);
+  for (const std::string& form : forms) {
+    boost::replace_all(text, form, "***");
+  }
+  return text;
 }
 
 std::string bearer_header(std::string_view token) {

@@ -44,20 +44,32 @@ struct ConnectionError : std::runtime_error {
 // to another host.
 class HttpClient {
  public:
-  HttpClient(TlsSettings tls, Seconds timeout_s);
+  // A `proxy` is a URL, and takes the place of those in the environment.
+  HttpClient(TlsSettings tls, Seconds timeout_s, std::string proxy = "");
 
+  // Unless the status is 2xx, any credentials that the body echoes are masked.
   HttpResponse send(const HttpRequest& request);
   // For a request that is safe to repeat: up to four attempts while no answer comes, or the answer
   // is 429 or a server's error.
   HttpResponse send_with_retries(const HttpRequest& request);
 
  private:
+  void set_proxy();
+  std::vector<std::string> secrets_of(const HttpRequest& request) const;
+
   TlsSettings tls_;
   Seconds timeout_s_;
+  std::string proxy_;
   std::unique_ptr<void, void (*)(void*)> curl_;
 };
 
 std::string url_encoded(std::string_view text);
+std::string base64_of(std::string_view bytes);
+
+// Those of its URL and its Authorization header, both as they are sent and decoded.
+std::vector<std::string> credentials_in(const HttpRequest& request);
+// With *** for each secret, also where it is escaped for JSON or for a URL.
+std::string masked(std::string text, const std::vector<std::string>& secrets);
 
 // The header for a token as a file or a program gives it. Throws ValueError, without the text.
 std::string bearer_header(std::string_view token);
