@@ -51,9 +51,14 @@ DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, Uni
   // The first step of a counter needs the sample before it.
   range.first = unit == DemandUnit::counter ? start : range.first;
   auto series = prometheus.range(query.query, range);
+  const std::string why = prometheus.take_why_partial();
   std::erase_if(series, [](const LabelledSeries& one) {
     return std::ranges::none_of(one.values, [](const auto& value) { return value.has_value(); });
   });
+  if (series.empty() && !why.empty()) {
+    throw ValueError(fmt::format("tenant {} has no data {}, but the answer is partial: {}",
+                                 query.tenant, span, why));
+  }
   if (series.empty()) {
     throw ValueError(fmt::format(
         "tenant {} has no data {} for the query {}, which is not the same as no demand; check its "
@@ -61,6 +66,9 @@ DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, Uni
         query.tenant, span, on_one_line(query.query)));
   }
   DemandReading reading = read_prometheus_series(series, options);
+  if (!why.empty()) {
+    reading.notes.push_back(partial_history_note(why));
+  }
   if (!unit) {
     reading.notes.emplace_back(
         "the query is taken to give requests a second; set `unit` to rate, count or counter");

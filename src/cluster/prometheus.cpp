@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
@@ -20,23 +20,21 @@ namespace {
 constexpr std::int64_t steps_a_request = 5000;
 constexpr std::size_t most_samples = 30'000'000;
 
-// The reason that a reply gives, without any header's value that the server may have echoed.
-std::string reason_in(const HttpRequest& request, const std::string& body) {
-  constexpr std::size_t shortest_secret = 4;
-  constexpr std::size_t longest_reason = 300;
-  std::string reason;
-  try {
-    reason = parse_json(body).value("error", "");
-  } catch (const std::exception&) {
-    return "it gives no reason";
-  }
+// A server's words, without the credentials or any header's value that it may have echoed.
+std::string fit_to_show(const std::string& text, const HttpRequest& request) {
+  constexpr std::size_t longest = 300;
+  std::vector<std::string> secrets = credentials_in(request);
   for (const std::string& header : request.headers) {
-    const std::string value = header.substr(header.find_last_of(": ") + 1);
-    if (value.size() >= shortest_secret) {
-      boost::replace_all(reason, value, "***");
-    }
+    const std::string value = boost::trim_copy(header.substr(header.find(':') + 1));
+    secrets.insert(secrets.end(), {value, value.substr(value.find_last_of(": ") + 1)});
   }
-  return on_one_line(reason.substr(0, longest_reason));
+  return on_one_line(masked(text, secrets).substr(0, longest));
+}
+
+std::string reason_in(const HttpRequest& request, const std::string& body) try {
+  return fit_to_show(parse_json(body).value("error", ""), request);
+} catch (const std::exception&) {
+  return "it gives no reason";
 }
 
 }  // namespace
@@ -140,10 +138,14 @@ std::vector<LabelledSeries> Prometheus::ask(const char* endpoint, const std::str
     if (reply.contains("status") && reply["status"] == "error") {
       refuse(request, {.status = 422, .body = response.body});
     }
+    if (why_partial_.empty()) {
+      why_partial_ = fit_to_show(why_partial(reply), request);
+    }
     return series_in_prometheus_reply(reply);
   } catch (const ValueError& error) {
-    throw InputError(
-        fmt::format("{}: its reply cannot be used ({}); check the URL", name_, error.what()));
+    why_partial_.clear();
+    throw InputError(fmt::format("{}: its reply cannot be used ({}); check the URL", name_,
+                                 masked(error.what(), credentials_in(request))));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cluster/http.h"
@@ -33,6 +34,9 @@ class Prometheus {
   // Of a query that gives at most one series.
   std::optional<double> value(const std::string& query, UnixTime time);
 
+  // The warning of the first partial answer since the last call. Empty if all were whole.
+  std::string take_why_partial() { return std::exchange(why_partial_, ""); }
+
  private:
   std::vector<LabelledSeries> ask(const char* endpoint, const std::string& form);
   HttpResponse exchange(const HttpRequest& request);
@@ -41,6 +45,7 @@ class Prometheus {
   PrometheusSettings settings_;
   std::string name_;  // for messages
   HttpClient http_;
+  std::string why_partial_;
 };
 
 }  // namespace edgewise

@@ -1,4 +1,5 @@
 #include "formats/demand_json.h"
+#include "formats/text_table.h"
 
 #include <fmt/format.h>
 
@@ -130,6 +131,29 @@ std::vector<LabelledSeries> series_in_prometheus_reply(const Json& reply) try {
       "not the JSON of Prometheus' /api/v1/query_range or of CloudWatch; give their whole reply");
 }
 
+std::string why_partial(const Json& reply) {
+  std::vector<std::string> reasons;
+  for (const Json& warning : part_of(reply, "warnings")) {
+    const std::string text = warning.is_string() ? warning.get<std::string>() : "";
+    // PromQL's remarks on a query come among the warnings, as does the count of those left out.
+    if (!text.empty() && !text.starts_with("PromQL info") && !text.starts_with("PromQL warning") &&
+        !text.ends_with(" annotations omitted")) {
+      reasons.push_back(text);
+    }
+  }
+  // VictoriaMetrics has a flag for it.
+  if (reasons.empty() && part_of(reply, "isPartial") == true) {
+    return "isPartial is set";
+  }
+  return fmt::format("{}", fmt::join(reasons, "; "));
+}
+
+std::string partial_history_note(const std::string& why) {
+  constexpr std::size_t longest = 300;
+  return fmt::format("the history is partial, so demand may be too low: Prometheus warns: {}",
+                     on_one_line(why.substr(0, longest)));
+}
+
 DemandReading read_prometheus_series(const std::vector<LabelledSeries>& series,
                                      const DemandOptions& options) {
   DemandReading reading = read_labelled_series(series, true, options);
@@ -139,7 +163,11 @@ DemandReading read_prometheus_series(const std::vector<LabelledSeries>& series,
 
 DemandReading read_demand_json(const Json& json, const DemandOptions& options) try {
   if (!json.contains("Datapoints") && !json.contains("MetricDataResults")) {
-    return read_prometheus_series(series_in_prometheus_reply(json), options);
+    DemandReading reading = read_prometheus_series(series_in_prometheus_reply(json), options);
+    if (const std::string why = why_partial(json); !why.empty()) {
+      reading.notes.push_back(partial_history_note(why));
+    }
+    return reading;
   }
   DemandReading reading = read_labelled_series(series_from_cloudwatch(json), false, options);
   reading.format = "CloudWatch";

@@ -22,6 +22,10 @@ struct LabelledSeries {
 // The result of a range query or an instant one. A reply that reports an error is thrown.
 std::vector<LabelledSeries> series_in_prometheus_reply(const Json& reply);
 
+// Why the reply holds only a part of the data, in the server's words. Empty if it is whole.
+std::string why_partial(const Json& reply);
+std::string partial_history_note(const std::string& why);
+
 DemandReading read_prometheus_series(const std::vector<LabelledSeries>& series,
                                      const DemandOptions& options);
 

@@ -30,12 +30,20 @@ void Sampler::add_series(const LabelledSeries& series, Answer& answer) {
   }
 }
 
+void Sampler::note_if_partial(const std::string& why, Answer& answer) {
+  if (!why.empty()) {
+    answer.fault = "the answer is partial: " + why;
+    answer.is_partial = true;
+  }
+}
+
 void Sampler::ask_one(Answers::value_type& query, UnixTime now) {
   try {
     ++calls_;
     for (const LabelledSeries& series : prometheus_->instant(query.first, now)) {
       add_series(series, query.second);
     }
+    note_if_partial(prometheus_->take_why_partial(), query.second);
   } catch (const ValueError& error) {
     query.second.fault = error.what();
   }
@@ -50,11 +58,16 @@ void Sampler::ask_together(std::span<Answers::value_type* const> queries, UnixTi
   }
   try {
     ++calls_;
-    for (LabelledSeries& series :
-         prometheus_->instant(fmt::format("{}", fmt::join(parts, " or ")), now)) {
+    auto all = prometheus_->instant(fmt::format("{}", fmt::join(parts, " or ")), now);
+    const std::string why = prometheus_->take_why_partial();
+    for (LabelledSeries& series : all) {
       if (const std::size_t at = parse_integer(series.labels[batch_label]); at < queries.size()) {
         add_series(series, queries[at]->second);
       }
+    }
+    // A warning does not say which query it is about.
+    for (Answers::value_type* query : queries) {
+      note_if_partial(why, query->second);
     }
   } catch (const ValueError&) {
     // One faulty query must not blind the other tenants.
@@ -88,6 +101,28 @@ void Sampler::ask_all(Answers& answers, UnixTime now) {
   }
 }
 
+TenantRates Sampler::rates_of(const TenantQueries& queries, Answers& answers) {
+  // A counter of errors that never fired has no series, and an idle tenant has no latency.
+  const Answer& latency = answers[queries.latency];
+  TenantRates rates{.arrivals = answers[queries.arrivals].value.value_or(0),
+                    .lost = answers[queries.lost].value.value_or(0),
+                    .late = answers[queries.late].value.value_or(0),
+                    .mean_latency_s = latency.value,
+                    .fault = latency.is_partial ? "queries.latency: " + latency.fault : ""};
+  for (const auto& [key, query] : {std::pair{"late", &queries.late},
+                                   {"lost", &queries.lost},
+                                   {"arrivals", &queries.arrivals}}) {
+    if (const std::string& fault = answers[*query].fault; !fault.empty()) {
+      rates.fault = fmt::format("queries.{}: {}", key, fault);
+    }
+  }
+  if (rates.fault.empty() && !answers[queries.arrivals].value) {
+    rates.fault = "queries.arrivals: it is empty";
+    rates.has_no_series = true;
+  }
+  return rates;
+}
+
 std::vector<std::optional<TenantRates>> Sampler::read(const std::vector<Tenant>& tenants,
                                                       UnixTime now) {
   std::vector<std::optional<TenantRates>> all(tenants.size());
@@ -105,23 +140,8 @@ std::vector<std::optional<TenantRates>> Sampler::read(const std::vector<Tenant>&
   ask_all(answers, now);
 
   for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
-    const TenantQueries& queries = tenants[tenant].queries;
-    if (queries.arrivals.empty()) {
-      continue;
-    }
-    // A counter of errors that never fired has no series, and an idle tenant has no latency.
-    TenantRates& rates = all[tenant].emplace(TenantRates{
-        .arrivals = answers[queries.arrivals].value.value_or(0),
-        .lost = answers[queries.lost].value.value_or(0),
-        .late = answers[queries.late].value.value_or(0),
-        .mean_latency_s = answers[queries.latency].value,
-        .fault = answers[queries.arrivals].value ? "" : "queries.arrivals: it is empty"});
-    for (const auto& [key, query] : {std::pair{"late", &queries.late},
-                                     {"lost", &queries.lost},
-                                     {"arrivals", &queries.arrivals}}) {
-      if (const std::string& fault = answers[*query].fault; !fault.empty()) {
-        rates.fault = fmt::format("queries.{}: {}", key, fault);
-      }
+    if (const TenantQueries& queries = tenants[tenant].queries; !queries.arrivals.empty()) {
+      all[tenant] = rates_of(queries, answers);
     }
   }
   return all;

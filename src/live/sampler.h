@@ -15,6 +15,8 @@ struct TenantRates {
   double late = 0;
   std::optional<Seconds> mean_latency_s;
   std::string fault;  // if it is not empty, there is no data
+  // The only fault is that the query for arrivals, answered in whole, matched nothing.
+  bool has_no_series = false;
 };
 
 class Sampler {
@@ -29,10 +31,13 @@ class Sampler {
   struct Answer {
     std::optional<double> value;
     std::string fault;  // none for a query that matched nothing
+    bool is_partial = false;
   };
   using Answers = std::map<std::string, Answer>;  // by query
 
   static void add_series(const LabelledSeries& series, Answer& answer);
+  static void note_if_partial(const std::string& why, Answer& answer);
+  static TenantRates rates_of(const TenantQueries& queries, Answers& answers);
   void ask_all(Answers& answers, UnixTime now);
   void ask_one(Answers::value_type& query, UnixTime now);
   void ask_together(std::span<Answers::value_type* const> queries, UnixTime now);

@@ -158,10 +158,15 @@ class ClusterSurvey {
       measure(tenant);
       draft_.tenants.push_back(tenant_draft(tenant, groups, draft_.warnings));
     }
+    if (const std::string why = take_why_partial(); !why.empty()) {
+      draft_.warnings.push_back(partial_history_note(why));
+    }
     return std::move(draft_);
   }
 
  private:
+  std::string take_why_partial() { return prometheus_ ? prometheus_->take_why_partial() : ""; }
+
   void warn_of(const std::vector<std::string>& names, std::string_view what) {
     if (!names.empty()) {
       draft_.warnings.push_back(fmt::format("{}: {}", what, listed(names)));
@@ -207,6 +212,9 @@ class ClusterSurvey {
     warn_of(series,
             "these series have requests that belong to no tenant; a --query can give them to one");
     if (tenants.empty()) {
+      if (const std::string why = take_why_partial(); !why.empty()) {
+        throw InputError("no demand was found, but Prometheus' answer is partial: " + why);
+      }
       throw InputError(
           fmt::format("no demand was found for any of the cluster's {} Deployments{}; give "
                       "--prometheus with the "

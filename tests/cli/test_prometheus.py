@@ -1,5 +1,6 @@
 """Demand from a real Prometheus. All samples are generated."""
 
+import base64
 import csv
 import datetime
 import json
@@ -162,6 +163,40 @@ class FromPrometheus(ProgramTest):
         error = self.replay(server={"url": url, "headers": {"X-Key": SECRET}}, status=2).stderr
         self.assertIn("bad key ***", error)
         self.assertNotIn(SECRET, error)
+
+    def test_an_echo_of_basic_credentials_is_not_shown(self):
+        password = f'{SECRET}/"<@'
+        login = base64.b64encode(f"me:{password}".encode()).decode()
+
+        def echo(request):
+            said = f"{request.headers['Authorization']} is me:{password}, or {password}."
+            return status, json.dumps({"status": "error", "error": said}).encode()
+
+        url = self.enterContext(servers.gateway(echo))
+        in_url = {"url": url.replace("//", f"//me:{SECRET}%2F%22%3C%40@")}
+        for status in (400, 200):
+            for server in (in_url, {"url": url, "headers": {"Authorization": "Basic " + login}}):
+                error = self.replay(server=server, status=2).stderr
+                self.assertIn("*** is ***, or ***.", error)
+                self.assertNotIn(login, error)
+
+    def test_a_partial_history_is_named_and_a_remark_on_the_query_is_not(self):
+        def warn(request):
+            reply.update(json.loads(self.forward(request)[1]), warnings=warnings)
+            return 200, json.dumps(reply).encode()
+
+        reply = {}
+        server = {"url": self.enterContext(servers.gateway(warn)) + "/prometheus"}
+        warnings = ["PromQL info: not a counter", "PromQL warning: odd quantile",
+                    "3 more annotations omitted"]
+        self.assertNotIn("partial", self.replay(server=server).stderr)
+        warnings.append("store eu-1 is down")
+        named = "history is partial.*warns: store eu-1 is down"
+        self.assertRegex(self.replay(server=server).stderr, named)
+        self.assertRegex(self.replay("--offline", "out").stderr, named)
+        (self.folder / "reply.json").write_text(json.dumps(reply))
+        self.assertRegex(run("demand", self.folder / "reply.json", "--unit=rate").stderr, named)
+        self.assertIn("eu-1", self.replay(server=server, query="absent_total", status=2).stderr)
 
     def test_an_empty_result_is_never_taken_as_idle(self):
         query = 'sum(rate(absent_total{a="' + "long " * 20 + '"}[1m]))'
