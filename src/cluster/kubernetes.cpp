@@ -58,7 +58,7 @@ HttpResponse Kubernetes::exchange(HttpRequest request) {
 std::string Kubernetes::get(const std::string& path) {
   HttpResponse response = send({.url = path});
   if (response.status != 200) {
-    refuse(path, response);
+    refuse(path, response.status);
   }
   return std::move(response.body);
 }
@@ -71,28 +71,48 @@ Kubernetes::Listed Kubernetes::list_if_allowed(const std::string& path) {
   return list_pages(path, true);
 }
 
-Kubernetes::Listed Kubernetes::list_pages(const std::string& path, bool is_optional) {
-  constexpr std::size_t most_items = 300'000;
+void Kubernetes::read_pages(const std::string& path, const PageReader& reader) {
+  constexpr int page_size = 2000;
+  if (const long status = fetch_pages(path, page_size, reader); status != 200) {
+    refuse(path, status);
+  }
+}
+
+long Kubernetes::fetch_pages(const std::string& path, int page_size, const PageReader& reader) {
+  constexpr int most_items = 300'000;
+  const std::string first_page =
+      fmt::format("{}{}limit={}", path, path.find('?') == std::string::npos ? '?' : '&', page_size);
   int restarts_left = 3;
-  Json items = Json::array();
   std::string token;
-  while (items.size() <= most_items) {
-    const HttpResponse response =
-        send({.url = fmt::format("{}?limit=250{}{}", path,
-                                 token.empty() ? "" : "&continue=", url_encoded(token))});
-    if (response.status == 410 && restarts_left-- > 0) {  // the pages have expired
-      items.clear();
+  for (int pages = 0; pages * page_size <= most_items; ++pages) {
+    if (token.empty()) {
+      pages = 0;
+      reader.begin();
+    }
+    HttpResponse response =
+        send({.url = token.empty() ? first_page : first_page + "&continue=" + url_encoded(token)});
+    // The reply offers a token to go on with, but that would mix two versions of the list.
+    if (response.status == 410 && restarts_left-- > 0) {
       token.clear();
       continue;
     }
-    if (is_optional && (response.status == 403 || response.status == 404)) {
-      return {Json::array(), response.status == 403};
-    }
     if (response.status != 200) {
-      refuse(path, response);
+      return response.status;
     }
+    token = reader.read(std::move(response.body));
+    if (token.empty()) {
+      return response.status;
+    }
+  }
+  throw InputError(fmt::format("{}: {} is past the limit of {} items", name_, path, most_items));
+}
+
+Kubernetes::Listed Kubernetes::list_pages(const std::string& path, bool is_optional) {
+  constexpr int page_size = 250;
+  Json items = Json::array();
+  const auto read = [&](const std::string& body) {
     try {
-      Json page = parse_json(response.body);
+      Json page = parse_json(body);
       for (Json& item : page.at("items")) {
         if (Json& metadata = item.at("metadata"); metadata.contains("managedFields")) {
           for (Json& entry : metadata["managedFields"]) {
@@ -101,24 +121,28 @@ Kubernetes::Listed Kubernetes::list_pages(const std::string& path, bool is_optio
         }
         items.push_back(std::move(item));
       }
-      token = text_of(page, {"metadata", "continue"});
+      return text_of(page, {"metadata", "continue"});
     } catch (const std::exception& error) {
       throw InputError(
           fmt::format("{}: {} is no list ({}); check the kubeconfig", name_, path, error.what()));
     }
-    if (token.empty()) {
-      return {std::move(items)};
-    }
+  };
+  const long status = fetch_pages(path, page_size, {.begin = [&] { items.clear(); }, .read = read});
+  if (is_optional && (status == 403 || status == 404)) {
+    return {Json::array(), status == 403};
   }
-  throw InputError(fmt::format("{}: {} is past the limit of {} items", name_, path, most_items));
+  if (status != 200) {
+    refuse(path, status);
+  }
+  return {std::move(items)};
 }
 
-void Kubernetes::refuse(const std::string& path, const HttpResponse& response) const {
-  const std::string answer = fmt::format("{} answers {} for {}", name_, response.status, path);
-  if (response.status == 401) {
+void Kubernetes::refuse(const std::string& path, long status) const {
+  const std::string answer = fmt::format("{} answers {} for {}", name_, status, path);
+  if (status == 401) {
     throw InputError(answer + "; renew the kubeconfig's credentials");
   }
-  if (response.status == 403) {
+  if (status == 403) {
     throw InputError(answer + "; grant its user `list` on that, in all namespaces");
   }
   throw std::runtime_error(answer);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -29,6 +30,13 @@ class Kubernetes {
   };
   Listed list_if_allowed(const std::string& path);
 
+  // For a list too long to keep as JSON. If its pages expire, it is begun again.
+  struct PageReader {
+    std::function<void()> begin;
+    std::function<std::string(std::string body)> read;  // gives the page's `continue`
+  };
+  void read_pages(const std::string& path, const PageReader& reader);
+
   // The body of a GET that must succeed.
   std::string get(const std::string& path);
 
@@ -36,9 +44,11 @@ class Kubernetes {
 
  private:
   void connect();
+  // Gives the status of the last request.
+  long fetch_pages(const std::string& path, int page_size, const PageReader& reader);
   Listed list_pages(const std::string& path, bool is_optional);
   HttpResponse exchange(HttpRequest request);
-  [[noreturn]] void refuse(const std::string& path, const HttpResponse& response) const;
+  [[noreturn]] void refuse(const std::string& path, long status) const;
 
   ClusterAccess access_;
   std::string name_;  // for messages

@@ -6,7 +6,7 @@
 
 namespace edgewise {
 
-// One call for each kind of object, however many of them there are.
+// One call for each kind of object, and one more for every 2,000 of a kind.
 class ClusterReader {
  public:
   explicit ClusterReader(const ClusterAccess& access) : kubernetes_(access, timeout_s) {}
