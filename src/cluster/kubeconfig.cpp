@@ -4,6 +4,7 @@
 #include <yaml-cpp/binary.h>
 
 #include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <cstdlib>
@@ -13,6 +14,7 @@
 #include "formats/json_text.h"
 #include "formats/prometheus_fields.h"
 #include "formats/text_file.h"
+#include "formats/text_table.h"
 #include "formats/yaml_tree.h"
 #include "model/spelling.h"
 
@@ -29,9 +31,23 @@ struct KubeconfigEntry {
   const YamlNode* node = nullptr;
   std::filesystem::path folder;  // that its paths are relative to
 
+  // Null for a key that is absent or has no value.
+  const YamlNode* find(std::string_view key) const {
+    const YamlNode* value = node != nullptr ? node->find(key) : nullptr;
+    return value != nullptr && (!value->text.empty() || !value->children.empty()) ? value : nullptr;
+  }
+
+  const YamlNode* find(std::string_view key, YamlNode::Kind kind, std::string_view shape) const {
+    const YamlNode* value = find(key);
+    if (value != nullptr && value->kind != kind) {
+      throw ValueError(fmt::format("`{}` must be {}", excerpt(key), shape));
+    }
+    return value;
+  }
+
   std::string text(std::string_view key) const {
-    const YamlNode* value = node ? node->find(key) : nullptr;
-    return value ? value->text : "";
+    const YamlNode* value = find(key, YamlNode::Kind::scalar, "one value");
+    return value != nullptr ? value->text : "";
   }
 
   // From KEY-data, in base64, or from the file that KEY names.
@@ -48,7 +64,7 @@ struct KubeconfigEntry {
 
   std::vector<KubeconfigEntry> list(std::string_view key) const {
     std::vector<KubeconfigEntry> items;
-    if (const YamlNode* found = node->find(key)) {
+    if (const YamlNode* found = find(key, YamlNode::Kind::list, "a list")) {
       for (const YamlNode& item : found->children) {
         items.push_back({&item, folder});
       }
@@ -57,7 +73,8 @@ struct KubeconfigEntry {
   }
 };
 
-std::vector<std::string> kubeconfig_paths(const std::optional<std::string>& file) {
+std::vector<std::string> kubeconfig_paths(const std::optional<std::string>& file,
+                                          const std::string& context) {
   if (file) {
     return {*file};
   }
@@ -69,8 +86,9 @@ std::vector<std::string> kubeconfig_paths(const std::optional<std::string>& file
   }
   std::erase_if(paths, [](const std::string& path) { return !std::filesystem::exists(path); });
   if (paths.empty()) {
-    throw InputError(
-        "no kubeconfig is in $KUBECONFIG or ~/.kube/config; name one with --kubeconfig");
+    throw InputError(fmt::format(
+        "{}no kubeconfig is in $KUBECONFIG or ~/.kube/config; name one with --kubeconfig",
+        context.empty() ? "" : fmt::format("--context: '{}': ", excerpt(context))));
   }
   return paths;
 }
@@ -104,6 +122,72 @@ CredentialPlugin read_plugin(const KubeconfigEntry& exec) {
   return plugin;
 }
 
+// What a plugin with `provideClusterInfo` is told.
+std::string cluster_info(const KubeconfigEntry& cluster, const ClusterAccess& access) {
+  constexpr std::string_view plugin_settings = "client.authentication.k8s.io/exec";
+  for (const KubeconfigEntry& extension : cluster.list("extensions")) {
+    if (extension.text("name") == plugin_settings) {
+      throw ValueError(fmt::format("the extension `{}` is not supported", plugin_settings));
+    }
+  }
+  return json_text({{"server", access.server},
+                    {"tls-server-name", access.tls.server_name},
+                    {"insecure-skip-tls-verify", !access.tls.verifies},
+                    {"certificate-authority-data", base64_of(access.tls.authority)},
+                    {"proxy-url", cluster.text("proxy-url")}});
+}
+
+std::string read_proxy(const KubeconfigEntry& cluster) {
+  std::string url = cluster.text("proxy-url");
+  if (url.starts_with("socks5://")) {
+    // kubectl leaves it to the proxy to look up the server's name.
+    boost::replace_first(url, "socks5", "socks5h");
+  } else if (!url.empty() && !url.starts_with("http://") && !url.starts_with("https://")) {
+    throw ValueError("`proxy-url` must begin with http://, https:// or socks5://");
+  }
+  return url;
+}
+
+std::vector<std::string> read_impersonation(const KubeconfigEntry& user) {
+  std::vector<std::string> headers;
+  const auto add = [&](std::string_view key, const std::string& name, const std::string& value) {
+    if (user.find("as") == nullptr) {
+      throw ValueError(fmt::format("`{}` needs `as`", key));
+    }
+    // libcurl would leave out a blank header, and the request would be the real user's.
+    if (boost::trim_copy(value).empty() || on_one_line(value) != value) {
+      throw ValueError(fmt::format("`{}` has a value that is blank or not on one line", key));
+    }
+    headers.push_back(fmt::format("Impersonate-{}: {}", name, value));
+  };
+  for (const auto& [key, name] : {std::pair{"as", "User"}, {"as-uid", "Uid"}}) {
+    if (user.find(key) != nullptr) {
+      add(key, name, user.text(key));
+    }
+  }
+  for (const KubeconfigEntry& group : user.list("as-groups")) {
+    add("as-groups", "Group", group.node->text);
+  }
+  if (const YamlNode* extra = user.find("as-user-extra", YamlNode::Kind::map, "a map of lists")) {
+    for (const YamlNode& field : extra->children) {
+      for (const KubeconfigEntry& value : KubeconfigEntry{extra}.list(field.key)) {
+        add("as-user-extra", "Extra-" + url_encoded(field.key), value.node->text);
+      }
+    }
+  }
+  return headers;
+}
+
+// To pass over one of these would be to act as someone else.
+void refuse_other_logins(const KubeconfigEntry& user) {
+  for (const char* key : {"auth-provider", "username", "password"}) {
+    if (user.find(key) != nullptr) {
+      throw ValueError(fmt::format(
+          "its user has `{}`, but only a token, a certificate and `exec` are supported", key));
+    }
+  }
+}
+
 ClusterAccess access_in(const std::vector<KubeconfigFile>& files, std::string context_name) {
   for (const KubeconfigFile& file : files) {
     context_name =
@@ -114,19 +198,28 @@ ClusterAccess access_in(const std::vector<KubeconfigFile>& files, std::string co
   const KubeconfigEntry user = context.text("user").empty()
                                    ? KubeconfigEntry{}
                                    : named_entry(files, "user", context.text("user"));
+  refuse_other_logins(user);
   ClusterAccess access{.server = parse_http_url(cluster.text("server")),
+                       .proxy = read_proxy(cluster),
                        .tls = {.authority = cluster.pem("certificate-authority"),
                                .certificate = user.pem("client-certificate"),
                                .key = user.pem("client-key"),
                                .server_name = cluster.text("tls-server-name"),
                                .verifies = cluster.text("insecure-skip-tls-verify") != "true"},
-                       .token = user.text("token")};
+                       .token = user.text("token"),
+                       .impersonation = read_impersonation(user)};
   if (!user.text("tokenFile").empty()) {
     access.token_file = user.folder / user.text("tokenFile");
   }
-  if (const YamlNode* exec = user.node ? user.node->find("exec") : nullptr;
-      exec && !exec->children.empty()) {
-    access.plugin = read_plugin({exec, user.folder});
+  // As in kubectl, a plugin is not asked for a user who has credentials already.
+  const bool has_credentials =
+      !access.token.empty() || !access.token_file.empty() || !access.tls.certificate.empty();
+  if (const KubeconfigEntry exec{user.find("exec", YamlNode::Kind::map, "a map"), user.folder};
+      exec.node != nullptr && !has_credentials) {
+    access.plugin = read_plugin(exec);
+    if (exec.text("provideClusterInfo") == "true") {
+      access.plugin->cluster_info = cluster_info(cluster, access);
+    }
   }
   return access;
 }
@@ -138,11 +231,17 @@ std::filesystem::path service_account_folder() {
 
 }  // namespace
 
+bool uses_pod_account(const std::optional<std::string>& file, const std::string& context) {
+  const char* listed = std::getenv("KUBECONFIG");
+  return !file && context.empty() && (listed == nullptr || *listed == '\0') &&
+         std::getenv("KUBERNETES_SERVICE_HOST") != nullptr &&
+         std::getenv("KUBERNETES_SERVICE_PORT") != nullptr;
+}
+
 ClusterAccess find_cluster(const std::optional<std::string>& file, const std::string& context) {
   const char* host = std::getenv("KUBERNETES_SERVICE_HOST");
   const char* port = std::getenv("KUBERNETES_SERVICE_PORT");
-  const char* listed = std::getenv("KUBECONFIG");
-  if (file || (listed && *listed != '\0') || !host || !port) {
+  if (host == nullptr || port == nullptr || !uses_pod_account(file, context)) {
     return read_kubeconfig(file, context);
   }
   const bool is_ipv6 = std::string_view(host).find(':') != std::string_view::npos;
@@ -159,7 +258,7 @@ std::optional<std::string> own_namespace() {
 }
 
 ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context) {
-  const std::vector<std::string> paths = kubeconfig_paths(file);
+  const std::vector<std::string> paths = kubeconfig_paths(file, context);
   std::vector<KubeconfigFile> files;
   files.reserve(paths.size());
   for (const std::string& path : paths) {
@@ -175,9 +274,12 @@ ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std:
 
 void run_credential_plugin(ClusterAccess& access) {
   const CredentialPlugin& plugin = *access.plugin;
-  const Json request = {{"apiVersion", plugin.api_version},
-                        {"kind", "ExecCredential"},
-                        {"spec", {{"interactive", false}}}};
+  Json request = {{"apiVersion", plugin.api_version},
+                  {"kind", "ExecCredential"},
+                  {"spec", {{"interactive", false}}}};
+  if (!plugin.cluster_info.empty()) {
+    request["spec"]["cluster"] = parse_json(plugin.cluster_info);
+  }
   std::vector<std::string> environment = plugin.environment;
   environment.push_back("KUBERNETES_EXEC_INFO=" + request.dump());
   try {

@@ -14,22 +14,28 @@ struct CredentialPlugin {
   std::string api_version;
   std::vector<std::string> command;      // the program, then its arguments
   std::vector<std::string> environment;  // each as NAME=value
+  std::string cluster_info;              // JSON, for a program that asks for it
 };
 
 // How to reach an API server. All but `server` may hold secrets.
 struct ClusterAccess {
   std::string server;
+  std::string proxy;
   TlsSettings tls;
   std::string token;
   std::filesystem::path token_file;
   std::optional<CredentialPlugin> plugin;
+  std::vector<std::string> impersonation;  // headers, each as "Name: value"
 };
 
 // From `file`, or else the files of $KUBECONFIG, or else ~/.kube/config. An empty `context` is the
 // current one. Throws InputError.
 ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context);
 
-// As that, but in a pod with no kubeconfig named, by the pod's service account.
+// True in a pod, unless a kubeconfig or one of its contexts is named.
+bool uses_pod_account(const std::optional<std::string>& file, const std::string& context);
+
+// By the pod's service account if that is used, and else as `read_kubeconfig`.
 ClusterAccess find_cluster(const std::optional<std::string>& file, const std::string& context);
 
 // The namespace of the pod that this process runs in; nothing outside one.

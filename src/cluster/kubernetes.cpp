@@ -21,11 +21,13 @@ void Kubernetes::connect() {
   if (access_.plugin) {
     run_credential_plugin(access_);
   }
-  http_.emplace(access_.tls, timeout_s_);
+  http_.emplace(access_.tls, timeout_s_, access_.proxy);
 }
 
 HttpResponse Kubernetes::send(HttpRequest request) {
   request.url.insert(0, access_.server);
+  request.headers.insert(request.headers.end(), access_.impersonation.begin(),
+                         access_.impersonation.end());
   HttpResponse response = exchange(request);
   if (response.status != 401) {
     return response;

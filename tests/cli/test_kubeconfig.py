@@ -1,5 +1,6 @@
 """A kubeconfig's forms and the API's paging, against a mock. tests/cluster has the real one."""
 
+import base64
 import json
 import os
 import sys
@@ -32,12 +33,14 @@ class Kubeconfig(ProgramTest):
     def setUp(self):
         super().setUp()
         self.has_expired = False
+        self.requests = []
         certificate = servers.self_signed(self.folder / "ca.pem", "DNS:localhost")
         self.cluster = {"server": self.enterContext(servers.gateway(self.api, certificate)),
                         "certificate-authority": "ca.pem", "tls-server-name": "localhost"}
         (self.folder / "shop.csv").write_text("timestamp,requests\n0,1\n60,1\n")
 
     def api(self, request):
+        self.requests.append(request)
         if request.headers["Authorization"] != "Bearer " + TOKEN:
             return 401, b"who?"
         url = urllib.parse.urlsplit(request.path)
@@ -85,3 +88,55 @@ class Kubeconfig(ProgramTest):
         self.assertIn("cannot be started", self.init({"exec": {"command": "./absent"}}, status=2))
         del self.cluster["tls-server-name"]
         self.assertIn("subject name", self.init({"token": TOKEN}, status=2))
+
+    def test_every_request_impersonates(self):
+        self.init({"token": TOKEN, "as": "ann", "as-uid": "7", "as-groups": ["ops", "dev"],
+                   "as-user-extra": {"acme.com/project": ["a", "b"]}})
+        for request in self.requests:
+            self.assertEqual(
+                [request.headers.get_all("Impersonate-" + name)
+                 for name in ("User", "Uid", "Group", "Extra-acme.com%2Fproject")],
+                [["ann"], ["7"], ["ops", "dev"], ["a", "b"]])
+
+    def test_every_request_goes_by_the_proxy_despite_no_proxy(self):
+        server = self.enterContext(servers.gateway(lambda _: (404, b"")))
+        proxy = self.enterContext(servers.gateway(self.api))
+        self.cluster = {"server": server, "proxy-url": proxy.replace("//", f"//me:{TOKEN}@")}
+        self.init({"token": TOKEN})
+        login = "Basic " + base64.b64encode(f"me:{TOKEN}".encode()).decode()
+        for request in self.requests:
+            self.assertTrue(request.path.startswith(server))
+            self.assertEqual(request.headers["Proxy-Authorization"], login)
+
+    def test_a_proxy_that_cannot_be_used_is_never_passed_by(self):
+        for url, message in [(f"ftp://me:{TOKEN}@{servers.HOST}", "`proxy-url`"),
+                             (f"http://me:{TOKEN}@{servers.HOST}:port", "proxy")]:
+            self.cluster["proxy-url"] = url
+            self.assertIn(message, self.init({"token": TOKEN}, status=(1, 2)))
+        self.assertEqual(self.requests, [])
+
+    def test_what_would_make_it_act_as_someone_else_is_refused_by_name(self):
+        for key, user in [
+            ("auth-provider", {"auth-provider": {"name": "oidc", "config": {"id-token": TOKEN}}}),
+            ("username", {"username": "ann", "password": TOKEN}),
+            ("password", {"password": TOKEN}),
+            ("as-groups", {"as-groups": ["ops"]}),
+            ("as-groups", {"as": "ann", "as-groups": "ops"}),
+            ("as", {"as": ["ann"]}),
+            ("as", {"as": " "}),
+            ("as", {"as": "ann\nX-More: 1"}),
+        ]:
+            self.assertIn(f"`{key}`", self.init({"token": TOKEN, **user}, status=2))
+        self.assertEqual(self.requests, [])
+
+    def test_a_plugin_is_told_of_the_cluster_and_gives_way_to_a_token(self):
+        self.init({"token": TOKEN, "username": "", "exec": {"command": "./absent"}})
+        (self.folder / "plugin").write_text(
+            PLUGIN + 'assert json.loads(os.environ["KUBERNETES_EXEC_INFO"])'
+            f'["spec"]["cluster"]["server"] == "{self.cluster["server"]}"')
+        (self.folder / "plugin").chmod(0o700)
+        user = {"exec": {"command": "./plugin", "args": [TOKEN], "provideClusterInfo": True,
+                         "env": [{"name": "HEAD", "value": ""}]}}
+        self.init(user)
+        self.cluster["extensions"] = [{"name": "client.authentication.k8s.io/exec"}]
+        self.assertIn("client.authentication.k8s.io/exec", self.init(user, status=2))
