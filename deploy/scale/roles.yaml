@@ -3,8 +3,11 @@ kind: ClusterRole
 metadata: {name: edgewise-scale}
 rules:
   - {apiGroups: [apps], resources: [deployments], verbs: [patch]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [patch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [create, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  # To see a copy whose Lease is in another namespace.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [edgewise],
+     verbs: [list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <thread>
@@ -13,6 +14,9 @@ namespace edgewise {
 
 // The right to write, which one copy holds at a time. A thread of its own takes and renews it.
 // Times are measured on this process's monotonic clock, so no two machines' clocks need agree.
+//
+// A live Lease of the same name in another namespace is a rival. A copy that does not act yet
+// yields to every rival. One that acts yields only to a rival that cannot see it.
 class Lease {
  public:
   Lease(const ClusterAccess& access, const LiveOptions& options);
@@ -32,19 +36,33 @@ class Lease {
  private:
   using Clock = std::chrono::steady_clock;
 
+  struct Sighting {
+    std::string version;
+    Clock::time_point since;
+  };
+  struct Rival {
+    std::string description;
+    bool sees_us = false;
+  };
+
   void keep(const std::stop_token& stop);
   void try_to_hold();
-  void claim(Json lease, const std::string& holder);
+  Json read_own();
+  bool is_live(const Json& lease, Clock::time_point asked);
+  std::optional<Rival> find_rival();
+  void yield_to(const Rival& rival, const Json& own);
+  void write(Json lease, const std::string& holder);
   void let_go();
   void set_trouble(std::string trouble);
 
   Kubernetes kubernetes_;
+  std::string home_;
   std::string collection_;
   std::string identity_;
   std::chrono::duration<double> length_;
 
-  std::string seen_version_;
-  Clock::time_point seen_at_;
+  std::map<std::string, Sighting> sightings_;  // by namespace
+  bool can_list_ = false;
   Json last_written_;
   std::atomic<Clock::time_point> safe_until_{};
   std::atomic<bool> is_new_ = false;
