@@ -24,4 +24,4 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.tenant }} has missed its SLO since the plan was first run."
+          summary: "{{ $labels.tenant }} has missed its SLO since edgewise was first run."

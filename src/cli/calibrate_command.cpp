@@ -64,6 +64,9 @@ ServiceEstimate calibrate_from_prometheus(const CalibrateFlags& flags) {
   Prometheus prometheus(*flags.prometheus.settings());
   ServiceEstimate service =
       regress_cpu(fetch_use(prometheus, queries, {time_now(), flags.prometheus.history_s()}));
+  if (const std::string why = prometheus.take_why_partial(); !why.empty()) {
+    service.warnings.push_back(partial_history_note(why));
+  }
   if (queries.pods.empty() && service.idle_cores) {
     service.warnings.emplace_back(
         "idle_cpu is that of all pods together; give --pods-query for one pod's");

@@ -32,7 +32,7 @@ void LiveFlags::add_timeout_to(std::vector<Flag>& flags) {
 
 LiveOptions LiveFlags::options() const {
   LiveOptions options;
-  options.home = flag_value("--namespace", home.value_or(pod_namespace().value_or(options.home)),
+  options.home = flag_value("--namespace", home.value_or(own_namespace().value_or(options.home)),
                             parse_namespace);
   read_time_limit("--hook-timeout", hook_timeout, options.hook_timeout_s);
   read_time_limit("--lease", lease, options.lease_s);
@@ -55,14 +55,10 @@ LiveOptions LiveFlags::options() const {
 
 void LiveFlags::join_deployed_copy(const ClusterAccess& access, LiveOptions& options) const {
   constexpr const char* deployed_home = "edgewise";
-  if (!home && !pod_namespace() &&
+  if (!home && !own_namespace() &&
       Kubernetes(access).send({.url = leases_in(deployed_home) + '/' + lease_name}).status == 200) {
     options.home = deployed_home;
   }
-}
-
-std::optional<std::string> LiveFlags::pod_namespace() const {
-  return uses_pod_account(kubeconfig, context) ? own_namespace() : std::nullopt;
 }
 
 void print_progress(const std::string& line) {

@@ -21,11 +21,9 @@ struct LiveFlags {
   void add_timeout_to(std::vector<Flag>& flags);
   ClusterAccess access() const { return find_cluster(kubeconfig, context); }
   LiveOptions options() const;
-  // With a kubeconfig and no --namespace, it shares the Lease of a copy that deploy/ has put in
+  // Outside a pod and with no --namespace, it shares the Lease of a copy that deploy/ has put in
   // the cluster, so that the two never act at once.
   void join_deployed_copy(const ClusterAccess& access, LiveOptions& options) const;
-  // Nothing with a kubeconfig, which may lead to another cluster than the pod's.
-  std::optional<std::string> pod_namespace() const;
 };
 
 void print_progress(const std::string& line);

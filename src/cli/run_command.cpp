@@ -69,8 +69,12 @@ ExitStatus run_controller(const CommonOptions& common, const RunFlags& flags) {
   if (settings.options.applies_anything()) {
     flags.live.join_deployed_copy(settings.access, settings.options);
   }
-  for (const int signal : {SIGINT, SIGTERM}) {
-    std::signal(signal, [](int /*which*/) { is_told_to_stop = true; });
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // Under nohup it is to outlive its terminal.
+    if (std::signal(signal, [](int /*which*/) { is_told_to_stop = true; }) == SIG_IGN &&
+        signal == SIGHUP) {
+      std::signal(signal, SIG_IGN);
+    }
   }
   std::signal(SIGPIPE, [](int /*which*/) {});
   run_live(settings, std::move(plan), is_told_to_stop);

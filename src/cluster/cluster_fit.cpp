@@ -259,48 +259,19 @@ ClusterFit::ClusterFit(const Views<ClusterNode>& nodes, const Views<ClusterPod>&
   }
 }
 
-// Each goes where most CPU is free, much as the scheduler would send it.
-ClusterFit::Moves ClusterFit::empty_node(std::size_t node, std::vector<Leaver> leavers,
+ClusterFit::Moves ClusterFit::empty_node(std::size_t node, const std::vector<Leaver>& leavers,
                                          States& states) const {
-  states[node].cordoned = true;
-  std::ranges::stable_sort(leavers, {}, [&](const Leaver& leaver) {
-    const PodKind& kind = fit().kind(kind_of(*leaver.pod));
-    return std::tuple(!leaver.surges, -kind.requests.memory, -kind.requests.cpu);
-  });
-  const auto free_cpu = [&](std::size_t other) {
-    return fit().capacity(other).cpu - states[other].reserved.cpu;
-  };
-  Moves moves;
+  std::vector<Fit::Leaver> numbered;
+  numbered.reserve(leavers.size());
   for (const auto& [pod, surges] : leavers) {
-    const std::size_t kind = kind_of(*pod);
-    if (!surges) {
-      fit().remove(kind, states[node]);
-    }
-    const std::vector<std::size_t> places = fit().places(kind, states);
-    if (places.empty()) {
-      moves.stranded = pod;
-      return moves;
-    }
-    moves.places.emplace_back(pod, std::ranges::max(places, {}, free_cpu));
-    fit().place(kind, states[moves.places.back().second]);
+    numbered.push_back({numbered.size(), kind_of(*pod), surges});
   }
-  for (const auto& [pod, surges] : leavers) {
-    if (surges) {
-      fit().remove(kind_of(*pod), states[node]);
-    }
+  const auto [places, stranded] = fit().empty_node(node, std::move(numbered), states);
+  Moves moves{.stranded = stranded ? leavers[*stranded].pod : nullptr};
+  for (const auto& [leaver, place] : places) {
+    moves.places.emplace_back(leavers[leaver].pod, place);
   }
   return moves;
-}
-
-const ClusterPod* ClusterFit::stranded_pod(std::size_t node, const std::vector<Leaver>& leavers,
-                                           States& states) const {
-  const ServerObservation before = states[node];
-  const Moves moves = empty_node(node, leavers, states);
-  for (const auto& [pod, place] : moves.places) {
-    fit().remove(kind_of(*pod), states[place]);
-  }
-  states[node] = before;
-  return moves.stranded;
 }
 
 }  // namespace edgewise

@@ -36,11 +36,8 @@ class ClusterFit {
     std::vector<std::pair<const ClusterPod*, std::size_t>> places;
     const ClusterPod* stranded = nullptr;  // the first that has none
   };
-  // Cordons the node in `states`, and moves the leavers from it, the largest first.
-  Moves empty_node(std::size_t node, std::vector<Leaver> leavers, States& states) const;
-  // Tries the same, and leaves `states` as they were. Null if every leaver has a place.
-  const ClusterPod* stranded_pod(std::size_t node, const std::vector<Leaver>& leavers,
-                                 States& states) const;
+  Moves empty_node(std::size_t node, const std::vector<Leaver>& leavers,
+                   States& states) const;  // as `Fit` does
 
  private:
   std::map<std::string, std::size_t> nodes_;

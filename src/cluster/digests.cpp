@@ -49,12 +49,10 @@ bool is_switched(const ClusterNode& node) {
 }
 
 bool comes_with_being_off(const Json& taint) {
-  static const std::set<std::string> keys{"node.kubernetes.io/unschedulable",
-                                          "node.kubernetes.io/unreachable",
-                                          "node.kubernetes.io/not-ready",
-                                          "node.kubernetes.io/network-unavailable",
-                                          "node.cloudprovider.kubernetes.io/shutdown",
-                                          "node.cilium.io/agent-not-ready"};
+  static const std::set<std::string> keys{
+      "node.kubernetes.io/unreachable", "node.kubernetes.io/not-ready",
+      "node.kubernetes.io/network-unavailable", "node.cloudprovider.kubernetes.io/shutdown",
+      "node.cilium.io/agent-not-ready"};
   return keys.contains(text_of(taint, {"key"}));
 }
 
@@ -172,9 +170,6 @@ std::string why_it_cannot_move(const Json& object, const ClusterPod& pod,
   if (pod.owner_kind.empty()) {
     return "no controller would replace the pod " + pod.full_name();
   }
-  if (label_of(object, "app.kubernetes.io/name") == "edgewise") {
-    return "it runs edgewise itself";
-  }
   if (const std::string mark = annotation_of(object, safe_to_evict_annotation);
       mark == "false" || mark == "on-completion") {
     return fmt::format("the pod {} is marked as not safe to evict", pod.full_name());
@@ -191,6 +186,16 @@ std::string why_it_cannot_move(const Json& object, const ClusterPod& pod,
     return fmt::format("the pod {} tolerates a cordon, so it would come back", pod.full_name());
   }
   return "";
+}
+
+// The scheduler says so in words alone when a claim is missing, unbound or being deleted.
+bool is_gated(const Json& pod) {
+  const std::string message = text_of(condition_of(pod, "PodScheduled"), {"message"});
+  return !part_of(pod, {"spec", "schedulingGates"}).empty() ||
+         std::ranges::any_of(
+             std::array{"unbound immediate PersistentVolumeClaims", "persistentvolumeclaim \"",
+                        "waiting for ephemeral volume controller"},
+             [&](const char* words) { return message.find(words) != std::string::npos; });
 }
 
 Json host_ports_of(const Json& pod_spec) {
@@ -276,6 +281,11 @@ ClusterNode node_from(const Json& object) {
                    .labels = part_of(object, {"metadata", "labels"})};
   node.is_switched = is_switched(node);
   for (const Json& taint : part_of(object, {"spec", "taints"})) {
+    // Kubernetes takes the cordon's taint away a moment after the cordon.
+    if (text_of(taint, {"key"}) == "node.kubernetes.io/unschedulable") {
+      continue;
+    }
+    node.is_settling = node.is_settling || comes_with_being_off(taint);
     if (!node.is_switched || !comes_with_being_off(taint)) {
       node.taints.push_back(taint);
     }
@@ -300,6 +310,8 @@ ClusterPod pod_from(const Json& object) {
                  .name = name_of(object),
                  .uid = text_of(object, {"metadata", "uid"}),
                  .node = text_of(spec, {"nodeName"}),
+                 .is_controller = label_of(object, "app.kubernetes.io/name") == "edgewise",
+                 .is_gated = is_gated(object),
                  .is_ready = text_of(ready, {"status"}) == "True",
                  .is_ending = part_of(object, "metadata").contains("deletionTimestamp"),
                  .is_safe_to_evict = annotation_of(object, safe_to_evict_annotation) == "true",

@@ -18,6 +18,8 @@ namespace edgewise {
 // On a node that the controller has cordoned or switched; and on what it must leave alone.
 inline constexpr const char* power_annotation = "edgewise/power";
 inline constexpr const char* pause_annotation = "edgewise/paused";
+// Kubernetes stops evicting once too many of a zone's nodes are not Ready. It leaves these out.
+inline constexpr const char* undisrupted_label = "node.kubernetes.io/exclude-disruption";
 inline constexpr const char* safe_to_evict_annotation =
     "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
@@ -25,6 +27,7 @@ struct ClusterNode {
   std::string name;
   Resources allocatable;
   bool is_ready = true;
+  bool is_settling = false;  // it still has a taint of a node that is not up
   bool is_cordoned = false;
   bool is_switched = false;  // edgewise has cordoned it, and it may be off
   bool is_paused = false;
@@ -33,7 +36,7 @@ struct ClusterNode {
   std::string power_mark;
   std::string resource_version;
   Json labels;
-  Json taints;  // without those that it has only because edgewise switched it
+  Json taints;  // without those of a cordon, and of being off or just back
   std::string fault;
 };
 
@@ -48,6 +51,8 @@ struct ClusterPod {
   std::string template_hash;
   bool is_per_node = false;  // a DaemonSet's, or a static pod
   bool runs_to_completion = false;
+  bool is_controller = false;  // a copy of edgewise
+  bool is_gated = false;       // it waits for something other than a place, such as a volume
   bool is_ready = false;
   bool is_ending = false;
   bool is_safe_to_evict = false;  // its owner says so

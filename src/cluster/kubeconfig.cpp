@@ -231,17 +231,13 @@ std::filesystem::path service_account_folder() {
 
 }  // namespace
 
-bool uses_pod_account(const std::optional<std::string>& file, const std::string& context) {
-  const char* listed = std::getenv("KUBECONFIG");
-  return !file && context.empty() && (listed == nullptr || *listed == '\0') &&
-         std::getenv("KUBERNETES_SERVICE_HOST") != nullptr &&
-         std::getenv("KUBERNETES_SERVICE_PORT") != nullptr;
-}
-
 ClusterAccess find_cluster(const std::optional<std::string>& file, const std::string& context) {
   const char* host = std::getenv("KUBERNETES_SERVICE_HOST");
   const char* port = std::getenv("KUBERNETES_SERVICE_PORT");
-  if (host == nullptr || port == nullptr || !uses_pod_account(file, context)) {
+  const char* listed = std::getenv("KUBECONFIG");
+  const bool names_a_kubeconfig =
+      file || !context.empty() || (listed != nullptr && *listed != '\0');
+  if (names_a_kubeconfig || host == nullptr || port == nullptr) {
     return read_kubeconfig(file, context);
   }
   const bool is_ipv6 = std::string_view(host).find(':') != std::string_view::npos;

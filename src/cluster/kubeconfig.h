@@ -32,10 +32,7 @@ struct ClusterAccess {
 // current one. Throws InputError.
 ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context);
 
-// True in a pod, unless a kubeconfig or one of its contexts is named.
-bool uses_pod_account(const std::optional<std::string>& file, const std::string& context);
-
-// By the pod's service account if that is used, and else as `read_kubeconfig`.
+// As that, but in a pod with neither a kubeconfig nor a context named, by its service account.
 ClusterAccess find_cluster(const std::optional<std::string>& file, const std::string& context);
 
 // The namespace of the pod that this process runs in; nothing outside one.

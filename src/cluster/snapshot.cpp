@@ -30,6 +30,10 @@ bool may_have_several_pods(const ClusterWorkload& workload) {
 
 }  // namespace
 
+const Changeable* ClusterWorkload::own_hpa() const {
+  return hpa() != nullptr && !hpa()->changeable.by_apply.is_added ? &hpa()->changeable : nullptr;
+}
+
 bool ClusterWorkload::is_understood() const {
   return deployment != nullptr && deployment->changeable.fault.empty() && scaler().fault.empty();
 }
@@ -64,11 +68,6 @@ int ClusterWorkload::most_unavailable(int replicas) const {
 
 int ClusterWorkload::ready() const {
   return static_cast<int>(std::ranges::count_if(pods, &ClusterPod::is_ready));
-}
-
-int ClusterWorkload::ready_outside(const std::string& node) const {
-  return static_cast<int>(std::ranges::count_if(
-      pods, [&](const ClusterPod* pod) { return pod->is_ready && pod->node != node; }));
 }
 
 int ClusterWorkload::pods_on(const std::string& node) const {
@@ -108,12 +107,11 @@ std::string ClusterWorkload::why_it_runs_once() const {
   if (deployment == nullptr) {
     return "";
   }
-  const bool has_own_hpa = hpa() != nullptr && !hpa()->changeable.by_apply.is_added;
   if (!has_unshared_volume && !deployment->is_recreated && !deployment->forbids_surge) {
     return "";
   }
-  if ((has_own_hpa ? hpa()->changeable.original()["maxReplicas"]
-                   : deployment->changeable.original()["replicas"]) > 1) {
+  if ((own_hpa() ? own_hpa()->original()["maxReplicas"]
+                 : deployment->changeable.original()["replicas"]) > 1) {
     return "";
   }
   if (has_unshared_volume) {
@@ -123,9 +121,8 @@ std::string ClusterWorkload::why_it_runs_once() const {
 }
 
 std::string ClusterWorkload::why_it_must_not_restart() const {
-  const bool has_own_hpa = hpa() != nullptr && !hpa()->changeable.by_apply.is_added;
-  const int least = std::max<int>(1, has_own_hpa ? hpa()->changeable.original()["minReplicas"]
-                                                 : deployment->changeable.original()["replicas"]);
+  const int least = std::max<int>(1, own_hpa() ? own_hpa()->original()["minReplicas"]
+                                               : deployment->changeable.original()["replicas"]);
   if (has_unshared_volume || most_unavailable(least) >= least) {
     return "a restart would take it down";
   }
@@ -138,8 +135,8 @@ std::string ClusterWorkload::why_it_must_not_restart() const {
 // The scheduler would count the pod that is about to leave, and could put the extra one where it
 // breaks a hard spread once that has gone.
 bool ClusterWorkload::can_surge() const {
-  return !is_never_surged && other_scaler().empty() && !has_unshared_volume &&
-         !deployment->is_recreated && !deployment->forbids_surge &&
+  return other_scaler().empty() && !has_unshared_volume && !deployment->is_recreated &&
+         !deployment->forbids_surge &&
          !(deployment->new_pod.rules.contains("spread") && may_have_several_pods(*this));
 }
 

@@ -22,9 +22,9 @@ struct ClusterWorkload {
   Views<ClusterHpa> hpas;
   Views<ClusterPod> pods;            // those that are not ending
   bool has_unshared_volume = false;  // that one node at a time can mount
-  bool is_never_surged = false;      // the plan says so
 
   const ClusterHpa* hpa() const { return hpas.empty() ? nullptr : hpas.front(); }
+  const Changeable* own_hpa() const;  // the operator's, and not one that edgewise added
   // Where a Deployment's scale is set: its HPA if it has one, and else the Deployment itself.
   const Changeable& scaler() const { return hpa() ? hpa()->changeable : deployment->changeable; }
   bool is_understood() const;  // it has a Deployment, and neither that nor its HPA has a fault
@@ -33,7 +33,6 @@ struct ClusterWorkload {
   bool is_rolling_out() const;
   int most_unavailable(int replicas) const;  // of a Deployment's, before a new pod is ready
   int ready() const;
-  int ready_outside(const std::string& node) const;
   int pods_on(const std::string& node) const;
 
   // These go by the settings as the operator has them. Each text is empty if there is no such
@@ -64,9 +63,5 @@ struct Snapshot {
   std::map<std::string, ClusterWorkload> workloads;  // by their pods' `owner`
   Views<ClusterPod> unscheduled;
 };
-
-inline std::string deployment_of(const Tenant& tenant) {
-  return tenant.kubernetes_namespace + '/' + tenant.deployment;
-}
 
 }  // namespace edgewise

@@ -24,12 +24,17 @@ MetricsTiming read_metrics_timing(const Field& field) {
   return timing;
 }
 
+// A key that is left out keeps what `site` has.
 void read_power_rules(const Field& root, Site& site) {
   if (const auto servers = static_cast<int>(site.servers.size()); servers > 0) {
-    site.min_servers = root["min_servers"].integer(1, servers).value_or(site.min_servers);
+    site.min_servers =
+        root["min_servers"].integer(1, servers).value_or(std::min(site.min_servers, servers));
     site.spare_servers = root["spare_servers"].integer(0, servers - 1).value_or(0);
   }
-  site.max_power_cycles_per_day = root["max_power_cycles_per_day"].integer(0, 1440);
+  site.min_off_s = root["min_off"].read(parse_duration, "0s", "1d").value_or(site.min_off_s);
+  site.max_power_cycles_per_day = root["max_power_cycles_per_day"]
+                                      .integer(0, most_power_cycles)
+                                      .value_or(site.max_power_cycles_per_day);
 }
 
 void read_tariff(const Field& root, Site& site) {
@@ -56,7 +61,7 @@ void read_site_keys(const Field& root, const YamlNode& tree, const std::filesyst
                     Site& site) {
   root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
                    "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
-                   "price_per_kwh", "currency", "co2_per_kwh", "workloads"});
+                   "price_per_kwh", "currency", "co2_per_kwh", "workloads", "min_off"});
   site.name = excerpt(root["name"].text().value_or(path.stem().string()));
   site.timezone = root["timezone"].read(parse_time_zone).value_or(site.timezone);
   site.metrics = read_metrics_timing(root["metrics"]);
@@ -86,9 +91,6 @@ YamlNode tree_of(const Json& json, std::string key = "") {
 void add_optional_keys(const Site& site, Json& json) {
   if (site.spare_servers > 0) {
     json["spare_servers"] = site.spare_servers;
-  }
-  if (site.max_power_cycles_per_day) {
-    json["max_power_cycles_per_day"] = *site.max_power_cycles_per_day;
   }
   if (site.price_per_kwh) {
     json["price_per_kwh"] = *site.price_per_kwh;
@@ -151,7 +153,9 @@ Site site_from_json(const Json& json, const std::filesystem::path& source) {
   const YamlNode tree = tree_of(json);
   Problems problems(source);
   const Field root(tree, problems);
-  Scenario scenario;
+  // A plan runs as it was replayed, and one that lacks these keys was replayed without limits.
+  Scenario scenario{
+      .site = {.min_servers = 1, .min_off_s = 0, .max_power_cycles_per_day = most_power_cycles}};
   read_site_keys(root, tree, source, scenario.site);
   scenario.site.prometheus_url = root["prometheus"]["url"].read(parse_http_url).value_or("");
   for (const Field& tenant : root["tenants"].items(most_tenants)) {
@@ -173,6 +177,8 @@ Json site_to_json(const Site& site) {
                 {{"interval", format_duration(site.metrics.interval_s)},
                  {"lag", format_duration(site.metrics.lag_s)}}},
                {"min_servers", site.min_servers},
+               {"min_off", format_duration(site.min_off_s)},
+               {"max_power_cycles_per_day", site.max_power_cycles_per_day},
                {"servers", servers_to_json(site.servers)},
                {"tenants", tenants}};
   add_optional_keys(site, json);

@@ -34,6 +34,7 @@ class Journal {
   // Something that was done, and something that went wrong once.
   void note(const Subject& subject, std::string code, std::string message);
   void alarm(const Subject& subject, std::string code, std::string message);
+  void record(const JournalEntry& entry);  // either
   // Something that is wrong for as long as every step says so. It is logged when it begins.
   void warn(const Subject& subject, std::string code, std::string message);
 
@@ -43,8 +44,6 @@ class Journal {
   const std::map<std::string, std::int64_t>& counts() const { return counts_; }  // by code
 
  private:
-  void record(const JournalEntry& entry);
-
   Subject self_;
   std::vector<JournalEntry> fresh_;
   std::map<std::string, JournalEntry> standing_;

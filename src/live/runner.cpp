@@ -11,19 +11,45 @@
 #include "live/status_server.h"
 #include "live/tape.h"
 #include "model/errors.h"
+#include "policy/controller.h"
+#include "policy/controller_state.h"
 
 namespace edgewise {
 namespace {
 
+Seconds time_under(const StandalonePlan& plan) {
+  return time_now() - plan.history_start;
+}
+
+Json controller_state_for(const StandalonePlan& plan, const StoredState& stored) {
+  const Json& state = part_of(stored.state, "controller");
+  return state.is_null() || stored.plan == plan.fingerprint
+             ? state
+             : carried_over(state, Controller(plan.site, plan.policy).state(), time_under(plan));
+}
+
 // All that belongs to one plan, and to one spell of holding the Lease.
 struct Term {
-  Term(const StandalonePlan& plan, const LiveParts& parts, const Json& state)
-      : controller(plan.site, plan.policy, part_of(state, "controller")),
-        site(plan, controller, parts, part_of(state, "site")) {}
+  Term(const StandalonePlan& plan, const LiveParts& parts, const StoredState& stored)
+      : controller(plan.site, plan.policy, controller_state_for(plan, stored),
+                   parts.options->for_controller()),
+        site(plan, parts, part_of(stored.state, "site")) {}
+
+  Json state() const { return {{"controller", controller.state()}, {"site", site.state()}}; }
 
   Controller controller;
   LiveSite site;
+  bool has_decided = false;
 };
+
+Json power_to_json(const Site& site, const PowerAdvice& power) {
+  Json json = {{"reason", power.reason}};
+  for (const ServerOrder& order : power.orders) {
+    json[order.action == ServerOrder::Action::start ? "start" : "drain"].push_back(
+        site.servers[order.server].name);
+  }
+  return json;
+}
 
 std::filesystem::file_time_type changed_at(const std::filesystem::path& path) {
   std::error_code missing;
@@ -42,8 +68,7 @@ class Runner {
         sampler_(prometheus_settings()),
         writer_(options_->applies_anything() ? std::make_unique<Writer>(settings.access, *options_)
                                              : nullptr),
-        power_(*options_, journal_, options_->applies_power ? writer_.get() : nullptr),
-        scale_(journal_, writer_.get()) {
+        hooks_(*options_) {
     if (settings.record) {
       tape_.emplace(*settings.record);
     }
@@ -63,11 +88,14 @@ class Runner {
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
       }
     }
-    if (term_ && writer_) {
+    if (term_ && term_->has_decided && writer_) {
       writer_->begin_step();
       guarded([&] {
-        term_->site.let_go();
         save();
+        const Observation observation = term_->site.observe_without_samples();
+        if (const Decision* last = term_->controller.let_go(observation, time_under(plan_))) {
+          term_->site.apply(*last);
+        }
       });
       writer_->publish(journal_.end_step(), journal_.self());
     }
@@ -105,6 +133,9 @@ class Runner {
         StandalonePlan plan = read_runnable_plan(settings_->plan, settings_->prometheus.url);
         plan_fault_.clear();
         if (plan.fingerprint != plan_.fingerprint) {
+          if (term_) {
+            handed_on_ = {plan_.fingerprint, term_->state()};
+          }
           term_.reset();
           plan_ = std::move(plan);
           sampler_ = Sampler(prometheus_settings());
@@ -119,27 +150,32 @@ class Runner {
     }
   }
 
+  void start_from_the_plan_alone(const LiveParts& parts, const std::exception& error) {
+    journal_.alarm(journal_.self(), "StateUnreadable",
+                   fmt::format("starting from the plan alone: {}", error.what()));
+    term_.emplace(plan_, parts, StoredState());
+  }
+
   void begin_term() {
-    const LiveParts parts{options_, &reader_, &sampler_, &journal_, &power_, &scale_};
-    scale_ = ScaleActor(journal_, writer_.get());
+    const LiveParts parts{options_, &reader_, &sampler_, &journal_, writer_.get(), &hooks_};
     try {
-      term_.emplace(
-          plan_, parts,
-          writer_ ? load_state(reader_.kubernetes(), options_->home, plan_.fingerprint) : Json());
+      if (handed_on_.state.is_null() && writer_) {
+        handed_on_ = load_state(reader_.kubernetes(), options_->home);
+      }
+      term_.emplace(plan_, parts, std::exchange(handed_on_, {}));
     } catch (const ValueError& error) {
-      journal_.alarm(journal_.self(), "StateUnreadable",
-                     fmt::format("starting from the plan alone: {}", error.what()));
-      term_.emplace(plan_, parts, Json());
+      start_from_the_plan_alone(parts, error);
+    } catch (const Json::exception& error) {
+      start_from_the_plan_alone(parts, error);
     }
     if (tape_) {
-      tape_->start(plan_, term_->controller.state());
+      tape_->start(plan_, options_->for_controller(), term_->controller.state());
     }
   }
 
   void save() {
     const Writer::Result result =
-        save_state(*writer_, options_->home, plan_.fingerprint,
-                   {{"controller", term_->controller.state()}, {"site", term_->site.state()}});
+        save_state(*writer_, options_->home, plan_.fingerprint, term_->state());
     state_fault_ = result.ok() ? "" : result.message;
   }
 
@@ -147,18 +183,20 @@ class Runner {
     if (!term_) {
       begin_term();
     }
-    const Seconds now = time_now() - plan_.history_start;
+    const Seconds now = time_under(plan_);
     const Observation observation = term_->site.observe_at(now);
     const Decision& decision = term_->controller.step(observation, now);
+    term_->has_decided = true;
     term_->site.apply(decision);
     if (tape_) {
-      tape_->add(plan_.site, observation, decision, now);
+      tape_->add(observation, term_->site.layout_if_read(), decision, now);
     }
     Journal::log({{"type", "decision"},
                   {"tenants", tenants_to_json(term_->site.tenant_statuses())},
                   {"power", power_to_json(plan_.site, decision.power)}});
+    // A node's boot is counted in the state, and must not be lost with it.
     constexpr int steps_between_saves = 4;
-    if (++steps_ % steps_between_saves == 0 && writer_) {
+    if ((++steps_ % steps_between_saves == 0 || !decision.nodes.empty()) && writer_) {
       save();
     }
     if (!state_fault_.empty()) {
@@ -168,6 +206,8 @@ class Runner {
 
   void stand_by() {
     term_.reset();
+    handed_on_ = {};
+    hooks_.forget_ended();
     reader_.kubernetes().get("/api/v1/nodes?limit=1");
     Journal::log({{"type", "standby"}, {"lease", writer_->lease().why_not_held()}});
   }
@@ -214,11 +254,11 @@ class Runner {
   ClusterReader reader_;
   Sampler sampler_;
   std::unique_ptr<Writer> writer_;  // none if it only watches
-  PowerActor power_;
-  ScaleActor scale_;
+  PowerHooks hooks_;
   std::optional<Tape> tape_;
   std::optional<StatusServer> server_;
   std::optional<Term> term_;
+  StoredState handed_on_;  // by the term of the plan before
 
   std::string plan_fault_;
   std::string state_fault_;

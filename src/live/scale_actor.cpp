@@ -1,17 +1,17 @@
 #include "live/scale_actor.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
+#include "formats/planned_changes.h"
+#include "live/observe/tenant_meter.h"
 
 namespace edgewise {
 namespace {
 
-constexpr std::size_t resets_that_make_a_conflict = 3;
-
-Fields fields_for(const Changeable& scaler, const ScaleSetting& setting, int floor) {
-  if (!scaler.is_hpa()) {
-    return {{"replicas", std::max(setting.least, floor)}};
-  }
+Fields hpa_fields_for(const ScaleSetting& setting, int floor) {
   Fields fields = {{"minReplicas", std::max(setting.least, floor)},
                    {"maxReplicas", std::max(setting.most, floor)}};
   if (!setting.cpu_metric.is_null()) {
@@ -21,6 +21,11 @@ Fields fields_for(const Changeable& scaler, const ScaleSetting& setting, int flo
     fields["behavior"] = setting.behavior;
   }
   return fields;
+}
+
+Fields fields_for(const Changeable& scaler, const ScaleSetting& setting, int floor) {
+  return scaler.is_hpa() ? hpa_fields_for(setting, floor)
+                         : Fields{{"replicas", std::max(setting.least, floor)}};
 }
 
 ScaleSetting bounds_before_the_run(const Changeable& scaler) {
@@ -35,47 +40,71 @@ Subject subject_of(const Changeable& object) {
   return {object.kind, object.kubernetes_namespace, object.name, object.uid};
 }
 
+std::optional<int> operators_maximum(const ClusterWorkload& workload) {
+  return workload.hpa() ? std::optional<int>(workload.scaler().without_run()["maxReplicas"])
+                        : std::nullopt;
+}
+
+// An HPA never takes a count below its minimum, so a count that falls below it was reset too.
+bool ScaleActor::has_been_reset(const ClusterWorkload& workload, Record& record) {
+  const Changeable& scaler = workload.scaler();
+  if (scaler.uid != record.uid) {
+    return !scaler.is_hpa();
+  }
+  if (!record_between(scaler.fields, *record.written).is_empty()) {
+    return true;
+  }
+  const int least = scaler.is_hpa() ? scaler.fields["minReplicas"].get<int>() : 0;
+  const int count = workload.deployment->replicas();
+  const int reached = std::exchange(record.least_reached, count >= least ? least : 0);
+  return count < std::min(reached, least);
+}
+
 void ScaleActor::look(const Snapshot& snapshot) {
+  refusals_ = std::exchange(new_refusals_, {});
+  reset_.clear();
   std::erase_if(records_, [&](const auto& entry) {
     const auto found = snapshot.workloads.find(entry.first);
     return found == snapshot.workloads.end() || found->second.deployment == nullptr ||
-           found->second.is_paused() || found->second.scaler().uid != entry.second.uid;
+           !why_hands_off(found->second).empty();
   });
   for (auto& [name, record] : records_) {
-    const Changeable& scaler = snapshot.workloads.at(name).scaler();
-    if (record.written && !record_between(scaler.fields, *record.written).is_empty()) {
-      record.written.reset();
-      record.resets.push_back(snapshot.time);
-    }
-    std::erase_if(record.resets, [&](UnixTime time) { return snapshot.time - time > hour_s; });
-    if (is_contested(name)) {
-      journal_->warn(subject_of(scaler), "Conflict",
-                     "something else has reset its scale three times, so edgewise leaves it alone "
-                     "for an hour; stop that tool from managing these fields");
+    if (record.written && has_been_reset(snapshot.workloads.at(name), record)) {
+      record = {};
+      reset_.insert(name);
     }
   }
 }
 
-bool ScaleActor::is_contested(const std::string& deployment) const {
-  const auto record = records_.find(deployment);
-  return record != records_.end() && record->second.resets.size() >= resets_that_make_a_conflict;
+std::string_view ScaleActor::refusal_of_eviction(const std::string& workload) const {
+  const auto found = refusals_.find(workload);
+  return found == refusals_.end() ? std::string_view() : found->second;
 }
 
-std::string ScaleActor::why_hands_off(const ClusterWorkload& workload) const {
-  if (workload.deployment == nullptr) {
-    return "";
+bool ScaleActor::evict(const ClusterPod& pod) {
+  const Writer::Result result = writer_->create(
+      fmt::format("/api/v1/namespaces/{}/pods/{}/eviction", pod.kubernetes_namespace, pod.name),
+      {{"apiVersion", "policy/v1"},
+       {"kind", "Eviction"},
+       {"metadata", {{"name", pod.name}}},
+       {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}});
+  if (result.ok() || result.status == 404) {
+    return true;
   }
-  if (workload.is_paused()) {
-    return "paused";
+  new_refusals_[pod.owner] =
+      fmt::format("the eviction of {} is refused ({})", pod.full_name(), result.message);
+  return false;
+}
+
+bool ScaleActor::patch(const Changeable& object, const Json& steps) {
+  if (steps.empty()) {
+    return true;
   }
-  if (!workload.deployment->changeable.fault.empty() || !workload.scaler().fault.empty()) {
-    return "not understood";
+  const Writer::Result result = writer_->send(WriteRequest::patch(object.path(), steps));
+  if (!result.ok()) {
+    journal_->warn(subject_of(object), "WriteFailed", result.message);
   }
-  if (workload.replicas() == 0) {
-    return "scaled to zero by someone else";
-  }
-  return is_contested(workload.deployment->changeable.full_name()) ? "in conflict with another tool"
-                                                                   : "";
+  return result.ok();
 }
 
 // The change and the record of it are one write, so no crash can part them. A field that its owner
@@ -86,15 +115,7 @@ bool ScaleActor::send(const Changeable& scaler, const Fields& changes, UnixTime 
   if (!record.is_empty()) {
     record.stored = scaler.by_run.is_empty() ? std::floor(now) : scaler.by_run.stored;
   }
-  const Json steps = scaler.patch_to(overlaid(original, changes), scaler.by_apply, record);
-  if (steps.empty()) {
-    return true;
-  }
-  const Writer::Result result = writer_->send(WriteRequest::patch(scaler.path(), steps));
-  if (!result.ok()) {
-    journal_->warn(subject_of(scaler), "WriteFailed", result.message);
-  }
-  return result.ok();
+  return patch(scaler, scaler.patch_to(overlaid(original, changes), scaler.by_apply, record));
 }
 
 void ScaleActor::write(const std::string& deployment, const Changeable& scaler,
@@ -105,41 +126,80 @@ void ScaleActor::write(const std::string& deployment, const Changeable& scaler,
       send(scaler, changes, now) ? std::optional<Fields>(std::in_place, changes) : std::nullopt;
 }
 
-// It was only raised for a drain, or has left the plan.
-void ScaleActor::borrow(const std::string& deployment, const Changeable& scaler, int floor,
-                        UnixTime now) {
-  const auto record = records_.find(deployment);
-  const bool is_known = record != records_.end();
-  const bool owner_has_scaled_it =
-      is_known && !record->second.resets.empty() && !scaler.by_run.is_empty();
-  if (floor > 0 && !owner_has_scaled_it) {
-    write(deployment, scaler, fields_for(scaler, bounds_before_the_run(scaler), floor), now);
-    return;
-  }
-  // An old record on a Deployment may have come back with a rollback, and is left to `restore`.
+// An old record on a Deployment may have come back with a rollback, and is left to `restore`.
+void ScaleActor::give_back(const std::string& deployment, const Changeable& scaler, UnixTime now) {
+  const bool is_known = records_.erase(deployment) > 0;
   if (!scaler.by_run.is_empty() &&
       (is_known || scaler.is_hpa() || now - scaler.by_run.stored < hour_s)) {
     send(scaler, Fields::object(), now);
   }
-  records_.erase(deployment);
 }
 
-void ScaleActor::reconcile(const Snapshot& snapshot,
-                           const std::map<std::string, ScaleSetting>& wanted,
-                           const ReplicaCounts& floors) {
-  if (writer_ == nullptr) {
-    return;
+// It leaves both objects as `apply` and then a step would have, so `restore` undoes it alike. The
+// Deployment's count is stored before the HPA can change it.
+bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor,
+                         UnixTime now) {
+  constexpr Seconds pause_after_refusal_s = 5 * minute_s;
+  const Fields changes = hpa_fields_for(setting, floor);
+  ChangeRecord by_run = record_between(setting.new_hpa, changes);
+  by_run.stored = std::floor(now);
+  Json hpa = hpa_object(deployment.kubernetes_namespace, setting.hpa_name, deployment.name,
+                        overlaid(setting.new_hpa, changes),
+                        {.written = setting.new_hpa, .is_added = true});
+  hpa["metadata"]["annotations"][original_annotation] = record_text(by_run);
+  const WriteRequest request =
+      WriteRequest::create(collection_path(hpa_kind, deployment.kubernetes_namespace), hpa);
+
+  auto& [refused_at, refusal] = refused_hpas_[deployment.full_name()];
+  if (now - refused_at > pause_after_refusal_s) {
+    refusal = dry_run(*kubernetes_, request).message;
+    refused_at = refusal.empty() ? 0 : now;
   }
+  if (!refusal.empty()) {
+    journal_->warn(subject_of(deployment), "NoHpa",
+                   fmt::format("it cannot be given an HPA ({}), so nothing would scale it without "
+                               "edgewise; run `edgewise apply` with the plan",
+                               refusal));
+    return false;
+  }
+  ChangeRecord count = deployment.by_apply;
+  count.original["replicas"] = deployment.original()["replicas"];
+  count.written["replicas"] = any_value;
+  if ((count.is_in_git || patch(deployment, deployment.patch_to(deployment.fields, count, {}))) &&
+      writer_->send(request).ok()) {
+    journal_->note(subject_of(deployment), "HpaAdded", "its count is now the minimum of an HPA");
+  }
+  records_.erase(deployment.full_name());
+  return true;
+}
+
+void ScaleActor::trim(const ClusterDeployment& deployment, int count) {
+  const Changeable& object = deployment.changeable;
+  if (deployment.replicas() > count) {
+    patch(object, object.patch_to({{"replicas", count}}, object.by_apply, object.by_run));
+  }
+}
+
+void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) {
   for (const auto& [name, workload] : snapshot.workloads) {
-    if (workload.deployment == nullptr || !why_hands_off(workload).empty()) {
+    if (workload.deployment == nullptr || orders.hands_off.contains(name) ||
+        !why_hands_off(workload).empty()) {
       continue;
     }
     const Changeable& scaler = workload.scaler();
-    const int floor = floors.contains(name) && workload.can_surge() ? floors.at(name) : 0;
-    if (wanted.contains(name)) {
-      write(name, scaler, fields_for(scaler, wanted.at(name), floor), snapshot.time);
+    const int floor = orders.floors.contains(name) ? orders.floors.at(name) : 0;
+    if (const auto setting = orders.settings.find(name); setting != orders.settings.end()) {
+      const bool needs_hpa = !scaler.is_hpa() && !setting->second.hpa_name.empty();
+      if (!needs_hpa || !add_hpa(scaler, setting->second, floor, snapshot.time)) {
+        write(name, scaler, fields_for(scaler, setting->second, floor), snapshot.time);
+      }
+    } else if (floor > 0) {
+      write(name, scaler, fields_for(scaler, bounds_before_the_run(scaler), floor), snapshot.time);
     } else {
-      borrow(name, scaler, floor, snapshot.time);
+      give_back(name, scaler, snapshot.time);
+    }
+    if (orders.trims.contains(name)) {
+      trim(*workload.deployment, orders.trims.at(name));
     }
   }
 }

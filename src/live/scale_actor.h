@@ -1,6 +1,9 @@
 #pragma once
 
-#include "live/drain.h"
+#include <set>
+
+#include "cluster/snapshot.h"
+#include "live/writer.h"
 
 namespace edgewise {
 
@@ -11,42 +14,60 @@ struct ScaleSetting {
   int most = 0;
   Json cpu_metric;
   Json behavior;
+  std::string hpa_name;  // of the HPA that it is to get if it has none; empty for none
+  Fields new_hpa;        // as `apply` would add it
+};
+
+// One step's orders, by Deployment. One that has no setting keeps its own, or gets that back.
+struct ScaleOrders {
+  std::map<std::string, ScaleSetting> settings;
+  std::set<std::string> hands_off;
+  std::map<std::string, int> floors;
+  std::map<std::string, int> trims;  // counts to set in spite of an HPA
 };
 
 Subject subject_of(const Changeable& object);
+std::optional<int> operators_maximum(const ClusterWorkload& workload);  // if it has an HPA
 
-// Brings Deployments and HPAs to the settings that are wanted, and gives way to anyone who keeps
-// setting them back.
+// Writes to Deployments, HPAs and pods, and notices what others change back.
 class ScaleActor {
  public:
-  ScaleActor(Journal& journal, Writer* writer) : journal_(&journal), writer_(writer) {}
+  // Without a writer it only watches.
+  ScaleActor(Journal& journal, Kubernetes& kubernetes, Writer* writer)
+      : journal_(&journal), kubernetes_(&kubernetes), writer_(writer) {}
 
-  // Counts what others have changed since it was written.
+  // These two tell what came of the last step's writes, once the next has looked.
   void look(const Snapshot& snapshot);
-  // Empty unless it must be left alone.
-  std::string why_hands_off(const ClusterWorkload& workload) const;
+  bool was_reset(const std::string& deployment) const { return reset_.contains(deployment); }
+  std::string_view refusal_of_eviction(const std::string& workload) const;
 
-  // By Deployment. One that is not `wanted` keeps its original settings, or gets them back. All are
-  // raised to `floors`.
-  void reconcile(const Snapshot& snapshot, const std::map<std::string, ScaleSetting>& wanted,
-                 const ReplicaCounts& floors);
+  bool evict(const ClusterPod& pod);
+  void reconcile(const Snapshot& snapshot, const ScaleOrders& orders);
 
  private:
   struct Record {
     std::string uid;
     std::optional<Fields> written;
-    std::vector<UnixTime> resets;  // of the last hour
+    int least_reached = 0;  // an HPA's minimum that the count has been seen to meet
   };
 
-  bool is_contested(const std::string& deployment) const;
+  static bool has_been_reset(const ClusterWorkload& workload, Record& record);
+  bool patch(const Changeable& object, const Json& steps);
   bool send(const Changeable& scaler, const Fields& changes, UnixTime now);
   void write(const std::string& deployment, const Changeable& scaler, const Fields& changes,
              UnixTime now);
-  void borrow(const std::string& deployment, const Changeable& scaler, int floor, UnixTime now);
+  void give_back(const std::string& deployment, const Changeable& scaler, UnixTime now);
+  bool add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor, UnixTime now);
+  void trim(const ClusterDeployment& deployment, int count);
 
   Journal* journal_;
+  Kubernetes* kubernetes_;
   Writer* writer_;
   std::map<std::string, Record> records_;
+  std::set<std::string> reset_;
+  std::map<std::string, std::string> refusals_;  // of the last step's evictions, by workload
+  std::map<std::string, std::string> new_refusals_;
+  std::map<std::string, std::pair<UnixTime, std::string>> refused_hpas_;  // when, and why
 };
 
 }  // namespace edgewise

@@ -39,7 +39,7 @@ std::string unpacked(const std::vector<unsigned char>& bytes, uLongf size) {
 
 }  // namespace
 
-Json load_state(Kubernetes& kubernetes, const std::string& home, const std::string& plan) {
+StoredState load_state(Kubernetes& kubernetes, const std::string& home) {
   const HttpResponse response = kubernetes.send({.url = config_maps_in(home) + '/' + state_name});
   if (response.status == 404) {
     return {};
@@ -54,12 +54,10 @@ Json load_state(Kubernetes& kubernetes, const std::string& home, const std::stri
   if (parse_integer(text_of(stored, {"data", "version"})) > live_state_version) {
     throw ValueError("a later release wrote it");
   }
-  if (text_of(stored, {"data", "plan"}) != plan) {
-    return {};
-  }
   const auto size =
       std::min<uLongf>(parse_integer(text_of(stored, {"data", "bytes"})), most_state_bytes);
-  return parse_json(unpacked(YAML::DecodeBase64(text_of(stored, {"binaryData", "state"})), size));
+  return {text_of(stored, {"data", "plan"}),
+          parse_json(unpacked(YAML::DecodeBase64(text_of(stored, {"binaryData", "state"})), size))};
 }
 
 Writer::Result delete_state(Writer& writer, const std::string& home) {

@@ -46,7 +46,7 @@ void add_tenant_metrics(const TenantStatus& tenant, MetricsPage& page) {
   }
   page.add("no_data_total", "Steps without fresh data",
            static_cast<double>(tenant.steps_without_data), labels);
-  page.add("requests_total", "Requests seen under this plan", tenant.requests, labels);
+  page.add("requests_total", "Requests seen so far", tenant.requests, labels);
   page.add("late_requests_total", "Those answered too slowly", tenant.late, labels);
   page.add("lost_requests_total", "Those lost", tenant.lost, labels);
   page.add("slo_budget_spent_ratio", "So far; above 1 the SLO is missed", tenant.budget_spent(),

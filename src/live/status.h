@@ -17,7 +17,7 @@ struct TenantStatus {
   std::optional<std::pair<int, int>> wanted;  // the least and the most
   std::string reason;
   std::int64_t steps_without_data = 0;
-  double requests = 0;  // these three since the plan was first run
+  double requests = 0;  // these three since edgewise was first run
   double late = 0;
   double lost = 0;
 

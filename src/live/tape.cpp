@@ -8,127 +8,150 @@
 #include "formats/json_text.h"
 #include "formats/text_file.h"
 #include "live/journal.h"
+#include "live/tape_fields.h"
 #include "model/errors.h"
 #include "policy/controller.h"
-#include "policy/scale/hpa.h"
 
 namespace edgewise {
 namespace {
 
-constexpr int tape_version = 1;
+constexpr int tape_version = 2;
 
-std::vector<std::string_view> server_state_names() {
-  return {"on", "booting", "off"};
-}
-
-Json advice_to_json(const Advice& advice) {
-  Json json = {{"reason", advice.reason}};
-  if (const auto* replicas = std::get_if<Replicas>(&advice.order)) {
-    json["replicas"] = replicas->count;
-  } else if (const auto* hpa = std::get_if<HpaSpec>(&advice.order)) {
-    json["hpa"] = hpa_settings(static_cast<int>(hpa->metrics.front().target), hpa->min_replicas,
-                               hpa->behavior);
-  }
-  if (advice.ceiling) {
-    json["ceiling"] = *advice.ceiling;
-  }
-  return json;
-}
-
-Json decision_to_json(const Site& site, const Decision& decision) {
-  Json json = {{"tenants", Json::array()}, {"power", power_to_json(site, decision.power)}};
-  std::ranges::transform(decision.tenants, std::back_inserter(json["tenants"]), advice_to_json);
-  return json;
-}
-
-Json seen_tenant_to_json(const TenantObservation& tenant) {
-  Json json = {{"replicas", tenant.replicas},
-               {"ready", tenant.ready},
-               {"starting", tenant.starting},
-               {"pending", tenant.pending}};
-  if (const TenantSample* sample = tenant.sample) {
-    json["sample"] = {{"end", sample->end},
-                      {"length_s", sample->length_s},
-                      {"arrivals", sample->arrivals},
-                      {"lost", sample->lost},
-                      {"late", sample->late},
-                      {"pod_cores", sample->pod_cores},
-                      {"local_offset_s", sample->local_offset_s}};
-    if (sample->mean_latency_s) {
-      json["sample"]["mean_latency_s"] = *sample->mean_latency_s;
+Json decision_to_json(const Decision& decision) {
+  Json json = tape::encode(decision);
+  for (std::size_t tenant = 0; tenant < decision.tenants.size(); ++tenant) {
+    if (const HpaSpec* hpa = decision.tenants[tenant].hpa) {
+      json["tenants"][tenant]["target"] = hpa->metrics.front().target;
     }
   }
   return json;
 }
 
-Json seen_server_to_json(const ServerObservation& server) {
-  const auto& [cpu, memory, pods, extended] = server.reserved;
-  return {{"state", server_state_names()[static_cast<std::size_t>(server.state)]},
-          {"cordoned", server.cordoned},
-          {"failed", server.failed},
-          {"kept_on", server.kept_on},
-          {"is_needed", server.is_needed},
-          {"reserved", {cpu, memory, pods}},
-          {"extended", extended},
-          {"pods", server.pods}};
-}
-
-TenantSample sample_from_json(const Json& json) {
-  TenantSample sample{.end = number_at(json, "end", -never, never),
-                      .length_s = number_at(json, "length_s", 1e-3, day_s),
-                      .arrivals = number_at(json, "arrivals", 0, never),
-                      .lost = number_at(json, "lost", 0, never),
-                      .late = number_at(json, "late", 0, never),
-                      .pod_cores = numbers_at(json, "pod_cores"),
-                      .local_offset_s = number_at(json, "local_offset_s", -never, never)};
-  if (json.contains("mean_latency_s")) {
-    sample.mean_latency_s = number_at(json, "mean_latency_s", 0, never);
-  }
-  return sample;
-}
-
-ServerObservation seen_server_from_json(const Json& json, std::size_t tenants) {
-  const auto [cpu, memory, all_pods] = json.at("reserved").get<std::array<std::int64_t, 3>>();
-  auto pods = json.at("pods").get<std::vector<int>>();
-  pods.resize(tenants);
-  return {.state = static_cast<ServerState>(choice_at(json, "state", server_state_names())),
-          .cordoned = value_at(json, "cordoned") == true,
-          .reserved = {cpu, memory, all_pods, json.value("extended", Resources().extended)},
-          .pods = std::move(pods),
-          .failed = value_at(json, "failed") == true,
-          .kept_on = value_at(json, "kept_on") == true,
-          .is_needed = part_of(json, "is_needed") == true};
-}
-
-bool decides_the_same(Controller& controller, const Site& site, const Json& step) {
-  std::vector<TenantSample> samples(site.tenants.size());
-  std::vector<TenantObservation> tenants;
-  for (TenantSample& sample : samples) {
-    const Json& json = step.at("tenants").at(tenants.size());
-    const auto count = [&](const char* key) { return integer_at(json, key, 0, most_replicas); };
-    sample = json.contains("sample") ? sample_from_json(json["sample"]) : TenantSample();
-    tenants.push_back({json.contains("sample") ? &sample : nullptr, count("replicas"),
-                       count("ready"), count("starting"), count("pending")});
-  }
-  std::vector<ServerObservation> servers;
-  while (servers.size() < site.servers.size()) {
-    servers.push_back(seen_server_from_json(step.at("servers").at(servers.size()), tenants.size()));
-  }
-  const Decision& decision =
-      controller.step({tenants, servers}, number_at(step, "now", -never, never));
-  return decision_to_json(site, decision) == value_at(step, "decision");
-}
-
-}  // namespace
-
-Json power_to_json(const Site& site, const PowerAdvice& power) {
-  Json json = {{"reason", power.reason}};
-  for (const ServerOrder& order : power.orders) {
-    json[order.action == ServerOrder::Action::start ? "start" : "drain"].push_back(
-        site.servers[order.server].name);
+Json layout_to_json(const PodLayout& layout) {
+  Json json = tape::encode(layout);
+  json["kinds"] = tape::encode(layout.fit->kinds());
+  json["topologies"] = tape::encode(layout.fit->topologies());
+  json["capacities"] = Json::array();
+  for (std::size_t node = 0; node < layout.nodes.size(); ++node) {
+    json["capacities"].push_back(tape::encode(layout.fit->capacity(node)));
   }
   return json;
 }
+
+// The controller takes a plant's numbers on trust.
+void require(bool is_sound) {
+  if (!is_sound) {
+    throw ValueError("its numbers do not fit together");
+  }
+}
+
+void check_rules(const std::vector<PodKind>& kinds, const std::vector<Topology>& topologies,
+                 std::size_t nodes) {
+  const auto check_count = [&](const PodCount& count) {
+    require(
+        count.topology < topologies.size() &&
+        std::ranges::all_of(count.kinds, [&](std::size_t kind) { return kind < kinds.size(); }));
+  };
+  for (const PodKind& kind : kinds) {
+    require(kind.is_open.size() == nodes);
+    std::ranges::for_each(kind.anti_affinity, check_count);
+    std::ranges::for_each(kind.affinity, check_count);
+    std::ranges::for_each(kind.spread, check_count, &SpreadRule::pods);
+  }
+  for (const Topology& topology : topologies) {
+    require(topology.domain_of.size() == nodes &&
+            std::ranges::all_of(topology.domain_of, [&](int domain) {
+              return domain >= Topology::no_domain && std::cmp_less(domain, nodes);
+            }));
+  }
+}
+
+// One step's observation, which points into the line that it was read from.
+class RecordedStep : public PodSource {
+ public:
+  RecordedStep(const Site& site, const Json& line) : line_(&line), samples_(site.tenants.size()) {
+    tape::decode(line.at("tenants"), tenants_);
+    tape::decode(line.at("servers"), servers_);
+    tape::decode(line.at("nodes"), nodes_);
+    require(tenants_.size() == samples_.size() && servers_.size() == site.servers.size() &&
+            nodes_.size() >= servers_.size());
+    for (const ServerObservation& server : servers_) {
+      require(server.pods.size() == tenants_.size());
+    }
+    for (const NodeObservation& node : nodes_) {
+      require(node.mark.stage <= PowerMark::Stage::still_on);
+    }
+    for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+      const Json& seen = line["tenants"][tenant];
+      for (const char* count : {"replicas", "ready", "starting", "pending"}) {
+        integer_at(seen, count, 0, most_replicas);
+      }
+      if (seen.contains("sample")) {
+        number_at(seen["sample"], "length_s", 1e-3, day_s);
+        tape::decode(seen["sample"], samples_[tenant]);
+        tenants_[tenant].sample = &samples_[tenant];
+      }
+    }
+  }
+
+  Observation observation() {
+    return {tenants_, servers_, nodes_, line_->at("other_pending").get<int>(), this};
+  }
+
+  // If the recorded controller did not look at the pods, this one is shown none.
+  const PodLayout& pod_layout() override {
+    std::vector<Resources> capacities(nodes_.size());
+    std::vector<Topology> topologies;
+    std::vector<PodKind> kinds;
+    layout_ = {};
+    if (const Json& json = part_of(*line_, "pods"); json.is_null()) {
+      layout_.nodes.resize(nodes_.size());
+    } else {
+      capacities.clear();
+      tape::decode(json, layout_);
+      tape::decode(json.at("capacities"), capacities);
+      tape::decode(json.at("topologies"), topologies);
+      tape::decode(json.at("kinds"), kinds);
+    }
+    require(capacities.size() == nodes_.size());
+    check_rules(kinds, topologies, nodes_.size());
+    check_layout(kinds.size());
+    layout_.fit = &fit_.emplace(std::move(capacities), std::move(topologies), std::move(kinds));
+    return layout_;
+  }
+
+ private:
+  void check_layout(std::size_t kinds) const {
+    require(layout_.nodes.size() == nodes_.size());
+    for (const ServerObservation& node : layout_.nodes) {
+      require(node.pods.size() == kinds);
+    }
+    for (const WorkloadObservation& workload : layout_.workloads) {
+      require(!workload.tenant || *workload.tenant < tenants_.size());
+    }
+    for (const PodObservation& pod : layout_.pods) {
+      require(pod.workload < layout_.workloads.size() && pod.kind < kinds &&
+              pod.node.value_or(0) < nodes_.size());
+    }
+  }
+
+  const Json* line_;
+  std::vector<TenantSample> samples_;
+  std::vector<TenantObservation> tenants_;
+  std::vector<ServerObservation> servers_;
+  std::vector<NodeObservation> nodes_;
+  std::optional<Fit> fit_;
+  PodLayout layout_;
+};
+
+bool decides_the_same(Controller& controller, const Site& site, const Json& line) {
+  RecordedStep step(site, line);
+  const Decision& decision =
+      controller.step(step.observation(), number_at(line, "now", -never, never));
+  return decision_to_json(decision) == value_at(line, "decision");
+}
+
+}  // namespace
 
 Tape::Tape(const std::filesystem::path& path) : file_(path, std::ios::app) {
   if (!file_) {
@@ -136,19 +159,30 @@ Tape::Tape(const std::filesystem::path& path) : file_(path, std::ios::app) {
   }
 }
 
-void Tape::start(const StandalonePlan& plan, const Json& state) {
-  const Json line = {{"version", tape_version}, {"plan", plan.fingerprint}, {"state", state}};
+void Tape::start(const StandalonePlan& plan, const ControlOptions& options, const Json& state) {
+  const Json line = {{"version", tape_version},
+                     {"plan", plan.fingerprint},
+                     {"options", tape::encode(options)},
+                     {"state", state}};
   file_ << compact_text(line) << '\n' << std::flush;
 }
 
-void Tape::add(const Site& site, const Observation& observation, const Decision& decision,
+void Tape::add(const Observation& observation, const PodLayout* layout, const Decision& decision,
                Seconds now) {
-  Json line = {{"now", now}, {"tenants", Json::array()}, {"servers", Json::array()}};
-  std::ranges::transform(observation.tenants, std::back_inserter(line["tenants"]),
-                         seen_tenant_to_json);
-  std::ranges::transform(observation.servers, std::back_inserter(line["servers"]),
-                         seen_server_to_json);
-  line["decision"] = decision_to_json(site, decision);
+  Json line = {{"now", now},
+               {"tenants", tape::encode(observation.tenants)},
+               {"servers", tape::encode(observation.servers)},
+               {"nodes", tape::encode(observation.nodes)},
+               {"other_pending", observation.other_pending}};
+  for (std::size_t tenant = 0; tenant < observation.tenants.size(); ++tenant) {
+    if (const TenantSample* sample = observation.tenants[tenant].sample) {
+      line["tenants"][tenant]["sample"] = tape::encode(*sample);
+    }
+  }
+  if (layout != nullptr) {
+    line["pods"] = layout_to_json(*layout);
+  }
+  line["decision"] = decision_to_json(decision);
   file_ << compact_text(line) << '\n' << std::flush;
 }
 
@@ -158,10 +192,12 @@ TapeCheck check_tape(const StandalonePlan& plan, const std::filesystem::path& pa
   int number = 0;
   const auto take = [&](const Json& line) {
     if (line.contains("state")) {
-      integer_at(line, "version", 1, tape_version);
       controller.reset();
-      if (value_at(line, "plan") == plan.fingerprint) {
-        controller.emplace(plan.site, plan.policy, line["state"]);
+      // Another release decides by other rules, so its steps are passed over.
+      if (value_at(line, "version") == tape_version && value_at(line, "plan") == plan.fingerprint) {
+        ControlOptions options;
+        tape::decode(line.at("options"), options);
+        controller.emplace(plan.site, plan.policy, line["state"], options);
       }
     } else if (controller) {
       ++check.steps;
@@ -182,8 +218,9 @@ TapeCheck check_tape(const StandalonePlan& plan, const std::filesystem::path& pa
     }
   });
   if (check.steps == 0) {
-    throw InputError(fmt::format("{}: it has no step under this plan; give the plan that was run",
-                                 path.string()));
+    throw InputError(fmt::format(
+        "{}: it has no step under this plan and this release; give the plan that was run",
+        path.string()));
   }
   return check;
 }

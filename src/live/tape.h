@@ -4,7 +4,8 @@
 #include <fstream>
 
 #include "formats/plan_file.h"
-#include "model/plant.h"
+#include "model/decision.h"
+#include "policy/control_options.h"
 
 namespace edgewise {
 
@@ -14,14 +15,14 @@ class Tape {
  public:
   explicit Tape(const std::filesystem::path& path);  // it appends; throws InputError
 
-  void start(const StandalonePlan& plan, const Json& state);
-  void add(const Site& site, const Observation& observation, const Decision& decision, Seconds now);
+  void start(const StandalonePlan& plan, const ControlOptions& options, const Json& state);
+  // `layout` is null unless the controller asked for it.
+  void add(const Observation& observation, const PodLayout* layout, const Decision& decision,
+           Seconds now);
 
  private:
   std::ofstream file_;
 };
-
-Json power_to_json(const Site& site, const PowerAdvice& power);
 
 struct TapeCheck {
   std::int64_t steps = 0;

@@ -79,7 +79,7 @@ std::int64_t room_for(const Site& site, const Tenant& tenant) {
 }
 
 bool can_switch_off(const Site& site) {
-  return std::ssize(site.servers) > site.min_servers && site.max_power_cycles_per_day != 0 &&
+  return std::ssize(site.servers) > site.min_servers && site.max_power_cycles_per_day > 0 &&
          std::ranges::any_of(site.servers, &Server::may_go_off);
 }
 

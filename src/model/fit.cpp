@@ -141,6 +141,38 @@ void Fit::remove(std::size_t kind, ServerObservation& state) const {
   --state.pods[kind];
 }
 
+// Each goes where most CPU is free, much as the scheduler would send it.
+Fit::Moves Fit::empty_node(std::size_t node, std::vector<Leaver> leavers,
+                           std::span<ServerObservation> states) const {
+  states[node].cordoned = true;
+  std::ranges::stable_sort(leavers, {}, [&](const Leaver& leaver) {
+    const Resources& requests = kinds_[leaver.kind].requests;
+    return std::tuple(!leaver.surges, -requests.memory, -requests.cpu);
+  });
+  const auto free_cpu = [&](std::size_t other) {
+    return capacities_[other].cpu - states[other].reserved.cpu;
+  };
+  Moves moves;
+  for (const auto& [pod, kind, surges] : leavers) {
+    if (!surges) {
+      remove(kind, states[node]);
+    }
+    const std::vector<std::size_t> nodes = places(kind, states);
+    if (nodes.empty()) {
+      moves.stranded = pod;
+      return moves;
+    }
+    moves.places.emplace_back(pod, std::ranges::max(nodes, {}, free_cpu));
+    place(kind, states[moves.places.back().second]);
+  }
+  for (const auto& [pod, kind, surges] : leavers) {
+    if (surges) {
+      remove(kind, states[node]);
+    }
+  }
+  return moves;
+}
+
 int Fit::fill(std::size_t kind, std::span<ServerObservation> states, int most) const {
   int placed = 0;
   for (; placed < most; ++placed) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/plant.h"
+#include "model/observation.h"
 
 namespace edgewise {
 
@@ -63,6 +63,8 @@ class Fit {
   const PodKind& kind(std::size_t kind) const { return kinds_[kind]; }
   const Topology& topology(const PodCount& count) const { return topologies_[count.topology]; }
   const Resources& capacity(std::size_t node) const { return capacities_[node]; }
+  const std::vector<PodKind>& kinds() const { return kinds_; }
+  const std::vector<Topology>& topologies() const { return topologies_; }
 
   // Calls `visit` with each node that would take one more pod of the kind, in order.
   template <typename Visit>
@@ -86,6 +88,19 @@ class Fit {
   void remove(std::size_t kind, ServerObservation& state) const;
   // Places pods of the kind until there are `most` more or none fits, and gives their number.
   int fill(std::size_t kind, std::span<ServerObservation> states, int most) const;
+
+  struct Leaver {
+    std::size_t pod = 0;  // the caller's own number for it
+    std::size_t kind = 0;
+    bool surges = true;  // its replacement starts while it still runs
+  };
+  struct Moves {
+    std::vector<std::pair<std::size_t, std::size_t>> places;  // a pod, and its node
+    std::optional<std::size_t> stranded;                      // the first pod that has none
+  };
+  // Cordons the node in `states`, and moves the leavers from it, the largest first.
+  Moves empty_node(std::size_t node, std::vector<Leaver> leavers,
+                   std::span<ServerObservation> states) const;
 
  private:
   std::vector<int> count_by_domain(const PodCount& count, States states, bool with_closed) const;

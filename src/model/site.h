@@ -143,6 +143,7 @@ struct Observed {
 };
 
 inline constexpr int most_replicas = 100'000;
+inline constexpr int most_power_cycles = 1440;
 inline constexpr int highest_target_percent = 1'000'000;
 
 struct Tenant {
@@ -194,6 +195,11 @@ struct Tenant {
   }
 };
 
+// As NAMESPACE/NAME.
+inline std::string deployment_of(const Tenant& tenant) {
+  return tenant.kubernetes_namespace + '/' + tenant.deployment;
+}
+
 struct MetricsTiming {
   Seconds interval_s = 15;
   Seconds lag_s = 5;
@@ -204,9 +210,10 @@ struct Site {
   std::string name;
   std::string timezone = "UTC";
   MetricsTiming metrics;
-  int min_servers = 1;
-  int spare_servers = 0;                        // powered beyond the need, so that one may fail
-  std::optional<int> max_power_cycles_per_day;  // of each server
+  int min_servers = 2;                // or all, if there are fewer
+  Seconds min_off_s = 30 * minute_s;  // a server goes off only if it should stay off this long
+  int spare_servers = 0;              // powered beyond the need, so that one may fail
+  int max_power_cycles_per_day = 4;   // of each server
   std::optional<double> price_per_kwh;
   std::string currency;
   std::optional<double> co2_g_per_kwh;

@@ -28,7 +28,7 @@ SteeredScore score_steering(const TenantPast& past, const History& history, cons
   learning::Mean targets;
   double target = 0;
   const auto watch = [&](const Observation& observation, const Decision& decision, Seconds now) {
-    if (const auto* hpa = std::get_if<HpaSpec>(&decision.tenants.front().order)) {
+    if (const HpaSpec* hpa = decision.tenants.front().hpa) {
       target = target_share_of(*hpa);
     }
     if (now < window.start) {

@@ -2,84 +2,178 @@
 
 #include <fmt/format.h>
 
-#include "model/capacity.h"
+#include <nlohmann/json.hpp>
+
+#include "policy/controller_state.h"
 #include "policy/registry.h"
 
 namespace edgewise {
 namespace {
 
-constexpr int controller_state_version = 1;
+template <typename Start>
+void start_part(std::string_view place, Start start) try {
+  start();
+} catch (const ValueError& error) {
+  throw ValueError(fmt::format("{}: {}", place, error.what()));
+}
 
-template <typename Method, typename Subject>
-auto start_method(const std::vector<Method>& methods, const Choice& choice, const Subject& subject,
-                  const Json& state, std::string_view place) {
-  try {
-    return method_named(methods, choice.method).start(subject, choice.settings, state);
-  } catch (const ValueError& error) {
-    throw ValueError(fmt::format("{}: {}", place, error.what()));
+std::vector<std::size_t> followers_under(const Policy& policy) {
+  std::vector<std::size_t> tenants;
+  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
+    if (follows_servers(policy.scale[tenant])) {
+      tenants.push_back(tenant);
+    }
   }
+  return tenants;
 }
 
 }  // namespace
 
-Controller::Controller(const Site& site, const Policy& policy, const Json& state) : site_(&site) {
-  if (!state.is_null()) {
-    integer_at(state, "version", 1, controller_state_version);
-  }
-  const Json& scaler_states = part_of(state, "tenants");
+Controller::Controller(const Site& site, const Policy& policy, const Json& state,
+                       const ControlOptions& options)
+    : site_(&site),
+      options_(options),
+      followers_(site, followers_under(policy)),
+      seen_(site.tenants.size()),
+      advice_(site.tenants.size()) {
+  const Json stored = upgraded_state(state);
+  tenants_.reserve(site.tenants.size());
   for (const Tenant& tenant : site.tenants) {
-    scalers_.push_back(start_method(scaling_methods(), policy.scale[scalers_.size()], tenant,
-                                    part_of(scaler_states, tenant.name.c_str()),
-                                    "tenants." + tenant.name));
+    start_part("tenants." + tenant.name, [&] {
+      const char* name = tenant.name.c_str();
+      tenants_.emplace_back(site, tenants_.size(), policy.scale[tenants_.size()],
+                            part_of(stored, {"tenants", name}), part_of(stored, {"checks", name}));
+    });
   }
-  sharer_ = start_method(sharing_methods(), policy.share, site, part_of(state, "share"), "share");
-  node_scaler_ =
-      start_method(power_methods(), policy.power, site, part_of(state, "power"), "power");
-  decision_.tenants.resize(scalers_.size());
-  open_cpu_.resize(scalers_.size());
-}
-
-// A server that is being drained by this very decision is no longer open.
-void Controller::count_open_cpu(std::span<const ServerObservation> servers) {
-  is_open_.resize(servers.size());
-  for (std::size_t server = 0; server < servers.size(); ++server) {
-    bool is_open = servers[server].takes_pods();
-    for (const ServerOrder& order : decision_.power.orders) {
-      is_open &= order.server != server || order.action != ServerOrder::Action::drain;
-    }
-    if (is_open == is_open_[server]) {
-      continue;
-    }
-    is_open_[server] = is_open;
-    const Server& changed = site_->servers[server];
-    for (std::size_t tenant = 0; tenant < open_cpu_.size(); ++tenant) {
-      const Millicores cpu = may_run_on(site_->tenants[tenant], changed) ? changed.capacity.cpu : 0;
-      open_cpu_[tenant] += is_open ? cpu : -cpu;
-    }
+  start_part("share", [&] {
+    sharer_ = method_named(sharing_methods(), policy.share.method)
+                  .start(site, policy.share.settings, part_of(stored, "share"));
+  });
+  start_part("power", [&] {
+    nodes_.emplace(site, policy.power, options, part_of(stored, "power"), part_of(stored, "nodes"));
+  });
+  if (stored.contains("time")) {
+    last_step_ = number_at(stored, "time", -never, never);
   }
-}
-
-const Decision& Controller::step(const Observation& observation, Seconds now) {
-  decision_.power = node_scaler_->step(observation, now);
-  count_open_cpu(observation.servers);
-  for (std::size_t tenant = 0; tenant < scalers_.size(); ++tenant) {
-    TenantObservation seen = observation.tenants[tenant];
-    seen.open_cpu = open_cpu_[tenant];
-    decision_.tenants[tenant] = scalers_[tenant]->step(seen, now);
-  }
-  sharer_->step(observation, decision_.tenants, now);
-  return decision_;
+  decision_.tenants.resize(tenants_.size());
 }
 
 Json Controller::state() const {
-  Json tenants = Json::object();
-  for (std::size_t tenant = 0; tenant < scalers_.size(); ++tenant) {
-    tenants[site_->tenants[tenant].name] = scalers_[tenant]->state();
+  Json state = {{"version", controller_state_version},
+                {"tenants", Json::object()},
+                {"checks", Json::object()},
+                {"share", sharer_->state()},
+                {"power", nodes_->scaler_state()},
+                {"nodes", nodes_->state()}};
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    state["tenants"][site_->tenants[tenant].name] = tenants_[tenant].scaler_state();
+    state["checks"][site_->tenants[tenant].name] = tenants_[tenant].state();
   }
-  return {{"version", controller_state_version},
-          {"tenants", tenants},
-          {"share", sharer_->state()},
-          {"power", node_scaler_->state()}};
+  if (last_step_) {
+    state["time"] = *last_step_;
+  }
+  return state;
+}
+
+void Controller::leave_out_extra_pods(const PowerMark& mark) {
+  for (std::size_t tenant = 0; tenant < seen_.size(); ++tenant) {
+    int& replicas = seen_[tenant].replicas;
+    if (const auto surge = mark.surges.find(deployment_of(site_->tenants[tenant]));
+        surge != mark.surges.end() && replicas <= surge->second.raised_to) {
+      replicas = std::min(replicas, surge->second.replicas);
+    }
+  }
+}
+
+void Controller::observe_tenants(const Observation& observation, Seconds now) {
+  // A step may run late, but one that is this late has missed what the samples in between showed.
+  const Seconds longest_pause_s = 2 * site_->metrics.interval_s + 5;
+  const bool has_gap = last_step_ && now - *last_step_ > longest_pause_s;
+  last_step_ = now;
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    if (has_gap) {
+      tenants_[tenant].note_gap();
+    }
+    seen_[tenant] = observation.tenants[tenant];
+    tenants_[tenant].observe(seen_[tenant], now, decision_.problems);
+  }
+  for (const NodeObservation& node : observation.nodes) {
+    if (!node.mark.surges.empty()) {
+      leave_out_extra_pods(node.mark);
+    }
+  }
+}
+
+NodeControl::Leave Controller::leave_for_nodes() const {
+  NodeControl::Leave leave;
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    const DataCheck& data = tenants_[tenant].data();
+    const std::string& name = site_->tenants[tenant].name;
+    leave.is_in_doubt |= data.is_doubtful() || !data.is_sure();
+    leave.is_blind |= data.is_blind();
+    if (data.trust() == DataCheck::Trust::missing || data.is_blind()) {
+      leave.why_none_may_go_off = "no data for " + name;
+    } else if (seen_[tenant].deployment.awaits_apply) {
+      leave.why_none_may_go_off = fmt::format("the pods of {} still await `edgewise apply`", name);
+    }
+  }
+  if (!options_.switches_power) {
+    leave.why_none_may_go_off = "edgewise runs without --apply power";
+  }
+  return leave;
+}
+
+const Decision& Controller::step(const Observation& observation, Seconds now) {
+  decision_.problems.clear();
+  observe_tenants(observation, now);
+
+  // A tenant that is tuned alone has the site to itself, and no servers to look after.
+  const bool has_nodes = !observation.nodes.empty();
+  Observation seen = observation;
+  seen.tenants = seen_;
+  if (has_nodes) {
+    seen.servers = nodes_->observe(observation, leave_for_nodes(), now, decision_);
+  }
+
+  followers_.count_open_cpu(seen.servers, seen_);
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    advice_[tenant] = tenants_[tenant].advise(seen_[tenant], now);
+  }
+  followers_.make_room(seen_, advice_);
+  followers_.let_others_go_first(seen, advice_, now);
+  sharer_->step(seen, advice_, now);
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    decision_.tenants[tenant] =
+        tenants_[tenant].order(advice_[tenant], seen_[tenant], decision_.problems);
+  }
+
+  if (has_nodes) {
+    nodes_->decide(seen, decision_);
+  }
+  return decision_;
+}
+
+const Decision* Controller::let_go(const Observation& observation, Seconds now) {
+  if (std::ranges::any_of(observation.nodes, [](const NodeObservation& node) {
+        return node.runs_this_copy && node.mark.stage == PowerMark::Stage::draining;
+      })) {
+    return nullptr;
+  }
+  decision_.problems.clear();
+  for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
+    const DeploymentObservation& deployment = observation.tenants[tenant].deployment;
+    ScaleOrder& order = decision_.tenants[tenant];
+    order.reason = "edgewise is stopping";
+    if (deployment.is_absent || !deployment.why_hands_off.empty()) {
+      order.kind = ScaleOrder::Kind::hands_off;
+    } else if (order.kind == ScaleOrder::Kind::hpa) {
+      order.most = deployment.hpa_max.value_or(order.most);
+      order.least = std::min(order.least, order.most);
+      order.hpa = order.sets_count ? nullptr : order.hpa;
+    }
+  }
+  nodes_->let_go(observation, now, decision_);
+  return &decision_;
 }
 
 }  // namespace edgewise

@@ -3,32 +3,48 @@
 #include <memory>
 #include <vector>
 
-#include "policy/method.h"
+#include "policy/nodes/node_control.h"
+#include "policy/policy.h"
+#include "policy/tenant/followers.h"
+#include "policy/tenant/tenant_control.h"
 
 namespace edgewise {
 
-// Turns observations into decisions. It has no clock, file, socket or logger, so a replay and a
-// live site get the same decisions from the same observations.
+// Turns observations into decisions. It has no clock, file, socket or logger, and nothing overrides
+// it, so a replay, the fault simulator and a live site get the same decisions from the same
+// observations. A decision points into the controller and the observation.
 class Controller {
  public:
   // `site` has the policy's CPU requests, and outlives the controller. Throws ValueError on a
-  // method or settings that it does not know.
-  Controller(const Site& site, const Policy& policy, const Json& state = {});
+  // method, settings or state that it does not know.
+  Controller(const Site& site, const Policy& policy, const Json& state = {},
+             const ControlOptions& options = {});
+  Controller(const Controller&) = delete;
+  Controller& operator=(const Controller&) = delete;
 
   const Decision& step(const Observation& observation, Seconds now);
+  // The last decision of a copy that is told to stop: no drain is left half done, and each HPA has
+  // its own target and maximum again. Null if it is only being moved, and another copy goes on.
+  const Decision* let_go(const Observation& observation, Seconds now);
+
   Json state() const;  // all that a restart needs
-  Seconds window_s(std::size_t tenant) const { return scalers_[tenant]->window_s(); }
 
  private:
-  void count_open_cpu(std::span<const ServerObservation> servers);
+  void observe_tenants(const Observation& observation, Seconds now);
+  void leave_out_extra_pods(const PowerMark& mark);
+  NodeControl::Leave leave_for_nodes() const;
 
   const Site* site_;
-  std::vector<std::unique_ptr<Scaler>> scalers_;
+  ControlOptions options_;
+  std::vector<TenantControl> tenants_;
+  Followers followers_;
   std::unique_ptr<Sharer> sharer_;
-  std::unique_ptr<NodeScaler> node_scaler_;
+  std::optional<NodeControl> nodes_;
+  std::optional<Seconds> last_step_;
+
+  std::vector<TenantObservation> seen_;  // as the methods see them
+  std::vector<Advice> advice_;
   Decision decision_;
-  std::vector<bool> is_open_;
-  std::vector<Millicores> open_cpu_;  // for each tenant
 };
 
 }  // namespace edgewise

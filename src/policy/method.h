@@ -4,7 +4,8 @@
 #include <span>
 #include <string_view>
 
-#include "model/plant.h"
+#include "model/decision.h"
+#include "policy/advice.h"
 #include "policy/past.h"
 
 namespace edgewise {

@@ -86,8 +86,7 @@ SurveyedWorkload surveyed(const std::string& full_name, const ClusterWorkload& n
                             .name = full_name.substr(slash + 1),
                             .now = &now,
                             .replicas = now.replicas()};
-  if (now.hpa() && !now.hpa()->changeable.by_apply.is_added &&
-      now.hpa()->changeable.fault.empty()) {
+  if (now.own_hpa() != nullptr && now.hpa()->changeable.fault.empty()) {
     workload.hpa = settings_of(*now.hpa());
   }
   if (deployment != nullptr) {

@@ -299,7 +299,8 @@ class SitePlacer {
     std::vector<Views<ClusterPod>> pods(nodes_.size());
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       for (const ClusterPod* pod : inventory_->snapshot.nodes.at(nodes_[node].node->name).pods) {
-        if (!is_there_to_stay(*pod) || tenant_of(*pod)) {
+        // edgewise's own copies make do with the servers that are on.
+        if (!is_there_to_stay(*pod) || tenant_of(*pod) || pod->is_controller) {
           continue;
         }
         pods[node].push_back(pod);
@@ -330,7 +331,7 @@ class SitePlacer {
     for (std::size_t other = 0; other < nodes_.size(); ++other) {
       after[other].cordoned = !takes(nodes_[other]);
     }
-    ClusterFit::Moves moves = cluster_.empty_node(node, std::move(leavers), after);
+    ClusterFit::Moves moves = cluster_.empty_node(node, leavers, after);
     if (moves.stranded) {
       nodes_[node].reasons_to_keep_on.insert(
           fmt::format("it runs {}, which has no place on the other servers that stay on",

@@ -14,9 +14,6 @@ Deployments::Deployments(const Site& site, std::uint64_t seed, ServerPool& serve
       meters_(&meters),
       recording_(&recording) {
   for (const Tenant& tenant : site.tenants) {
-    if (tenant.drain != Drain::surge) {
-      tenants_without_surge_.push_back(tenants_.size());
-    }
     tenants_.push_back(
         {.startups = {RandomStream::key_of(seed, tenant.name), 0, Purpose::startup}});
   }
@@ -24,7 +21,7 @@ Deployments::Deployments(const Site& site, std::uint64_t seed, ServerPool& serve
 
 void Deployments::scale(std::size_t tenant, int replicas, Seconds now) {
   Deployment& deployment = tenants_[tenant];
-  if (replicas == deployment.counts.replicas && now > recording_->start) {
+  if (std::exchange(deployment.is_scaled, true) && replicas == deployment.counts.replicas) {
     return;
   }
   book_replicas(tenant, now);
@@ -35,11 +32,39 @@ void Deployments::scale(std::size_t tenant, int replicas, Seconds now) {
   }
 }
 
-void Deployments::note_server_change() {
-  for (Deployment& deployment : tenants_) {
-    deployment.changed = true;
+bool Deployments::evict(PodSlot slot, Seconds now) {
+  const std::size_t tenant = pods_[slot].life.tenant;
+  if (pods_[slot].phase == Phase::ready &&
+      tenants_[tenant].counts.ready <= site_->tenants[tenant].min_available) {
+    return false;
   }
+  stop(slot, now);
+  tenants_[tenant].changed = true;
+  return true;
+}
+
+void Deployments::note_server_change() {
   room_or_need_changed_ = true;
+}
+
+void Deployments::list_pods(std::vector<PodObservation>& pods, std::vector<PodSlot>& slots) const {
+  const auto add = [&](PodSlot slot) {
+    const auto& [life, phase, held_until] = pods_[slot];
+    pods.push_back({.id = static_cast<std::uint64_t>(life.number),
+                    .name = site_->tenants[life.tenant].name,
+                    .workload = life.tenant,
+                    .kind = life.tenant,
+                    .node = phase == Phase::pending ? std::nullopt : std::optional(life.server),
+                    .created = life.created,
+                    .is_ready = phase == Phase::ready,
+                    .is_ending = phase == Phase::stopped,
+                    .is_gated = held_until > 0});
+    slots.push_back(slot);
+  };
+  for (const Deployment& deployment : tenants_) {
+    std::ranges::for_each(deployment.pods, add);
+  }
+  std::ranges::for_each(answering_, add);
 }
 
 void Deployments::lose_server(std::size_t server, Seconds now, Seconds replaced_at) {
@@ -69,13 +94,8 @@ void Deployments::switch_to(Traffic& traffic, Seconds now) {
 
 void Deployments::reconcile(Seconds now, bool warm) {
   for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
-    if (!std::exchange(tenants_[tenant].changed, false)) {
-      continue;
-    }
-    if (site_->tenants[tenant].drain == Drain::surge) {
+    if (std::exchange(tenants_[tenant].changed, false)) {
       reconcile_count(tenant, now);
-    } else {
-      reconcile_without_surge(tenant, now);
     }
   }
   if (std::exchange(room_or_need_changed_, false)) {
@@ -83,79 +103,23 @@ void Deployments::reconcile(Seconds now, bool warm) {
   }
 }
 
-bool Deployments::is_leaving(const Pod& pod) const {
-  return pod.phase != Phase::pending && servers_->states()[pod.life.server].cordoned;
-}
-
-// Pods on a cordoned server are not counted, so others are made in their place. Each is kept only
-// while some counted pod is not yet ready.
 void Deployments::reconcile_count(std::size_t tenant, Seconds now) {
   const Deployment& deployment = tenants_[tenant];
-  const auto count_where = [&](auto test) {
-    return std::ranges::count_if(deployment.pods, test,
-                                 [&](PodSlot slot) -> const Pod& { return pods_[slot]; });
-  };
-  auto leaving = count_where([&](const Pod& pod) { return is_leaving(pod); });
-  while (std::ssize(deployment.pods) - leaving < deployment.counts.replicas) {
+  while (std::ssize(deployment.pods) < deployment.counts.replicas) {
     create(tenant, now);
   }
-  while (std::ssize(deployment.pods) - leaving > deployment.counts.replicas) {
-    stop(first_to_stop(tenant, false), now);
-  }
-  if (leaving > 0) {
-    const auto awaited =
-        count_where([&](const Pod& pod) { return pod.phase != Phase::ready && !is_leaving(pod); });
-    for (; leaving > awaited; --leaving) {
-      stop(first_to_stop(tenant, true), now);
-    }
-  }
-}
-
-// A pod on a cordoned server is evicted once all the others are ready, and only then replaced.
-void Deployments::reconcile_without_surge(std::size_t tenant, Seconds now) {
-  const Deployment& deployment = tenants_[tenant];
-  const TenantObservation& counts = deployment.counts;
-  while (std::ssize(deployment.pods) > counts.replicas) {
-    stop(first_to_stop(tenant, true), now);
-  }
-  const bool others_are_ready = std::ranges::all_of(deployment.pods, [&](PodSlot slot) {
-    return pods_[slot].phase == Phase::ready || is_leaving(pods_[slot]);
-  });
-  if (others_are_ready && !deployment.pods.empty()) {
-    if (const PodSlot slot = first_to_stop(tenant, true); is_leaving(pods_[slot])) {
-      stop(slot, now);
-    }
-  }
-  while (std::ssize(deployment.pods) < counts.replicas) {
-    create(tenant, now);
-  }
-}
-
-bool Deployments::keeps_its_servers_on(std::size_t tenant) const {
-  const Tenant& settings = site_->tenants[tenant];
-  const int must_stay = std::max(settings.min_available, settings.drain == Drain::evict ? 1 : 0);
-  return settings.drain == Drain::forbidden || tenants_[tenant].counts.ready <= must_stay;
-}
-
-void Deployments::mark_servers_kept_on() {
-  if (tenants_without_surge_.empty()) {
-    return;
-  }
-  for (std::size_t server = 0; server < site_->servers.size(); ++server) {
-    servers_->set_kept_on(
-        server, std::ranges::any_of(tenants_without_surge_, [&](std::size_t tenant) {
-          return servers_->states()[server].pods[tenant] > 0 && keeps_its_servers_on(tenant);
-        }));
+  while (std::ssize(deployment.pods) > deployment.counts.replicas) {
+    stop(first_to_stop(tenant), now);
   }
 }
 
 // Pending pods, then starting ones, then the newest on the server with most of the tenant's pods.
-PodSlot Deployments::first_to_stop(std::size_t tenant, bool leaving) const {
+PodSlot Deployments::first_to_stop(std::size_t tenant) const {
   return std::ranges::min(tenants_[tenant].pods, {}, [&](PodSlot slot) {
     const Pod& pod = pods_[slot];
     const int crowd =
         pod.phase == Phase::ready ? servers_->states()[pod.life.server].pods[tenant] : 0;
-    return std::tuple(is_leaving(pod) != leaving, pod.phase, -crowd, -pod.life.number);
+    return std::tuple(pod.phase, -crowd, -pod.life.number);
   });
 }
 
@@ -236,10 +200,6 @@ void Deployments::make_ready(PodSlot slot, Seconds now) {
   pod.life.ready = now;
   enter_phase(pod, Phase::ready);
   traffic_->open(slot, pod.life.tenant, pod.life.server, now);
-  // A pod that is being replaced may have waited for this one.
-  Deployment& deployment = tenants_[pod.life.tenant];
-  deployment.changed |= std::ssize(deployment.pods) > deployment.counts.replicas ||
-                        site_->tenants[pod.life.tenant].drain != Drain::surge;
 }
 
 void Deployments::stop(PodSlot slot, Seconds now) {

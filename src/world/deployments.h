@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "model/pod_layout.h"
 #include "world/random.h"
 #include "world/scheduler.h"
 #include "world/server_pool.h"
@@ -14,8 +15,8 @@
 
 namespace edgewise {
 
-// Every tenant's pods, from creation to the last answer: Kubernetes' ReplicaSet controller, its
-// scheduler's queue, and the replacement of pods on a server that is being drained.
+// Every tenant's pods, from creation to the last answer: Kubernetes' ReplicaSet controller and its
+// scheduler's queue.
 class Deployments {
  public:
   enum class Phase : std::uint8_t { pending, starting, ready, stopped };
@@ -36,15 +37,17 @@ class Deployments {
   // Hands the ready pods to other traffic, which starts with empty queues.
   void switch_to(Traffic& traffic, Seconds now);
 
-  // These three take effect at the next `reconcile`.
+  // These take full effect at the next `reconcile`.
   void scale(std::size_t tenant, int replicas, Seconds now);
+  bool evict(PodSlot slot, Seconds now);  // false if its budget refuses
   void note_server_change();
   void lose_server(std::size_t server, Seconds now, Seconds replaced_at);
   // Creates, stops and places pods. With `warm`, those that it places are ready at once.
   void reconcile(Seconds now, bool warm = false);
 
-  // Marks the servers that have a pod which may not be evicted just now.
-  void mark_servers_kept_on();
+  const Fit& fit() const { return scheduler_.fit(); }
+  // Appends those that are not gone, and their slots.
+  void list_pods(std::vector<PodObservation>& pods, std::vector<PodSlot>& slots) const;
 
   Seconds next_ready() const { return starting_.empty() ? never : std::get<0>(starting_.top()); }
   void end_startups(Seconds now);
@@ -58,15 +61,13 @@ class Deployments {
     TenantObservation counts;
     RandomStream startups;
     std::size_t minutes_booked = 0;  // for which `replicas` is in the recording
+    bool is_scaled = false;
     bool changed = false;
   };
   using Startup = std::tuple<Seconds, std::int64_t, PodSlot>;  // its end, the pod's number and slot
 
-  bool is_leaving(const Pod& pod) const;
   void reconcile_count(std::size_t tenant, Seconds now);
-  void reconcile_without_surge(std::size_t tenant, Seconds now);
-  bool keeps_its_servers_on(std::size_t tenant) const;
-  PodSlot first_to_stop(std::size_t tenant, bool leaving) const;
+  PodSlot first_to_stop(std::size_t tenant) const;
   void place_pending(Seconds now, bool warm);
 
   void create(std::size_t tenant, Seconds now);
@@ -90,7 +91,6 @@ class Deployments {
   std::vector<Deployment> tenants_;
   std::priority_queue<Startup, std::vector<Startup>, std::greater<>> starting_;
   std::vector<PodSlot> answering_;  // stopped, but not gone
-  std::vector<std::size_t> tenants_without_surge_;
   std::int64_t created_ = 0;
   bool room_or_need_changed_ = false;
 };

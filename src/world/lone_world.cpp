@@ -173,15 +173,22 @@ Observation LoneWorld::observe_at(Seconds time) {
 }
 
 void LoneWorld::apply(const Decision& decision) {
-  const Order& order = decision.tenants.front().order;
-  if (const auto* replicas = std::get_if<Replicas>(&order)) {
+  const ScaleOrder& order = decision.tenants.front();
+  if (order.kind == ScaleOrder::Kind::count) {
     spec_.reset();
-    scale(replicas->count);
-  } else if (const auto* spec = std::get_if<HpaSpec>(&order)) {
-    spec_ = *spec;
-    if (now_ == recording_.start) {
-      scale(settled_replicas(*site_, 0, *demand_, *spec, now_));
-    }
+    scale(order.least);
+    return;
+  }
+  if (order.kind != ScaleOrder::Kind::hpa) {
+    return;
+  }
+  spec_ = *order.hpa;
+  spec_->min_replicas = order.least;
+  spec_->max_replicas = order.most;
+  if (now_ == recording_.start) {
+    scale(settled_replicas(*site_, 0, *demand_, *spec_, now_));
+  } else if (order.sets_count && replicas_ < order.least) {
+    scale(order.least);
   }
 }
 

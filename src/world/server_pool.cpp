@@ -14,6 +14,7 @@ ServerPool::ServerPool(const Site& site, const History& history, Recording& reco
       states_(empty_servers(site)),
       machines_(site.servers.size(), {.since = recording.start}) {
   for (std::size_t server = 0; server < states_.size(); ++server) {
+    nodes_.push_back({.name = site.servers[server].name});
     enter_state(server, ServerState::on, recording.start);
   }
 }
@@ -31,46 +32,49 @@ void ServerPool::release(std::size_t server, std::size_t tenant) {
 
 void ServerPool::vacate(std::size_t server, Seconds time) {
   --machines_[server].residents;
-  power_off_if_drained(server, time);
+  power_off_if_failed(server, time);
 }
 
 // Pods are reported gone a little after the fact and in any order, hence `last_needed`.
-void ServerPool::power_off_if_drained(std::size_t server, Seconds time) {
+void ServerPool::power_off_if_failed(std::size_t server, Seconds time) {
   Machine& machine = machines_[server];
   machine.last_needed = std::max(machine.last_needed, time);
-  if (states_[server].cordoned && machine.residents == 0) {
-    states_[server].cordoned = false;
+  if (states_[server].failed && states_[server].state != ServerState::off &&
+      machine.residents == 0) {
     enter_state(server, ServerState::off, machine.last_needed);
   }
 }
 
-void ServerPool::carry_out(const ServerOrder& order, Seconds now) {
-  ServerObservation& state = states_[order.server];
-  const std::optional<Seconds> boot_s = site_->servers[order.server].boot_s;
-  if (state.failed) {
+void ServerPool::carry_out(const NodeOrder& order, Seconds now) {
+  const Server& server = site_->servers[order.node];
+  ServerObservation& state = states_[order.node];
+  NodeObservation& node = nodes_[order.node];
+  node.mark = order.mark;
+  node.is_cordoned = order.mark.keeps_cordoned();
+  state.cordoned = node.is_cordoned || state.failed;
+  if (order.hook == Hook::none) {
     return;
   }
-  if (order.action == ServerOrder::Action::start) {
-    state.cordoned = false;
-    if (state.state == ServerState::off) {
-      enter_state(order.server, ServerState::booting, now);
-      next_boot_end_ = std::min(next_boot_end_, now + *boot_s);
-      ++recording_->site[recording_->minute_at(now)].boots;
-    }
-  } else if (site_->servers[order.server].may_go_off() && state.takes_pods() &&
-             std::ranges::count_if(states_, &ServerObservation::stays_powered) >
-                 site_->min_servers) {
-    state.cordoned = true;
-    power_off_if_drained(order.server, now);
+  const bool is_off = state.state == ServerState::off;
+  node.hook = {order.hook};
+  if (order.hook == Hook::start) {
+    node.hook.result = is_off ? HookObservation::Result::was_off : HookObservation::Result::was_on;
+  }
+  if (order.hook == Hook::start && is_off && !state.failed) {
+    enter_state(order.node, ServerState::booting, now);
+    next_boot_end_ = std::min(next_boot_end_, now + server.boot_s.value_or(0));
+    ++recording_->site[recording_->minute_at(now)].boots;
+  } else if (order.hook == Hook::stop && !is_off && server.may_go_off() &&
+             machines_[order.node].residents == 0) {
+    enter_state(order.node, ServerState::off, now);
   }
 }
 
 void ServerPool::fail(std::size_t server, Seconds now) {
   states_[server].failed = true;
-  if (states_[server].state == ServerState::on) {
-    states_[server].cordoned = true;
-    power_off_if_drained(server, now);
-  }
+  states_[server].cordoned = true;
+  nodes_[server].is_ready = false;
+  power_off_if_failed(server, now);
 }
 
 void ServerPool::end_boots(Seconds now) {
@@ -105,6 +109,8 @@ void ServerPool::book_state(std::size_t server, Seconds until) {
 void ServerPool::enter_state(std::size_t server, ServerState state, Seconds time) {
   book_state(server, time);
   states_[server].state = state;
+  nodes_[server].is_ready = state == ServerState::on;
+  nodes_[server].ready_changed = time;
   if (recording_->keeps_events) {
     recording_->server_events.push_back({time, server, state});
   }

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "model/decision.h"
 #include "model/site.h"
 #include "world/recording.h"
 
@@ -14,15 +15,14 @@ class ServerPool {
   ServerPool(const Site& site, const History& history, Recording& recording);
 
   std::span<const ServerObservation> states() const { return states_; }
+  std::span<const NodeObservation> nodes() const { return nodes_; }
 
   void place(std::size_t server, std::size_t tenant);
   void release(std::size_t server, std::size_t tenant);  // when the pod stops
   void vacate(std::size_t server, Seconds time);         // when it is gone
-  void set_kept_on(std::size_t server, bool is_kept) { states_[server].kept_on = is_kept; }
-
-  // An order that the site forbids does nothing: a drain of a server that must stay on, or one
-  // that would leave fewer than `min_servers` powered.
-  void carry_out(const ServerOrder& order, Seconds now);
+  // Writes the mark and calls the hook, which takes effect at once and tells the power state. A
+  // server is not stopped with a pod on it, or if it could not boot again.
+  void carry_out(const NodeOrder& order, Seconds now);
   void fail(std::size_t server, Seconds now);  // it goes off with its last pod, and stays off
   Seconds next_boot_end() const { return next_boot_end_; }
   void end_boots(Seconds now);
@@ -42,12 +42,13 @@ class ServerPool {
 
   void book_state(std::size_t server, Seconds until);
   void enter_state(std::size_t server, ServerState state, Seconds time);
-  void power_off_if_drained(std::size_t server, Seconds time);
+  void power_off_if_failed(std::size_t server, Seconds time);
 
   const Site* site_;
   const History* history_;
   Recording* recording_;
   std::vector<ServerObservation> states_;
+  std::vector<NodeObservation> nodes_;
   std::vector<Machine> machines_;
   Seconds next_boot_end_ = never;
 };

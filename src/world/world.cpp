@@ -25,17 +25,6 @@ Seconds whole_seconds(Seconds time) {
   return static_cast<Seconds>(static_cast<std::int64_t>(time));
 }
 
-Order current_order(const Tenant& tenant) {
-  if (const auto* fixed = std::get_if<CurrentReplicas>(&tenant.current)) {
-    return Replicas{fixed->replicas};
-  }
-  const auto& hpa = std::get<CurrentHpa>(tenant.current);
-  return HpaSpec{.min_replicas = tenant.min_replicas,
-                 .max_replicas = tenant.max_replicas,
-                 .metrics = {{.target = hpa.target_percent}},
-                 .behavior = hpa.behavior};
-}
-
 }  // namespace
 
 World::World(const Site& site, const History& history, const Window& window,
@@ -49,8 +38,7 @@ World::World(const Site& site, const History& history, const Window& window,
       servers_(site, history, recording_),
       deployments_(site, options.seed, servers_, *traffic_, meters_, recording_),
       metrics_(site, history, window.warm_up),
-      autoscalers_(site.tenants.size()),
-      is_left_alone_(site.tenants.size()),
+      scaling_(site.tenants.size()),
       now_(window.warm_up),
       first_hpa_sync_(first_hpa_sync(site.metrics, now_)),
       cpu_varies_(!history.hosted_cores.empty() ||
@@ -59,7 +47,11 @@ World::World(const Site& site, const History& history, const Window& window,
                                         return tenant.service.idle_cpu > 0 ||
                                                tenant.service.startup_cpu > 0;
                                       })),
-      observed_(site.tenants.size()) {}
+      observed_(site.tenants.size()) {
+  for (std::size_t tenant = 0; tenant < scaling_.size(); ++tenant) {
+    scaling_[tenant].deployment = deployment_of(site.tenants[tenant]);
+  }
+}
 
 Observation World::observe_at(Seconds time) {
   run_until(time);
@@ -67,43 +59,96 @@ Observation World::observe_at(Seconds time) {
   for (std::size_t tenant = 0; tenant < observed_.size(); ++tenant) {
     observed_[tenant] = deployments_.counts(tenant);
     observed_[tenant].sample = metrics_.sample_of(tenant);
+    observed_[tenant].why_no_sample = "its demand has a gap";
   }
-  deployments_.mark_servers_kept_on();
-  return {.tenants = observed_, .servers = servers_.states()};
+  return {
+      .tenants = observed_, .servers = servers_.states(), .nodes = servers_.nodes(), .pods = this};
 }
 
-void World::follow_order(std::size_t tenant, const Advice& advice) {
-  std::optional<Autoscaler>& autoscaler = autoscalers_[tenant];
-  if (const auto* replicas = std::get_if<Replicas>(&advice.order)) {
-    autoscaler.reset();
-    deployments_.scale(tenant, replicas->count, now_);
-  } else if (const auto* spec = std::get_if<HpaSpec>(&advice.order)) {
-    (autoscaler ? *autoscaler : autoscaler.emplace()).spec = *spec;
-    autoscaler->min_replicas = spec->min_replicas;
-    autoscaler->max_replicas = spec->max_replicas;
+const PodLayout& World::pod_layout() {
+  layout_.fit = &deployments_.fit();
+  layout_.nodes.assign(servers_.states().begin(), servers_.states().end());
+  layout_.workloads.clear();
+  for (const Tenant& tenant : site_->tenants) {
+    const std::size_t index = layout_.workloads.size();
+    const Scaling& scaling = scaling_[index];
+    layout_.workloads.push_back(
+        {.name = scaling.deployment,
+         .tenant = index,
+         .drain = tenant.drain,
+         .replicas = deployments_.counts(index).replicas,
+         .has_hpa = scaling.hpa.has_value(),
+         .least = std::max(scaling.least, scaling.held),
+         .most = scaling.hpa ? tenant.max_replicas : most_replicas,
+         .min_available = tenant.min_available,
+         .rolls_with_extra_pod = tenant.drain == Drain::surge || tenant.drain == Drain::evict});
   }
-  const int ceiling = advice.ceiling.value_or(most_replicas);
-  if (deployments_.counts(tenant).replicas >= ceiling) {
-    recording_.tenants[tenant][minute_].at_ceiling = true;
+  layout_.pods.clear();
+  layout_slots_.clear();
+  deployments_.list_pods(layout_.pods, layout_slots_);
+  return layout_;
+}
+
+void World::follow_order(std::size_t tenant, const ScaleOrder& order) {
+  Scaling& scaling = scaling_[tenant];
+  scaling.least = order.least;
+  scaling.most = order.most;
+  recording_.tenants[tenant][minute_].at_ceiling |= order.is_at_ceiling;
+  if (order.kind == ScaleOrder::Kind::count) {
+    scaling.hpa.reset();
+    return;
   }
-  if (autoscaler) {
-    HpaSpec& spec = autoscaler->spec;
-    spec.min_replicas = std::min(autoscaler->min_replicas, ceiling);
-    spec.max_replicas = std::min(autoscaler->max_replicas, ceiling);
-    if (now_ == recording_.start) {
-      deployments_.scale(
-          tenant, settled_replicas(*site_, tenant, history_->demand[tenant], spec, now_), now_);
-    }
+  if (!scaling.hpa) {
+    scaling.hpa.emplace();
+  }
+  scaling.spec = *order.hpa;
+  scaling.spec.min_replicas = order.least;
+  scaling.spec.max_replicas = order.most;
+  if (now_ == recording_.start) {
+    deployments_.scale(
+        tenant, settled_replicas(*site_, tenant, history_->demand[tenant], scaling.spec, now_),
+        now_);
+  } else if (order.sets_count && deployments_.counts(tenant).replicas < order.least) {
+    deployments_.scale(tenant, order.least, now_);
+  }
+}
+
+void World::carry_out(const MoveOrder& move) {
+  int count = move.count;
+  for (const std::size_t pod : move.evictions) {
+    count -= deployments_.evict(layout_slots_[pod], now_) ? 1 : 0;
+  }
+  scaling_[move.workload].held = move.holds ? count : 0;
+  if (move.trims) {
+    deployments_.scale(move.workload, count, now_);
+  }
+}
+
+// An HPA takes the rest of its bounds in when it next syncs.
+void World::take_bounds_in(std::size_t tenant) {
+  Scaling& scaling = scaling_[tenant];
+  const int least = std::max(scaling.least, scaling.held);
+  scaling.spec.min_replicas = least;
+  scaling.spec.max_replicas = std::max(scaling.most, least);
+  if (!scaling.hpa || deployments_.counts(tenant).replicas < scaling.held) {
+    deployments_.scale(tenant, least, now_);
   }
 }
 
 // Another tool is played by the counts that it really set, or else by the tenant's `current`.
 void World::leave_alone(std::size_t tenant) {
-  is_left_alone_[tenant] = true;
+  const Tenant& settings = site_->tenants[tenant];
+  scaling_[tenant].is_left_alone = true;
   if (history_->replicas.contains(tenant)) {
     follow_recorded_counts();
+  } else if (const auto* fixed = std::get_if<CurrentReplicas>(&settings.current)) {
+    follow_order(tenant, {ScaleOrder::Kind::count, fixed->replicas, fixed->replicas});
   } else {
-    follow_order(tenant, {.order = current_order(site_->tenants[tenant])});
+    const auto& hpa = std::get<CurrentHpa>(settings.current);
+    follow_order(tenant, ScaleOrder::for_hpa({.min_replicas = settings.min_replicas,
+                                              .max_replicas = settings.max_replicas,
+                                              .metrics = {{.target = hpa.target_percent}},
+                                              .behavior = hpa.behavior}));
   }
 }
 
@@ -111,7 +156,7 @@ void World::leave_alone(std::size_t tenant) {
 // with no pod would have started one, so none is taken away around a request.
 void World::follow_recorded_counts() {
   for (const auto& [tenant, recorded] : history_->replicas) {
-    if (!is_left_alone_[tenant]) {
+    if (!scaling_[tenant].is_left_alone) {
       continue;
     }
     const Seconds ahead_s = site_->tenants[tenant].service.startup_max_s + hpa_sync_period_s;
@@ -120,22 +165,31 @@ void World::follow_recorded_counts() {
     const bool has_requests = history_->demand[tenant].requests_between(now_, now_ + ahead_s) > 0;
     const double replicas =
         std::clamp<double>(std::round(count), has_requests ? 1 : 0, most_replicas);
-    deployments_.scale(tenant, static_cast<int>(replicas), now_);
+    scaling_[tenant].least = static_cast<int>(replicas);
+    take_bounds_in(tenant);
   }
 }
 
 void World::apply(const Decision& decision) {
   const bool warm = now_ == recording_.start;
   for (std::size_t tenant = 0; tenant < decision.tenants.size(); ++tenant) {
-    if (!std::holds_alternative<LeaveAlone>(decision.tenants[tenant].order)) {
-      follow_order(tenant, decision.tenants[tenant]);
-    } else if (!is_left_alone_[tenant]) {
+    const ScaleOrder& order = decision.tenants[tenant];
+    if (order.kind == ScaleOrder::Kind::count || order.kind == ScaleOrder::Kind::hpa) {
+      follow_order(tenant, order);
+    } else if (order.kind == ScaleOrder::Kind::as_it_was && !scaling_[tenant].is_left_alone) {
       leave_alone(tenant);
     }
+    scaling_[tenant].held = 0;
   }
-  for (const ServerOrder& order : decision.power.orders) {
+  for (const NodeOrder& order : decision.nodes) {
     servers_.carry_out(order, now_);
     deployments_.note_server_change();
+  }
+  for (const MoveOrder& move : decision.moves) {
+    carry_out(move);
+  }
+  for (std::size_t tenant = 0; tenant < scaling_.size(); ++tenant) {
+    take_bounds_in(tenant);
   }
   deployments_.reconcile(now_, warm);
 }
@@ -180,7 +234,7 @@ void World::handle_events() {
   if (now_ == next_hpa_sync()) {
     ++hpa_syncs_;
     metrics_.publish(now_);
-    for (std::size_t tenant = 0; tenant < autoscalers_.size(); ++tenant) {
+    for (std::size_t tenant = 0; tenant < scaling_.size(); ++tenant) {
       sync_hpa(tenant);
     }
     follow_recorded_counts();
@@ -249,8 +303,8 @@ void World::handle_failure() {
 }
 
 void World::sync_hpa(std::size_t tenant) {
-  std::optional<Autoscaler>& autoscaler = autoscalers_[tenant];
-  if (!autoscaler) {
+  Scaling& scaling = scaling_[tenant];
+  if (!scaling.hpa) {
     return;
   }
   const std::span<const PodSlot> slots = deployments_.pods_of(tenant);
@@ -274,7 +328,7 @@ void World::sync_hpa(std::size_t tenant) {
                            .status_replicas = static_cast<int>(slots.size()),
                            .cpu_request = site_->tenants[tenant].pod.nominal_cpu(),
                            .pods = std::span(hpa_pods_).first(slots.size())};
-  deployments_.scale(tenant, autoscaler->hpa.reconcile(autoscaler->spec, reading).desired, now_);
+  deployments_.scale(tenant, scaling.hpa->reconcile(scaling.spec, reading).desired, now_);
 }
 
 Recording World::finish() && {

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "model/plant.h"
 #include "world/hpa.h"
 #include "world/metrics_pipeline.h"
 #include "world/steady_load.h"
@@ -33,7 +34,7 @@ struct WorldOptions {
 
 // The simulated site over one window. It starts with every server on, and the pods of a decision
 // that is applied at that first instant are ready at once.
-class World : public Plant {
+class World : public Plant, private PodSource {
  public:
   World(const Site& site, const History& history, const Window& window,
         const WorldOptions& options);
@@ -47,14 +48,21 @@ class World : public Plant {
   Recording finish() &&;
 
  private:
-  struct Autoscaler {
+  // How one tenant is scaled.
+  struct Scaling {
+    std::string deployment;
+    std::optional<Hpa> hpa;
     HpaSpec spec;
-    int max_replicas = 0;  // of the spec as it was ordered, and so without a ceiling
-    int min_replicas = 0;
-    Hpa hpa;
+    int least = 0;  // its count, if it has no HPA
+    int most = 0;
+    int held = 0;                // by a drain
+    bool is_left_alone = false;  // to what scales it today
   };
 
-  void follow_order(std::size_t tenant, const Advice& advice);
+  const PodLayout& pod_layout() override;
+  void follow_order(std::size_t tenant, const ScaleOrder& order);
+  void carry_out(const MoveOrder& move);
+  void take_bounds_in(std::size_t tenant);
   void leave_alone(std::size_t tenant);
   void follow_recorded_counts();
   void run_until(Seconds time);
@@ -75,9 +83,7 @@ class World : public Plant {
   ServerPool servers_;
   Deployments deployments_;
   MetricsPipeline metrics_;
-  std::vector<std::optional<Autoscaler>> autoscalers_;
-  std::vector<bool> is_left_alone_;  // to what scales it today
-
+  std::vector<Scaling> scaling_;
   Seconds now_;
   Seconds first_hpa_sync_;
   std::int64_t hpa_syncs_ = 0;
@@ -86,6 +92,8 @@ class World : public Plant {
   bool cpu_varies_;  // something other than requests uses a changing part of it
   std::vector<HpaPod> hpa_pods_;
   std::vector<TenantObservation> observed_;
+  PodLayout layout_;
+  std::vector<PodSlot> layout_slots_;
 };
 
 }  // namespace edgewise

@@ -110,15 +110,14 @@ class Clients(ProgramTest):
                 "KUBERNETES_SERVICE_PORT": self.server.rpartition(":")[2],
                 "EDGEWISE_SERVICE_ACCOUNT": str(self.folder)}
 
-    def test_a_context_in_a_pod_needs_a_kubeconfig_and_takes_nothing_from_the_pod(self):
+    def test_a_context_in_a_pod_needs_a_kubeconfig(self):
         environment = self.pod_environment()
         refused = run("run", self.write_plan(), "--prometheus", self.prometheus, "--context=here",
                       env=environment, status=2)
         self.assertIn("--context", refused.stderr)
         self.write_kubeconfig(self.folder / ".kube/config")
         self.run_steps(1, "--context=here", "--apply=scale", environment=environment)
-        self.assertIn("/apis/coordination.k8s.io/v1/namespaces/default/leases", self.calls)
-        self.assertNotIn("runner", "".join(self.calls))
+        self.assertIn("/apis/coordination.k8s.io/v1/namespaces/runner/leases", self.calls)
 
     def test_20000_pods_are_read_in_pages_that_may_expire(self):
         def expire_once(request):

@@ -202,6 +202,7 @@ TEST_F(SiteFile, RefusesValuesThatCannotBeMeant) {
       {"holdout=95%", "needs 1 day"},
       {"holdout=11d", "inside the history"},
       {"min_servers=2", "from 1 to 1"},
+      {"min_off=2d", "from 0s to 1d"},
       {"workloads=[]", "at least one item"},
       {"tenants.shop.demand.file=two-days.csv", "`plan` needs 3 days"},
       {"tenants.shop.demand.scale=1e8", "limit"},

@@ -17,14 +17,12 @@ std::string text_of(const Decision& decision) {
     text.append(order.action == ServerOrder::Action::start ? " start " : " drain ")
         .append(std::to_string(order.server));
   }
-  for (const Advice& advice : decision.tenants) {
-    Json order = {advice.reason, advice.ceiling.value_or(0)};
-    if (const auto* replicas = std::get_if<Replicas>(&advice.order)) {
-      order.push_back(replicas->count);
-    } else if (const auto* hpa = std::get_if<HpaSpec>(&advice.order)) {
-      order.push_back({hpa->min_replicas, hpa->max_replicas, hpa->metrics.front().target});
-    }
-    text += order.dump();
+  for (const ScaleOrder& order : decision.tenants) {
+    const std::int64_t target = order.hpa ? order.hpa->metrics.front().target : 0;
+    text += Json{order.reason, order.least, order.most, target}.dump();
+  }
+  for (const MoveOrder& move : decision.moves) {
+    text += Json{move.workload, move.count, move.evictions}.dump();
   }
   return text;
 }

@@ -100,15 +100,11 @@ TEST(Agent, ActsAsAScalerJustAsItDoesInItsEnvironment) {
         past.site(),
         policy_with_scalers(past.site(), {restless_agent(learning::Algorithm::ppo, reward)}));
     std::vector<std::int64_t> ran;
-    std::int64_t target = 0;
     for (int look = 0; ran.size() < trained.size(); ++look) {
       const Seconds now = look == 0 ? 0 : 15 * look + 5;
       const Decision& decision = controller.step(world.observe_at(now), now);
-      if (const auto* hpa = std::get_if<HpaSpec>(&decision.tenants[0].order)) {
-        target = hpa->metrics.front().target;
-      }
       if (look > 0 && look % 4 == 0) {
-        ran.push_back(target);
+        ran.push_back(decision.tenants[0].hpa->metrics.front().target);
       }
       world.apply(decision);
     }

@@ -175,14 +175,16 @@ TEST_F(Reactive, KeepsSpareServersBeyondTheNeed) {
   EXPECT_THAT(step(900, {1, 0, off}), IsEmpty());
 }
 
-TEST_F(Reactive, LeavesAServerOnThatHasUsedUpItsPowerCycles) {
-  site = test_site(2);
-  site.max_power_cycles_per_day = 1;
-  site.servers[0].keep_on = true;
-  EXPECT_THAT(step(0, {3, off}), ElementsAre(FieldsAre(1, start)));
-  EXPECT_THAT(step(900, {1, 0}), IsEmpty());
-  EXPECT_THAT(step(day_s - 15, {1, 0}), IsEmpty());
-  EXPECT_THAT(step(day_s + 300, {1, 0}), ElementsAre(FieldsAre(1, drain)));
+TEST_F(Reactive, WaitsUntilAServerHasBeenSpareForMinOff) {
+  site.min_off_s = 1800;
+  step(0, {1, 0, off});
+  EXPECT_THAT(step(1799, {1, 0, off}), IsEmpty());
+  EXPECT_THAT(step(1800, {1, 0, off}), ElementsAre(FieldsAre(1, drain)));
+}
+
+TEST_F(Reactive, StartsServersUpToMinServers) {
+  site.min_servers = 2;
+  EXPECT_THAT(step(0, {1, off, off}), ElementsAre(FieldsAre(1, start)));
 }
 
 TEST_F(Reactive, KeepsMinServers) {

@@ -5,6 +5,7 @@
 #include "policy/registry.h"
 #include "policy/share/allotment.h"
 #include "support/sites.h"
+#include "support/worlds.h"
 #include "world/world.h"
 
 namespace edgewise {
@@ -78,13 +79,27 @@ TEST_F(Sharing, PriceGivesAFullSiteToThePodsThatAreWorthMost) {
 TEST_F(Sharing, ALoanComesBackWithinAPodsStartUp) {
   const History history = history_of_rates({0}, 600, 2);
   World world(site, history, all_of_history(history), {});
-  world.apply({advise("lending", {1, 9}, world.observe_at(0))});
-  world.apply({advise("lending", {6, 9}, world.observe_at(100))});
+  world.apply(order_replicas(granted("lending", {1, 9})));
+  world.observe_at(100);
+  world.apply(order_replicas(granted("lending", {6, 9})));
   EXPECT_EQ(world.observe_at(119).tenants[0].ready, 1);
   EXPECT_EQ(world.observe_at(121).tenants[0].ready, 6);
 }
 
-TEST_F(Sharing, AShareBoundsAnHpaToo) {
+TEST_F(Sharing, AnHpaKeepsItsMaximumWhileTheSiteHasRoom) {
+  const History history = history_of_rates({1}, 600, 2);
+  Policy policy = current_policy(site);
+  policy.share = {"conservative", settings};
+  Controller controller(site, policy);
+  World world(site, history, all_of_history(history), {});
+  for (int step = 0; step < 20; ++step) {
+    const Decision& decision = controller.step(world.observe_at(15 * step), 15 * step);
+    EXPECT_EQ(decision.tenants[1].most, site.tenants[1].max_replicas);
+    world.apply(decision);
+  }
+}
+
+TEST_F(Sharing, AShareBoundsAnHpaOnceTheSiteIsShort) {
   const History history = history_of_rates({1, 40}, 600, 2);
   Policy policy = current_policy(site);
   policy.share = {"conservative", settings};

@@ -17,9 +17,14 @@ inline Tenant test_tenant(const std::string& name = "shop") {
           .deployment = name};
 }
 
-// Four cores each: 50 W idle, 25 W a busy core, 2 W off, and two minutes to boot.
+// Four cores each: 50 W idle, 25 W a busy core, 2 W off, and two minutes to boot. Nothing holds
+// back switching off.
 inline Site test_site(int servers, std::vector<Tenant> tenants = {test_tenant()}) {
-  Site site{.name = "test", .tenants = std::move(tenants)};
+  Site site{.name = "test",
+            .min_servers = 1,
+            .min_off_s = 0,
+            .max_power_cycles_per_day = most_power_cycles,
+            .tenants = std::move(tenants)};
   for (int number = 1; number <= servers; ++number) {
     site.servers.push_back({.name = std::string("edge-").append(std::to_string(number)),
                             .group = "edge",

@@ -10,13 +10,13 @@ namespace edgewise {
 inline Decision order_replicas(const std::vector<int>& counts) {
   Decision decision;
   for (const int count : counts) {
-    decision.tenants.push_back({Replicas{count}});
+    decision.tenants.push_back({ScaleOrder::Kind::count, count, count});
   }
   return decision;
 }
 
-inline Decision order_server(std::size_t server, ServerOrder::Action action) {
-  return {.power = {.orders = {{server, action}}}};
+inline Decision order_node(std::size_t node, PowerMark::Stage stage, Hook hook = Hook::none) {
+  return {.nodes = {{.node = node, .mark = {.stage = stage}, .hook = hook}}};
 }
 
 inline Recording run_with_replicas(const Site& site, const History& history,

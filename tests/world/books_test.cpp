@@ -31,15 +31,22 @@ Site arbitrary_site() {
   return site;
 }
 
-Decision arbitrary_decision(const Site& site, RandomStream& random) {
-  Decision decision;
-  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    const std::vector<Order> orders = {Hold{}, Replicas{static_cast<int>(random() % 9)},
-                                       HpaSpec{.max_replicas = 12}};
-    decision.tenants.push_back({orders[random() % orders.size()]});
+Decision arbitrary_decision(const Observation& seen, RandomStream& random) {
+  static const HpaSpec hpa{.max_replicas = 12};
+  Decision decision =
+      order_node(random() % seen.nodes.size(), static_cast<PowerMark::Stage>(random() % 3),
+                 static_cast<Hook>(random() % 3));
+  for (std::size_t tenant = 0; tenant < seen.tenants.size(); ++tenant) {
+    const auto count = static_cast<int>(random() % 9);
+    const std::array orders{ScaleOrder(), ScaleOrder{ScaleOrder::Kind::count, count, count},
+                            ScaleOrder::for_hpa(hpa)};
+    decision.tenants.push_back(orders[random() % orders.size()]);
   }
-  decision.power.orders = {
-      {random() % site.servers.size(), static_cast<ServerOrder::Action>(random() % 2)}};
+  if (const std::vector<PodObservation>& pods = seen.pods->pod_layout().pods; !pods.empty()) {
+    if (const std::size_t pod = random() % pods.size(); !pods[pod].is_ending) {
+      decision.moves.push_back({pods[pod].workload, {pod}, 3, random() % 2 == 0});
+    }
+  }
   return decision;
 }
 
@@ -99,20 +106,17 @@ void check_pod_hours(const Recording& recording) {
   RC_ASSERT(std::abs(unexplained_s) < 1e-6);
 }
 
-// Each replica has a pod. Any more are on cordoned servers, waiting for their replacements.
+// Each replica has a pod.
 void check_counts(const Observation& seen) {
   for (std::size_t tenant = 0; tenant < seen.tenants.size(); ++tenant) {
-    int staying = 0;
-    int leaving = 0;
+    int placed = 0;
     for (const ServerObservation& server : seen.servers) {
-      (server.cordoned ? leaving : staying) += server.pods[tenant];
+      placed += server.pods[tenant];
     }
     const TenantObservation& counts = seen.tenants[tenant];
-    RC_ASSERT(counts.ready + counts.starting == staying + leaving);
-    RC_ASSERT(counts.replicas == staying + counts.pending);
-    RC_ASSERT(leaving <= counts.pending + counts.starting);
+    RC_ASSERT(counts.ready + counts.starting == placed);
+    RC_ASSERT(counts.replicas == placed + counts.pending);
   }
-  RC_ASSERT(std::ranges::any_of(seen.servers, &ServerObservation::stays_powered));
 }
 
 RC_GTEST_PROP(Books, BalanceUnderArbitraryOrders, ()) {
@@ -123,8 +127,9 @@ RC_GTEST_PROP(Books, BalanceUnderArbitraryOrders, ()) {
   World world(site, history, all_of_history(history), {.keeps_events = true});
   Seconds now = 0;
   while (now < history.length_s) {
-    check_counts(world.observe_at(now));
-    world.apply(arbitrary_decision(site, random));
+    const Observation seen = world.observe_at(now);
+    check_counts(seen);
+    world.apply(arbitrary_decision(seen, random));
     now += static_cast<double>(1 + random() % 40);
   }
   const Recording recording = std::move(world).finish();

@@ -8,7 +8,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::FieldsAre;
-using Action = ServerOrder::Action;
+using Stage = PowerMark::Stage;
 
 std::vector<std::size_t> servers_of_pods(const Recording& recording) {
   std::vector<std::size_t> servers(recording.pods.size());
@@ -36,8 +36,8 @@ class IdleWorld : public testing::Test {
 
 TEST_F(IdleWorld, EnergyIsIdlePlusBootPlusStandby) {
   start({1});
-  at(600, order_server(1, Action::drain));
-  at(1800, order_server(1, Action::start));
+  at(600, order_node(1, Stage::off, Hook::stop));
+  at(1800, order_node(1, Stage::booting, Hook::start));
   const Recording recording = finish();
 
   EXPECT_DOUBLE_EQ(all_joules(recording),
@@ -61,7 +61,9 @@ TEST_F(IdleWorld, MemoryAndThePodLimitAlsoFillAServer) {
   site.servers[0].capacity.pods = 1;
   site.servers[1].capacity.memory = 2 * site.tenants[0].pod.memory;
   start({5});
-  EXPECT_THAT(world->observe_at(60).tenants, ElementsAre(FieldsAre(testing::_, 5, 3, 0, 2, 0)));
+  const TenantObservation seen = world->observe_at(60).tenants[0];
+  EXPECT_THAT((std::array{seen.replicas, seen.ready, seen.starting, seen.pending}),
+              ElementsAre(5, 3, 0, 2));
 }
 
 TEST_F(IdleWorld, PendingPodsArePlacedByPriorityNotAge) {
@@ -91,36 +93,37 @@ TEST_F(IdleWorld, ScalingDownTakesStartingPodsAndThenTheNewestOnTheFullestServer
   EXPECT_EQ(recording.pods[1].stopped, never);
 }
 
-TEST_F(IdleWorld, ADrainStopsPodsOnlyWhenTheirReplacementsAreReady) {
+TEST_F(IdleWorld, AnEvictionTakesTheExtraPodWithIt) {
   start({2});
-  at(100, order_server(1, Action::drain));
+  at(100, order_node(1, Stage::draining));
+  at(115, {.moves = {{.count = 3, .holds = true}}});
+  world->observe_at(145).pods->pod_layout();
+  world->apply({.moves = {{.evictions = {1}, .count = 3, .holds = true}}});
   const Recording recording = finish();
 
-  EXPECT_THAT(recording.pods[2], FieldsAre(3, 0, 0, 100, 100, 120, never, never));
-  EXPECT_EQ(recording.pods[1].stopped, 120);
-  EXPECT_THAT(recording.server_events.back(), FieldsAre(120, 1, ServerState::off));
+  ASSERT_EQ(recording.pods.size(), 3);
+  EXPECT_THAT(recording.pods[2], FieldsAre(3, 0, 0, 115, 115, 135, never, never));
+  EXPECT_EQ(recording.pods[1].stopped, 145);
 }
 
-TEST_F(IdleWorld, ADrainWithNoRoomElsewhereWaitsAndCanBeCalledOff) {
-  start({8});
-  at(100, order_server(1, Action::drain));
-  EXPECT_THAT(world->observe_at(900).tenants, ElementsAre(FieldsAre(testing::_, 8, 8, 0, 4, 0)));
-  at(901, order_server(1, Action::start));
-  EXPECT_THAT(world->observe_at(902).tenants, ElementsAre(FieldsAre(testing::_, 8, 8, 0, 0, 0)));
-  EXPECT_EQ(finish().server_events.size(), 2);
+TEST_F(IdleWorld, ABudgetRefusesAnEviction) {
+  site.tenants[0].min_available = 2;
+  start({2});
+  world->observe_at(100).pods->pod_layout();
+  world->apply({.moves = {{.evictions = {1}}}});
+  EXPECT_EQ(finish().pods[1].stopped, never);
 }
 
-TEST_F(IdleWorld, NoDrainBreaksMinServersOrStopsAServerThatCannotBoot) {
+TEST_F(IdleWorld, NoServerStopsThatHasAPodOrCannotBoot) {
   site = test_site(3);
-  site.min_servers = 2;
-  site.servers[0].boot_s.reset();
+  site.servers[1].boot_s.reset();
   start({1});
   for (const std::size_t server : {0, 1, 2}) {
-    at(100, order_server(server, Action::drain));
+    at(100, order_node(server, Stage::off, Hook::stop));
   }
   const Recording recording = finish();
   ASSERT_EQ(recording.server_events.size(), 4);
-  EXPECT_THAT(recording.server_events.back(), FieldsAre(100, 1, ServerState::off));
+  EXPECT_THAT(recording.server_events.back(), FieldsAre(100, 2, ServerState::off));
 }
 
 TEST(World, MetricsArriveLateAndAveraged) {
@@ -157,7 +160,7 @@ TEST(World, TheHpaStartsSettledAndFollowsAStep) {
   World world(site, history, {.warm_up = 600, .start = 600, .end = 1800}, {});
   HpaSpec spec{.max_replicas = 16};
   spec.metrics.front().target = 50;
-  world.apply({.tenants = {{spec}}});
+  world.apply({.tenants = {ScaleOrder::for_hpa(spec)}});
 
   EXPECT_EQ(world.observe_at(600).tenants[0].ready, 4);  // 1.8 cores at half a core each
   EXPECT_NEAR(world.observe_at(1790).tenants[0].ready, 10, 1);

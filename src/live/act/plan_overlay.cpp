@@ -68,10 +68,7 @@ class TenantOverlay {
   const Tenant& tenant() const { return plan_->as_written.tenants[index_]; }
   Millicores request() const { return plan_->policy.cpu_requests[index_]; }
   const Changeable& deployment() const { return workload_->deployment->changeable; }
-  const Changeable* own_hpa() const {
-    const ClusterHpa* hpa = workload_->hpa();
-    return hpa != nullptr && !hpa->changeable.by_apply.is_added ? &hpa->changeable : nullptr;
-  }
+  const Changeable* own_hpa() const { return workload_->own_hpa(); }
 
   [[noreturn]] void refuse_lowering(std::string_view why) const {
     throw ValueError(

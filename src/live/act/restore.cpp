@@ -5,10 +5,11 @@
 #include <thread>
 
 #include "formats/json_text.h"
+#include "live/act/power_hooks.h"
 #include "live/act/released_manifests.h"
 #include "live/act/rollout_checks.h"
 #include "live/act/traces.h"
-#include "live/power_mark.h"
+#include "live/power_annotation.h"
 #include "live/state_store.h"
 
 namespace edgewise {
@@ -34,7 +35,10 @@ std::optional<std::string> start_node(const ClusterNode& node, const LiveOptions
     return "it is off; give --power-hook, or switch it on and run this again";
   }
   if (may_be_off && !options.power_hook.empty()) {
-    return call_power_hook(options, "start", node.name);
+    if (HookObservation hook = call_power_hook(options, Hook::start, node.name);
+        hook.result == HookObservation::Result::failed) {
+      return std::move(hook.failure);
+    }
   }
   return std::nullopt;
 }
@@ -106,11 +110,10 @@ class Restorer {
   }
 
  private:
-  bool book(const std::string& what, const std::optional<std::string>& fault) {
+  void book(const std::string& what, const std::optional<std::string>& fault) {
     (fault ? restoration_.left : restoration_.restored)
         .push_back(fault ? what + ": " + *fault : what);
     writer_->begin_step();
-    return !fault;
   }
 
   ClusterNode read_node(const std::string& name) {

@@ -51,7 +51,8 @@ class ForecastNodeScaler : public NodeScaler {
  public:
   ForecastNodeScaler(const Site& site, const Json& settings, const Json& state)
       : site_(&site),
-        switch_(site, settings, part_of(state, "switch")),
+        switch_(site, settings, part_of(state, "switch"),
+                LoadForecast(value_at(settings, "keep")).horizon.to_s),
         reserved_a_pod_(cores_reserved_a_pod(site, switch_.follows_servers())),
         to_start_(value_at(settings, "start")),
         to_keep_(value_at(settings, "keep")),
@@ -81,6 +82,9 @@ class ForecastNodeScaler : public NodeScaler {
     double reserved = 0;
     const TenantSample* sample = nullptr;
     for (std::size_t tenant = 0; tenant < observation.tenants.size(); ++tenant) {
+      if (observation.tenants[tenant].deployment.is_absent) {
+        continue;
+      }
       sample = observation.tenants[tenant].sample;
       if (sample == nullptr) {
         return false;
@@ -155,7 +159,8 @@ std::pair<Horizon, Horizon> horizons_to_start_and_keep(const Site& site) {
     pods_s = std::max(pods_s, pod_horizon(site, tenant).to_s);
   }
   const Seconds serves_after_s = boot_s + pods_s + site.metrics.interval_s;
-  return {{boot_s, serves_after_s}, {0, serves_after_s - boot_s + std::max(boot_s, pays_after_s)}};
+  const Seconds off_s = std::max({boot_s, pays_after_s, site.min_off_s});
+  return {{boot_s, serves_after_s}, {0, serves_after_s - boot_s + off_s}};
 }
 
 Json fit_forecast_power(const SitePast& past, Effort effort) {

@@ -27,14 +27,21 @@ std::vector<bool> followers_in(const Site& site, const Json& settings) {
   return follows;
 }
 
+// With no forecast that far ahead, a server is expected to stay spare for as long as it has been.
+Seconds delay_in(const Site& site, const Json& settings, Seconds foresight_s) {
+  const Seconds delay_s = number_at(settings, "delay_s", 0, 365 * day_s);
+  return foresight_s < site.min_off_s ? std::max(delay_s, site.min_off_s) : delay_s;
+}
+
 }  // namespace
 
-NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state)
+NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state,
+                       Seconds foresight_s)
     : site_(&site),
       follows_servers_(followers_in(site, settings)),
       room_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers,
             follows_servers_),
-      needed_(number_at(settings, "delay_s", 0, 365 * day_s), part_of(state, "needed")),
+      needed_(delay_in(site, settings, foresight_s), part_of(state, "needed")),
       order_(site.servers.size()) {
   std::iota(order_.begin(), order_.end(), 0);
   const auto thrift = static_cast<Thrift>(choice_at(settings, "thrift", thrift_names()));
@@ -52,14 +59,6 @@ NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state
   }
   if (state.contains("exchange_since")) {
     exchange_would_save_since_ = number_at(state, "exchange_since", -never, never);
-  }
-  for (const Json& boot : part_of(state, "boots")) {
-    const auto server = std::ranges::find_if(
-        site.servers, [&](const Server& known) { return value_at(boot, "server") == known.name; });
-    if (server != site.servers.end()) {
-      boots_.push_back({number_at(boot, "time", -never, never),
-                        static_cast<std::size_t>(server - site.servers.begin())});
-    }
   }
 }
 
@@ -94,42 +93,46 @@ double NodeSwitch::caution(const Observation& observation) {
   return std::sqrt(most);
 }
 
-// The first is the best to have on: one that need not boot, then the cheapest to keep on, then the
-// fullest.
+// The first is the best to have on: one that need not boot or finish shutting down, then the
+// cheapest to keep on, then the fullest, then the least worn.
 void NodeSwitch::sort_by_worth(std::span<const ServerObservation> servers) {
-  const auto worth = [&](std::size_t server) {
-    return std::tuple(servers[server].state == ServerState::off, idling_costs_[server],
-                      -servers[server].reserved.cpu, server);
+  const auto worth = [&](std::size_t index) {
+    const ServerObservation& server = servers[index];
+    const bool is_off = server.state == ServerState::off;
+    return std::tuple(is_off, server.is_stopping, idling_costs_[index],
+                      is_off ? server.boots : -server.reserved.cpu, index);
   };
   if (!std::ranges::is_sorted(order_, {}, worth)) {
     std::ranges::sort(order_, {}, worth);
   }
 }
 
-ServerOrder NodeSwitch::start(std::size_t server, std::span<const ServerObservation> servers,
-                              Seconds now) {
+ServerOrder NodeSwitch::start(std::size_t server) {
   exchange_would_save_since_.reset();
-  if (site_->max_power_cycles_per_day && servers[server].state == ServerState::off) {
-    boots_.push_back({now, server});
-  }
   return {server, ServerOrder::Action::start};
 }
 
-PowerAdvice NodeSwitch::start_servers(std::span<const ServerObservation> servers, Seconds now) {
-  PowerAdvice advice{.reason = "headroom is short"};
+PowerAdvice NodeSwitch::start_servers(std::span<const ServerObservation> servers, int powered) {
+  PowerAdvice advice{.reason =
+                         room_.is_short() ? "headroom is short" : "fewer than min_servers are on"};
   for (auto server = order_.begin(); server != order_.end() && room_.is_short(); ++server) {
     if (!servers[*server].failed && room_.try_with(*server)) {
-      advice.orders.push_back(start(*server, servers, now));
+      advice.orders.push_back(start(*server));
+    }
+  }
+  for (auto server = order_.begin();
+       server != order_.end() && powered + std::ssize(advice.orders) < site_->min_servers;
+       ++server) {
+    if (!servers[*server].failed && !room_.is_used(*server)) {
+      room_.take(*server);
+      advice.orders.push_back(start(*server));
     }
   }
   return advice;
 }
 
-// A server that could not be started again within its wear limit stays on.
 bool NodeSwitch::may_drain(std::size_t server) const {
-  const auto most_boots = site_->max_power_cycles_per_day;
-  return site_->servers[server].may_go_off() && room_.is_used(server) &&
-         (!most_boots || std::ranges::count(boots_, server, &Boot::server) < *most_boots);
+  return site_->servers[server].may_go_off() && room_.is_used(server);
 }
 
 std::vector<std::size_t> NodeSwitch::spare_servers(std::span<const ServerObservation> servers,
@@ -160,7 +163,7 @@ std::optional<Exchange> NodeSwitch::find_exchange(std::span<const ServerObservat
       [&](std::size_t server) { return !servers[server].kept_on && may_drain(server); });
   const auto is_thriftier = [&](std::size_t server) {
     return servers[server].state == ServerState::off && !servers[server].failed &&
-           idling_costs_[server] < idling_costs_[*leaving];
+           !servers[server].is_resting && idling_costs_[server] < idling_costs_[*leaving];
   };
   if (leaving == order_.rend() || std::ranges::none_of(order_, is_thriftier)) {
     return std::nullopt;
@@ -195,7 +198,7 @@ PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds
   if (now - *exchange_would_save_since_ >= std::max(payback_s, needed_.span_s())) {
     advice.reason = "thriftier servers can take over from one that is on";
     for (const std::size_t server : exchange->coming) {
-      advice.orders.push_back(start(server, servers, now));
+      advice.orders.push_back(start(server));
     }
   }
   return advice;
@@ -206,13 +209,12 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   const auto powered =
       static_cast<int>(std::ranges::count_if(servers, &ServerObservation::stays_powered));
   const double factor = caution(observation);
-  std::erase_if(boots_, [&](const Boot& boot) { return now - boot.time >= day_s; });
   sort_by_worth(servers);
   room_.observe(observation);
   room_.need_cores(factor * need.to_start);
 
   // Having seen nothing yet, it takes every powered server as needed.
-  if (const PowerAdvice advice = start_servers(servers, now);
+  if (const PowerAdvice advice = start_servers(servers, powered);
       !advice.orders.empty() || needed_.empty()) {
     needed_.add(powered + static_cast<int>(advice.orders.size()), now);
     return advice.orders.empty() ? PowerAdvice{.reason = "just started"} : advice;
@@ -239,12 +241,9 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
 }
 
 Json NodeSwitch::state() const {
-  Json json = {{"needed", needed_.state()}, {"boots", Json::array()}, {"feedback", Json::object()}};
+  Json json = {{"needed", needed_.state()}, {"feedback", Json::object()}};
   if (exchange_would_save_since_) {
     json["exchange_since"] = *exchange_would_save_since_;
-  }
-  for (const Boot& boot : boots_) {
-    json["boots"].push_back({{"time", boot.time}, {"server", site_->servers[boot.server].name}});
   }
   for (const auto& [tenant, budget] : budgets_) {
     json["feedback"][site_->tenants[tenant].name] = budget.state();

@@ -34,7 +34,8 @@ class NodeSwitch {
     double to_keep = 0;
   };
 
-  NodeSwitch(const Site& site, const Json& settings, const Json& state);
+  // `to_keep` will look `foresight_s` ahead.
+  NodeSwitch(const Site& site, const Json& settings, const Json& state, Seconds foresight_s = 0);
 
   const std::vector<bool>& follows_servers() const { return follows_servers_; }  // by tenant
   // What pods use or their requests ask for. Without a sample, they may be using all that they can.
@@ -44,15 +45,10 @@ class NodeSwitch {
   Json state() const;
 
  private:
-  struct Boot {
-    Seconds time;
-    std::size_t server;
-  };
-
   double caution(const Observation& observation);
   void sort_by_worth(std::span<const ServerObservation> servers);
-  ServerOrder start(std::size_t server, std::span<const ServerObservation> servers, Seconds now);
-  PowerAdvice start_servers(std::span<const ServerObservation> servers, Seconds now);
+  ServerOrder start(std::size_t server);
+  PowerAdvice start_servers(std::span<const ServerObservation> servers, int powered);
   bool may_drain(std::size_t server) const;
   std::vector<std::size_t> spare_servers(std::span<const ServerObservation> servers, int powered);
 
@@ -68,7 +64,6 @@ class NodeSwitch {
   Room room_;
   RecentPeak needed_;
   std::optional<Seconds> exchange_would_save_since_;
-  std::vector<Boot> boots_;  // of the last day, if they are limited
   std::vector<std::size_t> order_;
 };
 

@@ -25,15 +25,20 @@ class Reactive : public NodeScaler {
 };
 
 Json fit_reactive(const SitePast& past, Effort effort) {
-  static constexpr std::array delays_s{300, 900, 1800, 3600};
-  return tune_power(
-      past,
-      {.method = "reactive",
-       .positions = {delays_s.size()},
-       .likely = {1},
-       .settings =
-           [](const KnobSearch::Shape& shape) { return Json{{"delay_s", delays_s[shape[0]]}}; }},
-      effort);
+  std::vector<int> delays_s{300, 900, 1800, 3600};
+  const auto shortest_s = static_cast<int>(std::ceil(past.site().min_off_s));
+  if (std::erase_if(delays_s, [&](int delay_s) { return delay_s <= shortest_s; }) > 0) {
+    delays_s.insert(delays_s.begin(), shortest_s);
+  }
+  const auto settings = [&](const KnobSearch::Shape& shape) {
+    return Json{{"delay_s", delays_s[shape[0]]}};
+  };
+  return tune_power(past,
+                    {.method = "reactive",
+                     .positions = {static_cast<int>(delays_s.size())},
+                     .likely = {delays_s.front() < 900 ? 1 : 0},
+                     .settings = settings},
+                    effort);
 }
 
 std::string describe_reactive(const Json& settings) {

@@ -29,7 +29,8 @@ Room::Room(const Site& site, double headroom_servers, std::vector<bool> follows_
       headroom_servers_(headroom_servers),
       follows_servers_(std::move(follows_servers)),
       layout_{.servers = empty_servers(site)},
-      most_to_add_(site.tenants.size()) {
+      most_to_add_(site.tenants.size()),
+      must_have_(site.tenants.size()) {
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     const Tenant& settings = site.tenants[tenant];
     Kind own{.pod = settings.pod.reservation(),
@@ -63,12 +64,15 @@ void Room::observe(const Observation& observation) {
   for (const TenantObservation& seen : observation.tenants) {
     const std::size_t index = layout_.unplaced.size();
     const Tenant& tenant = site_->tenants[index];
-    // A new server would bring more pods that follow servers; only a tenant's minimum must run.
-    const int lacking = tenant.fewest_replicas() - seen.ready - seen.starting;
+    // A new server would bring more pods that follow servers; only those for the load must run.
+    must_have_[index] =
+        seen.deployment.is_absent ? 0 : std::max(tenant.fewest_replicas(), seen.needed);
+    const int lacking = must_have_[index] - seen.ready - seen.starting;
     layout_.unplaced.push_back(
         follows_servers_[index] ? std::min(seen.pending, std::max(0, lacking)) : seen.pending);
     // A spare server is there for the pods of one that fails.
-    most_to_add_[index] = tenant.max_replicas - (site_->spare_servers > 0 ? 0 : seen.replicas);
+    const int most = seen.deployment.is_absent ? 0 : tenant.max_replicas;
+    most_to_add_[index] = most - (site_->spare_servers > 0 ? 0 : seen.replicas);
   }
   used_.clear();
   for (std::size_t server = 0; server < observation.servers.size(); ++server) {
@@ -86,6 +90,18 @@ void Room::observe(const Observation& observation) {
       layout_.unplaced[tenant] +=
           site_->tenants[tenant].drain == Drain::surge ? 0 : seen.pods[tenant];
     }
+    // Kubernetes replaces these after minutes, in which another server can boot.
+    for (std::size_t tenant = 0; seen.has_died && tenant < seen.pods.size(); ++tenant) {
+      layout_.unplaced[tenant] += follows_servers_[tenant] ? 0 : seen.pods[tenant];
+    }
+  }
+  place_waiting_pods();
+}
+
+void Room::place_waiting_pods() {
+  before_placing_.reset();
+  if (std::ranges::any_of(layout_.unplaced, [](int pods) { return pods > 0; })) {
+    before_placing_ = layout_;
   }
   place_pods();
 }
@@ -114,23 +130,32 @@ bool Room::would_help(std::size_t server) {
           }));
 }
 
-// The pods still on a cordoned server are counted elsewhere, so it adds its whole capacity.
 bool Room::try_with(std::size_t server) {
   if (is_used(server) || !would_help(server)) {
     return false;
   }
-  layout_.servers[server] = {.pods = std::vector<int>(site_->tenants.size())};
-  used_.push_back(server);
-  place_pods();
+  take(server);
   return true;
 }
 
+// The pods still on a cordoned server are counted elsewhere, so it adds its whole capacity. Waiting
+// pods are placed afresh, as the next step will place them, or that could find a second need.
+void Room::take(std::size_t server) {
+  if (before_placing_) {
+    layout_ = *before_placing_;
+  }
+  layout_.servers[server] = {.pods = std::vector<int>(site_->tenants.size())};
+  used_.push_back(server);
+  place_waiting_pods();
+}
+
+// Pods that follow servers make room for each other as their counts fall.
 int Room::pods_to_move(std::size_t tenant, std::size_t server) const {
   const int here = layout_.servers[server].pods[tenant];
   if (!follows_servers_[tenant]) {
     return here;
   }
-  int lacking = site_->tenants[tenant].fewest_replicas();
+  int lacking = depends_on_other_pods(tenant) ? must_have_[tenant] : 0;
   for (const std::size_t other : used_) {
     lacking -= layout_.servers[other].pods[tenant];
   }
@@ -147,7 +172,6 @@ void Room::move_pods_from(std::size_t server) {
     layout_.unplaced[tenant] += pods_to_move(tenant, server);
   }
   std::ranges::fill(layout_.servers[server].pods, 0);
-  place_pods();
 }
 
 // Since the layout was saved.
@@ -172,6 +196,7 @@ bool Room::replacements_fit(std::size_t server) {
 void Room::give_up(std::size_t server) {
   switch_off(server);
   move_pods_from(server);
+  place_waiting_pods();
 }
 
 bool Room::try_without(std::size_t server) {
@@ -182,6 +207,7 @@ bool Room::try_without(std::size_t server) {
     saved_ = layout_;
     if (!has_rules_between_pods_ || replacements_fit(server)) {
       move_pods_from(server);
+      place_pods();
       if (!has_lost_a_place() && !would_help(server)) {
         return true;
       }
@@ -210,8 +236,10 @@ void Room::place_pods() {
 void Room::find_shortages() {
   lacks_cpu_ = cpu_is_short();
   short_tenants_.clear();
+  const bool followers_are_short = followers_outgrow_servers();
   for (const Kind& kind : kinds_) {
-    const bool kind_is_short = lacks_headroom(kind);
+    const bool kind_is_short =
+        lacks_headroom(kind) || (kind.follows_servers && followers_are_short);
     std::ranges::copy_if(kind.tenants, std::back_inserter(short_tenants_), [&](std::size_t tenant) {
       return kind_is_short || layout_.unplaced[tenant] > 0;
     });
@@ -246,6 +274,24 @@ bool Room::lacks_headroom(const Kind& kind) const {
     }
   }
   return missing > 0;
+}
+
+// By the share of the servers that the pods which each must have would take.
+bool Room::followers_outgrow_servers() const {
+  double share = 0;
+  for (const Kind& kind : kinds_) {
+    if (!kind.follows_servers || depends_on_other_pods(kind.tenants.front())) {
+      continue;
+    }
+    double places = 0;
+    for (const std::size_t server : used_) {
+      places += static_cast<double>(kind.pods_when_empty[server]);
+    }
+    for (const std::size_t tenant : kind.tenants) {
+      share += places > 0 ? must_have_[tenant] / places : 0;
+    }
+  }
+  return share > 1 + 1e-9;
 }
 
 // Pods whose limit is above their request can fill a server that reservations leave half empty.

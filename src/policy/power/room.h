@@ -24,6 +24,7 @@ class Room {
 
   // Takes the server into use if it can hold a pod of a tenant that is short of room.
   bool try_with(std::size_t server);
+  void take(std::size_t server);  // the same, whatever is short
   // Moves its pods to the others, unless a tenant that can run on it would then be short of room.
   bool try_without(std::size_t server);
   void give_up(std::size_t server);  // the same, whatever is then short
@@ -51,8 +52,10 @@ class Room {
   void switch_off(std::size_t server);
   void move_pods_from(std::size_t server);
   void place_pods();
+  void place_waiting_pods();
   void find_shortages();
   bool lacks_headroom(const Kind& kind) const;
+  bool followers_outgrow_servers() const;
   bool cpu_is_short() const;
 
   const Site* site_;
@@ -64,8 +67,10 @@ class Room {
 
   Layout layout_;
   Layout saved_;
+  std::optional<Layout> before_placing_;  // if there were pods to place
   std::vector<std::size_t> used_;
   std::vector<int> most_to_add_;  // pods of each tenant
+  std::vector<int> must_have_;    // of each tenant whose pods follow the servers
   double needed_cores_ = 0;
   bool lacks_cpu_ = false;
   std::vector<std::size_t> short_tenants_;

@@ -65,7 +65,7 @@ bool AgentEnvironment::run_to_next_decision() {
   const auto [interval_s, lag_s] = past_->site().metrics;
   const Seconds phase = window_.warm_up + std::fmod(lag_s, interval_s);
   while (true) {
-    decision_.tenants.front() = steering_.advice();
+    decision_.tenants.front() = ScaleOrder::for_hpa(steering_.hpa());
     world_->apply(decision_);
     const Seconds now = phase + interval_s * static_cast<double>(++looks_);
     if (now >= window_.end) {

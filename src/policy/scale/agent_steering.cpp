@@ -56,7 +56,6 @@ Steering::Steering(const Tenant& tenant, const AgentDesign& design, const Json& 
   }
   const int last_hpa = static_cast<int>(design.hpas.size()) - 1;
   chosen_ = integer_at(saved, "chosen", 0, last_hpa);
-  given_ = integer_at(saved, "given", -1, last_hpa);
   clock_minute_ = integer_at(saved, "clock_minute", -1, minutes_a_day - 1);
   last_sample_end_ = number_at(saved, "last_sample_end", -never, never);
   smooth_rate_ = number_at(saved, "smooth_rate", 0, never);
@@ -73,7 +72,6 @@ Json Steering::save() const {
     totals.push_back(running_.*total);
   }
   return {{"chosen", chosen_},
-          {"given", given_},
           {"clock_minute", clock_minute_},
           {"last_sample_end", last_sample_end_},
           {"smooth_rate", smooth_rate_},
@@ -164,10 +162,8 @@ void Steering::act(int action) {
 }
 
 Advice Steering::advice() {
-  if (std::exchange(given_, chosen_) == chosen_) {
-    return {Hold{}, "the HPA decides"};
-  }
-  return {hpa(), "the agent's HPA settings"};
+  const bool is_given = std::exchange(given_, chosen_) == chosen_;
+  return {is_given ? Order(Hold{}) : Order(hpa()), "the HPA decides, with the agent's settings"};
 }
 
 }  // namespace edgewise

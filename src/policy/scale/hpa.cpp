@@ -1,6 +1,11 @@
 // `hpa`: the tenant's HPA as it is today.
 #include "policy/scale/hpa.h"
 
+#include <cmath>
+
+#include "model/capacity.h"
+#include "model/site_fit.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -9,20 +14,30 @@ namespace {
 
 class HpaScaler : public Scaler {
  public:
-  HpaScaler(HpaSpec spec, bool applied) : spec_(std::move(spec)), applied_(applied) {}
+  explicit HpaScaler(HpaSpec spec) : spec_(std::move(spec)) {}
 
   Advice step(const TenantObservation& /*observation*/, Seconds /*now*/) override {
-    if (std::exchange(applied_, true)) {
-      return {Hold{}, "the HPA decides"};
-    }
-    return {spec_, "the plan's HPA settings"};
+    return {std::exchange(is_given_, true) ? Order(Hold{}) : Order(spec_), "the HPA decides"};
   }
-  Json state() const override { return {{"applied", applied_}}; }
+
+  Json state() const override { return Json::object(); }
 
  private:
   HpaSpec spec_;
-  bool applied_;
+  bool is_given_ = false;
 };
+
+// A pod without a tight limit may have a whole server while it is tuned alone. Among busy
+// neighbours it would never reach a target set that high, so it counts on a quarter of one.
+double dependable_cores(const Site& site, const Tenant& tenant) {
+  double quarter_server = never;
+  for (const Server& server : site.servers) {
+    if (may_run_on(tenant, server)) {
+      quarter_server = std::min(quarter_server, to_cores(server.capacity.cpu) / 4);
+    }
+  }
+  return std::max(to_cores(tenant.pod.cpu_request), quarter_server);
+}
 
 }  // namespace
 
@@ -46,9 +61,29 @@ HpaSpec hpa_from_settings(const Tenant& tenant, const Json& settings) {
   return spec;
 }
 
-std::unique_ptr<Scaler> start_hpa(const Tenant& tenant, const Json& settings, const Json& state) {
-  const bool applied = !state.is_null() && value_at(state, "applied") == true;
-  return std::make_unique<HpaScaler>(hpa_from_settings(tenant, settings), applied);
+std::unique_ptr<Scaler> start_hpa(const Tenant& tenant, const Json& settings,
+                                  const Json& /*state*/) {
+  return std::make_unique<HpaScaler>(hpa_from_settings(tenant, settings));
+}
+
+double highest_target_cores(const Site& site, const Tenant& tenant, double load) {
+  // An overloaded pod must read clearly above the target, or the HPA's tolerance hides it.
+  constexpr double highest_noticed_load = 0.85;
+  const double saturated_cores = saturated_rate(site, tenant) * tenant.service.cpu_per_request_s /
+                                 dependable_speed(site, tenant);
+  return to_cores(tenant.service.idle_cpu) +
+         std::min(saturated_cores * load,
+                  std::min(saturated_cores, dependable_cores(site, tenant)) * highest_noticed_load);
+}
+
+HpaSpec hpa_behind_a_count(const Site& site, const Tenant& tenant) {
+  const double percent =
+      100 * highest_target_cores(site, tenant, 1) / to_cores(tenant.pod.nominal_cpu());
+  HpaSpec spec{.behavior = HpaBehavior()};
+  spec.metrics.front().target =
+      std::llround(std::clamp<double>(percent, 1, highest_target_percent));
+  spec.behavior->down.window_s = 0;
+  return spec;
 }
 
 Json hpa_with_request(const Tenant& before, const Json& settings, Millicores request) {

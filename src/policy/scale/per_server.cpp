@@ -120,7 +120,16 @@ std::vector<Json> fit_per_server(const SitePast& past) {
   for (const Choice& choice : past.policy().scale) {
     spent.push_back(follows_servers(choice) ? never : 0);
   }
-  std::array left{fullest * room.pods, fullest * room.memory, 1 + 1e-9, most_idle_burn};
+  // Each server keeps room for a rollout's extra pod.
+  double unreserved_cpu = 1;
+  for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
+    if (spent[tenant] > 0) {
+      const double share = to_cores(past.policy().cpu_requests[tenant]) / room.server_cores;
+      unreserved_cpu = std::min(unreserved_cpu, 1 - share);
+    }
+  }
+  std::array left{fullest * room.pods, fullest * room.memory, unreserved_cpu + 1e-9,
+                  most_idle_burn};
   while (!spent.empty() && std::ranges::max(spent) > negligible_spending) {
     const std::size_t worst = std::ranges::max_element(spent) - spent.begin();
     const Tenant& tenant = tenants[worst];

@@ -15,31 +15,10 @@ constexpr std::array up_windows_s{0, 30, 60};
 constexpr std::array<std::pair<int, int>, 4> growth_limits{{{1, 10}, {2, 30}, {4, 100}, {16, 900}}};
 constexpr int default_growth = 2;
 
-// A pod without a tight limit may have a whole server while it is tuned alone. Among busy
-// neighbours it would never reach a target set that high, so it counts on a quarter of one.
-double dependable_cores(const TenantPast& past) {
-  const PodSize& pod = past.tenant().pod;
-  double quarter_server = never;
-  for (const Server& server : past.site().servers) {
-    if (may_run_on(past.tenant(), server)) {
-      quarter_server = std::min(quarter_server, to_cores(server.capacity.cpu) / 4);
-    }
-  }
-  return std::max(to_cores(pod.cpu_request), quarter_server);
-}
-
 // In percent, highest first.
 std::vector<int> targets_to_try(const TenantPast& past, bool within_request, double safe_load) {
   const Tenant& tenant = past.tenant();
-  const double saturated_cores = saturated_rate(past.site(), tenant) *
-                                 tenant.service.cpu_per_request_s /
-                                 dependable_speed(past.site(), tenant);
-  // An overloaded pod must read clearly above the target, or the HPA's tolerance hides it.
-  constexpr double highest_noticed_load = 0.85;
-  const double cores =
-      to_cores(tenant.service.idle_cpu) +
-      std::min(saturated_cores * safe_load,
-               std::min(saturated_cores, dependable_cores(past)) * highest_noticed_load);
+  const double cores = highest_target_cores(past.site(), tenant, safe_load);
   const double highest = std::clamp<double>(
       100 * cores / to_cores(tenant.pod.nominal_cpu()), 1,
       within_request && tenant.pod.cpu_request > 0 ? 100 : highest_target_percent);

@@ -7,6 +7,9 @@
 namespace edgewise {
 namespace {
 
+// No tenant can have this name.
+constexpr const char* short_until_key = "_short_until";
+
 // Pods of one size fill a server to a multiple of it; mixed sizes strand half the largest.
 std::vector<double> cores_that_pods_fill(const Site& site, const std::vector<double>& pod_cores) {
   const auto [smallest, largest] =
@@ -22,7 +25,8 @@ std::vector<double> cores_that_pods_fill(const Site& site, const std::vector<dou
 
 class FixedShares : public Allotment {
  public:
-  FixedShares(const Site& site, const Json& settings) : Allotment(site, settings) {}
+  FixedShares(const Site& site, const Json& settings, const Json& state)
+      : Allotment(site, settings, state) {}
 
  private:
   void divide(const Observation& /*observation*/, std::span<const double> /*wishes*/,
@@ -32,7 +36,7 @@ class FixedShares : public Allotment {
 
 }  // namespace
 
-Allotment::Allotment(const Site& site, const Json& settings)
+Allotment::Allotment(const Site& site, const Json& settings, const Json& state)
     : site_(&site), wishes_(site.tenants.size()), limits_(site.tenants.size()) {
   for (const Tenant& tenant : site.tenants) {
     const Json& own = value_at(value_at(settings, "tenants"), tenant.name.c_str());
@@ -41,6 +45,34 @@ Allotment::Allotment(const Site& site, const Json& settings)
   }
   server_cores_ = cores_that_pods_fill(site, pod_cores_);
   pool_ = std::accumulate(server_cores_.begin(), server_cores_.end(), 0.0);
+  if (state.contains(short_until_key)) {
+    short_until_ = number_at(state, short_until_key, -never, never);
+  }
+}
+
+Json Allotment::state() const {
+  Json state = own_state();
+  if (short_until_ != -never) {
+    state[short_until_key] = short_until_;
+  }
+  return state;
+}
+
+// The tenants ask for the whole pool, or pods wait although every server that can be is on. Caps
+// end both, so they stay for a while, or every HPA would be let loose again at once.
+bool Allotment::is_short(const Observation& observation, Seconds now) {
+  constexpr Seconds hold_s = 5 * minute_s;
+  const bool has_more_servers = std::ranges::any_of(
+      observation.servers,
+      [](const ServerObservation& server) { return !server.takes_pods() && !server.failed; });
+  const bool pods_wait = std::ranges::any_of(
+      observation.tenants, [](const TenantObservation& tenant) { return tenant.pending > 0; });
+  const double left = pool_ - std::accumulate(wishes_.begin(), wishes_.end(), 0.0);
+  if ((pods_wait && !has_more_servers) ||
+      std::ranges::any_of(pod_cores_, [&](double cores) { return cores > left + 1e-9; })) {
+    short_until_ = now + hold_s;
+  }
+  return now < short_until_;
 }
 
 int Allotment::pods_in(double cores, std::size_t tenant) const {
@@ -53,18 +85,20 @@ Sharer::Share Allotment::share_of(std::size_t tenant) const {
   return {pods_in(own_share(tenant), tenant), pods_in(most_for(tenant), tenant)};
 }
 
-void Allotment::step(const Observation& observation, std::span<Advice> advice, Seconds /*now*/) {
+void Allotment::step(const Observation& observation, std::span<Advice> advice, Seconds now) {
   pool_ = 0;
   for (std::size_t server = 0; server < server_cores_.size(); ++server) {
     pool_ += observation.servers[server].failed ? 0 : server_cores_[server];
   }
   for (std::size_t tenant = 0; tenant < advice.size(); ++tenant) {
     const auto* asked = std::get_if<Replicas>(&advice[tenant].order);
-    wishes_[tenant] =
-        pod_cores_[tenant] * (asked ? asked->count : observation.tenants[tenant].replicas);
+    // The HPA behind a count may have added pods of its own.
+    wishes_[tenant] = pod_cores_[tenant] *
+                      std::max(asked ? asked->count : 0, observation.tenants[tenant].replicas);
     limits_[tenant] = own_share(tenant);
   }
   divide(observation, wishes_, limits_);
+  const bool is_site_short = is_short(observation, now);
   for (std::size_t tenant = 0; tenant < advice.size(); ++tenant) {
     if (std::holds_alternative<LeaveAlone>(advice[tenant].order)) {
       continue;
@@ -75,12 +109,13 @@ void Allotment::step(const Observation& observation, std::span<Advice> advice, S
       advice[tenant] = {Replicas{most}, "all that its share of the site allows"};
     }
     advice[tenant].ceiling = most;
+    advice[tenant].is_site_short = is_site_short;
   }
 }
 
 std::unique_ptr<Sharer> start_fixed_shares(const Site& site, const Json& settings,
-                                           const Json& /*state*/) {
-  return std::make_unique<FixedShares>(site, settings);
+                                           const Json& state) {
+  return std::make_unique<FixedShares>(site, settings, state);
 }
 
 std::vector<std::size_t> by_priority(const Site& site) {

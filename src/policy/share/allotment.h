@@ -13,15 +13,17 @@ namespace edgewise {
 //
 // A method gives each tenant a limit: the most that it could have now, if it asked. An HPA's wish
 // is known only once it acts, so a tenant's pods may be Pending until the limits of others have
-// fallen.
+// fallen. A limit always caps a count, but an HPA's maximum only while the site is short.
 class Allotment : public Sharer {
  public:
   void step(const Observation& observation, std::span<Advice> advice, Seconds now) final;
-  Json state() const override { return Json::object(); }
+  Json state() const final;
   Share share_of(std::size_t tenant) const override;
 
  protected:
-  Allotment(const Site& site, const Json& settings);
+  Allotment(const Site& site, const Json& settings, const Json& state);
+
+  virtual Json own_state() const { return Json::object(); }
 
   // All in cores. `limits` starts at the tenants' own shares.
   virtual void divide(const Observation& observation, std::span<const double> wishes,
@@ -34,12 +36,14 @@ class Allotment : public Sharer {
 
  private:
   int pods_in(double cores, std::size_t tenant) const;
+  bool is_short(const Observation& observation, Seconds now);
 
   const Site* site_;
   std::vector<double> pod_cores_;
   std::vector<double> shares_;
   std::vector<double> server_cores_;
   double pool_ = 0;
+  Seconds short_until_ = -never;
   std::vector<double> wishes_;
   std::vector<double> limits_;
 };

@@ -9,8 +9,8 @@ namespace {
 
 class Lending : public Allotment {
  public:
-  Lending(const Site& site, const Json& settings)
-      : Allotment(site, settings), order_(by_priority(site)) {}
+  Lending(const Site& site, const Json& settings, const Json& state)
+      : Allotment(site, settings, state), order_(by_priority(site)) {}
 
  private:
   void divide(const Observation& /*observation*/, std::span<const double> wishes,
@@ -37,8 +37,10 @@ SharingMethod lending_sharing() {
               [](const SitePast& past) {
                 return allotment_settings(past.site(), conservative_shares(past));
               },
-          .start = [](const Site& site, const Json& settings, const Json& /*state*/)
-              -> std::unique_ptr<Sharer> { return std::make_unique<Lending>(site, settings); }};
+          .start = [](const Site& site, const Json& settings,
+                      const Json& state) -> std::unique_ptr<Sharer> {
+            return std::make_unique<Lending>(site, settings, state);
+          }};
 }
 
 }  // namespace edgewise

@@ -19,7 +19,8 @@ constexpr std::array chances{1.0, 0.5, 0.2, 0.1, 0.03, 0.01, 0.003, 0.001, 0.000
 
 class Market : public Allotment {
  public:
-  Market(const Site& site, const Json& settings, const Json& state) : Allotment(site, settings) {
+  Market(const Site& site, const Json& settings, const Json& state)
+      : Allotment(site, settings, state) {
     for (const Tenant& tenant : site.tenants) {
       const Json& own = settings["tenants"][tenant.name];
       std::vector<double> edges = numbers_at(own, "levels");
@@ -34,7 +35,7 @@ class Market : public Allotment {
     }
   }
 
-  Json state() const override {
+  Json own_state() const override {
     Json debts = Json::object();
     for (const Bidder& bidder : bidders_) {
       debts[bidder.tenant->name] = bidder.budget.state();

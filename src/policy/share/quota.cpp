@@ -12,8 +12,8 @@ namespace {
 
 class Quota : public Allotment {
  public:
-  Quota(const Site& site, const Json& settings)
-      : Allotment(site, settings),
+  Quota(const Site& site, const Json& settings, const Json& state)
+      : Allotment(site, settings, state),
         threshold_(number_at(settings, "threshold", 0, 1)),
         cap_(number_at(settings, "cap", 0, 1)) {}
 
@@ -76,8 +76,10 @@ Json fit_quota(const SitePast& past) {
 SharingMethod quota_sharing() {
   return {.name = "quota",
           .fit = fit_quota,
-          .start = [](const Site& site, const Json& settings, const Json& /*state*/)
-              -> std::unique_ptr<Sharer> { return std::make_unique<Quota>(site, settings); }};
+          .start = [](const Site& site, const Json& settings,
+                      const Json& state) -> std::unique_ptr<Sharer> {
+            return std::make_unique<Quota>(site, settings, state);
+          }};
 }
 
 }  // namespace edgewise

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <future>
+#include <map>
+
+#include "live/options.h"
+#include "model/observation.h"
+
+namespace edgewise {
+
+// Waits for the hook to end.
+HookObservation call_power_hook(const LiveOptions& options, Hook call, const std::string& node);
+
+// Calls the hook beside the controller's steps, and keeps each node's last call. It waits for those
+// that still run when it ends.
+class PowerHooks {
+ public:
+  explicit PowerHooks(const LiveOptions& options) : options_(&options) {}
+
+  void call(Hook call, const std::string& node);
+  HookObservation last_call(const std::string& node) const;
+  void forget_ended();  // for when another copy may make calls of its own
+
+ private:
+  struct Call {
+    Hook call;
+    std::shared_future<HookObservation> outcome;
+  };
+
+  const LiveOptions* options_;
+  std::map<std::string, Call> calls_;
+};
+
+}  // namespace edgewise

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+
+#include "cluster/cluster_fit.h"
+#include "cluster/snapshot.h"
+#include "formats/plan_file.h"
+#include "live/act/power_hooks.h"
+#include "live/scale_actor.h"
+#include "model/pod_layout.h"
+
+namespace edgewise {
+
+// A snapshot's nodes and pods, in the controller's terms. It points to all that it is given.
+class ClusterView : public PodSource {
+ public:
+  using TenantsByDeployment = std::map<std::string, std::size_t>;
+
+  ClusterView(const StandalonePlan& plan, const TenantsByDeployment& tenants,
+              const Snapshot& snapshot, const PowerHooks& hooks, const ScaleActor& scale);
+
+  Observation observation(std::span<const TenantObservation> tenants);
+  const PodLayout& pod_layout() override;
+  const PodLayout* layout_if_read() const { return fit_ ? &layout_ : nullptr; }
+
+  // The objects behind the observation's numbers.
+  const ClusterNode& node(std::size_t index) const { return *objects_[index]; }
+  const ClusterPod& pod(std::size_t index) const { return *pods_[index]; }
+
+ private:
+  void add_node(const Snapshot::Node& node, const PowerHooks& hooks);
+  void add_server(const Server& server, const Snapshot::Node& node);
+  std::string taint_against_tenants(const Server& server, const ClusterNode& node) const;
+  void find_waiting_daemon_sets();
+  WorkloadObservation observe_workload(const std::string& name, const ClusterPod& example);
+
+  const StandalonePlan* plan_;
+  const TenantsByDeployment* tenants_;
+  const Snapshot* snapshot_;
+  const ScaleActor* scale_;
+
+  std::deque<ClusterNode> absent_;  // stand for the servers that the cluster lacks
+  Views<ClusterNode> objects_;
+  std::vector<NodeObservation> nodes_;
+  std::vector<ServerObservation> servers_;
+
+  std::optional<ClusterFit> fit_;
+  PodLayout layout_;
+  Views<ClusterPod> pods_;
+  std::deque<std::string> pod_names_;
+};
+
+}  // namespace edgewise

@@ -1,0 +1,145 @@
+#include "live/observe/tenant_meter.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "live/scale_actor.h"
+
+namespace edgewise {
+
+std::string_view why_hands_off(const ClusterWorkload& workload) {
+  if (workload.deployment == nullptr) {
+    return "";
+  }
+  if (workload.is_paused()) {
+    return "paused";
+  }
+  if (!workload.is_understood()) {
+    return "not understood";
+  }
+  return workload.replicas() == 0 ? "scaled to zero by someone else" : "";
+}
+
+TenantMeter::TenantMeter(const StandalonePlan& plan, std::size_t index, const Json& state)
+    : plan_(&plan),
+      index_(index),
+      status_{.name = tenant().name,
+              .slo = tenant().slo,
+              .planned_budget_spent = plan.expected[index].budget_spent} {
+  if (!state.is_null()) {
+    status_.requests = number_at(state, "requests", 0, never);
+    status_.late = number_at(state, "late", 0, never);
+    status_.lost = number_at(state, "lost", 0, never);
+  }
+}
+
+Json TenantMeter::state() const {
+  return {{"requests", status_.requests}, {"late", status_.late}, {"lost", status_.lost}};
+}
+
+Subject TenantMeter::subject() const {
+  return workload_ != nullptr && workload_->deployment != nullptr
+             ? subject_of(workload_->deployment->changeable)
+             : Subject{"Deployment", tenant().kubernetes_namespace, tenant().deployment};
+}
+
+bool TenantMeter::awaits_apply() const {
+  const Millicores before = plan_->as_written.tenants[index_].pod.cpu_request;
+  if (tenant().pod.cpu_request >= before) {
+    return false;
+  }
+  return (workload_->deployment != nullptr &&
+          workload_->deployment->new_pod.requests.cpu >= before) ||
+         std::ranges::any_of(workload_->pods,
+                             [&](const ClusterPod* pod) { return pod->requests.cpu >= before; });
+}
+
+// The cluster has the last word, whatever the plan was told of it.
+std::string TenantMeter::why_it_is_left_alone() const {
+  if (const std::string other = workload_->other_scaler(); !other.empty()) {
+    return "its scaling belongs to " + other;
+  }
+  const std::string once = workload_->why_it_runs_once();
+  return once.empty() ? "" : "it may not run twice: " + once;
+}
+
+TenantObservation TenantMeter::observe(const ClusterWorkload* workload) {
+  workload_ = workload;
+  TenantObservation seen{.deployment = {.is_absent = workload == nullptr}};
+  if (workload != nullptr) {
+    seen.replicas = workload->replicas();
+    for (const ClusterPod* pod : workload->pods) {
+      seen.ready += pod->is_ready ? 1 : 0;
+      seen.pending += pod->node.empty() && !pod->is_gated ? 1 : 0;
+      seen.starting += !pod->is_ready && !pod->node.empty() ? 1 : 0;
+    }
+    why_left_alone_ = why_it_is_left_alone();
+    seen.deployment = {.is_rolling_out = workload->is_rolling_out(),
+                       .awaits_apply = awaits_apply(),
+                       .hpa_max = operators_maximum(*workload),
+                       .why_hands_off = why_hands_off(*workload),
+                       .why_left_alone = why_left_alone_};
+  }
+  // A Rollout is known only by its pods, and may have none.
+  seen.deployment.is_absent &= !tenant().is_kept();
+  status_.replicas = seen.replicas;
+  status_.ready = seen.ready;
+  return seen;
+}
+
+void TenantMeter::check_against_plan(Journal& journal) const {
+  // Beyond what counting noise alone would give.
+  const double peak = plan_->expected[index_].peak_rate * sample_.length_s;
+  if (sample_.arrivals > peak + 4 * std::sqrt(peak)) {
+    journal.warn(subject(), "DemandOutOfRange",
+                 fmt::format("{:.1f} requests a second is above the {:.1f} that the plan was "
+                             "fitted on; plan again",
+                             sample_.arrivals / sample_.length_s, peak / sample_.length_s));
+  }
+}
+
+void TenantMeter::add_sample(const Readings& readings, TenantObservation& observation,
+                             Journal& journal) {
+  const std::optional<TenantRates>& rates = *readings.rates;
+  if (rates && !rates->fault.empty() && !rates->has_no_series) {
+    observation.why_no_sample = why_no_sample_ = rates->fault;
+    return;
+  }
+  const MetricsTiming& timing = plan_->site.metrics;
+  sample_ = {.end = readings.now - timing.lag_s,
+             .length_s = timing.interval_s,
+             .local_offset_s = readings.local_offset_s};
+  observation.sample = &sample_;
+  for (const ClusterPod* pod : workload_ ? workload_->pods : Views<ClusterPod>()) {
+    if (const auto use = readings.pod_cores->find(pod->full_name());
+        use != readings.pod_cores->end()) {
+      sample_.pod_cores.push_back(use->second);
+    }
+  }
+  if (!rates || rates->has_no_series) {
+    sample_.requests =
+        rates ? TenantSample::Requests::no_series : TenantSample::Requests::not_asked;
+    return;
+  }
+  sample_.arrivals = rates->arrivals * timing.interval_s;
+  sample_.lost = rates->lost * timing.interval_s;
+  sample_.late = rates->late * timing.interval_s;
+  sample_.mean_latency_s = rates->mean_latency_s;
+  status_.requests += sample_.arrivals;
+  status_.late += sample_.late;
+  status_.lost += sample_.lost;
+  check_against_plan(journal);
+}
+
+void TenantMeter::note(const ScaleOrder& order) {
+  status_.reason = order.reason;
+  status_.steps_without_data += order.has_data ? 0 : 1;
+  status_.wanted.reset();
+  if (order.kind == ScaleOrder::Kind::count || order.kind == ScaleOrder::Kind::hpa) {
+    status_.wanted = {order.least, order.most};
+  }
+}
+
+}  // namespace edgewise

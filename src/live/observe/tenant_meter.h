@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "cluster/snapshot.h"
+#include "formats/plan_file.h"
+#include "live/sampler.h"
+#include "live/status.h"
+#include "model/decision.h"
+
+namespace edgewise {
+
+// Empty unless nothing may be written to the workload.
+std::string_view why_hands_off(const ClusterWorkload& workload);
+
+// Makes one tenant's observation, and keeps its tallies.
+class TenantMeter {
+ public:
+  struct Readings {
+    const std::optional<TenantRates>* rates;
+    const std::unordered_map<std::string, double>* pod_cores;
+    Seconds now;  // in the controller's time
+    Seconds local_offset_s;
+  };
+
+  TenantMeter(const StandalonePlan& plan, std::size_t index, const Json& state);
+
+  // `workload` is null if there is none. The observation points into this object.
+  TenantObservation observe(const ClusterWorkload* workload);
+  void add_sample(const Readings& readings, TenantObservation& observation, Journal& journal);
+  void note(const ScaleOrder& order);
+
+  const ClusterWorkload* workload() const { return workload_; }
+  Subject subject() const;
+  const TenantStatus& status() const { return status_; }
+  Json state() const;
+
+ private:
+  const Tenant& tenant() const { return plan_->site.tenants[index_]; }
+  bool awaits_apply() const;
+  std::string why_it_is_left_alone() const;
+  void check_against_plan(Journal& journal) const;
+
+  const StandalonePlan* plan_;
+  std::size_t index_;
+  const ClusterWorkload* workload_ = nullptr;
+  TenantSample sample_;
+  std::string why_no_sample_;
+  std::string why_left_alone_;
+  TenantStatus status_;
+};
+
+}  // namespace edgewise

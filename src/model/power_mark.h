@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/units.h"
+
+namespace edgewise {
+
+// What the controller is doing to a node. It is stored on the node before each act, so whoever
+// finds it after a crash goes on from there and repeats nothing.
+struct PowerMark {
+  enum class Stage : std::uint8_t {
+    on,  // and left so until `retry_at`
+    draining,
+    off,  // from just before the hook is called
+    booting,
+    lost,      // it did not come back, and may be started again at `retry_at`
+    still_on,  // it was told to stop and is Ready all the same, so it may yet go off
+  };
+
+  // A workload that gets extra pods while its own leave the node.
+  struct Surge {
+    int replicas = 0;   // without them
+    int raised_to = 0;  // the most that may have been asked for
+
+    bool operator==(const Surge&) const = default;
+  };
+
+  Stage stage = Stage::on;
+  Seconds since = -never;
+  int failures = 0;  // running
+  Seconds retry_at = -never;
+  Seconds stopped_at = -never;
+  Seconds repeated_at = -never;         // when `start` was last sent again
+  bool was_ready = false;               // when it was told to start, and ever since
+  std::map<std::string, Surge> surges;  // by workload; each stays until its extra pods have ended
+
+  bool keeps_cordoned() const { return stage != Stage::on && stage != Stage::still_on; }
+  bool is_down() const { return stage == Stage::off || stage == Stage::lost; }
+  bool is_switched() const { return is_down() || stage == Stage::booting; }
+  bool is_blank() const { return stage == Stage::on && retry_at == -never && surges.empty(); }
+  std::string_view stage_name() const;
+
+  PowerMark moved_to(Stage next, Seconds now) const;
+  // With a pause that doubles from five minutes to eight hours.
+  PowerMark failed_into(Stage next, Seconds now) const;
+  PowerMark cleared() const { return {.surges = surges}; }
+
+  bool operator==(const PowerMark&) const = default;
+};
+
+// In the order of their values.
+std::vector<std::string_view> stage_names();
+
+}  // namespace edgewise

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/units.h"
+
+namespace edgewise {
+
+// What the controller is told besides the plan. A replay has the defaults.
+struct ControlOptions {
+  bool sets_scale = true;  // otherwise its orders for tenants are only shown
+  bool switches_power = true;
+  Seconds drain_timeout_s = 10 * minute_s;
+  Seconds shutdown_timeout_s = 5 * minute_s;  // for a node that was stopped to cease being Ready
+};
+
+// The scheduler has had its chance at a pod that is older than this.
+inline constexpr Seconds scheduling_patience_s = 30;
+
+// Data is needed this many steps running before anything shrinks, and is missed this many before
+// every server is started.
+inline constexpr int steps_to_be_sure = 4;
+
+}  // namespace edgewise

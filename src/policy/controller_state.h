@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/json.h"
+#include "model/units.h"
+
+namespace edgewise {
+
+inline constexpr int controller_state_version = 2;
+
+// A controller's stored state, in the present version. Null stays null. Throws ValueError if it is
+// from a later release.
+Json upgraded_state(const Json& state);
+
+// For a new plan: its controller's `fresh` state, with what the controller before it has learnt.
+// That is each server's boots, each tenant's error budget, and the forecasts' memory unless the new
+// plan's is more recent. `now` is in the new plan's time.
+Json carried_over(const Json& earlier, Json fresh, Seconds now);
+
+}  // namespace edgewise

@@ -1,0 +1,258 @@
+#include "policy/nodes/node_control.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "policy/drain/drain.h"
+#include "policy/registry.h"
+
+namespace edgewise {
+
+using Stage = PowerMark::Stage;
+
+NodeControl::NodeControl(const Site& site, const Choice& power, const ControlOptions& options,
+                         const Json& scaler_state, const Json& state)
+    : site_(&site),
+      options_(options),
+      has_node_scaler_(power.method != all_on),
+      scaler_(
+          method_named(power_methods(), power.method).start(site, power.settings, scaler_state)),
+      cycles_(site, part_of(state, "boots")),
+      pending_(part_of(state, "offers")) {
+  for (const Json& entry : part_of(state, "blocked")) {
+    const int server = integer_at(entry, "server", 0, static_cast<int>(site.servers.size()) - 1);
+    blocked_[server] = {{text_of(entry, {"why"}), part_of(entry, "is_needed") == true},
+                        number_at(entry, "checked", -never, never)};
+  }
+}
+
+Json NodeControl::state() const {
+  Json blocked = Json::array();
+  for (const auto& [server, entry] : blocked_) {
+    blocked.push_back({{"server", server},
+                       {"why", entry.obstacle.why},
+                       {"is_needed", entry.obstacle.more_servers_would_do},
+                       {"checked", entry.checked}});
+  }
+  return {{"boots", cycles_.state()}, {"offers", pending_.state()}, {"blocked", blocked}};
+}
+
+void NodeControl::begin_step(const Observation& observation, Seconds now, Decision& decision) {
+  now_ = now;
+  pods_ = observation.pods;
+  workloads_.reset();
+  decision.nodes.clear();
+  decision.moves.clear();
+  stages_.emplace(*site_, options_, orders_.emplace(observation.nodes, decision.nodes), now);
+  view_.resize(observation.nodes.size());
+}
+
+const Workloads& NodeControl::workloads() {
+  return workloads_ ? *workloads_ : workloads_.emplace(pods_->pod_layout(), view_, tenants_, now_);
+}
+
+// Those that idle on the fewest watts first, after any that need no boot.
+std::vector<std::size_t> NodeControl::startable_servers(bool with_draining) const {
+  std::vector<std::size_t> servers;
+  for (std::size_t server = 0; server < site_->servers.size(); ++server) {
+    if (stages_->can_start(server) || (with_draining && stages_->is_draining(server))) {
+      servers.push_back(server);
+    }
+  }
+  std::ranges::stable_sort(servers, {}, [&](std::size_t server) {
+    const ServerObservation& seen = view_[server];
+    return std::tuple(!seen.cordoned, seen.is_stopping, site_->servers[server].power.idle,
+                      seen.boots);
+  });
+  return servers;
+}
+
+void NodeControl::start(std::size_t node, std::string_view why, Decision& decision) {
+  if (!stages_->start(node, why)) {
+    return;
+  }
+  const bool boots = orders_->mark(node).stage == Stage::booting;
+  view_[node].state = boots ? ServerState::booting : ServerState::on;
+  view_[node].cordoned = false;
+  workloads_.reset();
+  if (node < site_->servers.size()) {
+    decision.power.orders.push_back({node, ServerOrder::Action::start});
+    decision.servers[node].state = orders_->mark(node).stage_name();
+  }
+}
+
+void NodeControl::start_what_must_be_on(Decision& decision) {
+  for (std::size_t node = 0; node < view_.size(); ++node) {
+    if (!orders_->mark(node).keeps_cordoned()) {
+      continue;
+    }
+    if (!may_switch_off(node)) {
+      start(node, "the plan never switches it off", decision);
+    } else if (leave_.is_blind) {
+      start(node, "no data", decision);
+    } else if (stages_->is_draining(node) && !decision.servers[node].why.empty()) {
+      start(node, decision.servers[node].why, decision);
+    }
+  }
+}
+
+void NodeControl::start_for_pending_pods(Decision& decision) {
+  const std::vector<PendingPods::Start> starts =
+      pending_.servers_to_start(workloads(), startable_servers(true));
+  if (const std::vector<std::size_t>& waiting = workloads().waiting(); !waiting.empty()) {
+    if (const PodObservation& oldest = workloads().pod(waiting.front());
+        now_ - oldest.created >= scheduling_patience_s) {
+      decision.problems.push_back(
+          {.code = "PodsPending", .message = fmt::format("the pod {} has no place", oldest.name)});
+    }
+  }
+  for (const auto& [server, why] : starts) {
+    decision.power.reason = "a pod has no place";
+    if (stages_->is_draining(server) && options_.switches_power) {
+      orders_->fail(server, Stage::on, now_, "DrainFailed", why);
+    } else {
+      start(server, why, decision);
+    }
+  }
+}
+
+bool NodeControl::is_blocked(std::size_t server) {
+  Obstacle obstacle =
+      obstacle_to_drain(workloads(), server, orders_->mark(server), startable_servers(false));
+  if (obstacle.why.empty()) {
+    blocked_.erase(server);
+    return false;
+  }
+  blocked_[server] = {std::move(obstacle), now_};
+  return true;
+}
+
+void NodeControl::begin_drain(std::size_t server, Decision& decision) {
+  const PowerMark& mark = orders_->mark(server);
+  if (leave_.is_in_doubt || !decision.nodes.empty() || pending_.is_awaited(server, now_)) {
+    decision.power.reason = "a server is spare, but the site is not steady";
+  } else if (is_blocked(server)) {
+    decision.power.reason = "a spare server cannot be drained";
+  } else {
+    PowerMark draining = mark.moved_to(Stage::draining, now_);
+    draining.surges = surges_for(workloads(), server, mark);
+    orders_->note(server, std::move(draining), "Cordoned", "it is spare, and is being emptied");
+    decision.power.orders.push_back({server, ServerOrder::Action::drain});
+  }
+}
+
+void NodeControl::go_on_draining(std::size_t node, Decision& decision) {
+  const PowerMark& stored = orders_->seen(node).mark;
+  if (const std::string why = why_drain_cannot_end(workloads(), node, stored); !why.empty()) {
+    orders_->fail(node, Stage::on, now_, "DrainFailed", why);
+    return;
+  }
+  if (is_blocked(node)) {
+    start(node, blocked_[node].obstacle.why, decision);
+    return;
+  }
+  std::vector<MoveOrder> moves;
+  const std::string waits_for =
+      advance_drain(workloads(), node, stored, !leave_.is_in_doubt, moves);
+  if (waits_for.empty()) {
+    stages_->stop(node);
+  } else if (now_ - stored.since > options_.drain_timeout_s) {
+    orders_->fail(node, Stage::on, now_, "DrainTimedOut", "it was not empty in time: " + waits_for);
+  } else {
+    std::ranges::move(moves, std::back_inserter(decision.moves));
+    drain_waits_for_ = "it waits: " + waits_for;
+    decision.servers[node].why = drain_waits_for_;
+    PowerMark mark = stored;
+    mark.surges = surges_for(workloads(), node, stored);
+    if (mark != stored) {
+      orders_->write(node, std::move(mark));
+    }
+  }
+}
+
+void NodeControl::end_extra_pods(std::size_t node, Decision& decision) {
+  const std::vector<std::string> ended =
+      end_surges(workloads(), orders_->seen(node).mark.surges, decision.moves);
+  if (!ended.empty()) {
+    PowerMark mark = orders_->mark(node);
+    for (const std::string& workload : ended) {
+      mark.surges.erase(workload);
+    }
+    orders_->write(node, std::move(mark));
+  }
+}
+
+void NodeControl::take_orders(const Observation& observation, const Decision& decision) {
+  tenants_ = {observation.tenants,
+              options_.sets_scale ? decision.tenants : std::span<const ScaleOrder>()};
+}
+
+void NodeControl::decide(const Observation& observation, Decision& decision) {
+  take_orders(observation, decision);
+  const PowerAdvice advice = scaler_->step(observation, now_);
+  decision.power.orders.clear();
+  decision.power.reason = advice.reason;
+
+  start_what_must_be_on(decision);
+  for (const auto& [server, action] : advice.orders) {
+    if (action == ServerOrder::Action::start) {
+      start(server, advice.reason, decision);
+    }
+  }
+  if (observation.has_waiting_pods()) {
+    start_for_pending_pods(decision);
+  } else {
+    pending_.forget();
+  }
+
+  for (std::size_t node = 0; node < view_.size() && options_.switches_power; ++node) {
+    const NodeObservation& seen = observation.nodes[node];
+    if (seen.mark.stage == Stage::draining && stages_->is_draining(node)) {
+      go_on_draining(node, decision);
+    }
+  }
+  for (const auto& [server, action] : advice.orders) {
+    if (action == ServerOrder::Action::drain) {
+      begin_drain(server, decision);
+    }
+  }
+  for (std::size_t node = 0; node < view_.size() && options_.switches_power; ++node) {
+    if (!observation.nodes[node].mark.surges.empty() && !observation.nodes[node].is_paused) {
+      end_extra_pods(node, decision);
+    }
+  }
+  explain(decision);
+}
+
+// Also looks again at the servers that could not be drained, for the next step.
+void NodeControl::explain(Decision& decision) {
+  for (std::size_t server = 0; server < site_->servers.size(); ++server) {
+    ServerReport& report = decision.servers[server];
+    const auto blocked = blocked_.find(server);
+    if (blocked != blocked_.end() && !view_[server].takes_pods()) {
+      blocked_.erase(blocked);
+    } else if (blocked != blocked_.end() &&
+               (now_ - blocked->second.checked < steps_to_be_sure * site_->metrics.interval_s ||
+                is_blocked(server))) {
+      report.why =
+          report.why.empty() ? std::string_view(blocked_[server].obstacle.why) : report.why;
+    }
+    if (report.why.empty() && view_[server].takes_pods()) {
+      report.why = decision.power.reason;
+    }
+  }
+}
+
+void NodeControl::let_go(const Observation& observation, Seconds now, Decision& decision) {
+  begin_step(observation, now, decision);
+  take_orders(observation, decision);
+  for (std::size_t node = 0; node < view_.size(); ++node) {
+    if (options_.switches_power && stages_->is_draining(node)) {
+      end_surges(workloads(), observation.nodes[node].mark.surges, decision.moves);
+      orders_->note(node, {}, "Uncordoned", "it stays on: edgewise is stopping");
+    }
+  }
+}
+
+}  // namespace edgewise

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "model/site.h"
+#include "policy/control_options.h"
+#include "policy/nodes/node_orders.h"
+
+namespace edgewise {
+
+// Takes a node through off and booting, and back into use whenever something goes wrong. It keeps
+// nothing of its own: all that it knows of a node is in that node's mark.
+class NodeStages {
+ public:
+  NodeStages(const Site& site, const ControlOptions& options, NodeOrders& orders, Seconds now)
+      : site_(&site), options_(&options), orders_(&orders), now_(now) {}
+
+  // Acts on what the node and its hook have done since the last step.
+  void follow(std::size_t node);
+
+  bool is_draining(std::size_t node) const;
+  bool can_start(std::size_t node) const;  // from off
+  // It was told to stop so lately that it may take no notice of a start.
+  bool may_be_shutting_down(const PowerMark& mark, Seconds time) const;
+
+  // Or calls off its drain. It tells whether there was anything to do.
+  bool start(std::size_t node, std::string_view why);
+  void stop(std::size_t node);
+
+ private:
+  Seconds boot_s(std::size_t node) const;
+  Seconds soon() const;
+  void boot(std::size_t node, std::string_view why);
+  bool follow_hook(std::size_t node);
+  void follow_stop(std::size_t node);
+  void follow_boot(std::size_t node);
+  void follow_use(std::size_t node);
+  bool may_have_missed_its_start(const NodeObservation& seen) const;
+
+  const Site* site_;
+  const ControlOptions* options_;
+  NodeOrders* orders_;
+  Seconds now_;
+};
+
+}  // namespace edgewise

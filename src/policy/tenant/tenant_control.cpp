@@ -1,0 +1,173 @@
+#include "policy/tenant/tenant_control.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "model/capacity.h"
+#include "policy/registry.h"
+#include "policy/scale/hpa.h"
+
+namespace edgewise {
+
+using Trust = DataCheck::Trust;
+
+TenantControl::TenantControl(const Site& site, std::size_t index, const Choice& scale,
+                             const Json& scaler_state, const Json& state)
+    : tenant_(&site.tenants[index]),
+      index_(index),
+      method_(&method_named(scaling_methods(), scale.method)),
+      scaler_(method_->start(*tenant_, scale.settings, scaler_state)),
+      follows_servers_(edgewise::follows_servers(scale)),
+      pod_rate_(saturated_rate(site, *tenant_)),
+      data_(site, *tenant_, method_->needs_controller, part_of(state, "data")),
+      hpa_(hpa_behind_a_count(site, *tenant_)),
+      no_requests_{.length_s = site.metrics.interval_s} {
+  if (!state.is_null()) {
+    resets_ = numbers_at(state, "resets");
+    smooth_rate_ = number_at(state, "smooth_rate", 0, never);
+  }
+}
+
+Json TenantControl::state() const {
+  return {{"data", data_.state()}, {"resets", resets_}, {"smooth_rate", smooth_rate_}};
+}
+
+Notice TenantControl::problem(std::string_view code, std::string message) const {
+  return {Notice::About::tenant, index_, code, std::move(message)};
+}
+
+void TenantControl::count_resets(DeploymentObservation& deployment, Seconds now,
+                                 std::vector<Notice>& problems) {
+  constexpr std::size_t resets_that_make_a_conflict = 3;
+  if (deployment.was_reset) {
+    resets_.push_back(now);
+  }
+  // A pause is how its owner ends the dispute.
+  std::erase_if(resets_, [&](Seconds time) {
+    return now - time > hour_s || !deployment.why_hands_off.empty();
+  });
+  if (resets_.size() >= resets_that_make_a_conflict) {
+    deployment.why_hands_off = "in conflict with another tool";
+    problems.push_back(
+        problem("Conflict",
+                "something else has reset its scale three times, so edgewise leaves it alone for "
+                "an hour; stop that tool from managing these fields"));
+  }
+}
+
+// A burst is the HPA's to meet. Only a load that lasts takes room from other tenants.
+int TenantControl::pods_for_load(const TenantObservation& seen) {
+  constexpr Seconds smoothing_s = 2 * minute_s;
+  constexpr double highest_lasting_load = 0.7;
+  if (data_.trust() == Trust::fresh) {
+    const TenantSample& sample = *seen.sample;
+    smooth_rate_ = std::lerp(smooth_rate_, sample.arrivals / sample.length_s,
+                             std::min(1.0, sample.length_s / smoothing_s));
+  }
+  return static_cast<int>(
+      std::clamp<double>(std::ceil(smooth_rate_ / (highest_lasting_load * pod_rate_)),
+                         tenant_->fewest_replicas(), tenant_->max_replicas));
+}
+
+void TenantControl::observe(TenantObservation& seen, Seconds now, std::vector<Notice>& problems) {
+  data_.judge(seen);
+  if (data_.trust() != Trust::fresh) {
+    problems.push_back(problem("NoData", data_.fault(seen)));
+  }
+  count_resets(seen.deployment, now, problems);
+  if (seen.deployment.is_absent) {
+    seen.sample = &no_requests_;
+    return;
+  }
+  if (data_.trust() == Trust::missing || data_.is_blind()) {
+    seen.sample = nullptr;
+  }
+  seen.needed = follows_servers_ ? pods_for_load(seen) : 0;
+}
+
+Advice TenantControl::advise(TenantObservation seen, Seconds now) {
+  seen.sample = data_.trust() == Trust::fresh ? seen.sample : nullptr;
+  return scaler_->step(seen, now);
+}
+
+std::optional<ScaleOrder> TenantControl::order_to_stay_away(const Advice& advice,
+                                                            const DeploymentObservation& deployment,
+                                                            std::vector<Notice>& problems) const {
+  using Kind = ScaleOrder::Kind;
+  if (deployment.awaits_apply) {
+    problems.push_back(
+        problem("RequestTooHigh",
+                fmt::format("its pods request more than the {} that the plan counts on; run "
+                            "`edgewise apply` with it",
+                            format_cpu(tenant_->pod.cpu_request))));
+  }
+  if (deployment.is_absent || !deployment.why_hands_off.empty()) {
+    return ScaleOrder{.reason = deployment.is_absent ? "no data" : deployment.why_hands_off};
+  }
+  // So many large pods would crowd the other tenants out.
+  if (deployment.awaits_apply && follows_servers_) {
+    return ScaleOrder{.kind = Kind::as_it_was,
+                      .reason = "its pods request more CPU than the plan gives them"};
+  }
+  if (std::holds_alternative<LeaveAlone>(advice.order) ||
+      (tenant_->has_fixed_count() && deployment.hpa_max)) {
+    return ScaleOrder{.kind = Kind::as_it_was, .reason = advice.reason};
+  }
+  if (!deployment.why_left_alone.empty() && !tenant_->has_fixed_count()) {
+    problems.push_back(problem("LeftAlone", fmt::format("{}; run `edgewise init` and plan again",
+                                                        deployment.why_left_alone)));
+  }
+  if (!deployment.why_left_alone.empty()) {
+    return ScaleOrder{.kind = Kind::as_it_was, .reason = deployment.why_left_alone};
+  }
+  return std::nullopt;
+}
+
+// An HPA keeps its own window. Pods that follow the servers do not go by the tenant's requests.
+void TenantControl::hold_on_doubt(ScaleOrder& order, int replicas) const {
+  if (data_.is_doubtful() || (data_.trust() == Trust::quiet && !follows_servers_)) {
+    order.least = std::max(order.least, replicas);
+    order.reason = "no data";
+  } else if (order.sets_count && order.least < replicas &&
+             !(follows_servers_ ? data_.is_sure() : data_.has_seen(scaler_->window_s()))) {
+    order.least = replicas;
+    order.reason = "a full window has not been seen yet";
+  }
+}
+
+ScaleOrder TenantControl::order(Advice& advice, const TenantObservation& seen,
+                                std::vector<Notice>& problems) {
+  if (auto* hpa = std::get_if<HpaSpec>(&advice.order)) {
+    hpa_ = std::move(*hpa);
+  }
+  const bool has_data = data_.trust() == Trust::fresh;
+  if (auto order = order_to_stay_away(advice, seen.deployment, problems)) {
+    order->has_data = has_data;
+    return *order;
+  }
+  const auto* count = std::get_if<Replicas>(&advice.order);
+  // A count that never changes needs no HPA to stand behind it.
+  const bool is_fixed = !method_->needs_controller || tenant_->has_fixed_count();
+  const bool has_hpa = count == nullptr || !is_fixed || seen.deployment.hpa_max.has_value();
+  const int operators_most = seen.deployment.hpa_max.value_or(tenant_->max_replicas);
+  const int ceiling = advice.ceiling.value_or(most_replicas);
+
+  ScaleOrder order{.kind = has_hpa ? ScaleOrder::Kind::hpa : ScaleOrder::Kind::count,
+                   .least = count ? count->count : hpa_.min_replicas,
+                   .hpa = &hpa_,
+                   .sets_count = count != nullptr,
+                   .has_data = has_data,
+                   .reason = advice.reason};
+  hold_on_doubt(order, seen.replicas);
+  // The share still binds with good data, or its owner would wait for a whole window.
+  order.least = std::min({order.least, operators_most, has_data ? ceiling : most_replicas});
+  const int most = advice.is_site_short ? std::min(operators_most, ceiling) : operators_most;
+  order.most = has_hpa ? std::max(most, order.least) : order.least;
+  order.is_at_ceiling = (order.sets_count ? order.least : seen.replicas) >= ceiling &&
+                        (order.sets_count || advice.is_site_short);
+  return order;
+}
+
+}  // namespace edgewise
