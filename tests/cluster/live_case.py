@@ -19,6 +19,7 @@ NODES = ["node-0", "node-1", "node-2"]
 DEPLOYMENTS = "/apis/apps/v1/namespaces/web/deployments"
 HPAS = "/apis/autoscaling/v2/namespaces/web/horizontalpodautoscalers"
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
+EXCLUDE_DISRUPTION = "node.kubernetes.io/exclude-disruption"
 LEASE_S = 8
 
 
@@ -60,6 +61,13 @@ class Controller:
     def why(self, node):
         return json.loads(self.get("/why"))["servers"].get(node, {}).get("why", "")
 
+    def state(self, node):
+        return json.loads(self.get("/why"))["servers"].get(node, {}).get("state")
+
+    def problems(self):
+        """What is wrong now: a message for each code."""
+        return {one["code"]: one["message"] for one in json.loads(self.get("/why"))["problems"]}
+
     def stop(self):
         self.process.terminate()
         assert self.process.wait(60) == 0
@@ -70,10 +78,13 @@ class Controller:
 
 
 class LiveCase(ClusterCase):
+    nodes = NODES
+    lifecycle = False
+
     @classmethod
     def setUpClass(cls):
-        cls.start_cluster(nodes=len(NODES), node_cpu="2", controller_flags=[
-            "--horizontal-pod-autoscaler-sync-period=1s"])
+        cls.start_cluster(nodes=len(cls.nodes), node_cpu="2", lifecycle=cls.lifecycle,
+                          controller_flags=["--horizontal-pod-autoscaler-sync-period=1s"])
 
     def setUp(self):
         super().setUp()
@@ -99,12 +110,16 @@ class LiveCase(ClusterCase):
                      "/api/v1/namespaces/web/limitranges", "/api/v1/namespaces/web/resourcequotas",
                      "/apis/coordination.k8s.io/v1/namespaces/web/leases"):
             self.api.call("DELETE", kind)
-        for node in NODES:
+        for node in self.nodes:
             self.api.patch(f"/api/v1/nodes/{node}", {
-                "metadata": {"annotations": None, "labels": {CONTROL_PLANE: None}},
+                "metadata": {"annotations": None,
+                             "labels": {CONTROL_PLANE: None, EXCLUDE_DISRUPTION: None}},
                 "spec": {"unschedulable": None}})
-            set_ready(self.api, node, True)
+            self.revive(node)
         eventually(lambda: not self.pods(), "no pods")
+
+    def revive(self, node):
+        set_ready(self.api, node, True)
 
     def answer_query(self, request):
         """Answers the queries of plans.py from `demand`, unless there is a `fault`."""
@@ -120,7 +135,7 @@ class LiveCase(ClusterCase):
         return 200, json.dumps(
             {"status": "success", "data": {"resultType": "vector", "result": result}}).encode()
 
-    def start(self, plan, *flags, kubeconfig=None, environment=None):
+    def start(self, plan, *flags, kubeconfig=None, environment=None, node=None):
         path = self.folder / "plan.json"
         if plan:
             path.write_text(json.dumps(plan))
@@ -129,7 +144,8 @@ class LiveCase(ClusterCase):
         self.controllers.append(Controller(
             self.folder / f"log-{len(self.controllers)}",
             [path, *access, "--prometheus", self.prometheus, f"--lease={LEASE_S}s",
-             "--power-hook", self.hook, *flags], environment or {}))
+             "--power-hook", self.hook, *flags],
+            {**(environment or {}), **({"NODE_NAME": node} if node else {})}))
         return self.controllers[-1]
 
     def proxy(self, intercept):

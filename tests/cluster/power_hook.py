@@ -1,7 +1,8 @@
 """Plays a node's power switch: power_hook.py FOLDER CLUSTER CALLER start|stop NODE.
 
 It logs each call to FOLDER/hook.log. FOLDER/hook.mode may make it fail, hang, do nothing for a
-node, or kill its caller.
+node, or kill its caller. Where the node lifecycle controller runs, it stops the node's heartbeats,
+or resumes them after the seconds in FOLDER/hook.boot; elsewhere it sets the Ready condition.
 """
 
 import os
@@ -10,12 +11,22 @@ import signal
 import sys
 import time
 
-from control_plane import Api, rfc3339
+from control_plane import Api, Switches, rfc3339
 
 
 def set_ready(api, node, ready):
     api.patch(f"/api/v1/nodes/{node}/status", {"status": {"conditions": [
         {"type": "Ready", "status": str(ready), "lastTransitionTime": rfc3339(time.time())}]}})
+
+
+def switch(api, folder, cluster, node, on):
+    switches, boot = Switches(pathlib.Path(cluster)), pathlib.Path(folder, "hook.boot")
+    if not switches.exist():
+        set_ready(api, node, on)
+    elif on:
+        switches.switch_on(node, float(boot.read_text()) if boot.exists() else 0)
+    else:
+        switches.switch_off(node)
 
 
 def write_hook(folder, cluster):
@@ -28,6 +39,8 @@ def write_hook(folder, cluster):
 
 
 def main(folder, cluster, caller, action, node):
+    if action not in ("start", "stop"):
+        sys.exit(2)
     mode_file = pathlib.Path(folder, "hook.mode")
     mode = mode_file.read_text() if mode_file.exists() else ""
     api = Api(pathlib.Path(cluster))
@@ -39,7 +52,7 @@ def main(folder, cluster, caller, action, node):
     if mode == "hang":
         time.sleep(600)
     if mode not in (f"ignore {node}", "ignore all"):
-        set_ready(api, node, action == "start")
+        switch(api, folder, cluster, node, action == "start")
     if mode == "kill" and os.getppid() == int(caller):  # an orphan's parent is another
         os.kill(int(caller), signal.SIGKILL)
 
