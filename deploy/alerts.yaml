@@ -13,8 +13,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.object }} did not come back."
+      - alert: EdgewiseNodeUnusable
+        expr: edgewise_problem{code=~"NodeNotReady|NodeTainted"}
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.object }} takes no pods ({{ $labels.code }}); others are started in its place."
       - alert: EdgewiseProblem
-        expr: edgewise_problem{code!="ServerLost"}
+        expr: edgewise_problem{code!~"ServerLost|NodeNotReady|NodeTainted"}
         for: 10m
         labels: {severity: warning}
         annotations:

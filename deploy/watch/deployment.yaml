@@ -2,7 +2,10 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: edgewise}
 spec:
-  replicas: 1                # a second copy stands by, and keeps its own node on
+  replicas: 2                # one acts; the other takes over if its node dies
+  # With two servers on, a third copy would have no node.
+  strategy:
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   selector:
     matchLabels: {app.kubernetes.io/name: edgewise}
   template:
@@ -12,10 +15,15 @@ spec:
     spec:
       serviceAccountName: edgewise
       terminationGracePeriodSeconds: 150    # a hook that is under way may finish
-      # Its node can never go off, so it is best on one that stays on anyway.
+      # It moves with a drain, but is best on a node that stays on anyway.
       tolerations:
         - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
       affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels: {app.kubernetes.io/name: edgewise}
         nodeAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
             - weight: 100

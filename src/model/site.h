@@ -180,6 +180,8 @@ struct Tenant {
   bool is_kept() const { return scale == keep_scaling; }
   bool has_hpa() const { return !hpa_name.empty() || std::holds_alternative<CurrentHpa>(current); }
   bool has_fixed_count() const { return min_replicas == max_replicas; }
+  // As far as `drain` tells.
+  bool rolls_with_extra_pod() const { return drain == Drain::surge || drain == Drain::evict; }
   // The least CPU request that a plan may give its pods.
   Millicores least_cpu_request() const;
 

@@ -51,6 +51,12 @@ class Benchmarks(ProgramTest):
                 check=True, capture_output=True, text=True).stdout
             self.assertIn(case, printed)
 
+    def test_the_fault_simulator(self):
+        done = subprocess.run([pathlib.Path(PROGRAM).parent / "benchmarks/faults", "--hours=900"],
+                              capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stdout)
+        self.assertIn("; 0 broke an invariant", done.stdout)
+
     def test_the_readers_and_the_real_workers(self):
         self.assertIn("by awk", output_of("formats.reading", "--megabytes=10"))
         self.assertIn("| 85% | 4 |", output_of("world.truth", "--seconds=2", "--workers=1"))

@@ -207,13 +207,13 @@ class Power(LiveCase):
                 seen.append(request.path)
             return forward()
 
-        self.deploy("shop", 4)
-        self.add_hpa("shop", 4, 8)
+        self.deploy("shop", 3)
+        self.add_hpa("shop", 3, 8)
         plan = self.plan({"method": "keep", "settings": {}})
-        plan["site"]["tenants"][0].update(scale="keep", replicas={"min": 4, "max": 8})
+        plan["site"]["tenants"][0].update(scale="keep", replicas={"min": 3, "max": 8})
         self.start(plan, BOTH, kubeconfig=self.proxy(watch))
         eventually(lambda: len(self.hook_calls()) == 2, "two nodes off")
-        self.assertEqual(set(seen), {4})
+        self.assertEqual(set(seen), {3})
 
     def test_a_kill_after_every_write_of_a_drain_repeats_nothing(self):
         writes = []

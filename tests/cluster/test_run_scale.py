@@ -5,7 +5,7 @@ import subprocess
 
 import plans
 from cluster_case import eventually
-from live_case import DEPLOYMENTS, LEASE_S, NODES, LiveCase
+from live_case import HPAS, LEASE_S, NODES, LiveCase
 from program import run, run_json
 
 SCALE = "--apply=scale"
@@ -77,12 +77,12 @@ class Scale(LiveCase):
     def test_it_gives_way_to_a_tool_that_keeps_resetting_the_count(self):
         controller = self.start_shop(3, SCALE)
         for _ in range(3):
-            controller.wait_steps(2)
-            self.assertEqual(self.replicas("shop"), 3)
-            self.api.patch(f"{DEPLOYMENTS}/shop", {"spec": {"replicas": 2}})
+            controller.wait_steps(3)
+            self.assertEqual(self.hpa("shop")["minReplicas"], 3)
+            self.api.patch(f"{HPAS}/shop", {"spec": {"minReplicas": 2}})
         controller.wait_for("Conflict")
         controller.wait_steps(3)
-        self.assertEqual(self.replicas("shop"), 2)
+        self.assertEqual(self.hpa("shop")["minReplicas"], 2)
         self.assertIn("Conflict", self.kubectl("get", "events", "--field-selector=type=Warning"))
 
     def test_the_documented_adoption_never_drops_a_replica(self):
@@ -120,7 +120,7 @@ class Scale(LiveCase):
         self.wait_ready("owner", 8)
         # The borrower is cut in the very step in which the owner asks.
         for line in controller.lines("decision"):
-            self.assertLessEqual(sum(one["want"]["max"] for one in line["tenants"].values()), 12)
+            self.assertLessEqual(sum(one["want"]["min"] for one in line["tenants"].values()), 12)
 
     def test_an_hpa_is_moved_and_never_fought_and_then_restored(self):
         memory = {"type": "Resource", "resource": {
@@ -185,5 +185,6 @@ class Scale(LiveCase):
             json.dumps(plans.plan({"shop": plans.static(7)}, NODES)))
         self.wait_ready("shop", 7)
         controller.kill()
-        self.assertEqual(self.restore()["restored"], ["Deployment web/shop"])
+        self.assertCountEqual(self.restore()["restored"], [
+            "Deployment web/shop", "HorizontalPodAutoscaler web/shop, by deleting it"])
         self.assertEqual(self.replicas("shop"), 2)

@@ -38,11 +38,8 @@ Workloads::Workloads(const PodLayout& layout, std::span<const ServerObservation>
   std::ranges::stable_sort(waiting_, {}, [&](std::size_t index) { return pod(index).created; });
 }
 
-// A copy of the controller waits for no server: `min_servers` says how many it may count on.
 void Workloads::list_waiting_pods(const Entry& workload) {
-  if (workload.seen->is_controller) {
-    return;
-  }
+  std::vector<std::size_t>& waiting = workload.seen->is_controller ? waiting_copies_ : waiting_;
   int wanted = workload.must_have ? *workload.must_have - workload.placed : most_replicas;
   // A rollout gets on for as long as one new pod at a time has a place.
   if (workload.seen->is_rolling_out && workload.placed == workload.ready) {
@@ -50,7 +47,7 @@ void Workloads::list_waiting_pods(const Entry& workload) {
   }
   for (const std::size_t index : workload.pods) {
     if (!pod(index).node && !pod(index).is_gated && wanted-- > 0) {
-      waiting_.push_back(index);
+      waiting.push_back(index);
     }
   }
 }

@@ -47,6 +47,8 @@ class Workloads {
   bool is_empty(std::size_t node) const;
   // The pods that have no node and must get one, oldest first.
   const std::vector<std::size_t>& waiting() const { return waiting_; }
+  // The controller's own that have none. They take room, but no server is started for them.
+  const std::vector<std::size_t>& waiting_copies() const { return waiting_copies_; }
   int refused_pods(const Entry& workload) const;  // that the scheduler has had its chance at
 
  private:
@@ -57,6 +59,7 @@ class Workloads {
   Seconds now_;
   std::vector<Entry> entries_;
   std::vector<std::size_t> waiting_;
+  std::vector<std::size_t> waiting_copies_;
 };
 
 }  // namespace edgewise

@@ -99,7 +99,8 @@ void NodeControl::report_problems(std::size_t node, std::vector<Notice>& problem
   if (mark.is_down() && !seen.waiting_daemon_set.empty()) {
     report("DaemonSetWaits",
            fmt::format("the DaemonSet {} is being updated, and counts this node as unavailable; "
-                       "raise its maxUnavailable above the number of nodes that are off, which "
+                       "raise its maxUnavailable to a number, not a percentage, above that of the "
+                       "nodes that are off, which "
                        "get the new pod when they next start",
                        seen.waiting_daemon_set));
   }

@@ -15,21 +15,32 @@ bool is_refused(const std::map<std::size_t, Seconds>& offers, std::size_t node, 
   return offer != offers.end() && now - offer->second > scheduling_patience_s;
 }
 
-// Leaves the node on if it then takes the pod.
-bool try_node(const Fit& fit, std::size_t kind, std::size_t node,
-              std::vector<ServerObservation>& nodes) {
-  ServerObservation& tried = nodes[node];
-  if (tried.takes_pods() || fit.kind(kind).is_open[node] == 0) {
+void open_node(ServerObservation& node) {
+  node.state = ServerState::on;
+  node.cordoned = false;
+}
+
+bool would_take(const Fit& fit, std::size_t kind, std::size_t node,
+                std::vector<ServerObservation>& nodes) {
+  if (nodes[node].takes_pods() || fit.kind(kind).is_open[node] == 0) {
     return false;
   }
-  const ServerState state = std::exchange(tried.state, ServerState::on);
-  const bool cordoned = std::exchange(tried.cordoned, false);
-  if (std::ranges::count(fit.places(kind, nodes), node) > 0) {
-    return true;
+  const ServerObservation before = nodes[node];
+  open_node(nodes[node]);
+  const bool takes_it = std::ranges::count(fit.places(kind, nodes), node) > 0;
+  nodes[node] = before;
+  return takes_it;
+}
+
+// Where the least is left free, so that a large pod behind it in the queue keeps its place.
+void place_tightly(const Fit& fit, std::size_t kind, const std::vector<std::size_t>& places,
+                   std::vector<ServerObservation>& nodes) {
+  const auto free_cpu = [&](std::size_t node) {
+    return fit.capacity(node).cpu - nodes[node].reserved.cpu;
+  };
+  if (!places.empty()) {
+    fit.place(kind, nodes[std::ranges::min(places, {}, free_cpu)]);
   }
-  tried.state = state;
-  tried.cordoned = cordoned;
-  return false;
 }
 
 }  // namespace
@@ -58,52 +69,72 @@ bool PendingPods::is_awaited(std::size_t server, Seconds now) const {
   });
 }
 
+// An offer lapses if its room is taken first. A refusal lasts.
+std::vector<std::size_t> PendingPods::places_for(const Workloads& workloads,
+                                                 const PodObservation& pod, Fit::States nodes) {
+  const Seconds now = workloads.now();
+  Offers& offers = offers_[pod.id];
+  std::vector<std::size_t> places = workloads.fit().places(pod.kind, nodes);
+  std::erase_if(offers, [&](const auto& offer) {
+    return std::ranges::count(places, offer.first) == 0 &&
+           now - offer.second <= scheduling_patience_s;
+  });
+  std::erase_if(places, [&](std::size_t node) { return is_refused(offers, node, now); });
+  for (const std::size_t node : places) {
+    if (workloads.nodes()[node].takes_pods()) {
+      offers.try_emplace(node, now);
+    }
+  }
+  return places;
+}
+
+std::optional<PendingPods::Start> PendingPods::first_start(
+    const Workloads& workloads, std::vector<ServerObservation> nodes,
+    std::span<const std::size_t> candidates) {
+  const Fit& fit = workloads.fit();
+  for (const std::size_t index : workloads.waiting_copies()) {
+    const std::size_t kind = workloads.pod(index).kind;
+    place_tightly(fit, kind, fit.places(kind, nodes), nodes);
+  }
+  std::set<std::size_t> hopeless_kinds;
+  for (const std::size_t index : workloads.waiting()) {
+    const PodObservation& pod = workloads.pod(index);
+    if (hopeless_kinds.contains(pod.kind)) {
+      continue;
+    }
+    if (const std::vector<std::size_t> places = places_for(workloads, pod, nodes);
+        !places.empty()) {
+      place_tightly(fit, pod.kind, places, nodes);
+      continue;
+    }
+    for (const std::size_t node : candidates) {
+      if (!is_refused(offers_[pod.id], node, workloads.now()) &&
+          would_take(fit, pod.kind, node, nodes)) {
+        return Start{node, fmt::format("the pod {} has no place", pod.name)};
+      }
+    }
+    hopeless_kinds.insert(pod.kind);
+  }
+  return std::nullopt;
+}
+
+// After each start the pods are placed afresh, as the next step will place them.
 std::vector<PendingPods::Start> PendingPods::servers_to_start(
     const Workloads& workloads, std::span<const std::size_t> candidates) {
-  const Fit& fit = workloads.fit();
-  const Seconds now = workloads.now();
   std::vector<ServerObservation> nodes = workloads.nodes();
   for (ServerObservation& node : nodes) {
     node.state = node.state == ServerState::booting ? ServerState::on : node.state;
   }
-
   std::vector<Start> starts;
-  std::map<std::uint64_t, Offers> earlier = std::exchange(offers_, {});
-  std::set<std::size_t> hopeless_kinds;
-  for (const std::size_t index : workloads.waiting()) {
-    const PodObservation& pod = workloads.pod(index);
-    const auto known = earlier.find(pod.id);
-    Offers offers = known == earlier.end() ? Offers() : std::move(known->second);
-    if (offers.empty() && hopeless_kinds.contains(pod.kind)) {
-      continue;
-    }
-    std::vector<std::size_t> places = fit.places(pod.kind, nodes);
-    // An offer lapses if its room is taken first. A refusal lasts.
-    std::erase_if(offers, [&](const auto& offer) {
-      return std::ranges::count(places, offer.first) == 0 &&
-             now - offer.second <= scheduling_patience_s;
-    });
-    std::erase_if(places, [&](std::size_t node) { return is_refused(offers, node, now); });
-    for (const std::size_t node : places) {
-      if (workloads.nodes()[node].takes_pods()) {
-        offers.try_emplace(node, now);
-      }
-    }
-    for (auto node = candidates.begin(); places.empty() && node != candidates.end(); ++node) {
-      if (!is_refused(offers, *node, now) && try_node(fit, pod.kind, *node, nodes)) {
-        places = {*node};
-        starts.push_back({*node, fmt::format("the pod {} has no place", pod.name)});
-      }
-    }
-    if (!places.empty()) {
-      fit.place(pod.kind, nodes[places.front()]);
-    } else if (offers.empty()) {
-      hopeless_kinds.insert(pod.kind);
-    }
-    if (!offers.empty()) {
-      offers_[pod.id] = std::move(offers);
-    }
+  while (std::optional<Start> start = first_start(workloads, nodes, candidates)) {
+    open_node(nodes[start->server]);
+    starts.push_back(std::move(*start));
   }
+  std::erase_if(offers_, [&](const auto& own) {
+    return own.second.empty() || std::ranges::none_of(workloads.waiting(), [&](std::size_t index) {
+             return workloads.pod(index).id == own.first;
+           });
+  });
   return starts;
 }
 

@@ -30,6 +30,11 @@ class PendingPods {
  private:
   using Offers = std::map<std::size_t, Seconds>;  // since when each node has fitted the pod
 
+  std::optional<Start> first_start(const Workloads& workloads, std::vector<ServerObservation> nodes,
+                                   std::span<const std::size_t> candidates);
+  std::vector<std::size_t> places_for(const Workloads& workloads, const PodObservation& pod,
+                                      Fit::States nodes);
+
   std::map<std::uint64_t, Offers> offers_;  // by pod
 };
 

@@ -57,6 +57,9 @@ NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state
                            part_of(part_of(state, "feedback"), tenant.name.c_str()));
     }
   }
+  if (state.contains("last_trial")) {
+    last_trial_ = number_at(state, "last_trial", -never, never);
+  }
   if (state.contains("exchange_since")) {
     exchange_would_save_since_ = number_at(state, "exchange_since", -never, never);
   }
@@ -187,7 +190,12 @@ std::optional<Exchange> NodeSwitch::find_exchange(std::span<const ServerObservat
 PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds now) {
   const auto& servers = observation.servers;
   PowerAdvice advice{.reason = "every powered server is needed"};
-  const std::optional<Exchange> exchange = find_exchange(servers);
+  std::optional<Exchange> exchange = find_exchange(servers);
+  // Only trying shows whether pods that the plan knows nothing of will fit the new servers.
+  const bool is_a_trial = exchange && servers[exchange->leaving].is_needed;
+  if (is_a_trial && now - last_trial_ < day_s) {
+    exchange.reset();
+  }
   const Seconds payback_s =
       exchange ? exchange->payback_s(*site_, servers, cores_in_use(observation)) : never;
   if (payback_s == never) {
@@ -196,6 +204,7 @@ PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds
   }
   exchange_would_save_since_ = exchange_would_save_since_.value_or(now);
   if (now - *exchange_would_save_since_ >= std::max(payback_s, needed_.span_s())) {
+    last_trial_ = is_a_trial ? now : last_trial_;
     advice.reason = "thriftier servers can take over from one that is on";
     for (const std::size_t server : exchange->coming) {
       advice.orders.push_back(start(server));
@@ -221,6 +230,7 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   }
 
   room_.need_cores(factor * need.to_keep);
+  room_.need_room_to_roll();
   const std::vector<std::size_t> spare = spare_servers(servers, powered);
   // The delay runs from the end of a boot, or a server could go off the moment that it came on.
   const bool is_booting =
@@ -242,6 +252,9 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
 
 Json NodeSwitch::state() const {
   Json json = {{"needed", needed_.state()}, {"feedback", Json::object()}};
+  if (last_trial_ != -never) {
+    json["last_trial"] = last_trial_;
+  }
   if (exchange_would_save_since_) {
     json["exchange_since"] = *exchange_would_save_since_;
   }

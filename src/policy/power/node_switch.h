@@ -64,6 +64,7 @@ class NodeSwitch {
   Room room_;
   RecentPeak needed_;
   std::optional<Seconds> exchange_would_save_since_;
+  Seconds last_trial_ = -never;  // of an exchange that may not free its server
   std::vector<std::size_t> order_;
 };
 

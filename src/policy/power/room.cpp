@@ -35,7 +35,8 @@ Room::Room(const Site& site, double headroom_servers, std::vector<bool> follows_
     const Tenant& settings = site.tenants[tenant];
     Kind own{.pod = settings.pod.reservation(),
              .spread = settings.spread,
-             .follows_servers = follows_servers_[tenant]};
+             .follows_servers = follows_servers_[tenant],
+             .rolls = settings.rolls_with_extra_pod()};
     for (std::size_t server = 0; server < site.servers.size(); ++server) {
       const std::int64_t pods =
           std::min(site.servers[server].capacity.how_many(own.pod), most_on_one_server(settings));
@@ -44,7 +45,7 @@ Room::Room(const Site& site, double headroom_servers, std::vector<bool> follows_
     has_rules_between_pods_ |= depends_on_other_pods(tenant);
     auto kind = std::ranges::find_if(kinds_, [&](const Kind& other) {
       return other.pod == own.pod && other.spread == own.spread &&
-             other.follows_servers == own.follows_servers &&
+             other.follows_servers == own.follows_servers && other.rolls == own.rolls &&
              other.pods_when_empty == own.pods_when_empty && !depends_on_other_pods(tenant) &&
              !depends_on_other_pods(other.tenants.front());
     });
@@ -61,6 +62,7 @@ bool Room::depends_on_other_pods(std::size_t tenant) const {
 
 void Room::observe(const Observation& observation) {
   layout_.unplaced.clear();
+  needs_room_to_roll_ = false;
   for (const TenantObservation& seen : observation.tenants) {
     const std::size_t index = layout_.unplaced.size();
     const Tenant& tenant = site_->tenants[index];
@@ -109,6 +111,10 @@ void Room::place_waiting_pods() {
 void Room::need_cores(double cores) {
   needed_cores_ = cores;
   lacks_cpu_ = cpu_is_short();
+}
+
+void Room::need_room_to_roll() {
+  needs_room_to_roll_ = true;
 }
 
 // If the server, which is not in use, were.
@@ -260,20 +266,27 @@ bool Room::lacks_headroom(const Kind& kind) const {
   for (const std::size_t tenant : kind.tenants) {
     most_to_add = std::max(most_to_add, most_to_add_[tenant]);
   }
-  auto missing = static_cast<std::int64_t>(
+  const auto missing = static_cast<std::int64_t>(
       std::min<double>(headroom_servers_ * static_cast<double>(places) / hosts, most_to_add));
   if (const std::size_t tenant = kind.tenants.front();
       missing > 0 && depends_on_other_pods(tenant)) {
     std::vector<ServerObservation> servers = layout_.servers;
-    return scheduler_.fit().fill(tenant, servers, static_cast<int>(missing)) < missing;
+    if (scheduler_.fit().fill(tenant, servers, static_cast<int>(missing)) < missing) {
+      return true;
+    }
   }
-  for (auto server = used_.begin(); server != used_.end() && missing > 0; ++server) {
+  const std::int64_t to_roll = needs_room_to_roll_ && kind.rolls ? 1 : 0;
+  return !has_room_for(kind, std::max(missing, to_roll));
+}
+
+bool Room::has_room_for(const Kind& kind, std::int64_t pods) const {
+  for (auto server = used_.begin(); server != used_.end() && pods > 0; ++server) {
     if (kind.pods_when_empty[*server] > 0) {
-      missing -=
+      pods -=
           site_->servers[*server].capacity.how_many(kind.pod, layout_.servers[*server].reserved);
     }
   }
-  return missing > 0;
+  return pods <= 0;
 }
 
 // By the share of the servers that the pods which each must have would take.

@@ -18,6 +18,7 @@ class Room {
   // Starts from the servers that stay powered, booting ones included, with Pending pods placed.
   void observe(const Observation& observation);
   void need_cores(double cores);  // at speed 1
+  void need_room_to_roll();       // for one more pod of each tenant, until the next `observe`
 
   bool is_used(std::size_t server) const { return layout_.servers[server].takes_pods(); }
   bool is_short() const { return lacks_cpu_ || !short_tenants_.empty(); }
@@ -39,6 +40,7 @@ class Room {
     Resources pod;
     int spread;
     bool follows_servers;
+    bool rolls;
     std::vector<std::int64_t> pods_when_empty;  // on each server
     std::vector<std::size_t> tenants;
   };
@@ -54,6 +56,7 @@ class Room {
   void place_pods();
   void place_waiting_pods();
   void find_shortages();
+  bool has_room_for(const Kind& kind, std::int64_t pods) const;
   bool lacks_headroom(const Kind& kind) const;
   bool followers_outgrow_servers() const;
   bool cpu_is_short() const;
@@ -72,6 +75,7 @@ class Room {
   std::vector<int> most_to_add_;  // pods of each tenant
   std::vector<int> must_have_;    // of each tenant whose pods follow the servers
   double needed_cores_ = 0;
+  bool needs_room_to_roll_ = false;
   bool lacks_cpu_ = false;
   std::vector<std::size_t> short_tenants_;
 };

@@ -251,6 +251,7 @@ void Invariants::check_hook(std::size_t node, Hook call) {
   const bool could_know = std::exchange(record.is_order_known, true) && !is_troubled(node);
   if (call == Hook::stop) {
     record.stopped_at = cluster_->now;
+    record.is_started = false;
     insist(std::ranges::count(cluster_->pods, std::optional(node), &FaultCluster::Pod::node) == 0,
            "{} is stopped with a pod on it", name);
     insist(power == Power::on || !could_know, "{} is stopped twice", name);
@@ -261,8 +262,8 @@ void Invariants::check_hook(std::size_t node, Hook call) {
   const bool is_blind =
       cluster_->scenario->power_switch.manner != PowerSwitch::Manner::tells_state &&
       cluster_->now - record.stopped_at < documented_shutdown_timeout_s;
-  insist(power == Power::off || power == Power::stopping || !could_know || is_blind,
-         "{} is started twice", name);
+  insist(!record.is_started || !could_know || is_blind, "{} is started twice", name);
+  record.is_started |= power == Power::off && !is_troubled(node);
 }
 
 void Invariants::check_eviction(const FaultCluster::Pod& pod, std::optional<int> needed) const {

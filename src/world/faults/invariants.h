@@ -34,6 +34,7 @@ class Invariants {
     Seconds stopped_at = -never;
     Seconds troubled_until = -never;  // a fault may have spoilt its last order
     bool is_order_known = true;
+    bool is_started = false;  // since it was last told to stop
   };
 
   bool is_troubled(std::size_t node) const;
