@@ -37,7 +37,7 @@ class Scale(LiveCase):
                        text=True, check=True)
 
     def test_a_query_that_gives_zero_for_busy_pods_shrinks_nothing(self):
-        self.kubectl("create", "configmap", "standin", "--from-literal=cpu.shop=2")
+        self.kubectl("create", "configmap", "standin", "--from-literal=cpu.shop=1500m")
         controller = self.start_shop(4, SCALE)
         controller.wait_steps(5)
         self.demand["shop"] = 0

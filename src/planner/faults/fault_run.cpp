@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "planner/faults/random_scenario.h"
-#include "policy/power/tuning.h"
 
 namespace edgewise {
 namespace {
@@ -17,10 +16,13 @@ std::vector<bool> followers_of(const Policy& policy) {
 }
 
 // With the last demand from the start, and nothing that comes and goes. Where the scheduler
-// happened to put pods may strand the room of one, which is at most a quarter of a server here.
+// happened to put pods may strand the room of one more than the headroom, or than a rollout needs.
+// A pod is at most a quarter of a server here.
 Watts watts_without_faults(FaultScenario scenario, Policy policy) {
   constexpr Seconds settled_after_s = 8 * hour_s;
-  policy.power.settings = with_more_headroom(policy.power.settings, 0.25);
+  constexpr double largest_pod = 0.25;
+  Json& headroom = policy.power.settings["headroom_servers"];
+  headroom = std::max(headroom.get<double>(), largest_pod) + largest_pod;
   scenario.demand = {{0, scenario.demand.back().rates}};
   scenario.faults.clear();
   std::erase_if(scenario.guests, [](const Guest& guest) { return guest.until != never; });

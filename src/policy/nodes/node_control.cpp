@@ -222,24 +222,36 @@ void NodeControl::decide(const Observation& observation, Decision& decision) {
       end_extra_pods(node, decision);
     }
   }
+  look_again_at_blocked();
   explain(decision);
 }
 
-// Also looks again at the servers that could not be drained, for the next step.
-void NodeControl::explain(Decision& decision) {
-  for (std::size_t server = 0; server < site_->servers.size(); ++server) {
-    ServerReport& report = decision.servers[server];
-    const auto blocked = blocked_.find(server);
-    if (blocked != blocked_.end() && !view_[server].takes_pods()) {
-      blocked_.erase(blocked);
-    } else if (blocked != blocked_.end() &&
-               (now_ - blocked->second.checked < steps_to_be_sure * site_->metrics.interval_s ||
-                is_blocked(server))) {
-      report.why =
-          report.why.empty() ? std::string_view(blocked_[server].obstacle.why) : report.why;
+// For the next step. While a new server fills, what was in the way may clear at any moment.
+void NodeControl::look_again_at_blocked() {
+  constexpr Seconds filling_s = 5 * minute_s;
+  Seconds pause_s = steps_to_be_sure * site_->metrics.interval_s;
+  for (std::size_t node = 0; node < view_.size() && !blocked_.empty(); ++node) {
+    if (view_[node].takes_pods() && now_ - orders_->seen(node).ready_changed < filling_s) {
+      pause_s = 0;
     }
-    if (report.why.empty() && view_[server].takes_pods()) {
-      report.why = decision.power.reason;
+  }
+  for (auto entry = blocked_.begin(); entry != blocked_.end();) {
+    const std::size_t server = entry->first;
+    const Seconds checked = (entry++)->second.checked;
+    if (!view_[server].takes_pods()) {
+      blocked_.erase(server);
+    } else if (now_ - checked >= pause_s) {
+      is_blocked(server);
+    }
+  }
+}
+
+void NodeControl::explain(Decision& decision) const {
+  for (std::size_t server = 0; server < site_->servers.size(); ++server) {
+    std::string_view& why = decision.servers[server].why;
+    if (why.empty() && view_[server].takes_pods()) {
+      const auto blocked = blocked_.find(server);
+      why = blocked == blocked_.end() ? decision.power.reason : blocked->second.obstacle.why;
     }
   }
 }

@@ -60,7 +60,8 @@ class NodeControl {
   void begin_drain(std::size_t server, Decision& decision);
   void go_on_draining(std::size_t node, Decision& decision);
   void end_extra_pods(std::size_t node, Decision& decision);
-  void explain(Decision& decision);
+  void look_again_at_blocked();
+  void explain(Decision& decision) const;
 
   const Site* site_;
   ControlOptions options_;

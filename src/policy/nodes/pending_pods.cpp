@@ -32,14 +32,15 @@ bool would_take(const Fit& fit, std::size_t kind, std::size_t node,
   return takes_it;
 }
 
-// Where the least is left free, so that a large pod behind it in the queue keeps its place.
-void place_tightly(const Fit& fit, std::size_t kind, const std::vector<std::size_t>& places,
-                   std::vector<ServerObservation>& nodes) {
-  const auto free_cpu = [&](std::size_t node) {
-    return fit.capacity(node).cpu - nodes[node].reserved.cpu;
+// On the least allocated, as the scheduler would. A tighter packing would promise too much.
+void place_pod(const Fit& fit, std::size_t kind, const std::vector<std::size_t>& places,
+               std::vector<ServerObservation>& nodes) {
+  const auto allocated = [&](std::size_t node) {
+    return to_cores(nodes[node].reserved.cpu) /
+           to_cores(std::max<Millicores>(1, fit.capacity(node).cpu));
   };
   if (!places.empty()) {
-    fit.place(kind, nodes[std::ranges::min(places, {}, free_cpu)]);
+    fit.place(kind, nodes[std::ranges::min(places, {}, allocated)]);
   }
 }
 
@@ -94,7 +95,7 @@ std::optional<PendingPods::Start> PendingPods::first_start(
   const Fit& fit = workloads.fit();
   for (const std::size_t index : workloads.waiting_copies()) {
     const std::size_t kind = workloads.pod(index).kind;
-    place_tightly(fit, kind, fit.places(kind, nodes), nodes);
+    place_pod(fit, kind, fit.places(kind, nodes), nodes);
   }
   std::set<std::size_t> hopeless_kinds;
   for (const std::size_t index : workloads.waiting()) {
@@ -104,7 +105,7 @@ std::optional<PendingPods::Start> PendingPods::first_start(
     }
     if (const std::vector<std::size_t> places = places_for(workloads, pod, nodes);
         !places.empty()) {
-      place_tightly(fit, pod.kind, places, nodes);
+      place_pod(fit, pod.kind, places, nodes);
       continue;
     }
     for (const std::size_t node : candidates) {

@@ -57,8 +57,11 @@ NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state
                            part_of(part_of(state, "feedback"), tenant.name.c_str()));
     }
   }
-  if (state.contains("last_trial")) {
-    last_trial_ = number_at(state, "last_trial", -never, never);
+  if (const Json& attempt = part_of(state, "attempt"); !attempt.is_null()) {
+    const int last_server = static_cast<int>(site.servers.size()) - 1;
+    attempt_ = {static_cast<std::size_t>(integer_at(attempt, "leaving", 0, last_server)),
+                number_at(attempt, "time", -never, never),
+                integer_at(attempt, "count", 1, 1'000'000)};
   }
   if (state.contains("exchange_since")) {
     exchange_would_save_since_ = number_at(state, "exchange_since", -never, never);
@@ -159,6 +162,10 @@ std::vector<std::size_t> NodeSwitch::spare_servers(std::span<const ServerObserva
   return spare;
 }
 
+int NodeSwitch::failed_attempts(std::size_t leaving) const {
+  return attempt_ && attempt_->leaving == leaving ? attempt_->count : 0;
+}
+
 // For the least thrifty server that may go off. It leaves `room_` as it would be afterwards.
 std::optional<Exchange> NodeSwitch::find_exchange(std::span<const ServerObservation> servers) {
   const auto leaving = std::ranges::find_if(
@@ -182,7 +189,15 @@ std::optional<Exchange> NodeSwitch::find_exchange(std::span<const ServerObservat
   if (exchange.coming.empty()) {
     exchange.coming.push_back(*std::ranges::find_if(order_, is_thriftier));
   }
-  return room_.is_short() ? std::nullopt : std::optional(exchange);
+  // Each attempt that has failed asks for one server more, and after the last there is none.
+  int more = failed_attempts(*leaving);
+  for (const std::size_t server : order_ | std::views::filter(is_thriftier)) {
+    if (more > 0 && std::ranges::count(exchange.coming, server) == 0) {
+      exchange.coming.push_back(server);
+      --more;
+    }
+  }
+  return room_.is_short() || more > 0 ? std::nullopt : std::optional(exchange);
 }
 
 // It waits until the saving that it has passed up would have paid for the boots. So a burst that
@@ -190,12 +205,7 @@ std::optional<Exchange> NodeSwitch::find_exchange(std::span<const ServerObservat
 PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds now) {
   const auto& servers = observation.servers;
   PowerAdvice advice{.reason = "every powered server is needed"};
-  std::optional<Exchange> exchange = find_exchange(servers);
-  // Only trying shows whether pods that the plan knows nothing of will fit the new servers.
-  const bool is_a_trial = exchange && servers[exchange->leaving].is_needed;
-  if (is_a_trial && now - last_trial_ < day_s) {
-    exchange.reset();
-  }
+  const std::optional<Exchange> exchange = find_exchange(servers);
   const Seconds payback_s =
       exchange ? exchange->payback_s(*site_, servers, cores_in_use(observation)) : never;
   if (payback_s == never) {
@@ -204,7 +214,7 @@ PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds
   }
   exchange_would_save_since_ = exchange_would_save_since_.value_or(now);
   if (now - *exchange_would_save_since_ >= std::max(payback_s, needed_.span_s())) {
-    last_trial_ = is_a_trial ? now : last_trial_;
+    attempt_ = {exchange->leaving, now, failed_attempts(exchange->leaving) + 1};
     advice.reason = "thriftier servers can take over from one that is on";
     for (const std::size_t server : exchange->coming) {
       advice.orders.push_back(start(server));
@@ -218,6 +228,10 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   const auto powered =
       static_cast<int>(std::ranges::count_if(servers, &ServerObservation::stays_powered));
   const double factor = caution(observation);
+  if (attempt_ &&
+      (servers[attempt_->leaving].state == ServerState::off || now - attempt_->time >= day_s)) {
+    attempt_.reset();
+  }
   sort_by_worth(servers);
   room_.observe(observation);
   room_.need_cores(factor * need.to_start);
@@ -252,8 +266,9 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
 
 Json NodeSwitch::state() const {
   Json json = {{"needed", needed_.state()}, {"feedback", Json::object()}};
-  if (last_trial_ != -never) {
-    json["last_trial"] = last_trial_;
+  if (attempt_) {
+    json["attempt"] = {
+        {"leaving", attempt_->leaving}, {"time", attempt_->time}, {"count", attempt_->count}};
   }
   if (exchange_would_save_since_) {
     json["exchange_since"] = *exchange_would_save_since_;

@@ -45,6 +45,13 @@ class NodeSwitch {
   Json state() const;
 
  private:
+  // Exchanges that have not yet freed their server. Pods that the plan knows nothing of may be why.
+  struct Attempt {
+    std::size_t leaving;
+    Seconds time;  // of the last
+    int count;
+  };
+
   double caution(const Observation& observation);
   void sort_by_worth(std::span<const ServerObservation> servers);
   ServerOrder start(std::size_t server);
@@ -52,6 +59,7 @@ class NodeSwitch {
   bool may_drain(std::size_t server) const;
   std::vector<std::size_t> spare_servers(std::span<const ServerObservation> servers, int powered);
 
+  int failed_attempts(std::size_t leaving) const;
   std::optional<Exchange> find_exchange(std::span<const ServerObservation> servers);
   PowerAdvice exchange_servers(const Observation& observation, Seconds now);
 
@@ -64,7 +72,7 @@ class NodeSwitch {
   Room room_;
   RecentPeak needed_;
   std::optional<Seconds> exchange_would_save_since_;
-  Seconds last_trial_ = -never;  // of an exchange that may not free its server
+  std::optional<Attempt> attempt_;
   std::vector<std::size_t> order_;
 };
 
