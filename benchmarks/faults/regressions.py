@@ -4,6 +4,7 @@ The source is not touched: each fault is made in a copy of one file, which is li
 """
 
 import argparse
+import json
 import pathlib
 import re
 import shlex
@@ -17,14 +18,12 @@ BUILD = ROOT / "build/release"
 
 # The fault, the file, the text that keeps it out, and what stands there instead.
 FAULTS = [
-    ("A deploy under `per-server` starts no server", "policy/drain/workloads.cpp",
-     "wanted = std::max(wanted, 1);", ""),
     ("A drain does not wait for a Job", "policy/drain/drain_check.cpp",
      "if (workload.seen->runs_to_completion) {", "if (false) {"),
     ("A count is both of an HPA's bounds", "policy/tenant/tenant_control.cpp",
      "has_hpa ? std::max(most, order.least) : order.least", "order.sets_count ? order.least : most"),
     ("A zero is believed while pods are busy", "policy/tenant/data_check.cpp",
-     "sample.arrivals == 0 && !is_idle(seen)", "false"),
+     "is_idle(seen) ? Trust::fresh : Trust::suspect", "Trust::fresh"),
     ("A server that is coming back is not counted", "policy/nodes/pending_pods.cpp",
      "node.state == ServerState::booting ? ServerState::on : node.state", "node.state"),
     ("A node whose `start` is refused is taken for booted", "policy/nodes/node_stages.cpp",
@@ -34,26 +33,28 @@ FAULTS = [
 ]
 
 
-def link_line() -> list[str]:
-    commands = subprocess.run(["ninja", "-C", BUILD, "-t", "commands", "faults"],
-                              check=True, capture_output=True, text=True).stdout
-    return shlex.split(commands.splitlines()[-1].split("&&")[1])
-
-
 def build_with(source: str, before: str, after: str, folder: pathlib.Path) -> pathlib.Path:
-    text = (ROOT / "src" / source).read_text()
+    path = ROOT / "src" / source
+    text = path.read_text()
     if text.count(before) != 1:
         sys.exit(f"{source} no longer has one `{before}`; bring this script up to date")
-    faulty = folder / "faulty.cpp"
-    faulty.write_text(text.replace(before, after))
-    program = folder / "faults"
-    compiler, *arguments = link_line()
-    arguments[arguments.index("-o") + 1] = str(program)
-    # The first definition of a function is the one that is kept.
-    subprocess.run([compiler, "-std=c++20", "-w", f"-I{ROOT / 'src'}", "-DFMT_SHARED", faulty,
-                    "-Wl,--allow-multiple-definition", "-fno-inline", *arguments],
-                   cwd=BUILD, check=True)
-    return program
+    (folder / "faulty.cpp").write_text(text.replace(before, after))
+
+    # The build compiles several sources as one, so their whole batch is compiled again.
+    batch = next(entry for entry in json.loads((BUILD / "compile_commands.json").read_text())
+                 if str(path) in pathlib.Path(entry["file"]).read_text())
+    includes = pathlib.Path(batch["file"]).read_text()
+    (folder / "batch.cpp").write_text(includes.replace(str(path), str(folder / "faulty.cpp")))
+    flags = shlex.split(batch["command"])
+    flags = flags[:flags.index("-o")]
+    subprocess.run([*flags, "-w", "-c", folder / "batch.cpp", "-o", folder / "batch.o"], check=True)
+
+    commands = subprocess.run(["ninja", "-C", BUILD, "-t", "commands", "faults"],
+                              check=True, capture_output=True, text=True).stdout
+    linker, *arguments = shlex.split(commands.splitlines()[-1].split("&&")[1])
+    arguments[arguments.index("-o") + 1] = str(folder / "faults")
+    subprocess.run([linker, folder / "batch.o", *arguments], cwd=BUILD, check=True)
+    return folder / "faults"
 
 
 def main() -> None:

@@ -188,14 +188,22 @@ std::string why_it_cannot_move(const Json& object, const ClusterPod& pod,
   return "";
 }
 
-// The scheduler says so in words alone when a claim is missing, unbound or being deleted.
+// The scheduler says only in words that a claim is missing, unbound or being deleted. While it has
+// a volume made for a pod that has a place, it says nothing.
 bool is_gated(const Json& pod) {
-  const std::string message = text_of(condition_of(pod, "PodScheduled"), {"message"});
-  return !part_of(pod, {"spec", "schedulingGates"}).empty() ||
-         std::ranges::any_of(
-             std::array{"unbound immediate PersistentVolumeClaims", "persistentvolumeclaim \"",
-                        "waiting for ephemeral volume controller"},
-             [&](const char* words) { return message.find(words) != std::string::npos; });
+  const Json condition = condition_of(pod, "PodScheduled");
+  const auto is_a_claim = [](const Json& volume) {
+    return volume.contains("persistentVolumeClaim") || volume.contains("ephemeral");
+  };
+  if (part_of(condition, "reason") != "Unschedulable") {
+    return !part_of(pod, {"spec", "schedulingGates"}).empty() ||
+           std::ranges::any_of(part_of(pod, {"spec", "volumes"}), is_a_claim);
+  }
+  const std::string message = text_of(condition, {"message"});
+  return std::ranges::any_of(
+      std::array{"unbound immediate PersistentVolumeClaims", "persistentvolumeclaim \"",
+                 "waiting for ephemeral volume controller"},
+      [&](const char* words) { return message.find(words) != std::string::npos; });
 }
 
 Json host_ports_of(const Json& pod_spec) {

@@ -159,7 +159,7 @@ void LiveSite::carry_out(const MoveOrder& move, ScaleOrders& orders) {
 }
 
 ScaleSetting LiveSite::setting_for(std::size_t tenant, const ScaleOrder& order) const {
-  ScaleSetting setting{order.least, order.most};
+  ScaleSetting setting{order.least, order.most, order.sets_count};
   if (order.kind == ScaleOrder::Kind::count) {
     return setting;
   }
@@ -181,8 +181,6 @@ ScaleSetting LiveSite::setting_for(std::size_t tenant, const ScaleOrder& order) 
     setting.hpa_name = hpa_name_of(as_written);
     setting.new_hpa = added_hpa_fields(as_written, request, *hpa);
   }
-  // If it can be given none, a minimum that is no count must not become one.
-  setting.least = order.sets_count ? setting.least : std::max(setting.least, workload.replicas());
   return setting;
 }
 

@@ -127,8 +127,9 @@ void ScaleActor::write(const std::string& deployment, const Changeable& scaler,
 }
 
 // An old record on a Deployment may have come back with a rollback, and is left to `restore`.
-void ScaleActor::give_back(const std::string& deployment, const Changeable& scaler, UnixTime now) {
-  const bool is_known = records_.erase(deployment) > 0;
+void ScaleActor::give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
+                           UnixTime now) {
+  const bool is_known = records_.erase(deployment) > 0 || is_ordered;
   if (!scaler.by_run.is_empty() &&
       (is_known || scaler.is_hpa() || now - scaler.by_run.stored < hour_s)) {
     send(scaler, Fields::object(), now);
@@ -173,6 +174,19 @@ bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setti
   return true;
 }
 
+// False if the setting needs an HPA, and there can be none.
+bool ScaleActor::carry_out(const std::string& deployment, const Changeable& scaler,
+                           const ScaleSetting& setting, int floor, UnixTime now) {
+  if (!scaler.is_hpa() && !setting.hpa_name.empty() && add_hpa(scaler, setting, floor, now)) {
+    return true;
+  }
+  if (!scaler.is_hpa() && !setting.is_count) {
+    return false;
+  }
+  write(deployment, scaler, fields_for(scaler, setting, floor), now);
+  return true;
+}
+
 void ScaleActor::trim(const ClusterDeployment& deployment, int count) {
   const Changeable& object = deployment.changeable;
   if (deployment.replicas() > count) {
@@ -188,18 +202,17 @@ void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) 
     }
     const Changeable& scaler = workload.scaler();
     const int floor = orders.floors.contains(name) ? orders.floors.at(name) : 0;
-    if (const auto setting = orders.settings.find(name); setting != orders.settings.end()) {
-      const bool needs_hpa = !scaler.is_hpa() && !setting->second.hpa_name.empty();
-      if (!needs_hpa || !add_hpa(scaler, setting->second, floor, snapshot.time)) {
-        write(name, scaler, fields_for(scaler, setting->second, floor), snapshot.time);
-      }
-    } else if (floor > 0) {
+    const auto setting = orders.settings.find(name);
+    const bool is_set = setting != orders.settings.end() &&
+                        carry_out(name, scaler, setting->second, floor, snapshot.time);
+    const auto trimmed = orders.trims.find(name);
+    if (!is_set && floor > 0) {
       write(name, scaler, fields_for(scaler, bounds_before_the_run(scaler), floor), snapshot.time);
-    } else {
-      give_back(name, scaler, snapshot.time);
+    } else if (!is_set) {
+      give_back(name, scaler, trimmed != orders.trims.end(), snapshot.time);
     }
-    if (orders.trims.contains(name)) {
-      trim(*workload.deployment, orders.trims.at(name));
+    if (trimmed != orders.trims.end() && scaler.is_hpa()) {
+      trim(*workload.deployment, trimmed->second);
     }
   }
 }

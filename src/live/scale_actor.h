@@ -12,6 +12,7 @@ namespace edgewise {
 struct ScaleSetting {
   int least = 0;
   int most = 0;
+  bool is_count = false;  // otherwise it means nothing without an HPA
   Json cpu_metric;
   Json behavior;
   std::string hpa_name;  // of the HPA that it is to get if it has none; empty for none
@@ -23,7 +24,7 @@ struct ScaleOrders {
   std::map<std::string, ScaleSetting> settings;
   std::set<std::string> hands_off;
   std::map<std::string, int> floors;
-  std::map<std::string, int> trims;  // counts to set in spite of an HPA
+  std::map<std::string, int> trims;  // counts that a drain's extra pods are taken back to
 };
 
 Subject subject_of(const Changeable& object);
@@ -56,8 +57,11 @@ class ScaleActor {
   bool send(const Changeable& scaler, const Fields& changes, UnixTime now);
   void write(const std::string& deployment, const Changeable& scaler, const Fields& changes,
              UnixTime now);
-  void give_back(const std::string& deployment, const Changeable& scaler, UnixTime now);
+  void give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
+                 UnixTime now);
   bool add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor, UnixTime now);
+  bool carry_out(const std::string& deployment, const Changeable& scaler,
+                 const ScaleSetting& setting, int floor, UnixTime now);
   void trim(const ClusterDeployment& deployment, int count);
 
   Journal* journal_;

@@ -34,7 +34,7 @@ struct Field {
 EDGEWISE_FIELDS(ControlOptions, sets_scale, switches_power, drain_timeout_s, shutdown_timeout_s);
 EDGEWISE_FIELDS(Resources, cpu, memory, pods, extended);
 EDGEWISE_FIELDS(TenantSample, end, length_s, arrivals, lost, late, mean_latency_s, pod_cores,
-                local_offset_s, requests);
+                local_offset_s, requests, pods_are_new);
 EDGEWISE_FIELDS(DeploymentObservation, is_absent, is_rolling_out, awaits_apply, was_reset, hpa_max,
                 why_hands_off, why_left_alone);
 EDGEWISE_FIELDS(TenantObservation, replicas, ready, starting, pending, why_no_sample, deployment);

@@ -74,6 +74,7 @@ struct ServerOrder {
 struct PowerAdvice {
   std::vector<ServerOrder> orders;
   std::string_view reason;
+  bool is_exchange = false;  // its starts meet no need, and only save energy
 };
 
 struct ServerReport {

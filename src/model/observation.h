@@ -28,6 +28,7 @@ struct TenantSample {
   std::vector<double> pod_cores;          // each sampled pod's mean CPU use
   Seconds local_offset_s = 0;  // from the plant's time to the site's clock, as seconds since 1970
   Requests requests = Requests::counted;  // otherwise the counts are zero
+  bool pods_are_new = false;              // too new, all of them, to have been sampled
 };
 
 // What a cluster says of a tenant's Deployment. The defaults are those of one that is as planned.
@@ -36,7 +37,7 @@ struct DeploymentObservation {
   bool is_rolling_out = false;
   bool awaits_apply = false;        // its pods request more CPU than the plan gives them
   bool was_reset = false;           // another has changed what the last order wrote
-  std::optional<int> hpa_max;       // the operator's, if it has an HPA that the plan did not order
+  std::optional<int> hpa_max;       // as the operator has it, if there is an HPA
   std::string_view why_hands_off;   // nothing may be written to it
   std::string_view why_left_alone;  // it must have its own settings, whatever the plan says
 };

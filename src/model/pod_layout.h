@@ -16,8 +16,8 @@ struct WorkloadObservation {
   Drain drain = Drain::surge;
   int replicas = 0;  // asked for
   bool has_hpa = false;
-  int least = 0;             // its HPA's minimum now
-  int most = most_replicas;  // and the operator's maximum
+  int least = 0;             // that its HPA, or else an order, holds it at now
+  int most = most_replicas;  // the operator's maximum
   int min_available = 0;
   bool runs_to_completion = false;
   bool rolls_with_extra_pod = false;

@@ -30,7 +30,7 @@ PowerMark PowerMark::moved_to(Stage next, Seconds now) const {
 
 PowerMark PowerMark::failed_into(Stage next, Seconds now) const {
   PowerMark mark = moved_to(next, now);
-  mark.retry_at = now + std::min(5 * minute_s * std::exp2(mark.failures++), 8 * hour_s);
+  mark.retry_at = now + std::min(first_pause_s * std::exp2(mark.failures++), 8 * hour_s);
   return mark;
 }
 

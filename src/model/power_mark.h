@@ -30,6 +30,8 @@ struct PowerMark {
     bool operator==(const Surge&) const = default;
   };
 
+  static constexpr Seconds first_pause_s = 5 * minute_s;
+
   Stage stage = Stage::on;
   Seconds since = -never;
   int failures = 0;  // running

@@ -159,7 +159,9 @@ const Decision* Controller::let_go(const Observation& observation, Seconds now) 
       })) {
     return nullptr;
   }
+  // These point into the last observation.
   decision_.problems.clear();
+  decision_.servers.clear();
   for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
     const DeploymentObservation& deployment = observation.tenants[tenant].deployment;
     ScaleOrder& order = decision_.tenants[tenant];

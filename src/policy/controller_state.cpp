@@ -63,17 +63,26 @@ Json upgraded_state(const Json& state) {
 
 Json carried_over(const Json& earlier, Json fresh, Seconds now) {
   const Json learnt = upgraded_state(earlier);
-  // Each plan counts time from its own start, so a boot keeps the age that it had at the last step.
+  // Each plan counts time from its own start, so an event keeps the age that it had at the last
+  // step.
+  const auto shifted = [&](Seconds time) {
+    return now - (number_at(learnt, "time", -never, never) - time);
+  };
   for (Json boot : part_of(learnt, {"nodes", "boots"})) {
-    const Seconds age_s =
-        number_at(learnt, "time", -never, never) - number_at(boot, "time", -never, never);
-    boot["time"] = now - age_s;
+    boot["time"] = shifted(number_at(boot, "time", -never, never));
     fresh["nodes"]["boots"].push_back(std::move(boot));
   }
   const Json tenants = fresh["checks"];
   for (const auto& tenant : tenants.items()) {
-    carry_budget(learnt, tenant.key(), fresh);
-    carry_memory(learnt, "/tenants/" + tenant.key() + "/own/memory", fresh);
+    const std::string& name = tenant.key();
+    carry_budget(learnt, name, fresh);
+    carry_memory(learnt, "/tenants/" + name + "/own/memory", fresh);
+    if (const Json& checks = part_of(learnt, {"checks", name.c_str()}); !checks.is_null()) {
+      std::vector<Seconds> resets = numbers_at(checks, "resets");
+      std::ranges::transform(resets, resets.begin(), shifted);
+      fresh["checks"][name].update(
+          {{"resets", resets}, {"smooth_rate", value_at(checks, "smooth_rate")}});
+    }
   }
   carry_memory(learnt, "/power/memory", fresh);
   return fresh;

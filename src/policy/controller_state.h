@@ -12,8 +12,8 @@ inline constexpr int controller_state_version = 2;
 Json upgraded_state(const Json& state);
 
 // For a new plan: its controller's `fresh` state, with what the controller before it has learnt.
-// That is each server's boots, each tenant's error budget, and the forecasts' memory unless the new
-// plan's is more recent. `now` is in the new plan's time.
+// That is each server's boots, each tenant's error budget, load and conflicts, and the forecasts'
+// memory unless the new plan's is more recent. `now` is in the new plan's time.
 Json carried_over(const Json& earlier, Json fresh, Seconds now);
 
 }  // namespace edgewise

@@ -57,12 +57,6 @@ class Sharer {
   // May cut down what the scalers ask for.
   virtual void step(const Observation& observation, std::span<Advice> advice, Seconds now) = 0;
   virtual Json state() const = 0;
-
-  struct Share {
-    int guaranteed = 0;
-    int most = 0;
-  };
-  virtual Share share_of(std::size_t tenant) const = 0;  // in pods
 };
 
 struct SharingMethod {

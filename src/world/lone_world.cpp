@@ -169,6 +169,10 @@ Observation LoneWorld::observe_at(Seconds time) {
                .ready = ready,
                .starting = placed_ - ready,
                .pending = replicas_ - placed_};
+  if (spec_) {
+    observed_.replicas = std::clamp(replicas_, spec_->min_replicas, spec_->max_replicas);
+    observed_.deployment.hpa_max = tenant_->max_replicas;
+  }
   return {.tenants = {&observed_, 1}};
 }
 
@@ -187,8 +191,6 @@ void LoneWorld::apply(const Decision& decision) {
   spec_->max_replicas = order.most;
   if (now_ == recording_.start) {
     scale(settled_replicas(*site_, 0, *demand_, *spec_, now_));
-  } else if (order.sets_count && replicas_ < order.least) {
-    scale(order.least);
   }
 }
 

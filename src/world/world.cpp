@@ -60,6 +60,11 @@ Observation World::observe_at(Seconds time) {
     observed_[tenant] = deployments_.counts(tenant);
     observed_[tenant].sample = metrics_.sample_of(tenant);
     observed_[tenant].why_no_sample = "its demand has a gap";
+    if (const Scaling& scaling = scaling_[tenant]; scaling.hpa) {
+      int& replicas = observed_[tenant].replicas;
+      replicas = std::clamp(replicas, scaling.spec.min_replicas, scaling.spec.max_replicas);
+      observed_[tenant].deployment.hpa_max = site_->tenants[tenant].max_replicas;
+    }
   }
   return {
       .tenants = observed_, .servers = servers_.states(), .nodes = servers_.nodes(), .pods = this};
@@ -75,7 +80,7 @@ const PodLayout& World::pod_layout() {
     layout_.workloads.push_back({.name = scaling.deployment,
                                  .tenant = index,
                                  .drain = tenant.drain,
-                                 .replicas = deployments_.counts(index).replicas,
+                                 .replicas = observed_[index].replicas,
                                  .has_hpa = scaling.hpa.has_value(),
                                  .least = std::max(scaling.least, scaling.held),
                                  .most = scaling.hpa ? tenant.max_replicas : most_replicas,
@@ -107,8 +112,6 @@ void World::follow_order(std::size_t tenant, const ScaleOrder& order) {
     deployments_.scale(
         tenant, settled_replicas(*site_, tenant, history_->demand[tenant], scaling.spec, now_),
         now_);
-  } else if (order.sets_count && deployments_.counts(tenant).replicas < order.least) {
-    deployments_.scale(tenant, order.least, now_);
   }
 }
 
@@ -123,13 +126,13 @@ void World::carry_out(const MoveOrder& move) {
   }
 }
 
-// An HPA takes the rest of its bounds in when it next syncs.
+// An HPA takes its bounds in when it next syncs.
 void World::take_bounds_in(std::size_t tenant) {
   Scaling& scaling = scaling_[tenant];
   const int least = std::max(scaling.least, scaling.held);
   scaling.spec.min_replicas = least;
   scaling.spec.max_replicas = std::max(scaling.most, least);
-  if (!scaling.hpa || deployments_.counts(tenant).replicas < scaling.held) {
+  if (!scaling.hpa) {
     deployments_.scale(tenant, least, now_);
   }
 }

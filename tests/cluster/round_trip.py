@@ -127,7 +127,7 @@ def off_at_the_end(out):
 
 def quickened(plan):
     """The same plan, with seconds for the minutes that it waits."""
-    plan["site"]["metrics"] = {"interval": "1s", "lag": "0s"}
+    plan["site"].update(metrics={"interval": "1s", "lag": "0s"}, min_off="0s")
     plan["policy"]["power"]["settings"]["delay_s"] = 2
     return plan
 

@@ -226,7 +226,7 @@ class Cases(ClusterCase):
         self.assertEqual(self.tenants["api"]["scale"], "keep")
         self.assertEqual([node for node, group in self.groups.items() if "keep_on" in group],
                          ["n1"])
-        self.plan_and_apply(*QUICK)
+        self.plan_and_apply(*QUICK, "--set=min_servers=1")
         self.assertEqual(round_trip.off_at_the_end(self.out), 2)
 
     def check_the_pod_reserves_two_cores(self, name):

@@ -92,6 +92,7 @@ class Power(LiveCase):
     def test_what_plan_recommends_can_be_applied_and_run(self):
         site = small_site.write_site(self.folder, {"shop": [10] * small_site.MINUTES}, slowness=10)
         settings = yaml.safe_load(site.read_text())
+        settings.update(min_servers=1, min_off="0s")
         settings["servers"][0].update(count=3, nodes=NODES)
         queries = self.plan(plans.kpa())["site"]["tenants"][0]["queries"]
         settings["tenants"][0].update(queries=queries, kubernetes={"namespace": "web"},

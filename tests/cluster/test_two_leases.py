@@ -68,7 +68,6 @@ class TwoLeases(LiveCase):
         standing_by = len(copy.lines("standby"))
         access = ["--kubeconfig", self.cluster.kubeconfig, "--namespace=web", "--lease=1s"]
         self.assertIn("namespace edgewise", run("restore", *access, status=1).stderr)
-        self.add_hpa("shop", 1, 12)
         other = self.folder / "other.json"
         other.write_text(json.dumps(plans.plan({"shop": plans.tuned_hpa(40)}, NODES)))
         self.assertIn("namespace edgewise", run("apply", other, "--yes", *access, status=2).stderr)

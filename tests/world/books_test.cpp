@@ -106,7 +106,7 @@ void check_pod_hours(const Recording& recording) {
   RC_ASSERT(std::abs(unexplained_s) < 1e-6);
 }
 
-// Each replica has a pod.
+// Each replica has a pod, but for those that an HPA has yet to take in from its minimum.
 void check_counts(const Observation& seen) {
   for (std::size_t tenant = 0; tenant < seen.tenants.size(); ++tenant) {
     int placed = 0;
@@ -115,7 +115,8 @@ void check_counts(const Observation& seen) {
     }
     const TenantObservation& counts = seen.tenants[tenant];
     RC_ASSERT(counts.ready + counts.starting == placed);
-    RC_ASSERT(counts.replicas == placed + counts.pending);
+    const int lacking = counts.replicas - placed - counts.pending;
+    RC_ASSERT(counts.deployment.hpa_max ? lacking >= 0 : lacking == 0);
   }
 }
 

@@ -98,6 +98,7 @@ class Restorer {
         restore_lone_hpa(hpa, runner);
       }
     }
+    end_extra_pods(cluster);
     remove_traces(kubernetes_, *writer_, restoration_.warnings);
     remove_released_manifests(kubernetes_, *writer_, cluster, restoration_);
     writer_->begin_step();
@@ -272,6 +273,29 @@ class Restorer {
     }
     warn_if_pods_are_refused(steps, object);
     run_steps(steps, runner);
+  }
+
+  // Those of a drain that was cut short. An HPA that cannot scale down would keep them for good.
+  void end_extra_pods(const ClusterCopy& cluster) {
+    for (const ClusterNode& node : cluster.nodes) {
+      const PowerMark mark = power_mark_of(node).value_or(PowerMark());
+      for (const auto& [name, surge] : mark.surges) {
+        const auto found = cluster.snapshot.workloads.find(name);
+        if (found == cluster.snapshot.workloads.end() || !found->second.is_understood() ||
+            found->second.own_hpa() == nullptr) {
+          continue;
+        }
+        const Changeable& deployment = found->second.deployment->changeable;
+        const int count = found->second.deployment->replicas();
+        if (count > surge.replicas && count <= surge.raised_to) {
+          // The count alone is tested, as the records may have been put back by now.
+          const Json steps = deployment.patch_to({{"replicas", surge.replicas}},
+                                                 deployment.by_apply, deployment.by_run);
+          book("the extra pods of " + deployment.title(),
+               fault_in(writer_->send(WriteRequest::patch(deployment.path(), steps))));
+        }
+      }
+    }
   }
 
   void restore_lone_hpa(const ClusterHpa& hpa, StepRunner& runner) {

@@ -171,6 +171,8 @@ WorkloadObservation ClusterView::observe_workload(const std::string& name,
     seen.has_hpa = true;
     seen.least = workload->scaler().fields["minReplicas"];
     seen.most = *most;
+  } else if (workload->deployment != nullptr && !workload->scaler().by_run.is_empty()) {
+    seen.least = seen.replicas;
   }
   const ClusterDeployment* deployment = workload->deployment;
   seen.rolls_with_extra_pod =

@@ -112,11 +112,17 @@ void TenantMeter::add_sample(const Readings& readings, TenantObservation& observ
              .length_s = timing.interval_s,
              .local_offset_s = readings.local_offset_s};
   observation.sample = &sample_;
+  // metrics-server needs two readings of a pod, which may be a minute apart.
+  constexpr Seconds sampled_after_s = 2 * minute_s;
+  const UnixTime now = plan_->history_start + readings.now;
+  sample_.pods_are_new = true;
   for (const ClusterPod* pod : workload_ ? workload_->pods : Views<ClusterPod>()) {
     if (const auto use = readings.pod_cores->find(pod->full_name());
         use != readings.pod_cores->end()) {
       sample_.pod_cores.push_back(use->second);
     }
+    const UnixTime ready_at = pod->created + pod->startup_s.value_or(0);
+    sample_.pods_are_new &= !pod->is_ready || now - ready_at < sampled_after_s;
   }
   if (!rates || rates->has_no_series) {
     sample_.requests =

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "planner/faults/random_scenario.h"
 
@@ -29,6 +30,15 @@ Watts watts_without_faults(FaultScenario scenario, Policy policy) {
   FaultRun run(std::move(scenario), std::move(policy));
   run.run_until(settled_after_s);
   return run.cluster().idle_watts();
+}
+
+// Pods that follow the servers make no room for other tenants' pods. Where a site has both, the
+// order in which they were placed can keep one more server on.
+Watts watts_lost_to_mixing(const FaultScenario& scenario, const Policy& policy) {
+  const bool is_mixed =
+      pods_follow_servers(policy) && !std::ranges::all_of(policy.scale, follows_servers);
+  const auto idle = [](const Server& server) { return server.power.idle; };
+  return is_mixed ? std::ranges::max(scenario.site.servers | std::views::transform(idle)) : 0;
 }
 
 // A line for each server, and one for the pods that have none.
@@ -109,7 +119,8 @@ FaultOutcome run_random_faults(std::uint64_t seed) {
   FaultRun run(scenario, policy);
   try {
     run.run_until(calm_from + minute_s);
-    const Watts planned = watts_without_faults(scenario, policy);
+    const Watts planned =
+        watts_without_faults(scenario, policy) + watts_lost_to_mixing(scenario, policy);
     while (run.cluster().idle_watts() > planned || !is_at_rest(run.cluster())) {
       if (run.cluster().now > calm_from + longest_recovery_s) {
         throw BrokenInvariant(fmt::format("the site stays at {} W, and not the plan's {} W: {}",

@@ -194,8 +194,10 @@ std::pair<FaultScenario, Policy> random_scenario(std::uint64_t seed) {
   add_servers(dice, scenario.site);
   std::vector<Choice> scale;
   const bool follows = dice.chance(0.25);
+  Dice own_dice(~seed);  // so that the other draws of a seed stay as they are
   for (std::size_t left = 1 + dice.below(4); left > 0; --left) {
-    add_tenant(dice, follows, scenario.site, scale);
+    const bool is_like_the_first = scale.empty() || own_dice.chance(0.8);
+    add_tenant(dice, follows && is_like_the_first, scenario.site, scale);
   }
   Policy policy = policy_with_scalers(scenario.site, scale);
   const double headroom_servers = dice.one_of({0.0, 0.25, 0.5});

@@ -13,11 +13,16 @@ namespace {
 // Kubernetes stamps pods in whole seconds.
 constexpr Seconds stamp_s = 1;
 
-// The oldest that has been made since the drain began.
-const PodObservation* pod_without_place(const Workloads& workloads, const PowerMark& mark) {
+// The oldest that has been made since the drain began, and that the node could take.
+const PodObservation* pod_without_place(const Workloads& workloads, std::size_t node,
+                                        const PowerMark& mark) {
+  const Fit& fit = workloads.fit();
   for (const std::size_t index : workloads.waiting()) {
-    if (workloads.pod(index).created >= mark.since - stamp_s) {
-      return &workloads.pod(index);
+    const PodObservation& pod = workloads.pod(index);
+    const PodKind& kind = fit.kind(pod.kind);
+    if (pod.created >= mark.since - stamp_s && kind.is_open[node] != 0 &&
+        fit.capacity(node).holds(kind.requests)) {
+      return &pod;
     }
   }
   return nullptr;
@@ -76,7 +81,7 @@ bool has_its_extra_pods(const Departure& departure) {
 
 std::string why_drain_cannot_end(const Workloads& workloads, std::size_t node,
                                  const PowerMark& mark) {
-  if (const PodObservation* pod = pod_without_place(workloads, mark);
+  if (const PodObservation* pod = pod_without_place(workloads, node, mark);
       pod != nullptr && workloads.now() - pod->created > scheduling_patience_s) {
     return fmt::format("the pod {} has no place elsewhere", pod->name);
   }
@@ -111,7 +116,7 @@ std::string advance_drain(const Workloads& workloads, std::size_t node, const Po
     departures.emplace_back(workload, Departure(workloads, workload, std::move(pods), mark));
   }
   std::string waits_for = may_evict ? "" : "the data is in doubt";
-  if (const PodObservation* pod = pod_without_place(workloads, mark)) {
+  if (const PodObservation* pod = pod_without_place(workloads, node, mark)) {
     waits_for = fmt::format("the pod {} has no place", pod->name);
   }
   const bool is_held_up = !waits_for.empty();
@@ -148,7 +153,8 @@ std::string advance_drain(const Workloads& workloads, std::size_t node, const Po
   return waits_for.empty() && !workloads.is_empty(node) ? "its pods are stopping" : waits_for;
 }
 
-// An HPA whose minimum is still raised would undo the trim, so that is repeated once it is not.
+// An HPA whose minimum is still raised would undo the trim, and a write may fail, so the trim is
+// repeated until nothing is seen to hold the count up.
 std::vector<std::string> end_surges(const Workloads& workloads, const Surges& surges,
                                     std::vector<MoveOrder>& moves) {
   std::vector<std::string> ended;
@@ -166,7 +172,7 @@ std::vector<std::string> end_surges(const Workloads& workloads, const Surges& su
     const int replicas = replicas_after(workload, surge);
     const bool has_extra_pods =
         seen.replicas > replicas && !seen.was_reset && workload.why_hands_off.empty();
-    if (has_extra_pods && seen.has_hpa) {
+    if (has_extra_pods) {
       moves.push_back({.workload = *index, .count = replicas, .trims = true});
     }
     if (!has_extra_pods || seen.least <= replicas) {

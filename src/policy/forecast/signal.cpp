@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "model/local_clock.h"
+#include "world/hpa.h"
 #include "world/random.h"
 
 namespace edgewise {
@@ -43,7 +44,7 @@ Signal rate_signal(const Site& site, const History& past, std::size_t tenant) {
 Horizon pod_horizon(const Site& site, const Tenant& tenant) {
   constexpr double most_are_ready = 0.75;
   const Service& service = tenant.service;
-  return {.to_s = site.metrics.lag_s + site.metrics.interval_s +
+  return {.to_s = site.metrics.lag_s + site.metrics.interval_s + hpa_sync_period_s +
                   std::lerp(service.startup_min_s, service.startup_max_s, most_are_ready)};
 }
 

@@ -22,7 +22,8 @@ struct Signal {
 // The tenant's requests a second.
 Signal rate_signal(const Site& site, const History& past, std::size_t tenant);
 
-// From the end of a sample until pods that the next decision orders would be ready.
+// From the end of a sample until pods that the next decision orders, through an HPA, would be
+// ready.
 Horizon pod_horizon(const Site& site, const Tenant& tenant);
 
 // The upper edges of at most `most` levels, evenly spaced in the root of the values. Each level

@@ -52,24 +52,25 @@ const Workloads& NodeControl::workloads() {
   return workloads_ ? *workloads_ : workloads_.emplace(pods_->pod_layout(), view_, tenants_, now_);
 }
 
-// Those that idle on the fewest watts first, after any that need no boot.
-std::vector<std::size_t> NodeControl::startable_servers(bool with_draining) const {
+// First any that need no boot, then those that have not failed, and then by their idle watts.
+std::vector<std::size_t> NodeControl::startable_servers(bool pod_waits) const {
   std::vector<std::size_t> servers;
   for (std::size_t server = 0; server < site_->servers.size(); ++server) {
-    if (stages_->can_start(server) || (with_draining && stages_->is_draining(server))) {
+    if (stages_->can_start(server, pod_waits) || (pod_waits && stages_->is_draining(server))) {
       servers.push_back(server);
     }
   }
   std::ranges::stable_sort(servers, {}, [&](std::size_t server) {
     const ServerObservation& seen = view_[server];
-    return std::tuple(!seen.cordoned, seen.is_stopping, site_->servers[server].power.idle,
-                      seen.boots);
+    return std::tuple(!seen.cordoned, seen.failed, seen.is_stopping,
+                      site_->servers[server].power.idle, seen.boots);
   });
   return servers;
 }
 
-void NodeControl::start(std::size_t node, std::string_view why, Decision& decision) {
-  if (!stages_->start(node, why)) {
+void NodeControl::start(std::size_t node, std::string_view why, Decision& decision,
+                        bool pod_waits) {
+  if (!stages_->start(node, why, pod_waits)) {
     return;
   }
   const bool boots = orders_->mark(node).stage == Stage::booting;
@@ -109,11 +110,7 @@ void NodeControl::start_for_pending_pods(Decision& decision) {
   }
   for (const auto& [server, why] : starts) {
     decision.power.reason = "a pod has no place";
-    if (stages_->is_draining(server) && options_.switches_power) {
-      orders_->fail(server, Stage::on, now_, "DrainFailed", why);
-    } else {
-      start(server, why, decision);
-    }
+    start(server, why, decision, true);
   }
 }
 
@@ -161,8 +158,7 @@ void NodeControl::go_on_draining(std::size_t node, Decision& decision) {
     orders_->fail(node, Stage::on, now_, "DrainTimedOut", "it was not empty in time: " + waits_for);
   } else {
     std::ranges::move(moves, std::back_inserter(decision.moves));
-    drain_waits_for_ = "it waits: " + waits_for;
-    decision.servers[node].why = drain_waits_for_;
+    decision.servers[node].why = waits_[node] = "it waits: " + waits_for;
     PowerMark mark = stored;
     mark.surges = surges_for(workloads(), node, stored);
     if (mark != stored) {
@@ -193,11 +189,12 @@ void NodeControl::decide(const Observation& observation, Decision& decision) {
   const PowerAdvice advice = scaler_->step(observation, now_);
   decision.power.orders.clear();
   decision.power.reason = advice.reason;
+  decision.power.is_exchange = advice.is_exchange;
 
   start_what_must_be_on(decision);
   for (const auto& [server, action] : advice.orders) {
     if (action == ServerOrder::Action::start) {
-      start(server, advice.reason, decision);
+      start(server, advice.reason, decision, observation.has_waiting_pods());
     }
   }
   if (observation.has_waiting_pods()) {

@@ -52,8 +52,8 @@ class NodeControl {
 
   void take_orders(const Observation& observation, const Decision& decision);
   const Workloads& workloads();
-  std::vector<std::size_t> startable_servers(bool with_draining) const;
-  void start(std::size_t node, std::string_view why, Decision& decision);
+  std::vector<std::size_t> startable_servers(bool pod_waits) const;
+  void start(std::size_t node, std::string_view why, Decision& decision, bool pod_waits = false);
   void start_what_must_be_on(Decision& decision);
   void start_for_pending_pods(Decision& decision);
   bool is_blocked(std::size_t server);
@@ -80,7 +80,7 @@ class NodeControl {
   PodSource* pods_ = nullptr;
   Workloads::Tenants tenants_;
   std::optional<Workloads> workloads_;
-  std::string drain_waits_for_;
+  std::map<std::size_t, std::string> waits_;  // what each draining node waits for
 };
 
 }  // namespace edgewise

@@ -15,7 +15,7 @@ Seconds NodeStages::boot_s(std::size_t node) const {
                                       : unknown_boot_s;
 }
 
-// Not the next step, in which another server may be started instead.
+// Not in this step, in which another server may be started instead.
 Seconds NodeStages::soon() const {
   return now_ + std::max(site_->metrics.interval_s / 2, 5.0);
 }
@@ -28,10 +28,12 @@ bool NodeStages::is_draining(std::size_t node) const {
   return orders_->mark(node).stage == Stage::draining && !orders_->seen(node).is_paused;
 }
 
-bool NodeStages::can_start(std::size_t node) const {
+bool NodeStages::can_start(std::size_t node, bool pod_waits) const {
   const NodeObservation& seen = orders_->seen(node);
   const PowerMark& mark = orders_->mark(node);
-  return options_->switches_power && mark.is_down() && now_ >= mark.retry_at && !seen.is_paused &&
+  const Seconds retry_at =
+      pod_waits ? std::min(mark.retry_at, mark.since + PowerMark::first_pause_s) : mark.retry_at;
+  return options_->switches_power && mark.is_down() && now_ >= retry_at && !seen.is_paused &&
          seen.hook.result != HookResult::running;
 }
 
@@ -41,11 +43,14 @@ void NodeStages::boot(std::size_t node, std::string_view why) {
   orders_->note(node, std::move(mark), "Starting", std::string(why)).hook = Hook::start;
 }
 
-bool NodeStages::start(std::size_t node, std::string_view why) {
-  if (options_->switches_power && is_draining(node)) {
+bool NodeStages::start(std::size_t node, std::string_view why, bool pod_waits) {
+  if (options_->switches_power && is_draining(node) && pod_waits) {
+    // The drain may be why it waits, and would be again.
+    orders_->fail(node, Stage::on, now_, "DrainFailed", why);
+  } else if (options_->switches_power && is_draining(node)) {
     orders_->note(node, orders_->mark(node).cleared(), "Uncordoned",
                   fmt::format("it stays on: {}", why));
-  } else if (can_start(node)) {
+  } else if (can_start(node, pod_waits)) {
     boot(node, why);
   } else {
     return false;

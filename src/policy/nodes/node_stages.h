@@ -17,12 +17,13 @@ class NodeStages {
   void follow(std::size_t node);
 
   bool is_draining(std::size_t node) const;
-  bool can_start(std::size_t node) const;  // from off
+  // From off. While a pod waits for it, the pause after a failure does not grow.
+  bool can_start(std::size_t node, bool pod_waits = false) const;
   // It was told to stop so lately that it may take no notice of a start.
   bool may_be_shutting_down(const PowerMark& mark, Seconds time) const;
 
   // Or calls off its drain. It tells whether there was anything to do.
-  bool start(std::size_t node, std::string_view why);
+  bool start(std::size_t node, std::string_view why, bool pod_waits);
   void stop(std::size_t node);
 
  private:

@@ -215,6 +215,7 @@ PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds
   exchange_would_save_since_ = exchange_would_save_since_.value_or(now);
   if (now - *exchange_would_save_since_ >= std::max(payback_s, needed_.span_s())) {
     attempt_ = {exchange->leaving, now, failed_attempts(exchange->leaving) + 1};
+    advice.is_exchange = true;
     advice.reason = "thriftier servers can take over from one that is on";
     for (const std::size_t server : exchange->coming) {
       advice.orders.push_back(start(server));

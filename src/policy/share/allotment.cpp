@@ -31,7 +31,6 @@ class FixedShares : public Allotment {
  private:
   void divide(const Observation& /*observation*/, std::span<const double> /*wishes*/,
               std::span<double> /*limits*/) override {}
-  double most_for(std::size_t tenant) const override { return own_share(tenant); }
 };
 
 }  // namespace
@@ -79,10 +78,6 @@ int Allotment::pods_in(double cores, std::size_t tenant) const {
   const Tenant& settings = site_->tenants[tenant];
   return static_cast<int>(std::clamp<double>(cores / pod_cores_[tenant] + 1e-6,
                                              settings.fewest_replicas(), settings.max_replicas));
-}
-
-Sharer::Share Allotment::share_of(std::size_t tenant) const {
-  return {pods_in(own_share(tenant), tenant), pods_in(most_for(tenant), tenant)};
 }
 
 void Allotment::step(const Observation& observation, std::span<Advice> advice, Seconds now) {

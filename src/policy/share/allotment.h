@@ -18,7 +18,6 @@ class Allotment : public Sharer {
  public:
   void step(const Observation& observation, std::span<Advice> advice, Seconds now) final;
   Json state() const final;
-  Share share_of(std::size_t tenant) const override;
 
  protected:
   Allotment(const Site& site, const Json& settings, const Json& state);
@@ -28,7 +27,6 @@ class Allotment : public Sharer {
   // All in cores. `limits` starts at the tenants' own shares.
   virtual void divide(const Observation& observation, std::span<const double> wishes,
                       std::span<double> limits) = 0;
-  virtual double most_for(std::size_t /*tenant*/) const { return pool(); }
 
   double pool() const { return pool_; }
   double own_share(std::size_t tenant) const { return shares_[tenant] * pool_; }

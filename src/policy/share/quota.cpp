@@ -18,9 +18,7 @@ class Quota : public Allotment {
         cap_(number_at(settings, "cap", 0, 1)) {}
 
  private:
-  double most_for(std::size_t tenant) const override {
-    return std::max(own_share(tenant), cap_ * pool());
-  }
+  double most_for(std::size_t tenant) const { return std::max(own_share(tenant), cap_ * pool()); }
 
   void divide(const Observation& /*observation*/, std::span<const double> wishes,
               std::span<double> limits) override {

@@ -53,18 +53,24 @@ DataCheck::Trust DataCheck::trust_in(const TenantObservation& seen) const {
     return Trust::missing;
   }
   const TenantSample& sample = *seen.sample;
+  const bool lacks_pod_metrics = sample.pod_cores.empty() && seen.ready > 0;
   // A preset's query gives zero for a counter that is not there, as for one that was renamed.
   if (sample.requests == TenantSample::Requests::counted) {
-    return counts_requests_ && sample.arrivals == 0 && !is_idle(seen) ? Trust::suspect
-                                                                      : Trust::fresh;
+    if (sample.arrivals > 0 || !counts_requests_) {
+      return Trust::fresh;
+    }
+    if (lacks_pod_metrics) {
+      return Trust::quiet;
+    }
+    return is_idle(seen) ? Trust::fresh : Trust::suspect;
   }
-  if (sample.pod_cores.empty() && seen.ready > 0) {
-    return Trust::missing;
+  if (lacks_pod_metrics) {
+    return sample.pods_are_new ? Trust::quiet : Trust::missing;
   }
   if (sample.requests == TenantSample::Requests::not_asked) {
     return Trust::fresh;
   }
-  return is_idle(seen) ? Trust::quiet : Trust::missing;
+  return is_idle(seen) || !counts_requests_ ? Trust::quiet : Trust::missing;
 }
 
 void DataCheck::judge(const TenantObservation& seen) {
@@ -105,11 +111,11 @@ std::string DataCheck::fault(const TenantObservation& seen) const {
         "its query gives no requests while its pods use {:.2f} cores; check the query",
         cores_in(*seen.sample));
   }
-  if (seen.sample->requests == TenantSample::Requests::not_asked) {
+  if (seen.sample->requests != TenantSample::Requests::no_series) {
     return "metrics-server has no fresh sample of its pods";
   }
   return trust_ == Trust::quiet
-             ? "queries.arrivals: it is empty; its pods are idle, so it only keeps its count"
+             ? "queries.arrivals: it is empty; the rest of the site carries on"
              : "queries.arrivals: it is empty, and its pods are not known to be idle";
 }
 

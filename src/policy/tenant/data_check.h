@@ -13,7 +13,7 @@ class DataCheck {
  public:
   enum class Trust : std::uint8_t {
     fresh,
-    quiet,    // nothing counts its requests, but its pods are idle, or it is gone
+    quiet,    // too little is known to shrink it by, but nothing suggests a hidden load
     suspect,  // its pods are busy with no requests, which a backlog can explain for a moment
     missing,
   };

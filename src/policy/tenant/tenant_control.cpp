@@ -127,7 +127,8 @@ std::optional<ScaleOrder> TenantControl::order_to_stay_away(const Advice& advice
 
 // An HPA keeps its own window. Pods that follow the servers do not go by the tenant's requests.
 void TenantControl::hold_on_doubt(ScaleOrder& order, int replicas) const {
-  if (data_.is_doubtful() || (data_.trust() == Trust::quiet && !follows_servers_)) {
+  const bool goes_by_requests = method_->needs_controller && order.sets_count && !follows_servers_;
+  if (data_.is_doubtful() || (data_.trust() == Trust::quiet && goes_by_requests)) {
     order.least = std::max(order.least, replicas);
     order.reason = "no data";
   } else if (order.sets_count && order.least < replicas &&
@@ -148,9 +149,12 @@ ScaleOrder TenantControl::order(Advice& advice, const TenantObservation& seen,
     return *order;
   }
   const auto* count = std::get_if<Replicas>(&advice.order);
-  // A count that never changes needs no HPA to stand behind it.
+  // A count that never changes needs no HPA, and one that reads no CPU could never come down.
   const bool is_fixed = !method_->needs_controller || tenant_->has_fixed_count();
-  const bool has_hpa = count == nullptr || !is_fixed || seen.deployment.hpa_max.has_value();
+  const bool lacks_pod_metrics =
+      seen.sample != nullptr && seen.sample->pod_cores.empty() && seen.ready > 0;
+  const bool has_hpa =
+      count == nullptr || seen.deployment.hpa_max.has_value() || !(is_fixed || lacks_pod_metrics);
   const int operators_most = seen.deployment.hpa_max.value_or(tenant_->max_replicas);
   const int ceiling = advice.ceiling.value_or(most_replicas);
 

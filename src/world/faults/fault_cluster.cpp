@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include <utility>
+
 namespace edgewise {
 namespace {
 

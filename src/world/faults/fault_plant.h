@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "model/plant.h"
 #include "model/pod_layout.h"
 #include "world/faults/fault_cluster.h"

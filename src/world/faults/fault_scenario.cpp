@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <utility>
+
 namespace edgewise {
 
 std::string_view name_of(Fault::Kind kind) {

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include <utility>
+
 namespace edgewise {
 namespace {
 
@@ -12,6 +14,7 @@ using Power = Machine::Power;
 
 // The controller's own limits, as its documentation gives them.
 constexpr Seconds documented_drain_timeout_s = 10 * minute_s;
+constexpr Seconds documented_pause_s = 5 * minute_s;
 constexpr Seconds documented_shutdown_timeout_s = 5 * minute_s;
 
 template <typename... Arguments>
@@ -40,6 +43,7 @@ Invariants::Invariants(const FaultCluster& cluster, std::vector<bool> followers)
 }
 
 void Invariants::note_restart() {
+  unseen_at_ = cluster_->now;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     note_lost_call(node);
   }
@@ -47,6 +51,7 @@ void Invariants::note_restart() {
 
 void Invariants::note_lost_call(std::size_t node) {
   nodes_[node].is_order_known = false;
+  nodes_[node].booting_s = 0;
   if (cluster_->nodes[node].mark.stage == PowerMark::Stage::booting) {
     nodes_[node].troubled_until = never;
   }
@@ -55,6 +60,16 @@ void Invariants::note_lost_call(std::size_t node) {
 // A fault has spoilt its boot, or may have, and the controller has not yet had it back.
 bool Invariants::is_troubled(std::size_t node) const {
   return cluster_->now < nodes_[node].troubled_until;
+}
+
+// By a load that has lasted, and that the controller has been shown all along.
+bool Invariants::is_overloaded(std::size_t index, int pods) const {
+  constexpr Seconds lasting_s = 5 * minute_s;
+  const Tenant& tenant = cluster_->scenario->site.tenants[index];
+  const Seconds since = std::max(cluster_->scenario->demand_at(cluster_->now).from, unseen_at_);
+  return cluster_->now - since >= lasting_s && pods < tenant.max_replicas &&
+         cluster_->rate_of(index) * tenant.service.cpu_per_request_s >
+             pods * to_cores(tenant.most_cpu_for_requests());
 }
 
 // Pods that follow the servers are needed only as far as the tenant would otherwise be overloaded.
@@ -70,7 +85,7 @@ bool Invariants::must_get_a_place(const FaultCluster::Pod& pod) const {
   const int placed = cluster_->pods_of(pod.workload, is_placed_pod);
   const bool is_stalled = cluster_->is_rolling_out(pod.workload) &&
                           placed == cluster_->pods_of(pod.workload, is_serving_pod);
-  return placed < tenant.min_replicas || is_stalled;
+  return placed < tenant.min_replicas || is_stalled || is_overloaded(pod.workload, placed);
 }
 
 // A pod's clock runs while a sound server that would take it is off. It starts again after a boot
@@ -143,6 +158,13 @@ void Invariants::check_forgotten_nodes() {
     insist(forgotten_s <= limit_s, "{} is forgotten: it is {}",
            cluster_->scenario->site.servers[index].name,
            is_idle ? "on and cordoned" : "off, and its mark does not say so");
+
+    // One boot for an old Ready, three for the new, and hooks that take their whole time-out.
+    const Server& server = cluster_->scenario->site.servers[index];
+    Seconds& booting_s = nodes_[index].booting_s;
+    booting_s = node.mark.stage == PowerMark::Stage::booting ? booting_s + FaultCluster::tick_s : 0;
+    insist(booting_s <= 4 * server.boot_s.value_or(0) + 10 * minute_s,
+           "{} is taken to be booting for ever", server.name);
   }
 }
 
@@ -150,6 +172,7 @@ void Invariants::check_tick(bool is_controlled) {
   const ActiveFaults& faults = cluster_->faults;
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     const FaultCluster::Node& node = cluster_->nodes[index];
+    nodes_[index].is_started &= node.mark.stage != PowerMark::Stage::draining;
     const bool is_faulty = std::ranges::any_of(
         std::array{Kind::server_dies, Kind::boot_hangs, Kind::hook_fails, Kind::hook_lies,
                    Kind::hook_times_out, Kind::taint, Kind::cordon},
@@ -162,9 +185,12 @@ void Invariants::check_tick(bool is_controlled) {
     if (is_faulty || (is_troubled(index) && is_amid_an_order)) {
       nodes_[index].troubled_until = never;
     } else if (is_troubled(index)) {
-      nodes_[index].troubled_until = node.mark.is_down() ? node.mark.retry_at : -never;
+      nodes_[index].troubled_until =
+          node.mark.is_down() ? std::min(node.mark.retry_at, node.mark.since + documented_pause_s)
+                              : -never;
     }
   }
+  unseen_at_ = is_controlled ? unseen_at_ : cluster_->now;
   if (is_controlled && !faults.has(Kind::writes_fail) && !faults.has(Kind::writes_land_unseen)) {
     check_waiting_pods();
     check_lost_pods();
@@ -172,11 +198,11 @@ void Invariants::check_tick(bool is_controlled) {
   }
 }
 
-// A zero is past doubting only if the pods do next to nothing.
-bool Invariants::has_doubtful_data(std::size_t tenant) const {
+// A zero is past doubting if the pods do next to nothing, or if an HPA goes by their CPU alone.
+bool Invariants::has_doubtful_data(std::size_t tenant, bool sets_count) const {
   const ActiveFaults& faults = cluster_->faults;
   const int ready = cluster_->pods_of(tenant, is_serving_pod);
-  const bool is_busy = ready * cluster_->cores_a_pod(tenant) > 0.15 + 0.02 * ready;
+  const bool is_busy = sets_count && ready * cluster_->cores_a_pod(tenant) > 0.15 + 0.02 * ready;
   return cluster_->workloads[tenant].exists &&
          (faults.has(Kind::no_metrics) || faults.has(Kind::partial_metrics, tenant) ||
           (is_busy &&
@@ -198,13 +224,12 @@ void Invariants::check_starts(const Decision& decision) {
         std::ranges::any_of(decision.nodes, loses_a_server) ? -1 : changes_at_last_start_;
     return;
   }
-  bool has_another_cause =
-      decision.power.reason.starts_with("thriftier") || cluster_->faults.has(Kind::writes_fail);
+  bool has_another_cause = decision.power.is_exchange || cluster_->faults.has(Kind::writes_fail);
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     has_another_cause |= is_troubled(node);
   }
   for (std::size_t tenant = 0; tenant < decision.tenants.size(); ++tenant) {
-    has_another_cause |= !decision.tenants[tenant].has_data;
+    has_another_cause |= !decision.tenants[tenant].has_data && cluster_->workloads[tenant].exists;
   }
   for (const NodeOrder& order : decision.nodes) {
     has_another_cause |= order.mark.is_down();
@@ -219,13 +244,13 @@ void Invariants::check_decision(const Decision& decision) {
     const ScaleOrder& order = decision.tenants[index];
     const Tenant& tenant = cluster_->scenario->site.tenants[index];
     const int before = std::exchange(last_least_[index], order.least);
+    unseen_at_ = order.has_data ? unseen_at_ : cluster_->now;
     if (order.kind != ScaleOrder::Kind::hpa) {
       continue;
     }
     insist(order.least <= tenant.max_replicas && order.most == tenant.max_replicas,
            "the HPA of {} is held to {}..{}", tenant.name, order.least, order.most);
-    // An HPA that goes by CPU alone has no use for a count of requests.
-    if (!order.sets_count || !has_doubtful_data(index)) {
+    if (!has_doubtful_data(index, order.sets_count)) {
       continue;
     }
     insist(order.least >= std::min(before, cluster_->workloads[index].replicas),
@@ -251,7 +276,6 @@ void Invariants::check_hook(std::size_t node, Hook call) {
   const bool could_know = std::exchange(record.is_order_known, true) && !is_troubled(node);
   if (call == Hook::stop) {
     record.stopped_at = cluster_->now;
-    record.is_started = false;
     insist(std::ranges::count(cluster_->pods, std::optional(node), &FaultCluster::Pod::node) == 0,
            "{} is stopped with a pod on it", name);
     insist(power == Power::on || !could_know, "{} is stopped twice", name);

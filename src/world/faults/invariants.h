@@ -31,14 +31,16 @@ class Invariants {
  private:
   struct NodeRecord {
     Seconds forgotten_s = 0;
+    Seconds booting_s = 0;
     Seconds stopped_at = -never;
     Seconds troubled_until = -never;  // a fault may have spoilt its last order
     bool is_order_known = true;
-    bool is_started = false;  // since it was last told to stop
+    bool is_started = false;  // since it was last drained
   };
 
   bool is_troubled(std::size_t node) const;
-  bool has_doubtful_data(std::size_t tenant) const;
+  bool has_doubtful_data(std::size_t tenant, bool sets_count) const;
+  bool is_overloaded(std::size_t index, int pods) const;
   bool must_get_a_place(const FaultCluster::Pod& pod) const;
   void check_waiting_pods();
   void check_lost_pods();
@@ -51,6 +53,7 @@ class Invariants {
   std::map<std::uint64_t, Seconds> waited_s_;                    // by pod, while it need not have
   std::map<std::pair<std::uint64_t, Seconds>, Seconds> lost_s_;  // by pod, and its node's death
   std::vector<int> last_least_;                                  // ordered for each tenant
+  Seconds unseen_at_ = 0;  // when the controller last missed some of the demand
   std::int64_t changes_at_last_start_ = -1;
 };
 

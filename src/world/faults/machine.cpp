@@ -1,5 +1,7 @@
 #include "world/faults/machine.h"
 
+#include <utility>
+
 namespace edgewise {
 
 using HookOutcome = HookObservation::Result;
