@@ -3,7 +3,7 @@ kind: ClusterRole
 metadata: {name: edgewise-scale}
 rules:
   - {apiGroups: [apps], resources: [deployments], verbs: [patch]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [create, patch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [create, delete, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   # To see a copy whose Lease is in another namespace.
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [edgewise],

@@ -45,12 +45,23 @@ LiveOptions live_options(const RunFlags& flags) {
 }
 
 ExitStatus check_recording(const CommonOptions& common, const RunFlags& flags) {
-  const auto [steps, different, line] = check_tape(read_standalone_plan(flags.plan), *flags.check);
+  const auto [steps, different, skipped, line] =
+      check_tape(read_standalone_plan(flags.plan), *flags.check);
   if (common.json) {
-    fmt::print("{}", json_text({{"steps", steps}, {"different", different}}));
+    Json counts = {{"steps", steps}, {"different", different}};
+    if (skipped > 0) {
+      counts["skipped"] = skipped;
+    }
+    fmt::print("{}", json_text(counts));
   } else {
     fmt::print("{} of {} recorded decisions are the same{}.\n", steps - different, steps,
                line ? fmt::format("; the first that differs is on line {}", *line) : "");
+  }
+  if (skipped > 0) {
+    fmt::print(
+        stderr,
+        "warning: {} more are of another plan or release, or cut short, and are not checked\n",
+        skipped);
   }
   return different == 0 ? ExitStatus::done : ExitStatus::missed;
 }

@@ -35,6 +35,27 @@ bool is_as_written(const std::string& field, const Json& written, const Fields& 
   return written == any_value || is_same_value(field, written, part_of(now, field.c_str()));
 }
 
+// `kubectl apply` merges a behaviour key by key, so one that its owner has changed may still have
+// some of what was written. A default may be the owner's own doing, and stays.
+Json behavior_without(const Json& written, const Json& original, Json now) {
+  const Json defaults = behavior_to_json(HpaBehavior());
+  const Json before = now;
+  for (const auto& [direction, rules] : written.items()) {
+    for (const auto& [key, value] : rules.items()) {
+      const std::initializer_list<const char*> path{direction.c_str(), key.c_str()};
+      if (value != part_of(before, path) || value == part_of(defaults, path)) {
+        continue;
+      }
+      if (const Json& own = part_of(original, path); own.is_null()) {
+        now[direction].erase(key);
+      } else {
+        now[direction][key] = own;
+      }
+    }
+  }
+  return now;
+}
+
 Json record_to_json(const ChangeRecord& record) {
   Json json = {
       {"version", record_version}, {"original", record.original}, {"written", record.written}};
@@ -90,6 +111,8 @@ Fields ChangeRecord::undone(Fields now) const {
   for (const auto& [field, value] : written.items()) {
     if (is_as_written(field, value, now)) {
       now[field] = part_of(original, field.c_str());
+    } else if (field == "behavior" && value.is_object() && part_of(now, "behavior").is_object()) {
+      now[field] = behavior_without(value, part_of(original, "behavior"), now[field]);
     }
   }
   return now;

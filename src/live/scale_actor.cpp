@@ -48,9 +48,6 @@ std::optional<int> operators_maximum(const ClusterWorkload& workload) {
 // An HPA never takes a count below its minimum, so a count that falls below it was reset too.
 bool ScaleActor::has_been_reset(const ClusterWorkload& workload, Record& record) {
   const Changeable& scaler = workload.scaler();
-  if (scaler.uid != record.uid) {
-    return !scaler.is_hpa();
-  }
   if (!record_between(scaler.fields, *record.written).is_empty()) {
     return true;
   }
@@ -69,7 +66,14 @@ void ScaleActor::look(const Snapshot& snapshot) {
            !why_hands_off(found->second).empty();
   });
   for (auto& [name, record] : records_) {
-    if (record.written && has_been_reset(snapshot.workloads.at(name), record)) {
+    const ClusterWorkload& workload = snapshot.workloads.at(name);
+    if (record.written && workload.scaler().uid != record.uid) {
+      // Its owner may be about to put it back, or may want none.
+      if (record.written->contains("minReplicas") && workload.hpa() == nullptr) {
+        refused_hpas_[name] = {snapshot.time, "someone has just deleted the one that it had"};
+      }
+      record = {};
+    } else if (record.written && has_been_reset(workload, record)) {
       record = {};
       reset_.insert(name);
     }
@@ -136,17 +140,62 @@ void ScaleActor::give_back(const std::string& deployment, const Changeable& scal
   }
 }
 
+bool ScaleActor::leave_count_to_hpa(const Changeable& deployment, const Json& count) {
+  ChangeRecord record = deployment.by_apply;
+  record.original["replicas"] = count;
+  record.written["replicas"] = any_value;
+  return record.is_in_git || patch(deployment, deployment.patch_to(deployment.fields, record, {}));
+}
+
+// The count that was stored for an HPA becomes the original of the counts that are now written.
+// False if there is none.
+bool ScaleActor::take_count_back(const Changeable& deployment, UnixTime now) {
+  ChangeRecord by_apply = deployment.by_apply;
+  if (part_of(by_apply.written, "replicas") != any_value) {
+    return false;
+  }
+  ChangeRecord by_run =
+      record_between(deployment.original(), {{"replicas", deployment.fields["replicas"]}});
+  by_run.stored = std::floor(now);
+  by_apply.original.erase("replicas");
+  by_apply.written.erase("replicas");
+  patch(deployment, deployment.patch_to(deployment.fields, by_apply, by_run));
+  return true;
+}
+
+// Kubernetes runs neither of two HPAs that have the same pods.
+void ScaleActor::withdraw_added_hpa(const ClusterWorkload& workload) {
+  for (const ClusterHpa* hpa : workload.hpas) {
+    const Changeable& added = hpa->changeable;
+    if (!added.by_apply.is_added || added.by_apply.is_in_git ||
+        !added.edits_since_apply().empty()) {
+      continue;
+    }
+    if (const WriteResult result = writer_->send(WriteRequest::remove(added.path(), added.uid));
+        result.ok()) {
+      journal_->note(subject_of(added), "HpaWithdrawn", "its Deployment has been given another");
+    } else {
+      journal_->warn(
+          subject_of(added), "TwoHpas",
+          fmt::format("edgewise added it, and beside the other neither works; delete it ({})",
+                      result.message));
+    }
+  }
+}
+
 // It leaves both objects as `apply` and then a step would have, so `restore` undoes it alike. The
-// Deployment's count is stored before the HPA can change it.
+// Deployment's count is stored before the HPA can change it, and on the HPA too.
 bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor,
                          UnixTime now) {
   constexpr Seconds pause_after_refusal_s = 5 * minute_s;
+  const Json count = deployment.original()["replicas"];
   const Fields changes = hpa_fields_for(setting, floor);
   ChangeRecord by_run = record_between(setting.new_hpa, changes);
   by_run.stored = std::floor(now);
-  Json hpa = hpa_object(deployment.kubernetes_namespace, setting.hpa_name, deployment.name,
-                        overlaid(setting.new_hpa, changes),
-                        {.written = setting.new_hpa, .is_added = true});
+  Json hpa =
+      hpa_object(deployment.kubernetes_namespace, setting.hpa_name, deployment.name,
+                 overlaid(setting.new_hpa, changes),
+                 {.original = {{"replicas", count}}, .written = setting.new_hpa, .is_added = true});
   hpa["metadata"]["annotations"][original_annotation] = record_text(by_run);
   const WriteRequest request =
       WriteRequest::create(collection_path(hpa_kind, deployment.kubernetes_namespace), hpa);
@@ -163,11 +212,7 @@ bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setti
                                refusal));
     return false;
   }
-  ChangeRecord count = deployment.by_apply;
-  count.original["replicas"] = deployment.original()["replicas"];
-  count.written["replicas"] = any_value;
-  if ((count.is_in_git || patch(deployment, deployment.patch_to(deployment.fields, count, {}))) &&
-      writer_->send(request).ok()) {
+  if (leave_count_to_hpa(deployment, count) && writer_->send(request).ok()) {
     journal_->note(subject_of(deployment), "HpaAdded", "its count is now the minimum of an HPA");
   }
   records_.erase(deployment.full_name());
@@ -183,7 +228,9 @@ bool ScaleActor::carry_out(const std::string& deployment, const Changeable& scal
   if (!scaler.is_hpa() && !setting.is_count) {
     return false;
   }
-  write(deployment, scaler, fields_for(scaler, setting, floor), now);
+  if (scaler.is_hpa() || !take_count_back(scaler, now)) {
+    write(deployment, scaler, fields_for(scaler, setting, floor), now);
+  }
   return true;
 }
 
@@ -200,7 +247,16 @@ void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) 
         !why_hands_off(workload).empty()) {
       continue;
     }
+    if (workload.hpas.size() > 1) {
+      withdraw_added_hpa(workload);
+    }
     const Changeable& scaler = workload.scaler();
+    // `kubectl replace` takes a Deployment's record away, and leaves its HPA.
+    if (const Changeable& deployment = workload.deployment->changeable;
+        scaler.by_apply.is_added && scaler.by_apply.original.contains("replicas") &&
+        !deployment.by_apply.written.contains("replicas")) {
+      leave_count_to_hpa(deployment, scaler.by_apply.original["replicas"]);
+    }
     const int floor = orders.floors.contains(name) ? orders.floors.at(name) : 0;
     const auto setting = orders.settings.find(name);
     const bool is_set = setting != orders.settings.end() &&

@@ -52,6 +52,11 @@ class ScaleActor {
     int least_reached = 0;  // an HPA's minimum that the count has been seen to meet
   };
 
+  struct Refusal {
+    UnixTime time = 0;
+    std::string why;
+  };
+
   static bool has_been_reset(const ClusterWorkload& workload, Record& record);
   bool patch(const Changeable& object, const Json& steps);
   bool send(const Changeable& scaler, const Fields& changes, UnixTime now);
@@ -59,6 +64,9 @@ class ScaleActor {
              UnixTime now);
   void give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
                  UnixTime now);
+  bool leave_count_to_hpa(const Changeable& deployment, const Json& count);
+  bool take_count_back(const Changeable& deployment, UnixTime now);
+  void withdraw_added_hpa(const ClusterWorkload& workload);
   bool add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor, UnixTime now);
   bool carry_out(const std::string& deployment, const Changeable& scaler,
                  const ScaleSetting& setting, int floor, UnixTime now);
@@ -71,7 +79,7 @@ class ScaleActor {
   std::set<std::string> reset_;
   std::map<std::string, std::string> refusals_;  // of the last step's evictions, by workload
   std::map<std::string, std::string> new_refusals_;
-  std::map<std::string, std::pair<UnixTime, std::string>> refused_hpas_;  // when, and why
+  std::map<std::string, Refusal> refused_hpas_;
 };
 
 }  // namespace edgewise

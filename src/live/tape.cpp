@@ -199,21 +199,36 @@ TapeCheck check_tape(const StandalonePlan& plan, const std::filesystem::path& pa
         tape::decode(line.at("options"), options);
         controller.emplace(plan.site, plan.policy, line["state"], options);
       }
-    } else if (controller) {
+    } else if (!controller) {
+      ++check.skipped;
+    } else {
       ++check.steps;
       if (!decides_the_same(*controller, plan.site, line) && check.different++ == 0) {
         check.first_different_line = number;
       }
     }
   };
+  const auto refusal = [&](std::string_view why) {
+    return InputError(
+        fmt::format("{}:{}: {}; give a file that --record wrote", path.string(), number, why));
+  };
+  std::string cut_line;  // what is wrong with it; a crash may leave one, but only as the last
   TextStream(path).for_each_run_of_lines([&](std::string_view lines) {
     while (!lines.empty()) {
+      if (!cut_line.empty()) {
+        throw refusal(cut_line);
+      }
+      ++number;
+      Json line;
       try {
-        ++number;
-        take(parse_json(take_line(lines)));
+        line = parse_json(take_line(lines));
+        take(line);
       } catch (const std::exception& error) {
-        throw InputError(fmt::format("{}:{}: {}; give a file that --record wrote", path.string(),
-                                     number, error.what()));
+        if (!line.is_null() || number == 1) {
+          throw refusal(error.what());
+        }
+        cut_line = error.what();
+        ++check.skipped;
       }
     }
   });

@@ -27,6 +27,7 @@ class Tape {
 struct TapeCheck {
   std::int64_t steps = 0;
   std::int64_t different = 0;
+  std::int64_t skipped = 0;  // of another plan or release, or cut short at the end of the file
   std::optional<int> first_different_line;
 };
 

@@ -201,7 +201,7 @@ class ClusterSurvey {
             fmt::format("no demand was found for {}, so it is overhead at today's size although it "
                         "has an HPA; give it a --query",
                         workload.full_name()));
-      } else {
+      } else if (!workload.new_pod.is_controller) {
         without_demand.push_back(workload.full_name());
       }
     }

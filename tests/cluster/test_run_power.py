@@ -86,6 +86,8 @@ class Power(LiveCase):
         check = ["run", self.folder / "plan.json", "--check", tape]
         self.assertEqual(run_json(*check),
                          {"steps": len(controller.lines("decision")), "different": 0})
+        tape.write_text(tape.read_text()[:-20])  # as a crash may leave it
+        self.assertEqual(run_json(*check)["skipped"], 1)
         tape.write_text(tape.read_text().replace('"arrivals":110', '"arrivals":60'))
         run(*check, status=3)
 
@@ -275,6 +277,25 @@ class Power(LiveCase):
         set_ready(self.api, node, False)
         eventually(lambda: controller.codes().count("BackOn") == 2, "a second start")
         self.assertEqual([call[0] for call in self.hook_calls()], ["stop", "start", "start"])
+
+    def test_restore_finishes_what_a_killed_copy_left_half_done(self):
+        self.deploy("shop", 4)
+        failing = {"type": "External", "external": {
+            "metric": {"name": "missing"}, "target": {"type": "Value", "value": "1"}}}
+        self.add_hpa("shop", 3, 8, failing)
+        mark = {"version": 1, "stage": "off", "since": time.time(), "failures": 0, "retry_at": 0,
+                "replicas": {"web/shop": 3}, "raised_to": {"web/shop": 4}}
+        self.api.patch("/api/v1/nodes/node-2", {
+            "metadata": {"annotations": {"edgewise/power": json.dumps(mark)}},
+            "spec": {"unschedulable": True}})
+        # The server is still shutting down at the first start.
+        calls = self.folder / "calls"
+        self.hook.write_text(f'#!/bin/sh\n[ -e {calls} ] && echo was off || echo was on\n'
+                             f'echo "$@" >>{calls}\n')
+        run("restore", "--kubeconfig", self.cluster.kubeconfig, "--namespace=web",
+            "--power-hook", self.hook)
+        self.assertEqual(calls.read_text().splitlines(), ["start node-2"] * 2)
+        self.assertEqual((self.replicas("shop"), self.cordoned()), (3, []))
 
     def test_a_pod_of_no_tenant_gets_the_server_that_it_needs(self):
         self.deploy("shop", 1)

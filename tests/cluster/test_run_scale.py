@@ -85,6 +85,54 @@ class Scale(LiveCase):
         self.assertEqual(self.hpa("shop")["minReplicas"], 2)
         self.assertIn("Conflict", self.kubectl("get", "events", "--field-selector=type=Warning"))
 
+    def hpa_names(self):
+        return [hpa["metadata"]["name"] for hpa in self.api.call("GET", HPAS)["items"]]
+
+    def shrink_shop_under_an_added_hpa(self):
+        controller = self.start_shop(5, SCALE)
+        self.demand["shop"] = 20
+        self.wait_ready("shop", 2)
+        self.assertEqual(self.hpa_names(), ["shop"])
+        return controller
+
+    def test_without_the_hpa_that_it_added_it_scales_the_deployment(self):
+        controller = self.shrink_shop_under_an_added_hpa()
+        self.api.call("DELETE", f"{HPAS}/shop")
+        self.demand["shop"] = 80
+        self.wait_ready("shop", 8)
+        self.assertEqual(self.hpa_names(), [])
+        self.assertIn("NoHpa", controller.codes())
+        controller.stop()
+        self.restore()
+        self.assertEqual(self.replicas("shop"), 5)
+
+    def test_the_hpa_that_it_added_outlives_a_replace_and_makes_way_for_the_owners(self):
+        controller = self.shrink_shop_under_an_added_hpa()
+        self.kubectl("replace", "-f-", objects=[self.manifest("shop", 5)])
+        controller.wait_steps(3)
+        controller.stop()
+        self.restore()
+        self.assertEqual((self.replicas("shop"), self.hpa_names()), (5, []))
+
+        self.start(None, SCALE).wait_for("HpaAdded")
+        self.kubectl("autoscale", "deployment/shop", "--name=own", "--min=2", "--max=9")
+        eventually(lambda: self.hpa_names() == ["own"], "only the owner's HPA")
+
+    def test_a_behaviour_that_its_owner_applies_again_keeps_nothing_of_edgewises(self):
+        self.deploy("shop", 2)
+        self.add_hpa("shop", 2, 9)
+        own = {"spec": {"behavior": {"scaleDown": {"policies": [
+            {"type": "Pods", "value": 1, "periodSeconds": 60}]}}}}
+        before = self.api.patch(f"{HPAS}/shop", own)["spec"]
+        self.demand["shop"] = 20
+        controller = self.start(plans.plan({"shop": plans.kpa()}, NODES), SCALE)
+        controller.wait_steps(2)
+        self.api.patch(f"{HPAS}/shop", own)
+        controller.wait_for("Overwritten")
+        controller.stop()
+        self.restore()
+        self.assertEqual(self.hpa("shop"), before)
+
     def test_the_documented_adoption_never_drops_a_replica(self):
         for side in ([], ["--server-side"]):
             name = f"shop{len(side)}"

@@ -116,7 +116,7 @@ void check_counts(const Observation& seen) {
     const TenantObservation& counts = seen.tenants[tenant];
     RC_ASSERT(counts.ready + counts.starting == placed);
     const int lacking = counts.replicas - placed - counts.pending;
-    RC_ASSERT(counts.deployment.hpa_max ? lacking >= 0 : lacking == 0);
+    RC_ASSERT(lacking == 0 || (lacking > 0 && counts.deployment.hpa_max.has_value()));
   }
 }
 

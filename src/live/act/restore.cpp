@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "cluster/prometheus.h"
 #include "formats/json_text.h"
 #include "live/act/power_hooks.h"
 #include "live/act/released_manifests.h"
@@ -21,7 +22,27 @@ std::optional<std::string> fault_in(const Writer::Result& result) {
   return result.ok() ? std::nullopt : std::optional(result.message);
 }
 
-std::optional<std::string> start_node(const ClusterNode& node, const LiveOptions& options) {
+// A server that is still shutting down says that its power is on, and is asked until it is not.
+std::optional<std::string> start_by_hook(const ClusterNode& node, const PowerMark& mark,
+                                         const LiveOptions& options, const ProgressLine& progress) {
+  const auto is_shutting_down = [&](const HookObservation& hook) {
+    return hook.result == HookObservation::Result::was_on && mark.is_down() &&
+           time_now() - mark.stopped_at < options.shutdown_timeout_s;
+  };
+  HookObservation hook = call_power_hook(options, Hook::start, node.name);
+  if (is_shutting_down(hook)) {
+    progress(fmt::format("Waiting for {} to finish shutting down", node.name));
+  }
+  while (is_shutting_down(hook)) {
+    std::this_thread::sleep_for(std::chrono::seconds(5));
+    hook = call_power_hook(options, Hook::start, node.name);
+  }
+  return hook.result == HookObservation::Result::failed ? std::optional(hook.failure)
+                                                        : std::nullopt;
+}
+
+std::optional<std::string> start_node(const ClusterNode& node, const LiveOptions& options,
+                                      const ProgressLine& progress) {
   const auto mark = power_mark_of(node);
   if (!mark) {
     return fmt::format("its annotation {} cannot be read", power_annotation);
@@ -35,10 +56,7 @@ std::optional<std::string> start_node(const ClusterNode& node, const LiveOptions
     return "it is off; give --power-hook, or switch it on and run this again";
   }
   if (may_be_off && !options.power_hook.empty()) {
-    if (HookObservation hook = call_power_hook(options, Hook::start, node.name);
-        hook.result == HookObservation::Result::failed) {
-      return std::move(hook.failure);
-    }
+    return start_by_hook(node, *mark, options, progress);
   }
   return std::nullopt;
 }
@@ -138,7 +156,7 @@ class Restorer {
       if (node.power_mark.empty()) {
         continue;
       }
-      if (const auto fault = start_node(node, *options_)) {
+      if (const auto fault = start_node(node, *options_, *progress_)) {
         book("Node " + node.name, fault);
         if (node.is_switched) {
           off_.push_back(node.name);

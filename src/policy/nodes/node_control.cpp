@@ -249,6 +249,9 @@ void NodeControl::explain(Decision& decision) const {
     if (why.empty() && view_[server].takes_pods()) {
       const auto blocked = blocked_.find(server);
       why = blocked == blocked_.end() ? decision.power.reason : blocked->second.obstacle.why;
+    } else if (why.empty() && !view_[server].cordoned) {
+      why =
+          view_[server].state == ServerState::booting ? "it is not Ready yet" : "it is not needed";
     }
   }
 }

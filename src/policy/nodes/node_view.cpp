@@ -43,7 +43,7 @@ std::string_view NodeControl::why_it_stays_on(std::size_t node) const {
     return seen.why_it_stays_on;
   }
   if (now_ < orders_->mark(node).retry_at) {
-    return "the last try failed";
+    return "the last try to keep it off did not hold";
   }
   // It could not be started again within that limit.
   if (cycles_.count(node) >= site_->max_power_cycles_per_day) {
@@ -76,7 +76,7 @@ ServerReport NodeControl::view_node(std::size_t node) {
   } else if (view.state == ServerState::on) {
     report.why = why_it_stays_on(node);
   } else if (report.until != -never) {
-    report.why = "the last try failed";
+    report.why = "the last try to start it failed";
   }
   const auto blocked = blocked_.find(node);
   view.is_needed = blocked != blocked_.end() && blocked->second.obstacle.more_servers_would_do;

@@ -204,7 +204,7 @@ std::optional<Exchange> NodeSwitch::find_exchange(std::span<const ServerObservat
 // comes back at once costs at most as much again as the waiting did.
 PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds now) {
   const auto& servers = observation.servers;
-  PowerAdvice advice{.reason = "every powered server is needed"};
+  PowerAdvice advice;
   const std::optional<Exchange> exchange = find_exchange(servers);
   const Seconds payback_s =
       exchange ? exchange->payback_s(*site_, servers, cores_in_use(observation)) : never;
@@ -253,8 +253,12 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   needed_.add(is_booting ? powered : powered - static_cast<int>(spare.size()), now);
   const bool is_changing = is_booting || std::ranges::any_of(servers, &ServerObservation::cordoned);
   if (spare.empty()) {
-    return is_changing ? PowerAdvice{.reason = "every powered server is needed"}
-                       : exchange_servers(observation, now);
+    PowerAdvice exchange = is_changing ? PowerAdvice() : exchange_servers(observation, now);
+    if (exchange.is_exchange) {
+      return exchange;
+    }
+    return {.reason = powered <= site_->min_servers ? "no more than min_servers are on"
+                                                    : "every powered server is needed"};
   }
   if (is_changing) {
     return {.reason = "another server is draining or booting"};

@@ -43,6 +43,10 @@ void TenantControl::count_resets(DeploymentObservation& deployment, Seconds now,
   constexpr std::size_t resets_that_make_a_conflict = 3;
   if (deployment.was_reset) {
     resets_.push_back(now);
+    problems.push_back(
+        problem("Overwritten",
+                "something else has changed its scale, which edgewise sets again; to set it "
+                "yourself, first annotate the Deployment edgewise/paused=true"));
   }
   // A pause is how its owner ends the dispute.
   std::erase_if(resets_, [&](Seconds time) {
