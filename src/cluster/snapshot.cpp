@@ -28,6 +28,15 @@ bool may_have_several_pods(const ClusterWorkload& workload) {
   return scaler.without_run()[scaler.is_hpa() ? "maxReplicas" : "replicas"] > 1;
 }
 
+// Its maximum is never raised, and leaves no room above its minimum.
+bool is_held_by_its_hpa(const ClusterWorkload& workload) {
+  if (workload.own_hpa() == nullptr) {
+    return false;
+  }
+  const Fields bounds = workload.own_hpa()->original();
+  return bounds["maxReplicas"] <= bounds["minReplicas"];
+}
+
 }  // namespace
 
 const Changeable* ClusterWorkload::own_hpa() const {
@@ -135,8 +144,8 @@ std::string ClusterWorkload::why_it_must_not_restart() const {
 // The scheduler would count the pod that is about to leave, and could put the extra one where it
 // breaks a hard spread once that has gone.
 bool ClusterWorkload::can_surge() const {
-  return other_scaler().empty() && !has_unshared_volume && !deployment->is_recreated &&
-         !deployment->forbids_surge &&
+  return other_scaler().empty() && !is_held_by_its_hpa(*this) && !has_unshared_volume &&
+         !deployment->is_recreated && !deployment->forbids_surge &&
          !(deployment->new_pod.rules.contains("spread") && may_have_several_pods(*this));
 }
 

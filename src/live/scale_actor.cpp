@@ -40,9 +40,14 @@ Subject subject_of(const Changeable& object) {
   return {object.kind, object.kubernetes_namespace, object.name, object.uid};
 }
 
-std::optional<int> operators_maximum(const ClusterWorkload& workload) {
-  return workload.hpa() ? std::optional<int>(workload.scaler().without_run()["maxReplicas"])
-                        : std::nullopt;
+std::optional<int> operators_maximum(const ClusterWorkload& workload, const Tenant* tenant) {
+  if (workload.hpa() == nullptr) {
+    return std::nullopt;
+  }
+  const Changeable& hpa = workload.scaler();
+  const bool is_edgewises = hpa.by_apply.is_added && hpa.edits_since_apply().empty();
+  return is_edgewises && tenant != nullptr ? tenant->max_replicas
+                                           : hpa.without_run()["maxReplicas"].get<int>();
 }
 
 // An HPA never takes a count below its minimum, so a count that falls below it was reset too.

@@ -4,6 +4,7 @@
 
 #include "cluster/snapshot.h"
 #include "live/writer.h"
+#include "model/site.h"
 
 namespace edgewise {
 
@@ -28,7 +29,8 @@ struct ScaleOrders {
 };
 
 Subject subject_of(const Changeable& object);
-std::optional<int> operators_maximum(const ClusterWorkload& workload);  // if it has an HPA
+// Nothing if it has no HPA. For one that edgewise added, it is that of the `tenant`, if it is one.
+std::optional<int> operators_maximum(const ClusterWorkload& workload, const Tenant* tenant);
 
 // Writes to Deployments, HPAs and pods, and notices what others change back.
 class ScaleActor {

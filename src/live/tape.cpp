@@ -144,12 +144,66 @@ class RecordedStep : public PodSource {
   PodLayout layout_;
 };
 
-bool decides_the_same(Controller& controller, const Site& site, const Json& line) {
-  RecordedStep step(site, line);
-  const Decision& decision =
-      controller.step(step.observation(), number_at(line, "now", -never, never));
-  return decision_to_json(decision) == value_at(line, "decision");
-}
+class TapeChecker {
+ public:
+  explicit TapeChecker(const StandalonePlan& plan) : plan_(&plan) {}
+
+  // A crash may cut a line short, but only the last.
+  void take(std::string_view text) {
+    if (!fault_of_last_line_.empty()) {
+      throw ValueError(fault_of_last_line_);
+    }
+    ++line_number_;
+    const std::optional<Json> line = parse(text);
+    if (line && line->contains("state")) {
+      start_controller(*line);
+    } else if (line && controller_) {
+      check_step(*line);
+    } else {
+      ++result_.skipped;
+    }
+  }
+
+  int line_number() const { return line_number_; }
+  const TapeCheck& result() const { return result_; }
+
+ private:
+  std::optional<Json> parse(std::string_view text) try {
+    return parse_json(text);
+  } catch (const ValueError& error) {
+    if (line_number_ == 1) {
+      throw;
+    }
+    fault_of_last_line_ = error.what();
+    return std::nullopt;
+  }
+
+  // Another release decides by other rules, so its steps are passed over.
+  void start_controller(const Json& line) {
+    controller_.reset();
+    if (value_at(line, "version") == tape_version && value_at(line, "plan") == plan_->fingerprint) {
+      ControlOptions options;
+      tape::decode(line.at("options"), options);
+      controller_.emplace(plan_->site, plan_->policy, line["state"], options);
+    }
+  }
+
+  void check_step(const Json& line) {
+    RecordedStep step(plan_->site, line);
+    const Decision& decision =
+        controller_->step(step.observation(), number_at(line, "now", -never, never));
+    ++result_.steps;
+    if (decision_to_json(decision) != value_at(line, "decision") && result_.different++ == 0) {
+      result_.first_different_line = line_number_;
+    }
+  }
+
+  const StandalonePlan* plan_;
+  std::optional<Controller> controller_;
+  TapeCheck result_;
+  int line_number_ = 0;
+  std::string fault_of_last_line_;
+};
 
 }  // namespace
 
@@ -187,57 +241,25 @@ void Tape::add(const Observation& observation, const PodLayout* layout, const De
 }
 
 TapeCheck check_tape(const StandalonePlan& plan, const std::filesystem::path& path) {
-  TapeCheck check;
-  std::optional<Controller> controller;
-  int number = 0;
-  const auto take = [&](const Json& line) {
-    if (line.contains("state")) {
-      controller.reset();
-      // Another release decides by other rules, so its steps are passed over.
-      if (value_at(line, "version") == tape_version && value_at(line, "plan") == plan.fingerprint) {
-        ControlOptions options;
-        tape::decode(line.at("options"), options);
-        controller.emplace(plan.site, plan.policy, line["state"], options);
+  TapeChecker checker(plan);
+  try {
+    TextStream(path).for_each_run_of_lines([&](std::string_view lines) {
+      while (!lines.empty()) {
+        checker.take(take_line(lines));
       }
-    } else if (!controller) {
-      ++check.skipped;
-    } else {
-      ++check.steps;
-      if (!decides_the_same(*controller, plan.site, line) && check.different++ == 0) {
-        check.first_different_line = number;
-      }
-    }
-  };
-  const auto refusal = [&](std::string_view why) {
-    return InputError(
-        fmt::format("{}:{}: {}; give a file that --record wrote", path.string(), number, why));
-  };
-  std::string cut_line;  // what is wrong with it; a crash may leave one, but only as the last
-  TextStream(path).for_each_run_of_lines([&](std::string_view lines) {
-    while (!lines.empty()) {
-      if (!cut_line.empty()) {
-        throw refusal(cut_line);
-      }
-      ++number;
-      Json line;
-      try {
-        line = parse_json(take_line(lines));
-        take(line);
-      } catch (const std::exception& error) {
-        if (!line.is_null() || number == 1) {
-          throw refusal(error.what());
-        }
-        cut_line = error.what();
-        ++check.skipped;
-      }
-    }
-  });
-  if (check.steps == 0) {
+    });
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("{}:{}: {}; give a file that --record wrote", path.string(),
+                                 checker.line_number(), error.what()));
+  }
+  if (checker.result().steps == 0) {
     throw InputError(fmt::format(
         "{}: it has no step under this plan and this release; give the plan that was run",
         path.string()));
   }
-  return check;
+  return checker.result();
 }
 
 }  // namespace edgewise

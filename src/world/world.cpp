@@ -77,15 +77,16 @@ const PodLayout& World::pod_layout() {
   for (const Tenant& tenant : site_->tenants) {
     const std::size_t index = layout_.workloads.size();
     const Scaling& scaling = scaling_[index];
-    layout_.workloads.push_back({.name = scaling.deployment,
-                                 .tenant = index,
-                                 .drain = tenant.drain,
-                                 .replicas = observed_[index].replicas,
-                                 .has_hpa = scaling.hpa.has_value(),
-                                 .least = std::max(scaling.least, scaling.held),
-                                 .most = scaling.hpa ? tenant.max_replicas : most_replicas,
-                                 .min_available = tenant.min_available,
-                                 .rolls_with_extra_pod = tenant.rolls_with_extra_pod()});
+    layout_.workloads.push_back(
+        {.name = scaling.deployment,
+         .tenant = index,
+         .drain = tenant.drain,
+         .replicas = observed_[index].replicas,
+         .has_hpa = scaling.hpa.has_value(),
+         .least = std::max(scaling.least, scaling.held),
+         .most = scaling.hpa || !tenant.hpa_name.empty() ? tenant.max_replicas : most_replicas,
+         .min_available = tenant.min_available,
+         .rolls_with_extra_pod = tenant.rolls_with_extra_pod()});
   }
   layout_.pods.clear();
   layout_slots_.clear();

@@ -96,6 +96,24 @@ TEST_F(SiteFile, FillsInTheDefaultsAndSaysWhichItAssumed) {
   EXPECT_THAT(scenario.assumed, AllOf(Contains("tenants.shop.service.cv"), testing::SizeIs(7)));
 }
 
+TEST_F(SiteFile, HasSafeDefaultsUnlessItSaysOtherwise) {
+  const auto rules_of = [](const Site& site) {
+    return std::tuple(site.min_servers, site.min_off_s, site.max_power_cycles_per_day);
+  };
+  EXPECT_EQ(rules_of(read(least).site), std::tuple(1, 1800.0, 4));
+  EXPECT_EQ(rules_of(read(least, {"servers.1.count=3"}).site), std::tuple(2, 1800.0, 4));
+  const Site daring = read(least, {"servers.1.count=3", "min_servers=1", "min_off=0s",
+                                   "max_power_cycles_per_day=9"})
+                          .site;
+  EXPECT_EQ(rules_of(daring), std::tuple(1, 0.0, 9));
+
+  // A plan of the first release has no key for a limit that it was not replayed with.
+  Json planned = site_to_json(daring);
+  planned.erase("min_off");
+  planned.erase("max_power_cycles_per_day");
+  EXPECT_EQ(rules_of(site_from_json(planned, "plan.json")), std::tuple(1, 0.0, most_power_cycles));
+}
+
 TEST_F(SiteFile, ReadsEveryKey) {
   const Scenario scenario = read(fullest_site);
   const Site& site = scenario.site;

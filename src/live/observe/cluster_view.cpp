@@ -158,16 +158,17 @@ WorkloadObservation ClusterView::observe_workload(const std::string& name,
     return seen;
   }
   seen.drain = workload->can_surge() ? Drain::surge : Drain::evict;
-  if (const auto tenant = tenants_->find(name); tenant != tenants_->end()) {
-    seen.tenant = tenant->second;
+  if (const auto found = tenants_->find(name); found != tenants_->end()) {
+    seen.tenant = found->second;
     // Whether its only pod may be interrupted is for that pod's own annotation to say.
-    const Drain planned = plan_->site.tenants[tenant->second].drain;
+    const Drain planned = plan_->site.tenants[found->second].drain;
     if (planned != Drain::surge) {
       seen.drain = planned == Drain::forbidden ? planned : Drain::evict;
     }
   }
   seen.replicas = workload->replicas();
-  if (const std::optional<int> most = operators_maximum(*workload)) {
+  const Tenant* tenant = seen.tenant ? &plan_->site.tenants[*seen.tenant] : nullptr;
+  if (const std::optional<int> most = operators_maximum(*workload, tenant)) {
     seen.has_hpa = true;
     seen.least = workload->scaler().fields["minReplicas"];
     seen.most = *most;

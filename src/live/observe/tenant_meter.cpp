@@ -78,7 +78,7 @@ TenantObservation TenantMeter::observe(const ClusterWorkload* workload) {
     why_left_alone_ = why_it_is_left_alone();
     seen.deployment = {.is_rolling_out = workload->is_rolling_out(),
                        .awaits_apply = awaits_apply(),
-                       .hpa_max = operators_maximum(*workload),
+                       .hpa_max = operators_maximum(*workload, &tenant()),
                        .why_hands_off = why_hands_off(*workload),
                        .why_left_alone = why_left_alone_};
   }

@@ -37,10 +37,12 @@ bool NodeStages::can_start(std::size_t node, bool pod_waits) const {
          seen.hook.result != HookResult::running;
 }
 
-void NodeStages::boot(std::size_t node, std::string_view why) {
+PowerMark& NodeStages::boot(std::size_t node, std::string_view why) {
   PowerMark mark = orders_->mark(node).moved_to(Stage::booting, now_);
   mark.was_ready = orders_->seen(node).is_ready;
-  orders_->note(node, std::move(mark), "Starting", std::string(why)).hook = Hook::start;
+  NodeOrder& order = orders_->note(node, std::move(mark), "Starting", std::string(why));
+  order.hook = Hook::start;
+  return order.mark;
 }
 
 bool NodeStages::start(std::size_t node, std::string_view why, bool pod_waits) {
@@ -129,7 +131,7 @@ void NodeStages::follow_boot(std::size_t node) {
   const Seconds waited_s = now_ - mark.since;
   if (mark.was_ready && !seen.is_ready) {
     if (may_have_missed_its_start(seen)) {
-      boot(node, "it was still shutting down when it was started");
+      boot(node, "it may have been shutting down when it was started").repeated_at = now_;
     } else {
       mark.was_ready = false;
       orders_->write(node, std::move(mark));
@@ -166,10 +168,7 @@ void NodeStages::follow_use(std::size_t node) {
   const NodeObservation& seen = orders_->seen(node);
   const PowerMark& mark = seen.mark;
   if (mark.stage == Stage::still_on && !seen.is_ready && !seen.is_cordoned) {
-    boot(node, "it has gone off after all, while it was in use");
-    PowerMark booting = orders_->mark(node);
-    booting.stopped_at = now_;
-    orders_->write(node, std::move(booting));
+    boot(node, "it has gone off after all, while it was in use").stopped_at = now_;
   } else if (mark.since != -never && now_ > mark.retry_at &&
              now_ - mark.since > (mark.failures > 0 ? day_s : options_->shutdown_timeout_s)) {
     orders_->write(node, mark.cleared());

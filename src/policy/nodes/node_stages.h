@@ -29,7 +29,7 @@ class NodeStages {
  private:
   Seconds boot_s(std::size_t node) const;
   Seconds soon() const;
-  void boot(std::size_t node, std::string_view why);
+  PowerMark& boot(std::size_t node, std::string_view why);  // gives the mark that is ordered
   bool follow_hook(std::size_t node);
   void follow_stop(std::size_t node);
   void follow_boot(std::size_t node);

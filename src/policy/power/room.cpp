@@ -87,17 +87,21 @@ void Room::observe(const Observation& observation) {
       std::ranges::fill(copy.pods, 0);
     }
     copy.state = seen.stays_powered() ? ServerState::on : ServerState::off;
-    // Without a surge, the pods on a cordoned server have no replacements yet.
-    for (std::size_t tenant = 0; seen.cordoned && tenant < seen.pods.size(); ++tenant) {
-      layout_.unplaced[tenant] +=
-          site_->tenants[tenant].drain == Drain::surge ? 0 : seen.pods[tenant];
-    }
-    // Kubernetes replaces these after minutes, in which another server can boot.
-    for (std::size_t tenant = 0; seen.has_died && tenant < seen.pods.size(); ++tenant) {
-      layout_.unplaced[tenant] += follows_servers_[tenant] ? 0 : seen.pods[tenant];
+    if (seen.cordoned || seen.has_died) {
+      count_homeless_pods(seen);
     }
   }
   place_waiting_pods();
+}
+
+// Without a surge, the pods on a cordoned server have no replacements yet. Kubernetes replaces
+// those of a dead one after minutes, in which another server can boot.
+void Room::count_homeless_pods(const ServerObservation& server) {
+  for (std::size_t tenant = 0; tenant < server.pods.size(); ++tenant) {
+    const bool is_homeless =
+        server.has_died ? !follows_servers_[tenant] : site_->tenants[tenant].drain != Drain::surge;
+    layout_.unplaced[tenant] += is_homeless ? server.pods[tenant] : 0;
+  }
 }
 
 void Room::place_waiting_pods() {

@@ -55,6 +55,7 @@ class Room {
   void move_pods_from(std::size_t server);
   void place_pods();
   void place_waiting_pods();
+  void count_homeless_pods(const ServerObservation& server);
   void find_shortages();
   bool has_room_for(const Kind& kind, std::int64_t pods) const;
   bool lacks_headroom(const Kind& kind) const;

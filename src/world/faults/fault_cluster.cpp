@@ -131,7 +131,7 @@ bool FaultCluster::evicts_from_lost_nodes() const {
     counted += node.has_label ? 0 : 1;
     not_ready += node.has_label || node.machine.is_ready() ? 0 : 1;
   }
-  return not_ready < counted && !(not_ready > 2 && not_ready >= 0.55 * counted);
+  return not_ready < counted && (not_ready <= 2 || not_ready < 0.55 * counted);
 }
 
 void FaultCluster::follow_pods() {

@@ -45,7 +45,7 @@ class FaultCluster {
   };
 
   // It starts with every server on. The tenants' workloads come first, and then the guests'.
-  explicit FaultCluster(const FaultScenario& scenario);
+  explicit FaultCluster(const FaultScenario& given);
 
   void tick();
   void reconcile();  // makes and places pods at once, as after a write

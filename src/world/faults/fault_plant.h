@@ -51,7 +51,7 @@ class FaultPlant : public Plant, private PodSource {
   Write attempt_write();
   void carry_out(const NodeOrder& order);
   int evict(const MoveOrder& move);
-  void scale(std::size_t workload, const ScaleOrder* order, const MoveOrder* move, int count);
+  void scale(std::size_t index, const ScaleOrder* order, const MoveOrder* move, int count);
 
   FaultCluster cluster_;
   Invariants invariants_;
