@@ -29,8 +29,9 @@ FAULTS = [
      "node.state == ServerState::booting ? ServerState::on : node.state", "node.state"),
     ("A node whose `start` is refused is taken for booted", "policy/nodes/node_stages.cpp",
      "may_be_shutting_down(mark, mark.since)) {", "false) {"),
-    ("Nodes that are off count toward a zone's outage", "world/faults/fault_plant.cpp",
-     "node.has_label = order.mark.is_switched();", ""),
+    ("Nodes that are off count toward a zone's outage", "world/faults/fault_cluster.cpp",
+     "counted += node.has_label ? 0 : 1;\n    not_ready += node.has_label || ",
+     "++counted;\n    not_ready += "),
 ]
 
 

@@ -5,7 +5,9 @@ name: sample (generated demand)
 timezone: UTC                        # of timestamps that give no offset
 holdout: 30%                         # the end of the history: never fitted on, only replayed
 metrics: {interval: 30s, lag: 5s}    # how often metrics are taken, and how late they arrive
-min_servers: 1                       # never fewer powered
+min_servers: 2                       # never fewer powered; one can then start another
+min_off: 30m                         # a server goes off only if it should stay off this long
+max_power_cycles_per_day: 4          # of each server; after that it stays on
 price_per_kwh: 0.25                  # these three only add to the report
 currency: EUR
 co2_per_kwh: 350                     # grams
