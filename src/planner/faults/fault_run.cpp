@@ -16,14 +16,17 @@ std::vector<bool> followers_of(const Policy& policy) {
   return followers;
 }
 
-// With the last demand from the start, and nothing that comes and goes. Where the scheduler
-// happened to put pods may strand the room of one more than the headroom, or than a rollout needs.
-// A pod is at most a quarter of a server here.
+// With the last demand from the start, and nothing that comes and goes. Where the scheduler happens
+// to put pods can strand the room of almost one on each server, so each is that much smaller here.
 Watts watts_without_faults(FaultScenario scenario, Policy policy) {
   constexpr Seconds settled_after_s = 8 * hour_s;
-  constexpr double largest_pod = 0.25;
-  Json& headroom = policy.power.settings["headroom_servers"];
-  headroom = std::max(headroom.get<double>(), largest_pod) + largest_pod;
+  Millicores largest_pod = 0;
+  for (const Tenant& tenant : scenario.site.tenants) {
+    largest_pod = std::max(largest_pod, tenant.pod.cpu_request);
+  }
+  for (Server& server : scenario.site.servers) {
+    server.capacity.cpu -= largest_pod;
+  }
   scenario.demand = {{0, scenario.demand.back().rates}};
   scenario.faults.clear();
   std::erase_if(scenario.guests, [](const Guest& guest) { return guest.until != never; });

@@ -199,6 +199,11 @@ std::pair<FaultScenario, Policy> random_scenario(std::uint64_t seed) {
     const bool is_like_the_first = scale.empty() || own_dice.chance(0.8);
     add_tenant(dice, follows && is_like_the_first, scenario.site, scale);
   }
+  // Pods that follow the servers would fill each one that is started for another tenant's headroom,
+  // so beside other tenants they take less than half.
+  if (!std::ranges::all_of(scale, follows_servers)) {
+    std::ranges::replace_if(scale, follows_servers, plain_per_server(0.5));
+  }
   Policy policy = policy_with_scalers(scenario.site, scale);
   const double headroom_servers = dice.one_of({0.0, 0.25, 0.5});
   policy.power =

@@ -266,6 +266,11 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   if (needed_.value() >= powered) {
     return {.reason = "a spare server was needed within the delay"};
   }
+  // An exchange has done its work if it frees another server of the same kind instead.
+  if (attempt_ && spare.front() != attempt_->leaving &&
+      idling_costs_[spare.front()] >= idling_costs_[attempt_->leaving]) {
+    attempt_.reset();
+  }
   return {{{spare.front(), ServerOrder::Action::drain}}, "a server has been spare for the delay"};
 }
 

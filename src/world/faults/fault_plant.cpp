@@ -86,6 +86,7 @@ FaultPlant::Write FaultPlant::attempt_write() {
 void FaultPlant::carry_out(const NodeOrder& order) {
   const Write write = attempt_write();
   if (write == Write::failed) {
+    invariants_.note_lost_order();
     return;
   }
   FaultCluster::Node& node = cluster_.nodes[order.node];

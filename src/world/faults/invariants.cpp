@@ -224,7 +224,7 @@ void Invariants::check_starts(const Decision& decision) {
         std::ranges::any_of(decision.nodes, loses_a_server) ? -1 : changes_at_last_start_;
     return;
   }
-  bool has_another_cause = decision.power.is_exchange || cluster_->faults.has(Kind::writes_fail);
+  bool has_another_cause = decision.power.is_exchange;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     has_another_cause |= is_troubled(node);
   }

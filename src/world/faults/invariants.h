@@ -27,6 +27,7 @@ class Invariants {
   // After these the controller cannot know what became of its last order for a node.
   void note_restart();
   void note_lost_call(std::size_t node);
+  void note_lost_order() { changes_at_last_start_ = -1; }  // its need is still to be met
 
  private:
   struct NodeRecord {
