@@ -182,11 +182,8 @@ std::string flux_lines(const Site& site, const Policy& policy) {
     ignore("Deployment", tenant.deployment, Json::array({"/spec/replicas"}));
     const ScalingMethod& method = method_named(scaling_methods(), policy.scale[index].method);
     if (method.needs_controller && planned_hpa(site, policy, index)) {
-      Json paths = Json::array({"/spec/minReplicas", "/spec/maxReplicas"});
-      if (!method.needs_fallback_hpa()) {
-        paths.insert(paths.end(), {"/spec/metrics", "/spec/behavior"});
-      }
-      ignore("HorizontalPodAutoscaler", hpa_name_of(tenant), paths);
+      ignore("HorizontalPodAutoscaler", hpa_name_of(tenant),
+             {"/spec/minReplicas", "/spec/maxReplicas", "/spec/metrics", "/spec/behavior"});
     }
   }
   return flux_heading + yaml_document({{"spec", {{"ignore", rules}}}});

@@ -67,6 +67,10 @@ class Plan(ProgramTest):
 
         component = yaml.safe_load((self.out / "manifests/kustomization.yaml").read_text())
         self.assertEqual(component["kind"], "Component")
+        ignored = yaml.safe_load((self.out / "manifests/flux.yaml").read_text())["spec"]["ignore"]
+        self.assertEqual(
+            {rule["target"]["name"] for rule in ignored if "/spec/metrics" in rule["paths"]},
+            {tenant for tenant, own in planned.items() if "fallback_hpa" in own})
         for tenant, own in planned.items():
             patches = {}
             for patch in component["patches"]:

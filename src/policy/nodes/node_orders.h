@@ -10,7 +10,6 @@ class NodeOrders {
   NodeOrders(std::span<const NodeObservation> nodes, std::vector<NodeOrder>& orders)
       : nodes_(nodes), orders_(&orders) {}
 
-  std::size_t size() const { return nodes_.size(); }
   const NodeObservation& seen(std::size_t node) const { return nodes_[node]; }
   bool has_order(std::size_t node) const { return find(node) != nullptr; }
   const PowerMark& mark(std::size_t node) const;

@@ -109,7 +109,8 @@ void NodeControl::report_problems(std::size_t node, std::vector<Notice>& problem
   }
   if (!seen.is_known) {
     report("UnknownServer",
-           fmt::format("{}; check the site file's `nodes`", why_it_is_unusable(node)));
+           fmt::format("{}; check the site file's `nodes`, or else its power and edgewise/power",
+                       why_it_is_unusable(node)));
   } else if (!seen.is_ready) {
     report("NodeNotReady", "edgewise did not stop it, and counts on the others; check it");
   } else if (!seen.taint.empty()) {

@@ -19,7 +19,7 @@ TenantControl::TenantControl(const Site& site, std::size_t index, const Choice& 
       index_(index),
       method_(&method_named(scaling_methods(), scale.method)),
       scaler_(method_->start(*tenant_, scale.settings, scaler_state)),
-      follows_servers_(edgewise::follows_servers(scale)),
+      follows_servers_(follows_servers(scale)),
       pod_rate_(saturated_rate(site, *tenant_)),
       data_(site, *tenant_, method_->needs_controller, part_of(state, "data")),
       hpa_(hpa_behind_a_count(site, *tenant_)),

@@ -23,7 +23,6 @@ class TenantControl {
   ScaleOrder order(Advice& advice, const TenantObservation& seen, std::vector<Notice>& problems);
 
   const DataCheck& data() const { return data_; }
-  bool follows_servers() const { return follows_servers_; }
 
   Json scaler_state() const { return scaler_->state(); }
   Json state() const;
