@@ -1,11 +1,11 @@
 find_package(benchmark REQUIRED)
 
-# A program for each <layer>/<name>_benchmark.cpp. Any of them may read the product's files.
-file(GLOB sources CONFIGURE_DEPENDS */*_benchmark.cpp)
+# A program for each speed/<name>_benchmark.cpp. Any of them may read the product's files.
+file(GLOB sources CONFIGURE_DEPENDS speed/*_benchmark.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE edgewise_formats benchmark::benchmark)
+  target_link_libraries(${name} PRIVATE edgewise_studies benchmark::benchmark)
 endforeach()
 
 add_executable(faults faults/faults.cpp)

@@ -1,6 +1,7 @@
 # The folders of src/, lowest first. Each may use only those before it.
 set(EDGEWISE_LAYERS
-    model mdp learning packing world policy planner calibration formats cluster survey live cli)
+    model mdp learning packing world policy planner training calibration
+    io readers outputs cluster survey live fleet studies cli)
 
 # Makes the library edgewise_<layer> from every source below the calling folder. The other
 # arguments go to target_link_libraries.

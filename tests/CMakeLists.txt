@@ -20,44 +20,44 @@ function(edgewise_test_program name layer)
 endfunction()
 
 foreach(layer IN LISTS EDGEWISE_LAYERS)
-  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${layer}/*_test.cpp)
   if(sources)
     edgewise_test_program(${layer}_tests ${layer} ${sources})
   endif()
 endforeach()
-edgewise_test_program(hpa_conformance world world/hpa_conformance.cpp)
+edgewise_test_program(hpa_conformance world unit/world/hpa_conformance.cpp)
 target_link_libraries(learning_tests PRIVATE hwy::hwy)
 
 # The model's side of the comparison with the real scheduler.
-add_executable(places cluster/places.cpp)
+add_executable(places control_plane/places.cpp)
 target_compile_options(places PRIVATE -O0)
 target_link_libraries(places PRIVATE edgewise_cluster)
 
 # Always compiled, so that it keeps up with the readers. Only Clang can link it.
 add_library(readers_fuzz_target OBJECT fuzz/readers_fuzzer.cpp)
 target_compile_options(readers_fuzz_target PRIVATE -O0)
-target_link_libraries(readers_fuzz_target PUBLIC edgewise_formats)
+target_link_libraries(readers_fuzz_target PUBLIC edgewise_outputs)
 if(EDGEWISE_FUZZ)
   add_executable(readers_fuzzer)
   target_link_libraries(readers_fuzzer PRIVATE readers_fuzz_target -fsanitize=fuzzer)
 endif()
 
 # Each runs the built program as a user would.
-file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+file(GLOB scripts CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
-  add_test(NAME cli.${name} COMMAND ${PYTHON} -B -m unittest ${name}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(cli.${name} PROPERTIES LABELS cli ENVIRONMENT EDGEWISE=$<TARGET_FILE:edgewise>)
+  add_test(NAME e2e.${name} COMMAND ${PYTHON} -B -m unittest ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  set_tests_properties(e2e.${name} PROPERTIES LABELS e2e ENVIRONMENT EDGEWISE=$<TARGET_FILE:edgewise>)
 endforeach()
 
 # Each needs Kubernetes' programs, which `scripts/test --cluster` installs.
-file(GLOB scripts CONFIGURE_DEPENDS cluster/test_*.py)
+file(GLOB scripts CONFIGURE_DEPENDS control_plane/test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   add_test(NAME cluster.${name} COMMAND ${PYTHON} -B -m unittest ${name}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cluster)
-  set(environment EDGEWISE=$<TARGET_FILE:edgewise> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/control_plane)
+  set(environment EDGEWISE=$<TARGET_FILE:edgewise> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/e2e
                   EDGEWISE_CLUSTER_TOOLS=${PROJECT_SOURCE_DIR}/build/kubernetes/bin)
   set_tests_properties(cluster.${name} PROPERTIES LABELS cluster ENVIRONMENT "${environment}")
 endforeach()
@@ -65,7 +65,7 @@ endforeach()
 # The longest start first.
 set_tests_properties(cluster.test_run_power cluster.test_apply cluster.test_round_trip
                      cluster.test_run_faults cluster.test_run_absent cluster.test_run_scale
-                     cli.test_methods PROPERTIES COST 1000)
+                     e2e.test_methods PROPERTIES COST 1000)
 
 set(check_layers -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
 add_test(NAME layers.includes_follow_the_order

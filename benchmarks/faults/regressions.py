@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 
-from benchmarks.runs import ROOT
+from benchmarks.support.runs import ROOT
 
 BUILD = ROOT / "build/release"
 

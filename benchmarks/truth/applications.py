@@ -11,8 +11,8 @@ import re
 import subprocess
 import tempfile
 
-from benchmarks.control_planes import TOOLS, test_module
-from benchmarks.runs import print_head, print_row
+from benchmarks.support.control_planes import TOOLS, test_module
+from benchmarks.support.runs import print_head, print_row
 
 control_plane, round_trip, servers = map(test_module, ("control_plane", "round_trip", "servers"))
 

@@ -17,8 +17,8 @@ import time
 import urllib.parse
 from typing import Any
 
-from benchmarks.control_planes import TOOLS, test_module
-from benchmarks.runs import print_head, print_row, run_program
+from benchmarks.support.control_planes import TOOLS, test_module
+from benchmarks.support.runs import print_head, print_row, run_program
 
 cluster_case, control_plane, generated_site, live_case, plans, power_hook, program, servers = map(
     test_module, ("cluster_case", "control_plane", "generated_site", "live_case", "plans",

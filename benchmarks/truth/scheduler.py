@@ -7,8 +7,8 @@ import argparse
 import pathlib
 import tempfile
 
-from benchmarks.control_planes import TOOLS, test_module
-from benchmarks.runs import PROGRAM, print_head, print_row
+from benchmarks.support.control_planes import TOOLS, test_module
+from benchmarks.support.runs import PROGRAM, print_head, print_row
 
 
 def main() -> None:

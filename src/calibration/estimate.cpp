@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "planner/confidence.h"
+#include "planner/evaluate/confidence.h"
 
 namespace edgewise {
 

@@ -8,9 +8,9 @@
 #include <variant>
 #include <vector>
 
-namespace edgewise {
+#include "model/errors.h"
 
-enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, missed = 3 };
+namespace edgewise {
 
 // The flags that mean the same to every command that has them.
 struct CommonOptions {

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "cluster/demand_fetch.h"
-#include "formats/event_files.h"
-#include "formats/findings.h"
-#include "formats/hosting_outputs.h"
-#include "formats/json_text.h"
-#include "formats/site_file.h"
-#include "formats/site_report.h"
-#include "formats/summary.h"
+#include "cluster/prometheus/demand_fetch.h"
+#include "io/json_text.h"
+#include "outputs/plan/event_files.h"
+#include "outputs/plan/summary.h"
+#include "outputs/report/findings.h"
+#include "outputs/report/hosting_outputs.h"
+#include "outputs/report/site_report.h"
+#include "readers/site/site_file.h"
 
 namespace edgewise {
 

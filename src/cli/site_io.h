@@ -3,9 +3,9 @@
 #include <string>
 
 #include "cli/command.h"
-#include "formats/history_fields.h"
-#include "formats/output_folder.h"
-#include "planner/evaluation.h"
+#include "io/output_folder.h"
+#include "planner/evaluate/evaluation.h"
+#include "readers/site/history_fields.h"
 
 namespace edgewise {
 

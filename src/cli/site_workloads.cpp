@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "formats/json_text.h"
-#include "formats/plan_file.h"
-#include "formats/summary.h"
+#include "io/json_text.h"
+#include "outputs/plan/plan_file.h"
+#include "outputs/plan/summary.h"
 
 namespace edgewise {
 

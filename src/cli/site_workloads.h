@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/command.h"
-#include "planner/workloads.h"
+#include "planner/hosting/hosting.h"
 
 namespace edgewise {
 

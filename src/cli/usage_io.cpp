@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "cli/flag_value.h"
-#include "formats/timestamps.h"
-#include "formats/usage_file.h"
+#include "cli/flags/flag_value.h"
+#include "io/timestamps.h"
+#include "readers/usage/usage_file.h"
 
 namespace edgewise {
 namespace {

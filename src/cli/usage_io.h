@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "cli/key_flags.h"
+#include "cli/flags/key_flags.h"
 #include "packing/usage.h"
 
 // What the commands that read usage share.

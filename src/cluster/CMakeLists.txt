@@ -1,2 +1,4 @@
-edgewise_layer(cluster PUBLIC edgewise_formats PRIVATE Boost::headers CURL::libcurl simdjson::simdjson yaml-cpp)
+edgewise_layer(cluster
+  PUBLIC edgewise_outputs
+  PRIVATE Boost::headers CURL::libcurl simdjson::simdjson yaml-cpp)
 edgewise_optimise(edgewise_cluster 1)

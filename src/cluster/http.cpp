@@ -14,7 +14,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "formats/json_text.h"
+#include "io/json_text.h"
 #include "model/errors.h"
 
 namespace edgewise {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/planned_changes.h"
-#include "formats/timestamps.h"
-#include "live/power_annotation.h"
+#include "io/timestamps.h"
+#include "live/act/power_annotation.h"
+#include "outputs/plan/planned_changes.h"
 
 namespace edgewise {
 

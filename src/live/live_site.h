@@ -1,6 +1,6 @@
 #pragma once
 
-#include "live/cluster_reader.h"
+#include "live/observe/cluster_reader.h"
 #include "live/observe/cluster_view.h"
 #include "live/observe/tenant_meter.h"
 #include "model/local_clock.h"

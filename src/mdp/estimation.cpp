@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "mdp/kernels.h"
+#include "mdp/solving/kernels.h"
 #include "model/errors.h"
 
 namespace edgewise::mdp {

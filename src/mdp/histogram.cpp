@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "mdp/kernels.h"
+#include "mdp/solving/kernels.h"
 
 namespace edgewise::mdp {
 namespace {

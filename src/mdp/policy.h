@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "mdp/grid.h"
+#include "mdp/solving/grid.h"
 
 namespace edgewise::mdp {
 

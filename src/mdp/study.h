@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "mdp/figures.h"
+#include "mdp/evaluation/figures.h"
+#include "mdp/evaluation/simulator.h"
 #include "mdp/methods/method.h"
-#include "mdp/simulator.h"
 
 namespace edgewise::mdp {
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 
 namespace edgewise {
+
+enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, missed = 3 };
 
 // A fault in what the user gave; the program exits 2. The message names the place and the remedy.
 struct InputError : std::runtime_error {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "model/capacity.h"
+#include "model/scheduling/capacity.h"
 
 namespace edgewise {
 namespace {

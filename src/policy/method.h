@@ -6,7 +6,7 @@
 
 #include "model/decision.h"
 #include "policy/advice.h"
-#include "policy/past.h"
+#include "policy/tuning/past.h"
 
 namespace edgewise {
 

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "formats/demand_file.h"
-#include "formats/history_fields.h"
-#include "formats/names.h"
-#include "formats/text_table.h"
+#include "io/text_table.h"
+#include "model/names.h"
 #include "model/spelling.h"
-#include "survey/demand_search.h"
-#include "survey/pod_queries.h"
-#include "survey/tenant_drafts.h"
+#include "readers/demand/demand_file.h"
+#include "readers/site/history_fields.h"
+#include "survey/draft/tenant_drafts.h"
+#include "survey/metrics/demand_search.h"
+#include "survey/metrics/pod_queries.h"
 
 namespace edgewise {
 namespace {

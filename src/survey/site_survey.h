@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/site_draft.h"
-#include "survey/inventory.h"
+#include "survey/draft/site_draft.h"
+#include "survey/objects/inventory.h"
 
 namespace edgewise {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "survey/pod_queries.h"
+#include "survey/metrics/pod_queries.h"
 
 namespace edgewise {
 namespace {

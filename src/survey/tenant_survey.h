@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/site_draft.h"
-#include "survey/measured_use.h"
-#include "survey/presets.h"
+#include "survey/draft/site_draft.h"
+#include "survey/metrics/measured_use.h"
+#include "survey/metrics/presets.h"
 
 namespace edgewise {
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <utility>
 
-#include "model/capacity.h"
-#include "world/hpa_timing.h"
+#include "model/scheduling/capacity.h"
+#include "world/kubernetes/hpa_timing.h"
 
 namespace edgewise {
 

@@ -5,8 +5,8 @@
 
 #include "model/local_clock.h"
 #include "model/plant.h"
-#include "world/fluid.h"
-#include "world/hpa.h"
+#include "world/kubernetes/hpa.h"
+#include "world/traffic/fluid.h"
 
 namespace edgewise {
 

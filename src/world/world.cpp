@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "world/exact_traffic.h"
-#include "world/fluid_traffic.h"
-#include "world/hpa_timing.h"
+#include "world/kubernetes/hpa_timing.h"
+#include "world/traffic/exact_traffic.h"
+#include "world/traffic/fluid_traffic.h"
 
 namespace edgewise {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "model/plant.h"
-#include "world/hpa.h"
-#include "world/metrics_pipeline.h"
-#include "world/steady_load.h"
+#include "world/kubernetes/hpa.h"
+#include "world/kubernetes/metrics_pipeline.h"
+#include "world/traffic/steady_load.h"
 
 namespace edgewise {
 

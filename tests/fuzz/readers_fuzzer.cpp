@@ -8,11 +8,11 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "formats/demand_file.h"
-#include "formats/demand_summary.h"
-#include "formats/load_test_file.h"
-#include "formats/service_summary.h"
-#include "formats/site_file.h"
+#include "outputs/readings/demand_summary.h"
+#include "outputs/readings/service_summary.h"
+#include "readers/demand/demand_file.h"
+#include "readers/load_test/load_test_file.h"
+#include "readers/site/site_file.h"
 
 namespace edgewise {
 namespace {

@@ -3,8 +3,8 @@
 #include <stdexcept>
 
 #include "learning/learner.h"
-#include "policy/scale/agent.h"
-#include "policy/scale/agent_steering.h"
+#include "policy/agents/agent.h"
+#include "policy/agents/steering.h"
 #include "support/sites.h"
 
 namespace edgewise {

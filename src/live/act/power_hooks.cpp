@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
-#include "cluster/subprocess.h"
+#include "io/subprocess.h"
 
 namespace edgewise {
 

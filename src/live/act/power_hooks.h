@@ -3,7 +3,7 @@
 #include <future>
 #include <map>
 
-#include "live/options.h"
+#include "live/runtime/options.h"
 #include "model/observation.h"
 
 namespace edgewise {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "cluster/keep_on.h"
-#include "cluster/objects.h"
-#include "cluster/subprocess.h"
+#include "cluster/kubernetes/conventions.h"
+#include "cluster/kubernetes/keep_on.h"
+#include "io/subprocess.h"
+#include "live/act/power_annotation.h"
 #include "live/observe/tenant_meter.h"
-#include "live/power_annotation.h"
-#include "model/site_fit.h"
+#include "model/scheduling/site_fit.h"
 
 namespace edgewise {
 namespace {

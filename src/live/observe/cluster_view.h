@@ -2,12 +2,12 @@
 
 #include <deque>
 
-#include "cluster/cluster_fit.h"
-#include "cluster/snapshot.h"
-#include "formats/plan_file.h"
+#include "cluster/kubernetes/cluster_fit.h"
+#include "cluster/kubernetes/snapshot.h"
 #include "live/act/power_hooks.h"
-#include "live/scale_actor.h"
-#include "model/pod_layout.h"
+#include "live/act/scale_actor.h"
+#include "model/scheduling/pod_layout.h"
+#include "outputs/plan/plan_file.h"
 
 namespace edgewise {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "live/scale_actor.h"
+#include "live/act/scale_actor.h"
 
 namespace edgewise {
 

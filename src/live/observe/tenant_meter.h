@@ -2,11 +2,11 @@
 
 #include <unordered_map>
 
-#include "cluster/snapshot.h"
-#include "formats/plan_file.h"
-#include "live/sampler.h"
-#include "live/status.h"
+#include "cluster/kubernetes/snapshot.h"
+#include "live/observe/sampler.h"
+#include "live/runtime/status.h"
 #include "model/decision.h"
+#include "outputs/plan/plan_file.h"
 
 namespace edgewise {
 

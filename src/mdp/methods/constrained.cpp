@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "mdp/figures.h"
+#include "mdp/evaluation/figures.h"
 #include "mdp/methods/knapsack.h"
 #include "mdp/methods/method.h"
 #include "mdp/methods/programme.h"

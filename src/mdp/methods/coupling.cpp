@@ -1,6 +1,6 @@
 #include "mdp/methods/coupling.h"
 
-#include "mdp/figures.h"
+#include "mdp/evaluation/figures.h"
 
 namespace edgewise::mdp {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "mdp/figures.h"
+#include "mdp/evaluation/figures.h"
 #include "mdp/parallel.h"
 
 namespace edgewise::mdp {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "mdp/solver.h"
+#include "mdp/solving/solver.h"
 
 namespace edgewise::mdp {
 

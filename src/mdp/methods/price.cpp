@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <limits>
 
-#include "mdp/figures.h"
+#include "mdp/evaluation/figures.h"
+#include "mdp/evaluation/simulator.h"
 #include "mdp/methods/coupling.h"
 #include "mdp/methods/knapsack.h"
 #include "mdp/methods/market.h"
-#include "mdp/simulator.h"
 
 // Each tenant is solved alone with servers dearer by a price. In each slot the site's servers go
 // where they make the summed cost to go least. Of a few prices, the one that costs least is kept.

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "mdp/flow.h"
+#include "mdp/solving/flow.h"
 
 // Columns come in three groups, each by state: running a slot there, switching one server on, and
 // switching one off. A state's row balances the probability that enters and leaves it.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/decision.h"
-#include "model/pod_layout.h"
+#include "model/scheduling/pod_layout.h"
 
 namespace edgewise {
 

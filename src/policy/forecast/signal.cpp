@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "model/local_clock.h"
-#include "world/hpa.h"
+#include "world/kubernetes/hpa.h"
 #include "world/random.h"
 
 namespace edgewise {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/capacity.h"
+#include "model/scheduling/capacity.h"
 
 namespace edgewise {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "packing/overcommit.h"
+#include "packing/overcommit/overcommit.h"
 #include "policy/method.h"
 
 namespace edgewise {

@@ -9,7 +9,7 @@
 
 #include "policy/forecast/quantile_fit.h"
 #include "policy/power/node_switch.h"
-#include "policy/power/tuning.h"
+#include "policy/tuning/power_tuning.h"
 
 namespace edgewise {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <ranges>
 
-#include "model/capacity.h"
+#include "model/scheduling/capacity.h"
 
 namespace edgewise {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "policy/power/node_switch.h"
-#include "policy/power/tuning.h"
+#include "policy/tuning/power_tuning.h"
 
 namespace edgewise {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "world/scheduler.h"
+#include "world/kubernetes/scheduler.h"
 
 namespace edgewise {
 

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "model/capacity.h"
-#include "model/site_fit.h"
+#include "model/scheduling/capacity.h"
+#include "model/scheduling/site_fit.h"
 
 #include <algorithm>
 #include <utility>

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/capacity.h"
 #include "model/errors.h"
+#include "model/scheduling/capacity.h"
 #include "policy/forecast/quantile_fit.h"
 #include "policy/scale/pod_mdp.h"
 #include "policy/scale/rate_forecast.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "model/capacity.h"
+#include "model/scheduling/capacity.h"
 #include "policy/scale/hpa.h"
 
 namespace edgewise {

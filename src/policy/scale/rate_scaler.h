@@ -5,7 +5,7 @@
 
 #include "policy/error_budget.h"
 #include "policy/recent_peak.h"
-#include "policy/scale/tuning.h"
+#include "policy/tuning/scaler_tuning.h"
 
 namespace edgewise {
 

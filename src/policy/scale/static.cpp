@@ -1,9 +1,9 @@
 // `static`: a fixed number of replicas.
 #include "policy/scale/static.h"
 
-#include "model/capacity.h"
-#include "policy/ladder.h"
+#include "model/scheduling/capacity.h"
 #include "policy/scale/hpa.h"
+#include "policy/tuning/ladder.h"
 
 namespace edgewise {
 namespace {

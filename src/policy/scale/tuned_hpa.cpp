@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 
-#include "model/capacity.h"
+#include "model/scheduling/capacity.h"
 #include "policy/scale/hpa.h"
-#include "policy/scale/tuning.h"
+#include "policy/tuning/scaler_tuning.h"
 
 namespace edgewise {
 namespace {

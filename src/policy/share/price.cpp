@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/capacity.h"
 #include "model/errors.h"
+#include "model/scheduling/capacity.h"
 #include "policy/error_budget.h"
 #include "policy/forecast/signal.h"
 #include "policy/share/allotment.h"

@@ -1,6 +1,6 @@
 // `quota`: TDACP's first stage. Each tenant has a private share that nobody else may use. The rest
 // is a common pool, in which requests past a threshold are discounted, up to a cap.
-#include "packing/quota.h"
+#include "packing/quota/quota.h"
 
 #include <algorithm>
 #include <numeric>

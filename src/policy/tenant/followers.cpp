@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "model/site_fit.h"
+#include "model/scheduling/site_fit.h"
 #include "policy/control_options.h"
 #include "policy/share/allotment.h"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "model/capacity.h"
+#include "model/scheduling/capacity.h"
 #include "policy/registry.h"
 #include "policy/scale/hpa.h"
 

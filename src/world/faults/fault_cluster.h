@@ -1,7 +1,7 @@
 #pragma once
 
 #include "world/faults/machine.h"
-#include "world/hpa.h"
+#include "world/kubernetes/hpa.h"
 
 namespace edgewise {
 

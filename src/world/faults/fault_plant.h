@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "model/plant.h"
-#include "model/pod_layout.h"
+#include "model/scheduling/pod_layout.h"
 #include "world/faults/fault_cluster.h"
 #include "world/faults/invariants.h"
 #include "world/random.h"

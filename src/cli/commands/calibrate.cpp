@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/flags/flag_value.h"
+#include "cli/flags/prometheus_flags.h"
+#include "io/json_text.h"
+#include "model/names.h"
+#include "outputs/readings/service_summary.h"
+#include "readers/load_test/load_test_file.h"
+#include "survey/metrics/measured_use.h"
+#include "survey/metrics/pod_queries.h"
+
+namespace edgewise {
+namespace {
+
+struct CalibrateFlags {
+  std::vector<std::string> files;
+  std::string column;
+  std::optional<int> pods;
+  std::string cpu_limit = "1";
+  std::optional<std::string> cpu_used;
+  PrometheusFlags prometheus;
+  UseQueries queries;
+  std::optional<std::string> deployment;
+};
+
+double parse_some_cores(std::string_view text) {
+  const Millicores cpu = parse_cpu(text);
+  if (cpu == 0) {
+    throw ValueError("write more than 0, such as 500m");
+  }
+  return to_cores(cpu);
+}
+
+ServiceEstimate calibrate_from_files(const CalibrateFlags& flags) {
+  LoadTarget target{.pods = flags.pods.value_or(1),
+                    .cores = flag_value("--cpu-limit", flags.cpu_limit, parse_some_cores)};
+  if (flags.cpu_used) {
+    target.used_cores = flag_value("--cpu-used", *flags.cpu_used, parse_some_cores);
+  }
+  std::vector<LoadStage> stages;
+  for (const std::string& file : flags.files) {
+    std::ranges::move(read_load_test(file, flags.column), std::back_inserter(stages));
+  }
+  return estimate_from_load(stages, target);
+}
+
+ServiceEstimate calibrate_from_prometheus(const CalibrateFlags& flags) {
+  UseQueries queries = flags.queries;
+  if (flags.deployment) {
+    flag_value("--deployment", *flags.deployment, [&](std::string_view text) {
+      const std::size_t slash = text.find('/');
+      const std::string space =
+          slash == std::string_view::npos ? "default" : parse_namespace(text.substr(0, slash));
+      const std::string name = parse_deployment(text.substr(slash + 1));
+      queries.cores = queries.cores.empty() ? cpu_query(space, name) : queries.cores;
+      queries.pods = queries.pods.empty() ? pods_query(space, name) : queries.pods;
+    });
+  }
+  if (queries.rate.empty() || queries.cores.empty()) {
+    throw InputError("--prometheus needs --query, and --deployment or --cpu-query; add them");
+  }
+  Prometheus prometheus(*flags.prometheus.settings());
+  ServiceEstimate service =
+      regress_cpu(fetch_use(prometheus, queries, {time_now(), flags.prometheus.history_s()}));
+  if (const std::string why = prometheus.take_why_partial(); !why.empty()) {
+    service.warnings.push_back(partial_history_note(why));
+  }
+  if (queries.pods.empty() && service.idle_cores) {
+    service.warnings.emplace_back(
+        "idle_cpu is that of all pods together; give --pods-query for one pod's");
+  }
+  service.warnings.emplace_back("CPU use cannot tell cv, io_wait or concurrency; a load test can");
+  return service;
+}
+
+ExitStatus run_calibrate(const CommonOptions& common, const CalibrateFlags& flags) {
+  if (flags.files.empty() != flags.prometheus.url.has_value()) {
+    throw InputError("give either the files of a load test, or --prometheus");
+  }
+  ServiceEstimate service;
+  try {
+    service = flags.files.empty() ? calibrate_from_prometheus(flags) : calibrate_from_files(flags);
+  } catch (const ValueError& error) {
+    throw InputError(fmt::format("cannot calibrate: {}", error.what()));
+  }
+  for (const std::string& warning : service.warnings) {
+    fmt::print(stderr, "warning: {}\n", warning);
+  }
+  fmt::print("{}",
+             common.json ? json_text(service_summary(service)) : service_summary_text(service));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Command calibrate_command() {
+  const auto given = std::make_shared<CalibrateFlags>();
+  std::vector<Flag> flags = {
+      {"FILE", &given->files, "CSV output of hey or Locust; best one light run and one heavy"},
+      {"--column", &given->column, "A row of Locust's other than Aggregated", "NAME"},
+      {"--pods", WholeNumber{&given->pods, 1, 100'000}, "Pods that took the load (default 1)"},
+      {"--cpu-limit", &given->cpu_limit, "The most CPU that one of them can use (default 1)",
+       "CPU"},
+      {"--cpu-used", &given->cpu_used, "What they used together under the heaviest load", "CPU"}};
+  given->prometheus.add_to(flags);
+  flags.insert(
+      flags.end(),
+      {{"--query", &given->queries.rate, "Requests a second", "PROMQL"},
+       {"--deployment", &given->deployment, "Whose CPU and pods cAdvisor counts", "NAMESPACE/NAME"},
+       {"--cpu-query", &given->queries.cores, "Cores in use, in place of cAdvisor's", "PROMQL"},
+       {"--pods-query", &given->queries.pods, "Running pods, in place of cAdvisor's", "PROMQL"}});
+  return {.name = "calibrate",
+          .job = "Estimate a tenant's service from a load test or from Prometheus",
+          .flags = flags,
+          .run = [given](const CommonOptions& common) { return run_calibrate(common, *given); }};
+}
+
+}  // namespace edgewise

@@ -1,0 +1,90 @@
+#include <fmt/format.h>
+
+#include "cli/flags/search_flags.h"
+#include "cli/site_io.h"
+#include "cli/site_workloads.h"
+#include "io/json_text.h"
+#include "model/scheduling/capacity.h"
+#include "outputs/plan/manifests.h"
+#include "outputs/plan/plan_file.h"
+#include "outputs/plan/summary.h"
+
+namespace edgewise {
+namespace {
+
+struct PlanOptions {
+  SiteOptions site;
+  SearchFlags search;
+  bool size = false;
+  bool no_advice = false;
+};
+
+bool report_impossible_tenants(const CommonOptions& common, const Scenario& scenario) {
+  std::map<std::string, std::string> causes;
+  for (const Tenant& tenant : scenario.site.tenants) {
+    if (const auto cause = why_impossible(scenario.site, tenant)) {
+      causes[tenant.name] = *cause;
+      fmt::print(stderr, "No plan for tenant {}: {}.\n", tenant.name, *cause);
+    }
+  }
+  if (common.json && !causes.empty()) {
+    fmt::print("{}", json_text(infeasible_summary(scenario, causes)));
+  }
+  return !causes.empty();
+}
+
+std::string step_after_plan(const Evaluation& evaluation, const std::filesystem::path& folder) {
+  const Result& verdict = evaluation.verdict();
+  if (!verdict.score().slo_met) {
+    return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
+  }
+  const std::string apply =
+      fmt::format("apply it with `edgewise apply {}`", (folder / "plan.json").string());
+  if (!needs_controller(verdict.policy)) {
+    return apply + '.';
+  }
+  return fmt::format(
+      "{}; the saving comes from `edgewise run {}`, which only watches until you add "
+      "--apply.",
+      apply, (folder / "plan.json").string());
+}
+
+ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
+  const SearchOptions search = options.search.search_options(common.seed);
+  const HostingOptions hosting = options.search.hosting_options(common.seed);
+  Scenario scenario = load_scenario(common, options.site, plan_needs);
+  if (!host_workloads(common, hosting, std::nullopt, scenario) ||
+      report_impossible_tenants(common, scenario)) {
+    return ExitStatus::missed;
+  }
+  Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);
+  if (!options.no_advice) {
+    evaluation.advice = advice_for(scenario, search);
+  }
+  const Policy& policy = evaluation.verdict().policy;
+  OutputFiles files = manifest_files(scenario.site, policy);
+  Json stored = plan_to_json(scenario, *evaluation.fitted, policy);
+  stored["expected"] = expectations_to_json(scenario, evaluation);
+  files["plan.json"] = json_text(stored);
+  return deliver(common, scenario, evaluation, std::move(files),
+                 step_after_plan(evaluation, *common.output));
+}
+
+}  // namespace
+
+Command plan_command() {
+  const auto options = std::make_shared<PlanOptions>();
+  std::vector<Flag> flags = site_flags(options->site);
+  flags.push_back(runs_flag(options->site));
+  options->search.add_to(flags);
+  flags.push_back({"--size", &options->size, "Also find the fewest servers that will do"});
+  flags.push_back(
+      {"--no-advice", &options->no_advice, "Do not plan again to see what would save more"});
+  return {.name = "plan",
+          .job = "Fit policies, choose one and replay the held-out window",
+          .flags = flags,
+          .output = OutputFolder::required,
+          .run = [options](const CommonOptions& common) { return run_plan(common, *options); }};
+}
+
+}  // namespace edgewise

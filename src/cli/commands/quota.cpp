@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include "cli/command.h"
+#include "cli/usage_io.h"
+#include "studies/packing/quota_file.h"
+#include "studies/packing/quota_outputs.h"
+
+namespace edgewise {
+namespace {
+
+ExitStatus run_quota(const std::filesystem::path& file, const CommonOptions& common) {
+  std::vector<std::string> warnings;
+  packing::QuotaResults results{.name = file.stem().string(),
+                                .model = read_quota_file(file, warnings)};
+  print_warnings(warnings);
+  results.runs = study_quota(results.model);
+  if (common.output) {
+    check_output_folder(*common.output);
+    write_outputs(*common.output, quota_outputs(results));
+  }
+  fmt::print("{}", common.json ? quota_json(results) : quota_text(results));
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Command quota_command() {
+  const auto file = std::make_shared<std::string>();
+  return {.name = "quota",
+          .job = "Share a pool among slices under TDACP's quotas, and under simpler rules",
+          .flags = {{"FILE", file.get(), "The pool, its rules and each slice's demand", "", true}},
+          .output = OutputFolder::optional,
+          .run = [file](const CommonOptions& common) { return run_quota(*file, common); }};
+}
+
+}  // namespace edgewise

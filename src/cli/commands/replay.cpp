@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include "cli/site_io.h"
+#include "cli/site_workloads.h"
+#include "outputs/plan/plan_file.h"
+
+namespace edgewise {
+namespace {
+
+struct ReplayOptions {
+  SiteOptions site;
+  std::optional<std::string> plan;
+};
+
+ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options) {
+  const SiteOptions& site = options.site;
+  Scenario scenario = load_scenario(common, site, replay_needs);
+  if (!host_workloads(common, {.seed = common.seed}, options.plan, scenario)) {
+    return ExitStatus::missed;
+  }
+  const Policy policy =
+      options.plan ? read_plan_file(*options.plan, scenario.site) : current_policy(scenario.site);
+
+  fmt::print(stderr, "Replaying the held-out window\n");
+  const Evaluation evaluation =
+      evaluate(scenario, {{options.plan ? "recommended" : "current", policy}},
+               {common.seed, site.runs.value_or(1)});
+
+  const bool plan_still_holds = options.plan && evaluation.verdict().score().slo_met;
+  const std::string next_step =
+      plan_still_holds
+          ? "keep the plan; it holds on this site and demand."
+          : fmt::format("look for better settings with `edgewise plan {} -o DIR`.", site.file);
+  return deliver(common, scenario, evaluation, {}, next_step);
+}
+
+}  // namespace
+
+Command replay_command() {
+  const auto options = std::make_shared<ReplayOptions>();
+  std::vector<Flag> flags = site_flags(options->site);
+  flags.push_back(runs_flag(options->site));
+  flags.push_back({"--plan", &options->plan, "Take the policy from this plan.json", "PLAN"});
+  return {.name = "replay",
+          .job = "Replay the held-out window under today's settings or a plan",
+          .flags = flags,
+          .output = OutputFolder::optional,
+          .run = [options](const CommonOptions& common) { return run_replay(common, *options); }};
+}
+
+}  // namespace edgewise

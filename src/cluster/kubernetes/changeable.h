@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "model/site.h"
+#include "outputs/plan/change_record.h"
+
+namespace edgewise {
+
+inline constexpr const char* deployment_kind = "Deployment";
+inline constexpr const char* hpa_kind = "HorizontalPodAutoscaler";
+
+// An HPA or a Deployment, as far as edgewise may change it. The operator's settings lie under what
+// `apply` has changed, and that under what `run` has.
+struct Changeable {
+  std::string kind;
+  std::string kubernetes_namespace;
+  std::string name;
+  std::string uid;
+  std::string resource_version;
+  Fields fields;
+  bool has_several_metrics = false;
+  ChangeRecord by_apply;
+  ChangeRecord by_run;
+  std::string controller;  // the kind of the object that owns it, if one does
+  std::string git_tool;    // that keeps it as Git has it, if one does
+  bool is_paused = false;
+  std::string fault;  // with one, it must be neither changed nor put back
+
+  // Where each field is, as a JSON pointer; and which annotations a patch can count on.
+  std::map<std::string, std::string> pointers;
+  Json records;  // null if it has no annotation at all
+
+  bool is_hpa() const { return kind == hpa_kind; }
+  std::string full_name() const { return kubernetes_namespace + '/' + name; }
+  std::string title() const { return kind + ' ' + full_name(); }
+  std::string path() const;
+
+  Fields without_run() const { return by_run.undone(fields); }
+  Fields original() const { return by_apply.undone(without_run()); }
+  // What its owner has changed of that which `apply` wrote. Of an added HPA, that is all of it.
+  std::vector<std::string> edits_since_apply() const;
+
+  // A JSON patch to these fields and records, in one write. It fails if a field that it changes, or
+  // a record, is no longer as it was read. Empty if there is nothing to change.
+  Json patch_to(const Fields& target, const ChangeRecord& applied, const ChangeRecord& run) const;
+};
+
+Changeable changeable_from(const Json& object, const char* kind);
+
+std::string collection_path(const std::string& kind, const std::string& kubernetes_namespace);
+
+// The containers' CPU requests among a Deployment's fields.
+ContainerRequests cpu_requests_in(const Fields& fields);
+
+}  // namespace edgewise

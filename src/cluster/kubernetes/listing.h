@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "cluster/kubernetes/client.h"
+#include "cluster/kubernetes/core_objects.h"
+
+namespace edgewise {
+
+// Both read the list at `path` a page at a time, and throw ValueError if it is none. `begin` is
+// called before the first item, and again if the list has to be read anew.
+void for_each_item(Kubernetes& kubernetes, const std::string& path,
+                   const std::function<void()>& begin,
+                   const std::function<void(std::string_view json)>& visit);
+
+// Each pod's CPU use by NAMESPACE/NAME, from a PodMetricsList. Older samples are left out.
+std::unordered_map<std::string, double> pod_cores_at(Kubernetes& kubernetes,
+                                                     const std::string& path, UnixTime oldest);
+
+// A list that is read again and again. Only the items that have changed are parsed.
+template <typename Digest>
+class Listing {
+ public:
+  explicit Listing(Digest (*digest)(const Json&)) : digest_(digest) {}
+
+  // The digests last until the next call.
+  Views<Digest> update(Kubernetes& kubernetes, const std::string& path) {
+    Views<Digest> views;
+    const auto begin = [&] {
+      views.clear();
+      if (earlier_.empty()) {
+        earlier_.swap(present_);
+      } else {
+        earlier_.merge(present_);
+      }
+    };
+    for_each_item(kubernetes, path, begin, [&](std::string_view json) {
+      const std::size_t hash = std::hash<std::string_view>()(json);
+      auto known = earlier_.extract(hash);
+      const auto entry = known ? present_.insert(std::move(known)).position
+                               : present_.emplace(hash, digest_(Json::parse(json))).first;
+      views.push_back(&entry->second);
+    });
+    earlier_.clear();
+    return views;
+  }
+
+ private:
+  Digest (*digest_)(const Json&);
+  // Both by the hash of the item's text. A reading that breaks off loses nothing from them.
+  std::unordered_map<std::size_t, Digest> present_;
+  std::unordered_map<std::size_t, Digest> earlier_;
+};
+
+}  // namespace edgewise

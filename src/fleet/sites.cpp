@@ -1,0 +1,110 @@
+#include "fleet/sites.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/container_hash/hash.hpp>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "io/yaml_tree.h"
+#include "model/errors.h"
+
+namespace edgewise {
+namespace {
+
+std::string plain_folder_name(const std::filesystem::path& file) {
+  constexpr std::size_t longest = 80;
+  const std::filesystem::path whole = std::filesystem::absolute(file).lexically_normal();
+  std::string name = whole.stem() == "site" ? whole.parent_path().filename() : whole.stem();
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+  return name.empty() ? "site" : name.substr(0, longest);
+}
+
+std::size_t hash_of_contents(const std::filesystem::path& path) {
+  std::size_t hash = 0;
+  std::ifstream file(path, std::ios::binary);
+  std::string block(1 << 16, ' ');
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    boost::hash_combine(hash, std::hash<std::string_view>()(
+                                  {block.data(), static_cast<std::size_t>(file.gcount())}));
+  }
+  return hash;
+}
+
+const std::vector<YamlNode>& items_at(const YamlNode& root, std::string_view key) {
+  static const std::vector<YamlNode> none;
+  const YamlNode* list = root.find(key);
+  return list ? list->children : none;
+}
+
+}  // namespace
+
+std::vector<FleetSite> fleet_sites(const std::vector<std::string>& files) {
+  // Without regard to letter case, which some file systems have none for.
+  std::map<std::string, std::map<std::filesystem::path, std::filesystem::path>> by_name;
+  for (const std::filesystem::path file : files) {
+    by_name[boost::to_lower_copy(plain_folder_name(file))].emplace(
+        std::filesystem::absolute(file).lexically_normal(), file);
+  }
+  std::vector<FleetSite> sites;
+  for (const auto& [name, namesakes] : by_name) {
+    for (const auto& [whole, file] : namesakes) {
+      const auto hash = static_cast<std::uint32_t>(std::hash<std::string>()(whole));
+      sites.push_back({file, plain_folder_name(file) +
+                                 (namesakes.size() > 1 ? fmt::format(".{:08x}", hash) : "")});
+    }
+  }
+  return sites;
+}
+
+SiteInputs inputs_of_site(const std::filesystem::path& file,
+                          const std::vector<std::string>& overrides) {
+  SiteInputs inputs{.files = {file}};
+  YamlNode root;
+  try {
+    root = load_yaml(file);
+    for (const std::string& assignment : overrides) {
+      apply_override(root, assignment);
+    }
+  } catch (const InputError&) {
+    return inputs;  // `plan` says what is wrong
+  }
+  const auto add = [&](const YamlNode* name) {
+    if (name != nullptr && !name->text.empty()) {
+      inputs.files.push_back(file.parent_path() / name->text);
+    }
+  };
+  for (const YamlNode& tenant : items_at(root, "tenants")) {
+    if (const YamlNode* demand = tenant.find("demand")) {
+      add(demand->find("file"));
+      inputs.asks_prometheus |= demand->find("query") != nullptr;
+    }
+  }
+  for (const YamlNode& workload : items_at(root, "workloads")) {
+    add(workload.find("cpu"));
+    add(workload.find("memory"));
+  }
+  return inputs;
+}
+
+std::string fingerprint_of(const std::vector<std::filesystem::path>& paths, std::string_view salt) {
+  std::size_t hash = std::hash<std::string_view>()(salt);
+  for (const std::filesystem::path& path : paths) {
+    std::error_code unreadable;
+    std::set<std::filesystem::path> files{path};
+    files.insert(std::filesystem::recursive_directory_iterator(path, unreadable), {});
+    for (const std::filesystem::path& file : files) {
+      boost::hash_combine(hash, std::hash<std::string>()(file.filename()));
+      if (std::filesystem::is_regular_file(file, unreadable)) {
+        boost::hash_combine(hash, hash_of_contents(file));
+      }
+    }
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+}  // namespace edgewise

@@ -1,0 +1,180 @@
+#include "io/yaml_tree.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <set>
+
+#include "io/text_file.h"
+#include "model/errors.h"
+#include "model/spelling.h"
+
+namespace edgewise {
+namespace {
+
+constexpr std::size_t yaml_limit_mib = 4;
+constexpr int deepest_nesting = 32;
+constexpr std::size_t most_expanded_bytes = 64 << 20;
+
+class TreeBuilder {
+ public:
+  explicit TreeBuilder(bool keep_lines) : keep_lines_(keep_lines) {}
+
+  YamlNode convert(const YAML::Node& source, int depth) {
+    YamlNode node{.line = line_of(source)};
+    if (source.IsScalar()) {
+      node.kind = YamlNode::Kind::scalar;
+      node.text = source.Scalar();
+    }
+    charge(source, depth);
+    if (source.IsSequence()) {
+      node.kind = YamlNode::Kind::list;
+      for (const YAML::Node& item : source) {
+        node.children.push_back(convert(item, depth + 1));
+      }
+    } else if (source.IsMap()) {
+      node.kind = YamlNode::Kind::map;
+      fill_map(node, source, depth + 1);
+    }
+    return node;
+  }
+
+ private:
+  int line_of(const YAML::Node& source) const { return keep_lines_ ? source.Mark().line + 1 : 0; }
+
+  void charge(const YAML::Node& source, int depth) {
+    expanded_bytes_ += sizeof(YamlNode) + source.Scalar().size();
+    if (depth > deepest_nesting) {
+      throw YAML::Exception(source.Mark(),
+                            fmt::format("nested deeper than the limit of {}", deepest_nesting));
+    }
+    if (expanded_bytes_ > most_expanded_bytes) {
+      throw YAML::Exception(source.Mark(), fmt::format("aliases expand past the limit of {} MiB",
+                                                       most_expanded_bytes >> 20));
+    }
+  }
+
+  void fill_map(YamlNode& map, const YAML::Node& source, int depth) {
+    std::vector<YamlNode> merged;
+    std::set<std::string> keys;
+    for (const auto& entry : source) {
+      charge(entry.first, depth);
+      YamlNode child = convert(entry.second, depth);
+      child.key = entry.first.Scalar();
+      child.line = line_of(entry.first);
+      if (child.key == "<<" && child.kind == YamlNode::Kind::map) {
+        merged.push_back(std::move(child));
+      } else if (child.key == "<<" && child.kind == YamlNode::Kind::list) {
+        std::ranges::move(child.children, std::back_inserter(merged));
+      } else {
+        keys.insert(child.key);
+        map.children.push_back(std::move(child));
+      }
+    }
+    // A map's own keys win over merged ones, and earlier merges over later.
+    for (YamlNode& base : merged) {
+      for (YamlNode& child : base.children) {
+        if (keys.insert(child.key).second) {
+          map.children.push_back(std::move(child));
+        }
+      }
+    }
+  }
+
+  bool keep_lines_;
+  std::size_t expanded_bytes_ = 0;
+};
+
+// Takes the name of one of the list's items from the front of `path`. Names may hold dots, so the
+// longest that fits is meant.
+YamlNode& take_item(YamlNode& list, std::string_view& path) {
+  std::vector<std::string> names;
+  YamlNode* found = nullptr;
+  std::size_t length = 0;
+  for (YamlNode& item : list.children) {
+    const std::string& name = names.emplace_back(list.item_name(names.size()));
+    if ((path == name || path.starts_with(name + ".")) && name.size() > length) {
+      found = &item;
+      length = name.size();
+    }
+  }
+  if (!found) {
+    const std::string_view name = path.substr(0, path.find('.'));
+    throw ValueError(fmt::format("nothing is named '{}'; {}", excerpt(name),
+                                 suggest(name, {names.begin(), names.end()})));
+  }
+  path.remove_prefix(std::min(length + 1, path.size()));
+  return *found;
+}
+
+// Takes a key from the front of `path`, and adds it to the map if it is not there.
+YamlNode& take_entry(YamlNode& map, std::string_view& path) {
+  const std::string key(path.substr(0, path.find('.')));
+  path.remove_prefix(std::min(key.size() + 1, path.size()));
+  map.kind = YamlNode::Kind::map;
+  const auto entry = std::ranges::find(map.children, key, &YamlNode::key);
+  return entry != map.children.end() ? *entry : map.children.emplace_back(YamlNode{.key = key});
+}
+
+}  // namespace
+
+const YamlNode* YamlNode::find(std::string_view child_key) const {
+  const auto child = std::ranges::find(children, child_key, &YamlNode::key);
+  return kind == Kind::map && child != children.end() ? &*child : nullptr;
+}
+
+std::string YamlNode::item_name(std::size_t index) const {
+  const YamlNode* name = children[index].find("name");
+  return name != nullptr && !name->text.empty() ? name->text : std::to_string(index + 1);
+}
+
+YamlNode load_yaml(const std::filesystem::path& path) {
+  // yaml-cpp knows neither a lone CR as a line's end nor the no-break space of pasted text.
+  std::string text = read_text(path, yaml_limit_mib);
+  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, "\r", "\n");
+  boost::replace_all(text, "\u00a0", " ");
+  try {
+    std::vector<YAML::Node> documents;
+    std::ranges::copy_if(YAML::LoadAll(text), std::back_inserter(documents),
+                         [](const YAML::Node& document) { return !document.IsNull(); });
+    if (documents.size() > 1) {
+      throw YAML::Exception(documents[1].Mark(), "a second document starts after '---'");
+    }
+    return documents.empty() ? YamlNode{.line = 1} : TreeBuilder(true).convert(documents[0], 0);
+  } catch (const YAML::Exception& error) {
+    throw InputError(fmt::format(
+        "{}:{}: not usable YAML: {}; check the indentation (spaces, not tabs), brackets and "
+        "quotes on this line and the one before",
+        path.string(), error.mark.line + 1, excerpt(error.msg)));
+  }
+}
+
+void apply_override(YamlNode& root, std::string_view assignment) {
+  try {
+    const std::size_t equals = assignment.find('=');
+    std::string_view path = assignment.substr(0, equals);
+    if (equals == std::string_view::npos || path.empty() ||
+        std::ranges::count(path, '.') > deepest_nesting) {
+      throw ValueError("write KEY=VALUE, such as tenants.checkout.slo.latency=300ms");
+    }
+    YamlNode* node = &root;
+    while (!path.empty()) {
+      node =
+          node->kind == YamlNode::Kind::list ? &take_item(*node, path) : &take_entry(*node, path);
+    }
+    const YAML::Node source = YAML::Load(std::string(assignment.substr(equals + 1)));
+    YamlNode value = TreeBuilder(false).convert(source, 0);
+    value.key = node->key;
+    *node = std::move(value);
+  } catch (const ValueError& error) {
+    throw InputError(fmt::format("--set {}: {}", excerpt(assignment), error.what()));
+  } catch (const YAML::Exception& error) {
+    throw InputError(fmt::format("--set {}: the value is not YAML ({}); check brackets and quotes",
+                                 excerpt(assignment), error.msg));
+  }
+}
+
+}  // namespace edgewise

@@ -1,0 +1,281 @@
+#include "live/act/scale_actor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "live/observe/tenant_meter.h"
+#include "outputs/plan/planned_changes.h"
+
+namespace edgewise {
+namespace {
+
+Fields hpa_fields_for(const ScaleSetting& setting, int floor) {
+  Fields fields = {{"minReplicas", std::max(setting.least, floor)},
+                   {"maxReplicas", std::max(setting.most, floor)}};
+  if (!setting.cpu_metric.is_null()) {
+    fields["cpuMetric"] = setting.cpu_metric;
+  }
+  if (!setting.behavior.is_null()) {
+    fields["behavior"] = setting.behavior;
+  }
+  return fields;
+}
+
+Fields fields_for(const Changeable& scaler, const ScaleSetting& setting, int floor) {
+  return scaler.is_hpa() ? hpa_fields_for(setting, floor)
+                         : Fields{{"replicas", std::max(setting.least, floor)}};
+}
+
+ScaleSetting bounds_before_the_run(const Changeable& scaler) {
+  const Fields fields = scaler.without_run();
+  return scaler.is_hpa() ? ScaleSetting{fields["minReplicas"], fields["maxReplicas"]}
+                         : ScaleSetting{fields["replicas"]};
+}
+
+}  // namespace
+
+Subject subject_of(const Changeable& object) {
+  return {object.kind, object.kubernetes_namespace, object.name, object.uid};
+}
+
+std::optional<int> operators_maximum(const ClusterWorkload& workload, const Tenant* tenant) {
+  if (workload.hpa() == nullptr) {
+    return std::nullopt;
+  }
+  const Changeable& hpa = workload.scaler();
+  const bool is_edgewises = hpa.by_apply.is_added && hpa.edits_since_apply().empty();
+  return is_edgewises && tenant != nullptr ? tenant->max_replicas
+                                           : hpa.without_run()["maxReplicas"].get<int>();
+}
+
+// An HPA never takes a count below its minimum, so a count that falls below it was reset too.
+bool ScaleActor::has_been_reset(const ClusterWorkload& workload, Record& record) {
+  const Changeable& scaler = workload.scaler();
+  if (!record_between(scaler.fields, *record.written).is_empty()) {
+    return true;
+  }
+  const int least = scaler.is_hpa() ? scaler.fields["minReplicas"].get<int>() : 0;
+  const int count = workload.deployment->replicas();
+  const int reached = std::exchange(record.least_reached, count >= least ? least : 0);
+  return count < std::min(reached, least);
+}
+
+void ScaleActor::look(const Snapshot& snapshot) {
+  refusals_ = std::exchange(new_refusals_, {});
+  reset_.clear();
+  std::erase_if(records_, [&](const auto& entry) {
+    const auto found = snapshot.workloads.find(entry.first);
+    return found == snapshot.workloads.end() || found->second.deployment == nullptr ||
+           !why_hands_off(found->second).empty();
+  });
+  for (auto& [name, record] : records_) {
+    const ClusterWorkload& workload = snapshot.workloads.at(name);
+    if (record.written && workload.scaler().uid != record.uid) {
+      // Its owner may be about to put it back, or may want none.
+      if (record.written->contains("minReplicas") && workload.hpa() == nullptr) {
+        refused_hpas_[name] = {snapshot.time, "someone has just deleted the one that it had"};
+      }
+      record = {};
+    } else if (record.written && has_been_reset(workload, record)) {
+      record = {};
+      reset_.insert(name);
+    }
+  }
+}
+
+std::string_view ScaleActor::refusal_of_eviction(const std::string& workload) const {
+  const auto found = refusals_.find(workload);
+  return found == refusals_.end() ? std::string_view() : found->second;
+}
+
+bool ScaleActor::evict(const ClusterPod& pod) {
+  const Writer::Result result = writer_->create(
+      fmt::format("/api/v1/namespaces/{}/pods/{}/eviction", pod.kubernetes_namespace, pod.name),
+      {{"apiVersion", "policy/v1"},
+       {"kind", "Eviction"},
+       {"metadata", {{"name", pod.name}}},
+       {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}});
+  if (result.ok() || result.status == 404) {
+    return true;
+  }
+  new_refusals_[pod.owner] =
+      fmt::format("the eviction of {} is refused ({})", pod.full_name(), result.message);
+  return false;
+}
+
+bool ScaleActor::patch(const Changeable& object, const Json& steps) {
+  if (steps.empty()) {
+    return true;
+  }
+  const Writer::Result result = writer_->send(WriteRequest::patch(object.path(), steps));
+  if (!result.ok()) {
+    journal_->warn(subject_of(object), "WriteFailed", result.message);
+  }
+  return result.ok();
+}
+
+// The change and the record of it are one write, so no crash can part them. A field that its owner
+// has changed meanwhile becomes the original.
+bool ScaleActor::send(const Changeable& scaler, const Fields& changes, UnixTime now) {
+  const Fields original = scaler.without_run();
+  ChangeRecord record = record_between(original, changes);
+  if (!record.is_empty()) {
+    record.stored = scaler.by_run.is_empty() ? std::floor(now) : scaler.by_run.stored;
+  }
+  return patch(scaler, scaler.patch_to(overlaid(original, changes), scaler.by_apply, record));
+}
+
+void ScaleActor::write(const std::string& deployment, const Changeable& scaler,
+                       const Fields& changes, UnixTime now) {
+  Record& record = records_[deployment];
+  record.uid = scaler.uid;
+  record.written =
+      send(scaler, changes, now) ? std::optional<Fields>(std::in_place, changes) : std::nullopt;
+}
+
+// An old record on a Deployment may have come back with a rollback, and is left to `restore`.
+void ScaleActor::give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
+                           UnixTime now) {
+  const bool is_known = records_.erase(deployment) > 0 || is_ordered;
+  if (!scaler.by_run.is_empty() &&
+      (is_known || scaler.is_hpa() || now - scaler.by_run.stored < hour_s)) {
+    send(scaler, Fields::object(), now);
+  }
+}
+
+bool ScaleActor::leave_count_to_hpa(const Changeable& deployment, const Json& count) {
+  ChangeRecord record = deployment.by_apply;
+  record.original["replicas"] = count;
+  record.written["replicas"] = any_value;
+  return record.is_in_git || patch(deployment, deployment.patch_to(deployment.fields, record, {}));
+}
+
+// The count that was stored for an HPA becomes the original of the counts that are now written.
+// False if there is none.
+bool ScaleActor::take_count_back(const Changeable& deployment, UnixTime now) {
+  ChangeRecord by_apply = deployment.by_apply;
+  if (part_of(by_apply.written, "replicas") != any_value) {
+    return false;
+  }
+  ChangeRecord by_run =
+      record_between(deployment.original(), {{"replicas", deployment.fields["replicas"]}});
+  by_run.stored = std::floor(now);
+  by_apply.original.erase("replicas");
+  by_apply.written.erase("replicas");
+  patch(deployment, deployment.patch_to(deployment.fields, by_apply, by_run));
+  return true;
+}
+
+// Kubernetes runs neither of two HPAs that have the same pods.
+void ScaleActor::withdraw_added_hpa(const ClusterWorkload& workload) {
+  for (const ClusterHpa* hpa : workload.hpas) {
+    const Changeable& added = hpa->changeable;
+    if (!added.by_apply.is_added || added.by_apply.is_in_git ||
+        !added.edits_since_apply().empty()) {
+      continue;
+    }
+    if (const WriteResult result = writer_->send(WriteRequest::remove(added.path(), added.uid));
+        result.ok()) {
+      journal_->note(subject_of(added), "HpaWithdrawn", "its Deployment has been given another");
+    } else {
+      journal_->warn(
+          subject_of(added), "TwoHpas",
+          fmt::format("edgewise added it, and beside the other neither works; delete it ({})",
+                      result.message));
+    }
+  }
+}
+
+// It leaves both objects as `apply` and then a step would have, so `restore` undoes it alike. The
+// Deployment's count is stored before the HPA can change it, and on the HPA too.
+bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor,
+                         UnixTime now) {
+  constexpr Seconds pause_after_refusal_s = 5 * minute_s;
+  const Json count = deployment.original()["replicas"];
+  const Fields changes = hpa_fields_for(setting, floor);
+  ChangeRecord by_run = record_between(setting.new_hpa, changes);
+  by_run.stored = std::floor(now);
+  Json hpa =
+      hpa_object(deployment.kubernetes_namespace, setting.hpa_name, deployment.name,
+                 overlaid(setting.new_hpa, changes),
+                 {.original = {{"replicas", count}}, .written = setting.new_hpa, .is_added = true});
+  hpa["metadata"]["annotations"][original_annotation] = record_text(by_run);
+  const WriteRequest request =
+      WriteRequest::create(collection_path(hpa_kind, deployment.kubernetes_namespace), hpa);
+
+  auto& [refused_at, refusal] = refused_hpas_[deployment.full_name()];
+  if (now - refused_at > pause_after_refusal_s) {
+    refusal = dry_run(*kubernetes_, request).message;
+    refused_at = refusal.empty() ? 0 : now;
+  }
+  if (!refusal.empty()) {
+    journal_->warn(subject_of(deployment), "NoHpa",
+                   fmt::format("it cannot be given an HPA ({}), so nothing would scale it without "
+                               "edgewise; run `edgewise apply` with the plan",
+                               refusal));
+    return false;
+  }
+  if (leave_count_to_hpa(deployment, count) && writer_->send(request).ok()) {
+    journal_->note(subject_of(deployment), "HpaAdded", "its count is now the minimum of an HPA");
+  }
+  records_.erase(deployment.full_name());
+  return true;
+}
+
+// False if the setting needs an HPA, and there can be none.
+bool ScaleActor::carry_out(const std::string& deployment, const Changeable& scaler,
+                           const ScaleSetting& setting, int floor, UnixTime now) {
+  if (!scaler.is_hpa() && !setting.hpa_name.empty() && add_hpa(scaler, setting, floor, now)) {
+    return true;
+  }
+  if (!scaler.is_hpa() && !setting.is_count) {
+    return false;
+  }
+  if (scaler.is_hpa() || !take_count_back(scaler, now)) {
+    write(deployment, scaler, fields_for(scaler, setting, floor), now);
+  }
+  return true;
+}
+
+void ScaleActor::trim(const ClusterDeployment& deployment, int count) {
+  const Changeable& object = deployment.changeable;
+  if (deployment.replicas() > count) {
+    patch(object, object.patch_to({{"replicas", count}}, object.by_apply, object.by_run));
+  }
+}
+
+void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) {
+  for (const auto& [name, workload] : snapshot.workloads) {
+    if (workload.deployment == nullptr || orders.hands_off.contains(name) ||
+        !why_hands_off(workload).empty()) {
+      continue;
+    }
+    if (workload.hpas.size() > 1) {
+      withdraw_added_hpa(workload);
+    }
+    const Changeable& scaler = workload.scaler();
+    // `kubectl replace` takes a Deployment's record away, and leaves its HPA.
+    if (const Changeable& deployment = workload.deployment->changeable;
+        scaler.by_apply.is_added && scaler.by_apply.original.contains("replicas") &&
+        !deployment.by_apply.written.contains("replicas")) {
+      leave_count_to_hpa(deployment, scaler.by_apply.original["replicas"]);
+    }
+    const int floor = orders.floors.contains(name) ? orders.floors.at(name) : 0;
+    const auto setting = orders.settings.find(name);
+    const bool is_set = setting != orders.settings.end() &&
+                        carry_out(name, scaler, setting->second, floor, snapshot.time);
+    const auto trimmed = orders.trims.find(name);
+    if (!is_set && floor > 0) {
+      write(name, scaler, fields_for(scaler, bounds_before_the_run(scaler), floor), snapshot.time);
+    } else if (!is_set) {
+      give_back(name, scaler, trimmed != orders.trims.end(), snapshot.time);
+    }
+    if (trimmed != orders.trims.end() && scaler.is_hpa()) {
+      trim(*workload.deployment, trimmed->second);
+    }
+  }
+}
+
+}  // namespace edgewise

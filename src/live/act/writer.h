@@ -1,0 +1,64 @@
+#pragma once
+
+#include "live/runtime/journal.h"
+#include "live/runtime/lease.h"
+
+namespace edgewise {
+
+struct WriteRequest {
+  static WriteRequest merge(std::string path, Json patch);
+  static WriteRequest patch(std::string path, Json steps);  // a JSON patch
+  static WriteRequest create(std::string collection, Json object);
+  // It fails unless the object still has that uid and version; either may be empty.
+  static WriteRequest remove(std::string path, const std::string& uid,
+                             const std::string& version = "");
+
+  const char* method;
+  std::string path;
+  const char* content_type;
+  Json body;
+};
+
+struct WriteResult {
+  long status = 0;  // 0 if it was not sent, or no answer came
+  std::string message;
+  std::string body;
+  Seconds retry_after_s = 0;
+
+  bool ok() const { return status / 100 == 2; }
+};
+
+// Has the server check the write, with admission, and change nothing. It needs no Lease.
+WriteResult dry_run(Kubernetes& kubernetes, WriteRequest request);
+
+// Every change to the cluster goes through here, and only while the Lease is held. Nothing is
+// retried: the next step looks again and decides again.
+class Writer {
+ public:
+  using Result = WriteResult;
+
+  Writer(const ClusterAccess& access, const LiveOptions& options)
+      : lease_(access, options), kubernetes_(access, options.lease_s / 3) {}
+
+  Lease& lease() { return lease_; }
+  std::int64_t calls() const { return kubernetes_.calls(); }
+
+  // After a server that is down or overloaded, no more is sent until this is called.
+  void begin_step() { given_up_.reset(); }
+
+  Result send(const WriteRequest& request);
+  Result merge(const std::string& path, const Json& patch) {
+    return send(WriteRequest::merge(path, patch));
+  }
+  Result create(const std::string& collection, const Json& object) {
+    return send(WriteRequest::create(collection, object));
+  }
+  void publish(const std::vector<JournalEntry>& entries, const Subject& self);  // as Events
+
+ private:
+  Lease lease_;
+  Kubernetes kubernetes_;
+  std::optional<Result> given_up_;
+};
+
+}  // namespace edgewise

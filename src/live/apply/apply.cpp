@@ -1,0 +1,238 @@
+#include "live/apply/apply.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "live/apply/plan_overlay.h"
+#include "live/apply/rollout_checks.h"
+
+namespace edgewise {
+namespace {
+
+using Outcome = Application::Outcome;
+using Overlays = std::map<std::string, Overlay>;  // by Deployment; any other has an empty one
+
+std::string deployment_of_step(const Step& step) {
+  return step.object.kubernetes_namespace + '/' + step.deployment;
+}
+
+// Of every Deployment, so that one which has left the plan gets its own settings back.
+std::vector<Step> all_steps(const ClusterCopy& cluster, const Overlays& overlays, Pass pass) {
+  std::vector<Step> steps;
+  for (const auto& [name, workload] : cluster.snapshot.workloads) {
+    if (workload.is_understood()) {
+      std::ranges::move(
+          steps_to(overlays.contains(name) ? overlays.at(name) : Overlay(), workload, pass),
+          std::back_inserter(steps));
+    }
+  }
+  return steps;
+}
+
+bool is_held_by_git(const Changeable& object) {
+  return !object.git_tool.empty() || object.by_apply.is_in_git;
+}
+
+// Empty if nothing speaks against the step.
+std::string objection_to(const Step& step, const ClusterCopy& cluster) {
+  const std::string name = deployment_of_step(step);
+  const ClusterWorkload& workload = cluster.snapshot.workloads.at(name);
+  const Changeable& held =
+      step.action == Step::Action::add ? workload.deployment->changeable : step.object;
+  if (is_held_by_git(held)) {
+    // A sync would lower the request under a percentage that nothing has rewritten.
+    const bool leaves_hpa_behind = step.awaits_rollout && !is_held_by_git(workload.scaler());
+    return fmt::format(
+        "{} holds {}, and would undo the change; add {}the Kustomize component in the plan's "
+        "manifests/ to your repository, and run this again once that is synced",
+        held.git_tool.empty() ? "Git" : held.git_tool,
+        step.action == Step::Action::add ? "its Deployment" : "it",
+        leaves_hpa_behind ? "its HPA, whose target must change with the request, and " : "");
+  }
+  if (workload.is_paused()) {
+    return fmt::format("it is marked {}; remove that, or run `edgewise init` and plan again",
+                       pause_annotation);
+  }
+  if (step.awaits_rollout &&
+      part_of(cluster.deployment_objects.at(name), {"spec", "paused"}) == true) {
+    return "its rollouts are paused; resume them";
+  }
+  if (step.awaits_rollout && !step.object.by_apply.replaces && !step.changes.is_empty() &&
+      workload.is_rolling_out()) {
+    return "it is in the midst of a rollout; wait until that has finished";
+  }
+  return "";
+}
+
+// `run` may have left just enough servers on for the pods as they are.
+std::optional<std::string> lack_of_room(const std::vector<Step>& steps,
+                                        const ClusterCopy& cluster) {
+  const Step* step = std::ranges::any_of(cluster.nodes, &ClusterNode::is_switched)
+                         ? step_without_room(steps, cluster)
+                         : nullptr;
+  if (step == nullptr) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{}: its new pods would have no place while servers are off; run `edgewise "
+      "restore --power-hook PROGRAM` first",
+      step->object.title());
+}
+
+bool is_same_step(const Step& left, const Step& right) {
+  return left.action == right.action && left.object.title() == right.object.title() &&
+         left.changes.written == right.changes.written;
+}
+
+class Applier {
+ public:
+  Applier(const StandalonePlan& plan, const ClusterAccess& access)
+      : plan_(&plan), kubernetes_(access) {}
+
+  // Reads, and has the server dry-run every step.
+  Application check() {
+    const ClusterCopy cluster(kubernetes_);
+    PlanOverlays overlays = overlays_of(*plan_, cluster, kubernetes_);
+    planned_ = std::move(overlays.by_deployment);
+    Application application{.problems = std::move(overlays.refusals),
+                            .warnings = std::move(overlays.warnings)};
+    if (!application.problems.empty()) {
+      return application;
+    }
+    application.steps = all_steps(cluster, planned_, Pass::tentative);
+    earlier_.clear();
+    for (const Step& step : application.steps) {
+      earlier_[deployment_of_step(step)] =
+          finished_overlay(cluster.snapshot.workloads.at(deployment_of_step(step)));
+      std::string objection = objection_to(step, cluster);
+      if (objection.empty()) {
+        objection = servers_objection_to(step, cluster);
+      }
+      if (!objection.empty()) {
+        application.problems.push_back(fmt::format("{}: {}", step.object.title(), objection));
+      }
+    }
+    if (const auto lack = lack_of_room(application.steps, cluster)) {
+      application.problems.push_back(*lack);
+    }
+    if (application.problems.empty()) {
+      application.outcome = application.steps.empty() ? Outcome::nothing_to_do : Outcome::shown;
+    }
+    return application;
+  }
+
+  void carry_out(Application& application, Writer& writer, const LiveOptions& options,
+                 const ProgressLine& progress) {
+    StepRunner runner(kubernetes_, writer, options.rollout_timeout_s, progress);
+    for (const Step& step : application.steps) {
+      if (!step.changes.is_empty() || step.action == Step::Action::remove) {
+        progress("Changing " + step.object.title());
+      }
+      if (const auto failure = runner.carry_out(step)) {
+        application.outcome = Outcome::failed;
+        application.problems.push_back(fmt::format("{}: {}", step.object.title(), *failure));
+        progress(application.problems.back() + "\nPutting everything back");
+        application.left = settle(runner, earlier_);
+        return;
+      }
+    }
+    // Only records change now, so that a later failure does not go back past this plan.
+    application.outcome = Outcome::applied;
+    for (const std::string& fault : settle(runner, planned_)) {
+      application.warnings.push_back(fault + "; run this again");
+    }
+  }
+
+ private:
+  // A pod whose request falls has been tried with the plan.
+  std::string servers_objection_to(const Step& step, const ClusterCopy& cluster) {
+    if (const auto request = request_for(step, step.object)) {
+      if (const WriteResult result = dry_run(kubernetes_, *request); !result.ok()) {
+        return fmt::format("the server refuses the change ({}); mend that", result.message);
+      }
+    }
+    if (!step.raises_a_request()) {
+      return "";
+    }
+    const WriteResult result =
+        dry_run_pod(kubernetes_, cluster.deployment_objects.at(step.object.full_name()),
+                    cpu_requests_in(step.changes.written));
+    return result.ok() ? ""
+                       : fmt::format("a pod of its new template would be refused ({}); mend that",
+                                     result.message);
+  }
+
+  // Gives what could not be done. After a failure, a Deployment's later steps would be unsafe.
+  std::vector<std::string> settle(StepRunner& runner, const Overlays& overlays) try {
+    const ClusterCopy cluster(kubernetes_);
+    std::vector<std::string> faults;
+    std::set<std::string> failed;
+    for (const Step& step : all_steps(cluster, overlays, Pass::final)) {
+      const std::string name = deployment_of_step(step);
+      if (!earlier_.contains(name) || failed.contains(name)) {
+        continue;
+      }
+      if (const auto failure = runner.carry_out(step)) {
+        faults.push_back(fmt::format("{}: {}", step.object.title(), *failure));
+        failed.insert(name);
+      }
+    }
+    return faults;
+  } catch (const std::runtime_error& error) {
+    return {error.what()};
+  }
+
+  const StandalonePlan* plan_;
+  Kubernetes kubernetes_;
+  Overlays planned_;
+  Overlays earlier_;  // of the Deployments that have a step
+};
+
+Application refused(Application application, std::string why) {
+  application.outcome = Outcome::refused;
+  application.problems.push_back(std::move(why));
+  return application;
+}
+
+}  // namespace
+
+Application apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
+                       const LiveOptions& options, bool is_dry_run, const ApplyDialogue& dialogue) {
+  Applier applier(plan, access);
+  Application shown = applier.check();
+  if (shown.outcome != Outcome::shown) {
+    return shown;
+  }
+  dialogue.show(shown);
+  if (is_dry_run) {
+    return shown;
+  }
+  if (!dialogue.confirm()) {
+    return refused(shown, "it was not confirmed; answer yes, or give --yes");
+  }
+  Writer writer(access, options);
+  if (!writer.lease().wait_until_held()) {
+    return refused(
+        shown,
+        fmt::format(
+            "the Lease {}/{} is not free ({}); stop `edgewise run` first, or it would undo this",
+            options.home, lease_name, writer.lease().why_not_held()));
+  }
+  if (writer.lease().is_new()) {
+    writer.lease().delete_when_done();
+  }
+  // The answer may have taken a while.
+  Application application = applier.check();
+  if (application.outcome != Outcome::shown) {
+    return application;
+  }
+  if (!std::ranges::equal(application.steps, shown.steps, is_same_step)) {
+    return refused(application,
+                   "the cluster has changed since the changes were shown; run this again");
+  }
+  applier.carry_out(application, writer, options, dialogue.progress);
+  return application;
+}
+
+}  // namespace edgewise

@@ -1,0 +1,210 @@
+#include "live/apply/steps.h"
+
+#include <algorithm>
+
+namespace edgewise {
+namespace {
+
+// Only what is still in force: a field that its owner has changed since is the owner's.
+ChangeRecord present_record(const Changeable& object) {
+  const ChangeRecord& record = object.by_apply;
+  ChangeRecord in_force = record;
+  if (!record.is_added) {
+    const Fields now = object.without_run();
+    for (const auto& [field, value] : record.written.items()) {
+      if (value != any_value && !is_same_value(field, value, part_of(now, field.c_str()))) {
+        in_force.original.erase(field);
+        in_force.written.erase(field);
+      }
+    }
+  }
+  return in_force;
+}
+
+ChangeRecord finished_record(const Changeable& object) {
+  return object.by_apply.replaces ? *object.by_apply.replaces : present_record(object);
+}
+
+Overlay overlay_by(ChangeRecord (*record_of)(const Changeable&), const ClusterWorkload& workload) {
+  Overlay overlay{.requests = record_of(workload.deployment->changeable).written};
+  overlay.requests.erase("replicas");
+  if (const ClusterHpa* hpa = workload.hpa()) {
+    const ChangeRecord record = record_of(hpa->changeable);
+    overlay.hpa = record.written;
+    overlay.added_hpa = record.is_added ? hpa->changeable.name : "";
+  }
+  return overlay;
+}
+
+bool has_utilisation_target(const Fields& hpa) {
+  return part_of(resource_of(part_of(hpa, "cpuMetric")), "target").contains("averageUtilization");
+}
+
+bool changes_a_request(const ChangeRecord& changes) {
+  return !cpu_requests_in(changes.written).empty();
+}
+
+bool has_unfinished_rollout(const Changeable& deployment) {
+  const ChangeRecord& record = deployment.by_apply;
+  return record.replaces &&
+         cpu_requests_in(record.written) != cpu_requests_in(record.replaces->written);
+}
+
+// Nothing if the object is as it should be.
+std::optional<Step> patch_step(const Changeable& object, const Fields& target, ChangeRecord record,
+                               Pass pass) {
+  const bool has_its_values = record_between(object.without_run(), target).is_empty();
+  if (object.by_apply.is_in_git && has_its_values) {
+    record = object.by_apply;
+  }
+  const bool has_its_record = record.is_added == object.by_apply.is_added &&
+                              !object.by_apply.replaces &&
+                              record.written.size() == object.by_apply.written.size() &&
+                              record_between(object.by_apply.written, record.written).is_empty();
+  if (has_its_values && has_its_record && (pass != Pass::restore || object.by_run.is_empty())) {
+    return std::nullopt;
+  }
+  if (pass == Pass::tentative) {
+    record.replaces = std::make_shared<const ChangeRecord>(finished_record(object));
+  }
+  return Step{.object = object,
+              .changes = record_between(object.fields, target),
+              .record = std::move(record)};
+}
+
+Step step_to_add(const Overlay& overlay, const Changeable& deployment, Pass pass) {
+  Step step{.action = Step::Action::add,
+            .object = {.kind = hpa_kind,
+                       .kubernetes_namespace = deployment.kubernetes_namespace,
+                       .name = overlay.added_hpa},
+            .changes = record_between(Fields::object(), overlay.hpa),
+            .record = {.written = overlay.hpa, .is_added = true}};
+  if (pass == Pass::tentative) {
+    step.record.replaces = std::make_shared<const ChangeRecord>();
+  }
+  return step;
+}
+
+// An added HPA that its owner has edited is the owner's from then on.
+std::optional<Step> hpa_step(const Overlay& overlay, const Changeable& hpa, Pass pass) {
+  if (!hpa.by_apply.is_added) {
+    const Fields original = hpa.original();
+    const Fields own = overlay.added_hpa.empty() ? overlay.hpa : Fields::object();
+    return patch_step(hpa, overlaid(original, own), record_between(original, own), pass);
+  }
+  if (!overlay.added_hpa.empty()) {
+    return patch_step(hpa, overlay.hpa, {.written = overlay.hpa, .is_added = true}, pass);
+  }
+  if (!hpa.edits_since_apply().empty()) {
+    return patch_step(hpa, hpa.without_run(), {}, pass);
+  }
+  return Step{.action = Step::Action::remove, .object = hpa};
+}
+
+// Under an HPA the count is the HPA's. If edgewise adds that, the count before it is kept.
+std::optional<Step> deployment_step(const Overlay& overlay, const ClusterWorkload& workload,
+                                    bool has_hpa, Pass pass) {
+  const Changeable& deployment = workload.deployment->changeable;
+  Fields original = deployment.original();
+  if (overlay.added_hpa.empty() && has_owner_taken_count(workload)) {
+    original["replicas"] = deployment.without_run()["replicas"];
+  }
+  Fields target = overlaid(original, overlay.requests);
+  ChangeRecord record = record_between(original, overlay.requests);
+  if (has_hpa) {
+    target.erase("replicas");
+  }
+  if (!overlay.added_hpa.empty() && !deployment.by_apply.is_in_git && deployment.git_tool.empty()) {
+    record.original["replicas"] = original["replicas"];
+    record.written["replicas"] = any_value;
+  }
+  return patch_step(deployment, target, std::move(record), pass);
+}
+
+bool leaves_count_to_an_hpa(const ChangeRecord& record) {
+  return part_of(record.written, "replicas") == any_value;
+}
+
+// It changes nothing, and stores the count before an HPA takes it over, or gives it back.
+Step step_to_store_count(const Step& later, const Json& written) {
+  Step step{.object = later.object, .record = later.object.by_apply, .keeps_run_record = true};
+  step.record.original["replicas"] = later.object.original()["replicas"];
+  step.record.written["replicas"] = written;
+  step.record.replaces = later.record.replaces;
+  return step;
+}
+
+}  // namespace
+
+bool Step::raises_a_request() const {
+  const ContainerRequests before = cpu_requests_in(changes.original);
+  return std::ranges::any_of(cpu_requests_in(changes.written), [&](const auto& request) {
+    return before.contains(request.first) && request.second > before.at(request.first);
+  });
+}
+
+bool has_owner_taken_count(const ClusterWorkload& workload) {
+  const Changeable& deployment = workload.deployment->changeable;
+  const Json count = deployment.without_run()["replicas"];
+  return leaves_count_to_an_hpa(deployment.by_apply) &&
+         count != deployment.original()["replicas"] && (count == 0 || workload.hpa() == nullptr);
+}
+
+Overlay present_overlay(const ClusterWorkload& workload) {
+  return overlay_by(present_record, workload);
+}
+
+Overlay finished_overlay(const ClusterWorkload& workload) {
+  return overlay_by(finished_record, workload);
+}
+
+std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& workload, Pass pass) {
+  const Changeable& deployment = workload.deployment->changeable;
+  std::optional<Step> scaling;
+  if (workload.hpa()) {
+    scaling = hpa_step(overlay, workload.hpa()->changeable, pass);
+  } else if (!overlay.added_hpa.empty()) {
+    scaling = step_to_add(overlay, deployment, pass);
+  }
+  const bool adds_hpa = scaling && scaling->action == Step::Action::add;
+  const bool removes_hpa = scaling && scaling->action == Step::Action::remove;
+  const bool has_hpa = adds_hpa || (workload.hpa() != nullptr && !removes_hpa);
+  std::optional<Step> rolling = deployment_step(overlay, workload, has_hpa, pass);
+
+  // A percentage means what it should only once every pod has the operator's request again.
+  const bool scaling_goes_last =
+      scaling && !removes_hpa &&
+      has_utilisation_target(overlaid(scaling->object.fields, scaling->changes.written));
+  const bool has_old_pods = workload.is_rolling_out() || workload.deployment->has_old_pods;
+  const bool is_midway = has_old_pods && scaling_goes_last && !adds_hpa &&
+                         !has_utilisation_target(scaling->object.fields);
+  if (!rolling && is_midway) {
+    rolling = Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
+  }
+  std::vector<Step> steps;
+  if (rolling) {
+    rolling->awaits_rollout = changes_a_request(rolling->changes) || is_midway ||
+                              (pass == Pass::tentative && has_unfinished_rollout(deployment));
+    if (adds_hpa && rolling->record.written.contains("replicas") && !scaling_goes_last) {
+      steps.push_back(step_to_store_count(*rolling, any_value));
+    } else if (removes_hpa && rolling->changes.written.contains("replicas") &&
+               leaves_count_to_an_hpa(deployment.by_apply)) {
+      steps.push_back(step_to_store_count(*rolling, deployment.fields["replicas"]));
+    }
+    steps.push_back(std::move(*rolling));
+  }
+  if (scaling) {
+    steps.insert(scaling_goes_last || steps.empty() ? steps.end() : steps.end() - 1,
+                 std::move(*scaling));
+  }
+  for (Step& step : steps) {
+    step.deployment = deployment.name;
+  }
+  return steps;
+}
+
+std::optional<Step> step_to_restore(const ClusterHpa& hpa) {
+  return hpa_step({}, hpa.changeable, Pass::restore);
+}
+
+}  // namespace edgewise

@@ -1,0 +1,216 @@
+#include "live/runtime/lease.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <condition_variable>
+#include <random>
+#include <utility>
+
+#include "cluster/prometheus/client.h"
+#include "io/json_text.h"
+#include "io/subprocess.h"
+#include "io/timestamps.h"
+#include "model/spelling.h"
+
+namespace edgewise {
+namespace {
+
+// Its value is the holder, because a copy that knows nothing of it takes it over with the Lease.
+constexpr const char* sees_rivals_mark = "edgewise/sees-rivals";
+
+std::string holder_of(const Json& lease) {
+  return text_of(lease, {"spec", "holderIdentity"});
+}
+
+std::string new_identity() {
+  return fmt::format("{}_{:08x}", own_host_name(), std::random_device()());
+}
+
+// The API server wants exactly six decimals.
+std::string lease_time() {
+  return format_local(time_now(), "%Y-%m-%dT%H:%M:%S.000000Z", "UTC");
+}
+
+}  // namespace
+
+Lease::Lease(const ClusterAccess& access, const LiveOptions& options)
+    : kubernetes_(access, options.lease_s / 3),
+      home_(options.home),
+      collection_(leases_in(options.home)),
+      identity_(new_identity()),
+      length_(options.lease_s),
+      keeper_([this](const std::stop_token& stop) { keep(stop); }) {}
+
+Lease::~Lease() {
+  keeper_.request_stop();
+  keeper_.join();
+}
+
+bool Lease::is_held() const {
+  return Clock::now() < safe_until_.load();
+}
+
+std::string Lease::why_not_held() const {
+  const std::scoped_lock lock(mutex_);
+  return trouble_;
+}
+
+bool Lease::wait_until_held() const {
+  const auto deadline = Clock::now() + length_ * 1.2 + std::chrono::seconds(2);
+  while (!is_held() && Clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return is_held();
+}
+
+// A user who may not delete it hands it back.
+void Lease::let_go() {
+  const Json options = {
+      {"preconditions",
+       {{"resourceVersion", text_of(last_written_, {"metadata", "resourceVersion"})}}}};
+  if (!deletes_when_done_ || kubernetes_
+                                     .send({.method = "DELETE",
+                                            .url = collection_ + '/' + lease_name,
+                                            .headers = {"Content-Type: application/json"},
+                                            .body = options.dump()})
+                                     .status != 200) {
+    write(last_written_, "");
+  }
+}
+
+void Lease::set_trouble(std::string trouble) {
+  const std::scoped_lock lock(mutex_);
+  trouble_ = std::move(trouble);
+}
+
+void Lease::keep(const std::stop_token& stop) {
+  std::mutex sleeping;
+  std::condition_variable_any alarm;
+  std::minstd_rand random(std::random_device{}());
+  // Two rivals that have yielded to each other must not try again in step.
+  std::uniform_real_distribution<double> jitter(0.5, 1);
+  for (bool is_last = false; !is_last;) {
+    is_last = stop.stop_requested();
+    try {
+      if (!is_last) {
+        try_to_hold();
+      } else if (is_held()) {
+        let_go();
+      }
+    } catch (const std::exception& error) {
+      set_trouble(error.what());
+    }
+    std::unique_lock lock(sleeping);
+    alarm.wait_for(lock, stop, is_held() ? length_ / 5 : length_ / 15 * jitter(random),
+                   [] { return false; });
+  }
+}
+
+void Lease::try_to_hold() {
+  // Both are looked at every time, so that the waits for two dead copies do not add up.
+  std::optional<Rival> rival = find_rival();
+  const Clock::time_point asked = Clock::now();
+  const Json own = read_own();
+  if (is_live(own, asked) && holder_of(own) != identity_) {
+    safe_until_ = Clock::time_point();
+    set_trouble(excerpt(holder_of(own)) + " holds it");
+    return;
+  }
+  if (holder_of(own) != identity_) {
+    safe_until_ = Clock::time_point();
+  }
+  if (rival && !(is_held() && rival->sees_us)) {
+    yield_to(*rival, own);
+    return;
+  }
+  const Clock::time_point sent = Clock::now();
+  write(own, identity_);
+  // Of two that claim at once, at least one sees the other now. A renewal that came too late
+  // counts as a claim, as a rival may have taken this copy for dead.
+  if (!is_held() && can_list_) {
+    rival = find_rival();
+    if (rival) {
+      yield_to(*rival, last_written_);
+      return;
+    }
+  }
+  safe_until_ = sent + std::chrono::duration_cast<Clock::duration>(length_ * 2 / 3);
+}
+
+// One that is yet to be created has no version.
+Json Lease::read_own() {
+  const HttpResponse response = kubernetes_.send({.url = collection_ + '/' + lease_name});
+  if (response.status == 404) {
+    return {{"metadata", {{"name", lease_name}, {"namespace", home_}}}};
+  }
+  if (response.status != 200) {
+    throw std::runtime_error(fmt::format("reading it gives {}", response.status));
+  }
+  return parse_json(response.body);
+}
+
+// It is known to be unchanged only until it was `asked` for, however long the reply took.
+bool Lease::is_live(const Json& lease, Clock::time_point asked) {
+  Sighting& seen = sightings_[text_of(lease, {"metadata", "namespace"})];
+  if (const std::string version = text_of(lease, {"metadata", "resourceVersion"});
+      version != seen.version) {
+    seen = {.version = version, .since = Clock::now()};
+  }
+  const std::chrono::duration<double> unchanged = asked - seen.since;
+  const Json& its_length_s = part_of(lease, {"spec", "leaseDurationSeconds"});
+  return !holder_of(lease).empty() && its_length_s.is_number() &&
+         unchanged.count() <= its_length_s.get<double>();
+}
+
+// Of several, one that cannot see this copy.
+std::optional<Lease::Rival> Lease::find_rival() {
+  const Clock::time_point asked = Clock::now();
+  const Kubernetes::Listed listed = kubernetes_.list_if_allowed(fmt::format(
+      "/apis/coordination.k8s.io/v1/leases?fieldSelector=metadata.name%3D{}", lease_name));
+  can_list_ = !listed.is_forbidden;
+  std::optional<Rival> rival;
+  for (const Json& lease : listed.items) {
+    const std::string its_home = text_of(lease, {"metadata", "namespace"});
+    if (its_home != home_ && is_live(lease, asked) && (!rival || rival->sees_us)) {
+      const std::string holder = holder_of(lease);
+      rival =
+          Rival{.description =
+                    fmt::format("{} holds the one in the namespace {}", excerpt(holder), its_home),
+                .sees_us = text_of(lease, {"metadata", "annotations", sees_rivals_mark}) == holder};
+    }
+  }
+  return rival;
+}
+
+void Lease::yield_to(const Rival& rival, const Json& own) {
+  set_trouble(rival.description);
+  safe_until_ = Clock::time_point();
+  if (holder_of(own) == identity_) {
+    write(own, "");
+  }
+}
+
+// With the version that was read, so of two copies one gets 409.
+void Lease::write(Json lease, const std::string& holder) {
+  const bool exists = lease["metadata"].contains("resourceVersion");
+  if (holder_of(lease) != holder) {
+    lease["spec"]["acquireTime"] = lease_time();
+  }
+  lease["spec"].update({{"holderIdentity", holder},
+                        {"leaseDurationSeconds", std::lround(std::ceil(length_.count()))},
+                        {"renewTime", lease_time()}});
+  lease["metadata"]["annotations"][sees_rivals_mark] = can_list_ ? holder : "";
+  const HttpResponse response =
+      kubernetes_.send({.method = exists ? "PUT" : "POST",
+                        .url = exists ? collection_ + '/' + lease_name : collection_,
+                        .headers = {"Content-Type: application/json"},
+                        .body = lease.dump()});
+  if (response.status / 100 != 2) {
+    throw std::runtime_error(fmt::format("writing it gives {}", response.status));
+  }
+  last_written_ = parse_json(response.body);
+  is_new_ = is_new_ || !exists;
+}
+
+}  // namespace edgewise

@@ -1,0 +1,294 @@
+#include "live/runtime/runner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "live/live_site.h"
+#include "live/runtime/state_store.h"
+#include "live/runtime/status_server.h"
+#include "live/runtime/tape.h"
+#include "model/errors.h"
+#include "outputs/report/what_if_text.h"
+#include "policy/controller.h"
+#include "policy/controller_state.h"
+
+namespace edgewise {
+namespace {
+
+Seconds time_under(const StandalonePlan& plan) {
+  return time_now() - plan.history_start;
+}
+
+Json controller_state_for(const StandalonePlan& plan, const StoredState& stored) {
+  const Json& state = part_of(stored.state, "controller");
+  return state.is_null() || stored.plan == plan.fingerprint
+             ? state
+             : carried_over(state, Controller(plan.site, plan.policy).state(), time_under(plan));
+}
+
+// All that belongs to one plan, and to one spell of holding the Lease.
+struct Term {
+  Term(const StandalonePlan& plan, const LiveParts& parts, const StoredState& stored)
+      : controller(plan.site, plan.policy, controller_state_for(plan, stored),
+                   parts.options->for_controller()),
+        site(plan, parts, part_of(stored.state, "site")) {}
+
+  Json state() const { return {{"controller", controller.state()}, {"site", site.state()}}; }
+
+  Controller controller;
+  LiveSite site;
+  bool has_decided = false;
+};
+
+Json power_to_json(const Site& site, const PowerAdvice& power) {
+  Json json = {{"reason", power.reason}};
+  for (const ServerOrder& order : power.orders) {
+    json[order.action == ServerOrder::Action::start ? "start" : "drain"].push_back(
+        site.servers[order.server].name);
+  }
+  return json;
+}
+
+std::filesystem::file_time_type changed_at(const std::filesystem::path& path) {
+  std::error_code missing;
+  return std::filesystem::last_write_time(path, missing);
+}
+
+class Runner {
+ public:
+  Runner(const RunSettings& settings, StandalonePlan plan)
+      : settings_(&settings),
+        options_(&settings.options),
+        plan_changed_(changed_at(settings.plan)),
+        plan_(std::move(plan)),
+        journal_({"Lease", options_->home, lease_name}),
+        reader_(settings.access),
+        sampler_(prometheus_settings()),
+        writer_(options_->applies_anything() ? std::make_unique<Writer>(settings.access, *options_)
+                                             : nullptr),
+        hooks_(*options_) {
+    if (settings.record) {
+      tape_.emplace(*settings.record);
+    }
+    Json started = {{"type", "start"}, {"plan", plan_.fingerprint}};
+    if (settings.listen) {
+      started["port"] = server_.emplace(*settings.listen).port();
+    }
+    Journal::log(started);
+  }
+
+  void run(const std::atomic<bool>& stop) {
+    using Clock = std::chrono::steady_clock;
+    while (!stop) {
+      const auto due = Clock::now() + std::chrono::duration<double>(plan_.site.metrics.interval_s);
+      const bool acted = step();
+      while (!stop && Clock::now() < due && (acted || !may_act())) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      }
+    }
+    if (term_ && term_->has_decided && writer_) {
+      writer_->begin_step();
+      guarded([&] {
+        save();
+        const Observation observation = term_->site.observe_without_samples();
+        if (const Decision* last = term_->controller.let_go(observation, time_under(plan_))) {
+          term_->site.apply(*last);
+        }
+      });
+      writer_->publish(journal_.end_step(), journal_.self());
+    }
+  }
+
+ private:
+  bool may_act() const { return !writer_ || writer_->lease().is_held(); }
+
+  std::optional<PrometheusSettings> prometheus_settings() const {
+    PrometheusSettings prometheus = settings_->prometheus;
+    prometheus.url = prometheus.url.empty() ? plan_.site.prometheus_url : prometheus.url;
+    prometheus.timeout_s = std::clamp(plan_.site.metrics.interval_s / 2, 1.0, 10.0);
+    prometheus.retries = false;
+    return prometheus.url.empty() ? std::nullopt : std::optional(prometheus);
+  }
+
+  // Credentials that never worked are the user's to mend. Any later fault may pass.
+  bool guarded(const std::function<void()>& work) {
+    try {
+      work();
+      return has_reached_cluster_ = true;
+    } catch (const std::runtime_error& error) {
+      if (!has_reached_cluster_ && dynamic_cast<const InputError*>(&error) != nullptr) {
+        throw;
+      }
+      journal_.warn(journal_.self(), "ClusterUnreadable", error.what());
+      return false;
+    }
+  }
+
+  void reload_plan() {
+    if (const auto changed = changed_at(settings_->plan);
+        std::exchange(plan_changed_, changed) != changed) {
+      try {
+        StandalonePlan plan = read_runnable_plan(settings_->plan, settings_->prometheus.url);
+        plan_fault_.clear();
+        if (plan.fingerprint != plan_.fingerprint) {
+          if (term_) {
+            handed_on_ = {plan_.fingerprint, term_->state()};
+          }
+          term_.reset();
+          plan_ = std::move(plan);
+          sampler_ = Sampler(prometheus_settings());
+          journal_.note(journal_.self(), "PlanChanged", "it now runs " + plan_.fingerprint);
+        }
+      } catch (const InputError& error) {
+        plan_fault_ = error.what();
+      }
+    }
+    if (!plan_fault_.empty()) {
+      journal_.warn(journal_.self(), "PlanRefused", "the old plan stays: " + plan_fault_);
+    }
+  }
+
+  void start_from_the_plan_alone(const LiveParts& parts, const std::exception& error) {
+    journal_.alarm(journal_.self(), "StateUnreadable",
+                   fmt::format("starting from the plan alone: {}", error.what()));
+    term_.emplace(plan_, parts, StoredState());
+  }
+
+  void begin_term() {
+    const LiveParts parts{options_, &reader_, &sampler_, &journal_, writer_.get(), &hooks_};
+    try {
+      if (handed_on_.state.is_null() && writer_) {
+        handed_on_ = load_state(reader_.kubernetes(), options_->home);
+      }
+      term_.emplace(plan_, parts, std::exchange(handed_on_, {}));
+    } catch (const ValueError& error) {
+      start_from_the_plan_alone(parts, error);
+    } catch (const Json::exception& error) {
+      start_from_the_plan_alone(parts, error);
+    }
+    if (tape_) {
+      tape_->start(plan_, options_->for_controller(), term_->controller.state());
+    }
+  }
+
+  void save() {
+    const Writer::Result result =
+        save_state(*writer_, options_->home, plan_.fingerprint, term_->state());
+    state_fault_ = result.ok() ? "" : result.message;
+  }
+
+  void decide() {
+    if (!term_) {
+      begin_term();
+    }
+    const Seconds now = time_under(plan_);
+    const Observation observation = term_->site.observe_at(now);
+    const Decision& decision = term_->controller.step(observation, now);
+    term_->has_decided = true;
+    term_->site.apply(decision);
+    if (tape_) {
+      tape_->add(observation, term_->site.layout_if_read(), decision, now);
+    }
+    Journal::log({{"type", "decision"},
+                  {"tenants", tenants_to_json(term_->site.tenant_statuses())},
+                  {"power", power_to_json(plan_.site, decision.power)}});
+    // A node's boot is counted in the state, and must not be lost with it.
+    constexpr int steps_between_saves = 4;
+    if ((++steps_ % steps_between_saves == 0 || !decision.nodes.empty()) && writer_) {
+      save();
+    }
+    if (!state_fault_.empty()) {
+      journal_.warn(journal_.self(), "StateNotSaved", state_fault_);
+    }
+  }
+
+  void stand_by() {
+    term_.reset();
+    handed_on_ = {};
+    hooks_.forget_ended();
+    reader_.kubernetes().get("/api/v1/nodes?limit=1");
+    Journal::log({{"type", "standby"}, {"lease", writer_->lease().why_not_held()}});
+  }
+
+  // Whether this copy had the right to act.
+  bool step() {
+    reload_plan();
+    const bool acts = may_act();
+    if (writer_) {
+      writer_->begin_step();
+    }
+    Status status{.role = acts ? "acting" : "standing by", .plan = plan_.fingerprint};
+    status.is_ready = guarded([&] { acts ? decide() : stand_by(); });
+    const std::vector<JournalEntry> entries = journal_.end_step();
+    if (writer_) {
+      writer_->publish(entries, journal_.self());
+    } else {
+      status.role = "watching";
+    }
+    show(std::move(status));
+    return acts;
+  }
+
+  void show(Status status) {
+    if (!server_) {
+      return;
+    }
+    if (term_) {
+      term_->site.describe(status);
+    }
+    status.steps = steps_;
+    status.api_calls = reader_.kubernetes().calls() + (writer_ ? writer_->calls() : 0);
+    status.prometheus_calls = sampler_.calls();
+    status.problems = journal_.problems();
+    status.counts = journal_.counts();
+    server_->show(std::move(status), 5 * minute_s + 2 * plan_.site.metrics.interval_s);
+  }
+
+  const RunSettings* settings_;
+  const LiveOptions* options_;
+  std::filesystem::file_time_type plan_changed_;
+  StandalonePlan plan_;
+  Journal journal_;
+  ClusterReader reader_;
+  Sampler sampler_;
+  std::unique_ptr<Writer> writer_;  // none if it only watches
+  PowerHooks hooks_;
+  std::optional<Tape> tape_;
+  std::optional<StatusServer> server_;
+  std::optional<Term> term_;
+  StoredState handed_on_;  // by the term of the plan before
+
+  std::string plan_fault_;
+  std::string state_fault_;
+  bool has_reached_cluster_ = false;
+  std::int64_t steps_ = 0;
+};
+
+}  // namespace
+
+StandalonePlan read_runnable_plan(const std::filesystem::path& path,
+                                  const std::string& prometheus_url) {
+  StandalonePlan plan = read_standalone_plan(path);
+  if (const auto keys = missing_queries(plan.site, plan.policy); !keys.empty()) {
+    throw InputError(fmt::format("{}: it needs {}; add {} to the site file and plan again",
+                                 path.string(), fmt::join(keys, ", "),
+                                 keys.size() == 1 ? "that" : "those"));
+  }
+  Site unasked = plan.site;
+  for (Tenant& tenant : unasked.tenants) {
+    tenant.queries = {};
+  }
+  if (prometheus_url.empty() && plan.site.prometheus_url.empty() &&
+      !missing_queries(unasked, plan.policy).empty()) {
+    throw InputError(fmt::format("{}: it needs Prometheus; give --prometheus URL", path.string()));
+  }
+  return plan;
+}
+
+void run_live(const RunSettings& settings, StandalonePlan plan, const std::atomic<bool>& stop) {
+  Runner(settings, std::move(plan)).run(stop);
+}
+
+}  // namespace edgewise

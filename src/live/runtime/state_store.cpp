@@ -1,0 +1,86 @@
+#include "live/runtime/state_store.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/binary.h>
+#include <zlib.h>
+
+#include "io/json_text.h"
+#include "model/errors.h"
+
+namespace edgewise {
+namespace {
+
+constexpr int live_state_version = 1;
+constexpr const char* state_name = "edgewise-state";
+constexpr std::size_t most_packed_bytes = 1'000'000;  // a ConfigMap holds 1 MiB
+constexpr std::size_t most_state_bytes = 64 << 20;
+
+std::string config_maps_in(const std::string& home) {
+  return fmt::format("/api/v1/namespaces/{}/configmaps", home);
+}
+
+std::vector<unsigned char> packed(const std::string& text) {
+  uLongf size = compressBound(text.size());
+  std::vector<unsigned char> bytes(size);
+  compress2(bytes.data(), &size, reinterpret_cast<const Bytef*>(text.data()), text.size(),
+            Z_BEST_SPEED);
+  bytes.resize(size);
+  return bytes;
+}
+
+std::string unpacked(const std::vector<unsigned char>& bytes, uLongf size) {
+  std::string text(size, ' ');
+  if (uncompress(reinterpret_cast<Bytef*>(text.data()), &size, bytes.data(), bytes.size()) !=
+      Z_OK) {
+    throw ValueError("it is damaged");
+  }
+  return text;
+}
+
+}  // namespace
+
+StoredState load_state(Kubernetes& kubernetes, const std::string& home) {
+  const HttpResponse response = kubernetes.send({.url = config_maps_in(home) + '/' + state_name});
+  if (response.status == 404) {
+    return {};
+  }
+  if (response.status == 403) {
+    throw ValueError(fmt::format("reading the ConfigMap {} is forbidden", state_name));
+  }
+  if (response.status != 200) {
+    throw std::runtime_error(fmt::format("reading the saved state gives {}", response.status));
+  }
+  const Json stored = parse_json(response.body);
+  if (parse_integer(text_of(stored, {"data", "version"})) > live_state_version) {
+    throw ValueError("a later release wrote it");
+  }
+  const auto size =
+      std::min<uLongf>(parse_integer(text_of(stored, {"data", "bytes"})), most_state_bytes);
+  return {text_of(stored, {"data", "plan"}),
+          parse_json(unpacked(YAML::DecodeBase64(text_of(stored, {"binaryData", "state"})), size))};
+}
+
+Writer::Result delete_state(Writer& writer, const std::string& home) {
+  return writer.send(WriteRequest::remove(config_maps_in(home) + '/' + state_name, ""));
+}
+
+Writer::Result save_state(Writer& writer, const std::string& home, const std::string& plan,
+                          Json state) {
+  std::string text = state.dump();
+  std::vector<unsigned char> bytes = packed(text);
+  if (bytes.size() > most_packed_bytes) {
+    state["controller"].erase("tenants");
+    text = state.dump();
+    bytes = packed(text);
+  }
+  const Json object = {{"metadata", {{"name", state_name}}},
+                       {"data",
+                        {{"version", std::to_string(live_state_version)},
+                         {"plan", plan},
+                         {"bytes", std::to_string(text.size())}}},
+                       {"binaryData", {{"state", YAML::EncodeBase64(bytes.data(), bytes.size())}}}};
+  const Writer::Result result = writer.merge(config_maps_in(home) + '/' + state_name, object);
+  return result.status == 404 ? writer.create(config_maps_in(home), object) : result;
+}
+
+}  // namespace edgewise

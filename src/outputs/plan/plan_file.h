@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+
+#include "planner/evaluate/evaluation.h"
+
+namespace edgewise {
+
+// `plan.json`: the policy, and the settings of the site that it was fitted for. It holds nothing
+// from the held-out window.
+Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& policy);
+
+// Its `expected`: what the fitted window showed, for the controller to set beside what it sees.
+Json expectations_to_json(const Scenario& scenario, const Evaluation& evaluation);
+
+// A plan with the site that it holds.
+struct StandalonePlan {
+  struct Expected {
+    double peak_rate = never;
+    std::optional<double> budget_spent;  // in its worst days
+  };
+
+  Site as_written;
+  Site site;  // with the plan's CPU requests
+  Policy policy;
+  UnixTime history_start = 0;  // from which the controller's time is counted
+  std::optional<Watts> expected_saving;
+  std::vector<Expected> expected;  // for each tenant
+  std::string fingerprint;
+};
+
+// Throws InputError.
+StandalonePlan read_standalone_plan(const std::filesystem::path& path);
+
+// The plan's policy, for the tenants of `site` by name. Throws InputError if the plan is damaged,
+// newer than this program, or lacks one of them.
+Policy read_plan_file(const std::filesystem::path& path, const Site& site);
+
+// Where it puts the scenario's workloads. Throws InputError likewise.
+Hosting read_planned_hosting(const std::filesystem::path& path, const Scenario& scenario);
+
+}  // namespace edgewise

@@ -1,0 +1,135 @@
+#include "planner/evaluate/evaluation.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+
+#include <algorithm>
+
+#include "planner/evaluate/diagnosis.h"
+#include "planner/evaluate/lower_bound.h"
+#include "planner/replay/replay.h"
+#include "planner/search/sizing.h"
+
+namespace edgewise {
+namespace {
+
+Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats) {
+  const Site site = with_cpu_requests(scenario.site, policy);
+  const Window& window = scenario.held_out;
+  std::vector<Score> runs(repeats.runs);
+  std::optional<Recording> first;
+  tbb::parallel_for(0, repeats.runs, [&](int run) {
+    Recording recording = replay(site, scenario.history, window, policy,
+                                 {.seed = repeats.first_seed + run, .keeps_events = run == 0});
+    runs[run] = score_of(site, recording, window);
+    if (run == 0) {
+      first = std::move(recording);
+    }
+  });
+  Result result{.policy = policy, .runs = std::move(runs), .recording = std::move(*first)};
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    result.causes.push_back(result.score().tenants[tenant].slo_met
+                                ? ""
+                                : cause_of_miss(site, policy, tenant, result.recording, window));
+  }
+  return result;
+}
+
+SizeResult evaluate_size(const std::optional<SiteSize>& size, std::uint64_t seed) {
+  if (!size) {
+    return {};
+  }
+  return {size->scenario.site.servers,
+          replay_held_out(size->scenario, size->policy, {seed}).score()};
+}
+
+std::optional<Score> score_of_power_alone(const Scenario& scenario, const SearchResult& found,
+                                          std::uint64_t seed) {
+  const Policy& tuned = found.candidates[found.tuned_hpa].policy;
+  const auto alone = std::ranges::find_if(found.candidates, [&](const Candidate& candidate) {
+    const Policy& policy = candidate.policy;
+    return policy.scale == tuned.scale && policy.cpu_requests == tuned.cpu_requests &&
+           policy.power.method == rival_power;
+  });
+  if (alone == found.candidates.end() ||
+      found.candidates[found.rival].policy.cpu_requests == tuned.cpu_requests) {
+    return std::nullopt;
+  }
+  return replay_held_out(scenario, alone->policy, {seed}).score();
+}
+
+void ask_what_if(const Scenario& scenario, const SearchOptions& options, const Growth& growth,
+                 Evaluation& evaluation) {
+  const Result& verdict = evaluation.verdict();
+  if (!verdict.score().slo_met) {
+    options.progress("Looking for the smallest change that would do");
+    evaluation.min_servers_needed = min_servers_needed(scenario, verdict.policy, options.seed);
+    if (!evaluation.min_servers_needed) {
+      evaluation.servers_lacking = servers_lacking(scenario, verdict.policy, options.seed);
+    }
+  } else if (!scenario.site.tenants.empty()) {
+    evaluation.growth = growth;
+    evaluation.failure = cost_of_failure(scenario, verdict.policy, verdict.recording, options.seed);
+  }
+}
+
+}  // namespace
+
+Evaluation evaluate(const Scenario& scenario,
+                    const std::vector<std::pair<std::string, Policy>>& policies,
+                    const Repeats& repeats) {
+  // The recommendation is usually one of the others, and is then replayed once.
+  const auto first_alike = [&](std::size_t at) -> std::size_t {
+    return std::ranges::find(policies, policies[at].second,
+                             &std::pair<std::string, Policy>::second) -
+           policies.begin();
+  };
+  std::vector<std::optional<Result>> replayed(policies.size());
+  tbb::parallel_for(std::size_t{0}, policies.size(), [&](std::size_t at) {
+    if (first_alike(at) == at) {
+      replayed[at] = replay_held_out(scenario, policies[at].second, repeats);
+    }
+  });
+
+  Evaluation evaluation{.lower_bound_kwh =
+                            lower_bound_kwh(scenario.site, scenario.history, scenario.held_out)};
+  for (std::size_t at = 0; at < policies.size(); ++at) {
+    evaluation.results.push_back(*replayed[first_alike(at)]);
+    evaluation.results.back().key = policies[at].first;
+  }
+  return evaluation;
+}
+
+Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs, bool with_size) {
+  const History past = past_of(scenario.history, scenario.held_out);
+  SearchResult found = search_policies(scenario.site, past, options);
+  std::optional<SizeResult> size;
+  if (with_size) {
+    size = evaluate_size(find_size(scenario, found, options), options.seed);
+  }
+
+  options.progress("Replaying the held-out window, also with more demand");
+  const Policy& recommended = found.candidates[found.recommended].policy;
+  Evaluation evaluation;
+  Growth growth;
+  std::optional<Score> power_alone;
+  tbb::parallel_invoke([&] { growth = growth_survived(scenario, recommended, options.seed); },
+                       [&] { power_alone = score_of_power_alone(scenario, found, options.seed); },
+                       [&] {
+                         evaluation =
+                             evaluate(scenario,
+                                      {{"current", current_policy(scenario.site)},
+                                       {"tuned_hpa", found.candidates[found.tuned_hpa].policy},
+                                       {"tuned_hpa_power", found.candidates[found.rival].policy},
+                                       {"recommended", recommended}},
+                                      {options.seed, runs});
+                       });
+  evaluation.fitted = fitted_window(past);
+  evaluation.candidates = std::move(found.candidates);
+  evaluation.power_alone = std::move(power_alone);
+  evaluation.size = std::move(size);
+  ask_what_if(scenario, options, growth, evaluation);
+  return evaluation;
+}
+
+}  // namespace edgewise

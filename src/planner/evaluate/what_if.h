@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "planner/replay/score.h"
+#include "policy/policy.h"
+
+namespace edgewise {
+
+// The chosen policy on the held-out window again, with one thing changed. It changes no choice.
+
+struct Growth {
+  double survived = 0;              // the largest rise tried under which every SLO held, as a share
+  std::optional<double> missed_at;  // the next one; none if it survived them all
+  std::vector<std::size_t> first_to_miss;
+};
+
+// Every tenant's demand is raised alike.
+Growth growth_survived(const Scenario& scenario, const Policy& policy, std::uint64_t seed);
+
+struct FailureCost {
+  std::size_t server = 0;
+  Seconds time = 0;
+  std::vector<double> extra_misses;  // for each tenant, in requests
+  Score score;                       // of the whole window, with the failure in it
+};
+
+// The busiest server fails in the minute with the most work. `recording` is the run without that.
+// Nothing if no pod ran then.
+std::optional<FailureCost> cost_of_failure(const Scenario& scenario, const Policy& policy,
+                                           const Recording& recording, std::uint64_t seed);
+
+// For a policy that missed: the lowest `min_servers` with which it holds, if there is one.
+std::optional<int> min_servers_needed(const Scenario& scenario, const Policy& policy,
+                                      std::uint64_t seed);
+
+// For a policy that missed: the fewest more servers, like the largest, with which its scalers hold.
+// Nothing if three more for each that there is would not do.
+std::optional<int> servers_lacking(const Scenario& scenario, Policy policy, std::uint64_t seed);
+
+}  // namespace edgewise

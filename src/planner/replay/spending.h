@@ -1,0 +1,17 @@
+#pragma once
+
+#include "policy/tuning/past.h"
+#include "world/recording.h"
+
+namespace edgewise {
+
+// Two days running, or as little as one if the window is under eight days.
+Seconds stretch_for(const Window& window);
+
+// Judges a replay by each tenant's worst stretch, or worst `slo.window` if that is shorter. Misses
+// that no policy can avoid are taken off both the misses and the budget, so a margin is a share of
+// what a policy can really spend.
+SiteTrial judge_trial(const Site& site, const Recording& recording, const Window& window,
+                      Seconds stretch_s);
+
+}  // namespace edgewise

@@ -1,0 +1,92 @@
+#include "planner/search/candidate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace edgewise {
+namespace {
+
+constexpr double tie = 0.01;
+constexpr double lead_over_rival = 0.05;
+
+std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate> candidates,
+                       const Site& site, Objective objective) {
+  const auto risk = [&](std::size_t at) { return risk_of(candidates[at].fitted, site); };
+  const std::vector<int> least_risk = risk(std::ranges::min(field, {}, risk));
+  std::erase_if(field, [&](std::size_t at) { return risk(at) != least_risk; });
+  const Objective other = objective == Objective::energy ? Objective::pod_hours : Objective::energy;
+  for (const Objective measure : {objective, other}) {
+    const auto cost = [&](std::size_t at) { return cost_of(candidates[at], measure); };
+    const double least = cost(std::ranges::min(field, {}, cost));
+    std::erase_if(field, [&](std::size_t at) { return cost(at) > least * (1 + tie); });
+  }
+  return field.front();
+}
+
+std::string why_it_lost(const Candidate& loser, const Candidate& winner, bool winner_is_rival,
+                        const Site& site, Objective objective) {
+  if (!loser.allowed) {
+    return "it uses a method that the flags rule out";
+  }
+  if (risk_of(loser.fitted, site) > risk_of(winner.fitted, site)) {
+    const auto& tenants = loser.fitted.tenants;
+    const auto worst = std::ranges::max_element(
+        tenants, {}, [](const TenantTrial& trial) { return trial.spent / trial.margins.site; });
+    return fmt::format("{} spends {:.0f}% of its SLO budget in its worst days",
+                       site.tenants[worst - tenants.begin()].name, 100 * worst->spent);
+  }
+  const double extra = cost_of(loser, objective) / cost_of(winner, objective) - 1;
+  const bool for_energy = objective == Objective::energy;
+  if (extra > tie) {
+    return fmt::format("{:.0f}% more {}", 100 * extra, for_energy ? "energy" : "pod-hours");
+  }
+  if (loser.fidelity == Fidelity::fast && extra < -(winner_is_rival ? lead_over_rival : tie)) {
+    return "a draft, whose saving did not survive tuning and the exact replay";
+  }
+  return winner_is_rival
+             ? "it does not beat the rival by 5%"
+             : fmt::format("within 1%, and no better on {}", for_energy ? "pod-hours" : "energy");
+}
+
+}  // namespace
+
+double cost_of(const Candidate& candidate, Objective objective) {
+  return objective == Objective::energy ? candidate.fitted.energy_kwh : candidate.fitted.pod_hours;
+}
+
+std::size_t best_of(std::span<const Candidate> candidates, const Site& site, Objective objective) {
+  std::vector<std::size_t> field(candidates.size());
+  std::iota(field.begin(), field.end(), 0);
+  return best_among(std::move(field), candidates, site, objective);
+}
+
+std::size_t recommend(std::vector<Candidate>& candidates, std::size_t rival, const Site& site,
+                      Objective objective) {
+  std::vector<std::size_t> field;
+  for (std::size_t at = 0; at < candidates.size(); ++at) {
+    if (candidates[at].allowed && candidates[at].fidelity == Fidelity::exact) {
+      field.push_back(at);
+    }
+  }
+  const std::size_t best = best_among(std::move(field), candidates, site, objective);
+  const Candidate& standard = candidates[rival];
+  const bool rival_misses_more =
+      standard.fitted.most_spent() > 1 &&
+      risk_of(candidates[best].fitted, site) < risk_of(standard.fitted, site);
+  const bool rival_is_beaten =
+      cost_of(candidates[best], objective) < cost_of(standard, objective) * (1 - lead_over_rival);
+  const bool rival_wins = standard.allowed && !rival_misses_more && !rival_is_beaten;
+  const std::size_t winner = rival_wins ? rival : best;
+
+  for (Candidate& candidate : candidates) {
+    candidate.outcome =
+        &candidate == &candidates[winner]
+            ? "recommended"
+            : why_it_lost(candidate, candidates[winner], rival_wins, site, objective);
+  }
+  return winner;
+}
+
+}  // namespace edgewise

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "policy/tuning/past.h"
+
+namespace edgewise {
+
+enum class Objective : std::uint8_t { energy, pod_hours };
+
+// A whole policy, with its figures on the fitted window.
+struct Candidate {
+  std::string name;
+  Policy policy;
+  SiteTrial fitted;
+  Fidelity fidelity = Fidelity::exact;  // of the figures; only an exact one can be recommended
+  bool allowed = true;                  // it uses only methods that may be recommended
+  std::optional<SiteTrial> draft;       // what the fast world made of an exact one
+  std::string outcome;                  // why it won or lost
+};
+
+double cost_of(const Candidate& candidate, Objective objective);
+
+// The position of the best. Safety comes first: a margin, or else every SLO held in its worst days,
+// or else the highest priorities held. Then the objective; within 1% on that, the other objective,
+// and within 1% on both, the first.
+std::size_t best_of(std::span<const Candidate> candidates, const Site& site, Objective objective);
+
+// The rival, unless it is not allowed, or misses where another does better, or one that is as
+// safe beats it by 5%. Writes each candidate's outcome.
+std::size_t recommend(std::vector<Candidate>& candidates, std::size_t rival, const Site& site,
+                      Objective objective);
+
+}  // namespace edgewise

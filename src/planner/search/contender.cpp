@@ -1,0 +1,258 @@
+#include "planner/search/contender.h"
+
+#include <algorithm>
+
+#include "model/scheduling/capacity.h"
+#include "planner/search/paying_requests.h"
+#include "policy/overcommit/pod_use.h"
+#include "policy/registry.h"
+#include "policy/tuning/power_tuning.h"
+
+namespace edgewise {
+
+Contender::Contender(std::string name, std::vector<Choice> scale, const Context& context,
+                     SearchOptions options)
+    : name_(std::move(name)),
+      context_(context),
+      options_(std::move(options)),
+      base_(policy_with_scalers(site(), std::move(scale))) {}
+
+Candidate Contender::try_policy(Policy policy, Fidelity fidelity) const {
+  SiteTrial fitted = context_.trials->run(policy, fidelity);
+  return {.name = name_,
+          .policy = std::move(policy),
+          .fitted = std::move(fitted),
+          .fidelity = fidelity};
+}
+
+std::size_t Contender::keep_best(std::vector<Candidate> candidates) {
+  const std::size_t best = tried_.size() + best_of(candidates, site(), options_.objective);
+  std::ranges::move(candidates, std::back_inserter(tried_));
+  return best;
+}
+
+void Contender::set_scalers(std::vector<Choice> scale) {
+  base_ = policy_with_scalers(site(), std::move(scale));
+  if (std::ranges::any_of(base_.scale, [](const Choice& choice) {
+        return method_named(scaling_methods(), choice.method).needs_fallback_hpa();
+      })) {
+    for (const Choice& hpa : context_.fits->tuned_hpas()) {
+      base_.fallback_hpas.push_back(hpa.settings);
+    }
+  }
+  std::vector<std::vector<int>> replicas;
+  if (pods_follow_servers(base_)) {
+    // Its pods' use is measured with the smallest requests, and servers switched by a common rule.
+    base_ = with_requests(as_requested, base_.cpu_requests);
+    Policy probe = with_requests("searched", std::vector(base_.scale.size(), smallest_cpu_request));
+    probe.power = plain_reactive_choice(past_of(probe));
+    replicas = context_.trials->replicas_under(probe);
+  } else {
+    for (const Choice& choice : base_.scale) {
+      replicas.push_back(context_.fits->alone(replicas.size()).replicas_under(choice));
+    }
+  }
+  replicas_ = std::make_shared<const std::vector<std::vector<int>>>(std::move(replicas));
+}
+
+// How many pods can follow each server depends on what they request.
+Policy Contender::with_requests(const std::string& overcommit,
+                                const std::vector<Millicores>& requests) const {
+  Policy policy = with_overcommit(base_, site(), overcommit, requests);
+  if (pods_follow_servers(policy)) {
+    const std::string method = std::ranges::find_if(policy.scale, follows_servers)->method;
+    std::vector<Json> settings = method_named(scaling_methods(), method).fit_site(past_of(policy));
+    for (std::size_t tenant = 0; tenant < settings.size(); ++tenant) {
+      if (policy.scale[tenant].method == method) {
+        policy.scale[tenant].settings = std::move(settings[tenant]);
+      }
+    }
+  }
+  return policy;
+}
+
+std::vector<Policy> Contender::request_options() const {
+  const bool follows = pods_follow_servers(base_);
+  // Smaller requests only help to empty servers, or to fit more pods in.
+  if (!follows && allows(options_.overcommit, as_requested) && power_options().front() == all_on &&
+      context_.trials->run(base_, Fidelity::fast).has_margin()) {
+    return {base_};
+  }
+  const Policy probe =
+      follows ? with_requests("searched", std::vector(base_.scale.size(), smallest_cpu_request))
+              : base_;
+  std::vector<Policy> policies;
+  for (const OvercommitMethod& method : overcommit_methods()) {
+    // The rules are tried on the HPAs. The other scalers go straight to the search, to save time.
+    const bool is_outdone = !base_.fallback_hpas.empty() && method.name != "searched" &&
+                            allows(options_.overcommit, "searched");
+    if (!allows(options_.overcommit, method.name) || is_outdone) {
+      continue;
+    }
+    for (const std::vector<Millicores>& requests : method.fit(past_of(probe))) {
+      Policy policy = with_requests(std::string(method.name), requests);
+      if (std::ranges::find(policies, policy.cpu_requests, &Policy::cpu_requests) ==
+          policies.end()) {
+        policies.push_back(std::move(policy));
+      }
+    }
+  }
+  return policies;
+}
+
+Policy Contender::with_share(Policy policy, std::string_view method) const {
+  policy.share = {first_come};
+  policy.power = {all_on};
+  policy.share = {std::string(method),
+                  method_named(sharing_methods(), method).fit(past_of(policy))};
+  return policy;
+}
+
+// Sharing only matters when the site is short.
+std::vector<Candidate> Contender::share_options(const Policy& policy) const {
+  std::vector<Candidate> options;
+  for (const SharingMethod& method : sharing_methods()) {
+    if (!allows(options_.share, method.name)) {
+      continue;
+    }
+    options.push_back(try_policy(with_share(policy, method.name), Fidelity::fast));
+    if (method.name == first_come &&
+        (!options.back().fitted.was_full || options.back().fitted.has_margin() ||
+         site().tenants.size() < 2)) {
+      break;
+    }
+  }
+  return options;
+}
+
+Policy Contender::with_power(Policy policy, std::string_view method, Effort effort) const {
+  policy.power = {all_on};
+  policy.power = {std::string(method),
+                  method_named(power_methods(), method).fit(past_of(policy), effort)};
+  return policy;
+}
+
+// Those that can switch servers off come first.
+std::vector<std::string_view> Contender::power_options() const {
+  std::vector<std::string_view> methods;
+  for (const PowerMethod& method : power_methods()) {
+    if (method.name != all_on && allows(options_.power, method.name)) {
+      methods.push_back(method.name);
+    }
+  }
+  if (allows(options_.power, all_on)) {
+    methods.resize(can_switch_off(site()) ? methods.size() : 0);
+    methods.emplace_back(all_on);
+  }
+  return methods;
+}
+
+void Contender::shortlist() {
+  set_scalers(base_.scale);
+  const std::vector<Policy> requests = request_options();
+  const std::vector<std::string_view> powers = power_options();
+  std::vector<std::vector<Candidate>> shared(requests.size());
+  std::vector<Candidate> glances(requests.size());
+  for_each_in_parallel(requests.size(), [&](std::size_t at) {
+    shared[at] = share_options(requests[at]);
+    const Policy& policy = shared[at][best_of(shared[at], site(), options_.objective)].policy;
+    glances[at] = try_policy(with_power(policy, powers.front(), Effort::glance), Fidelity::fast);
+  });
+  for (std::vector<Candidate>& options : shared) {
+    if (options.size() > 1) {
+      keep_best(std::move(options));
+    }
+  }
+  const Policy leader = tried_[keep_best(std::move(glances))].policy;
+
+  std::vector<Candidate> powered(powers.size());
+  for_each_in_parallel(powers.size(), [&](std::size_t at) {
+    powered[at] = try_policy(at == 0 ? leader : with_power(leader, powers[at], Effort::glance),
+                             Fidelity::fast);
+  });
+  best_ = keep_best(std::move(powered));
+}
+
+// A lower request restarts pods and weakens their claim on a crowded server, so it has to pay.
+// Flags that rule out today's requests ask for lower ones whatever they save.
+Policy Contender::with_requests_that_pay(const Policy& lowered) const {
+  const Policy today = with_requests(as_requested, base_.cpu_requests);
+  if (lowered.cpu_requests == today.cpu_requests || !allows(options_.overcommit, as_requested)) {
+    return lowered;
+  }
+  const auto trial_with = [&](const std::vector<Millicores>& requests) {
+    Policy policy = with_requests(lowered.overcommit, requests);
+    policy.share = lowered.share;
+    policy.power = lowered.power;
+    // Today's requests get a node scaler of their own, as the lowest did.
+    if (requests == today.cpu_requests) {
+      policy =
+          with_power(with_share(today, lowered.share.method), lowered.power.method, Effort::glance);
+    }
+    return context_.trials->run(policy, Fidelity::fast);
+  };
+  Policy policy = lowered;
+  policy.cpu_requests = requests_that_pay(site(), lowered, trial_with);
+  policy.overcommit = policy.cpu_requests == today.cpu_requests ? as_requested : lowered.overcommit;
+  return policy;
+}
+
+// The same methods and requests, on the present scalers.
+Policy Contender::rebuilt(const Policy& like) const {
+  return with_power(
+      with_share(with_requests(like.overcommit, like.cpu_requests), like.share.method),
+      like.power.method, Effort::full);
+}
+
+void Contender::replace_scalers(std::vector<Choice> scale) {
+  if (scale != base_.scale) {
+    set_scalers(std::move(scale));
+  }
+}
+
+// The tenants that have no margin, although they had one with every server on in the fast world.
+std::vector<std::size_t> Contender::let_down(const Candidate& exact) const {
+  Policy policy = exact.policy;
+  policy.power = {all_on};
+  const SiteTrial hoped = context_.trials->run(policy, Fidelity::fast);
+  std::vector<std::size_t> tenants;
+  for (std::size_t tenant = 0; tenant < hoped.tenants.size(); ++tenant) {
+    const TenantTrial& found = exact.fitted.tenants[tenant];
+    if (!found.has_margin() &&
+        (hoped.tenants[tenant].spent <= found.margins.site || !hoped.was_full)) {
+      tenants.push_back(tenant);
+    }
+  }
+  return tenants;
+}
+
+// A policy that loses its margin in the exact world gets more headroom, and if that is not it, more
+// cautious scalers.
+void Contender::confirm() {
+  const Policy draft = with_requests_that_pay(best().policy);
+  std::vector<Candidate> rounds{try_policy(rebuilt(draft), Fidelity::exact)};
+  const bool follows = pods_follow_servers(base_);
+  const bool switches = best().policy.power.method != all_on && can_switch_off(site());
+  for (const double more_servers : {0.25, 0.75}) {
+    if (!switches || let_down(rounds.back()).empty()) {
+      break;
+    }
+    Policy policy = rounds.front().policy;
+    policy.power.settings =
+        with_more_headroom(policy.power.settings, follows ? more_servers / 2 : more_servers);
+    rounds.push_back(try_policy(std::move(policy), Fidelity::exact));
+    const double gain =
+        rounds[rounds.size() - 2].fitted.most_spent() - rounds.back().fitted.most_spent();
+    if (constexpr double slight = 0.02; gain < slight && !follows) {
+      break;
+    }
+  }
+  if (const std::vector<std::size_t> tenants = let_down(rounds.back());
+      !tenants.empty() && !follows) {
+    set_scalers(context_.fits->tightened(base_.scale, tenants));
+    rounds.push_back(try_policy(rebuilt(draft), Fidelity::exact));
+  }
+  best_ = keep_best(std::move(rounds));
+}
+
+}  // namespace edgewise

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "policy/policy.h"
+#include "world/traffic/steady_load.h"
+
+namespace edgewise {
+
+// What a method may learn from: replays of the fitted window. Nothing here reaches held-out demand.
+
+enum class Fidelity : std::uint8_t { fast, exact };
+
+// A policy that spends its whole SLO budget on the past misses on the future more often than not.
+// These are the shares of it that a tenant may spend in its worst days.
+struct Margins {
+  double tuning;  // its scaler alone is tuned to this
+  double site;    // a whole site's policy has a margin if the tenant stays within this
+};
+inline constexpr Margins fixed_margins{.tuning = 0.6, .site = 0.85};
+// A method that grows more cautious when the budget runs low needs far less in hand.
+inline constexpr Margins feedback_margins{.tuning = 0.9, .site = 0.97};
+
+struct TenantTrial {
+  double spent = 0;  // the share of its SLO budget, in the worst days; above 1 the SLO misses there
+  double noise = 0;  // the standard error of `spent` that comes from counting alone
+  double pod_hours = 0;
+  Seconds worst_end = 0;  // of those days
+  Margins margins = fixed_margins;
+
+  bool has_margin() const { return spent <= margins.site; }
+};
+
+struct SiteTrial {
+  std::vector<TenantTrial> tenants;
+  double energy_kwh = 0;
+  double pod_hours = 0;
+  double boots = 0;
+  bool slo_met = false;   // over the whole window
+  bool was_full = false;  // pods were Pending, or a tenant had all that its share allowed
+
+  double most_spent() const;
+  bool has_margin() const;
+};
+
+// Smaller is safer: whether any tenant misses; then, at each priority from the first, the tenants
+// that miss and those without a margin.
+std::vector<int> risk_of(const SiteTrial& trial, const Site& site);
+
+// How far a change to the site goes toward harming a tenant: up to 1, it adds little to the misses
+// of any. A fixed limit would be a cliff: a tenant that sits near it for reasons of its own would
+// make the search buy server after server.
+double harm_of(const SiteTrial& before, const SiteTrial& after);
+inline bool adds_little(const SiteTrial& before, const SiteTrial& after) {
+  return harm_of(before, after) <= 1;
+}
+
+// One tenant with the site's servers to itself, all of them on.
+class TenantPast {
+ public:
+  virtual ~TenantPast() = default;
+  virtual const Site& site() const = 0;
+  virtual const History& history() const = 0;
+  virtual std::uint64_t seed() const = 0;
+  virtual const SteadyLoad& steady_load() const = 0;
+  virtual TenantTrial trial(const Choice& scale, Fidelity fidelity) const = 0;
+
+  const Tenant& tenant() const { return site().tenants.front(); }
+};
+
+// The whole site, under a policy of which some parts are already chosen.
+class SitePast {
+ public:
+  virtual ~SitePast() = default;
+  virtual const Site& site() const = 0;  // with the site file's CPU requests
+  virtual const History& history() const = 0;
+  virtual const SteadyLoad& steady_load(std::size_t tenant) const = 0;
+  virtual const Policy& policy() const = 0;
+  // What the tenant's scaler asks for in each minute, when nothing holds it back.
+  virtual const std::vector<int>& replicas(std::size_t tenant) const = 0;
+  virtual SiteTrial fast_trial(const Policy& policy) const = 0;
+};
+
+}  // namespace edgewise

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "policy/method.h"
+#include "policy/scale/static.h"
+#include "policy/tuning/knob_search.h"
+
+namespace edgewise {
+
+// Tunes a scaler's knobs on the past. The fast world ranks settings from cheap to safe, and the
+// exact world finds the first that keeps to the budget. Every method has a minimum of replicas,
+// which is searched here and written to its settings as `min_replicas`.
+class ScalerTuning {
+ public:
+  struct Knobs {
+    std::string method;
+    std::vector<int> positions;
+    int rungs = 1;
+    int likely_rung = 0;
+    std::vector<KnobSearch::Shape> to_survey;
+    bool surveys_minimums = true;  // otherwise only the lowest
+    std::function<Json(const KnobSearch::Setting&)> settings;
+  };
+
+  ScalerTuning(const TenantPast& past, const ScalingGoal& goal);
+
+  int static_size() const { return rough_size_.replicas; }  // the fixed count that would do
+  // The highest load at which the SLO would hold if demand settled there. A higher one can pass on
+  // a past that never left the minimum, and then fail as soon as demand grows.
+  double highest_safe_load() const;
+
+  Json fit(const Knobs& knobs) const;
+
+ private:
+  Choice choice_of(const Knobs& knobs, const KnobSearch::Setting& setting) const;
+  KnobSearch survey(const Knobs& knobs) const;
+  Json confirm(const Knobs& knobs, KnobSearch& search) const;
+
+  const TenantPast* past_;
+  ScalingGoal goal_;
+  StaticSize rough_size_;
+  std::vector<int> minimums_;  // lowest first; the last knob of a shape
+};
+
+}  // namespace edgewise

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "readers/demand/demand_samples.h"
+
+namespace edgewise {
+
+struct ValueMeaning {
+  DemandUnit unit = DemandUnit::count;
+  Seconds per_s = 1;  // the time that a rate counts over
+};
+
+// What a heading, a metric's name or a cell's unit says, if anything.
+std::optional<ValueMeaning> meaning_of_name(std::string_view name);
+
+// What PromQL gives, if it shows. Throws ValueError for increase(), which counts over a window of
+// its own.
+std::optional<DemandUnit> unit_of_query(std::string_view query);
+
+// By the user's word, the cells' unit or the name. Throws ValueError if none of them tells, since
+// a rate taken for a count is wrong by the length of the interval.
+ValueMeaning meaning_of(const Samples& samples, std::optional<DemandUnit> given,
+                        std::vector<std::string>& notes);
+
+}  // namespace edgewise

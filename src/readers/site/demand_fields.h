@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/field.h"
+#include "readers/demand/demand_reading.h"
+
+namespace edgewise {
+
+// After a tenant's name, for the query of its replicas. No name has a plus sign.
+inline constexpr const char* replica_history_suffix = "+replicas";
+
+struct DemandQuery {
+  std::string tenant;
+  std::string query;
+  Seconds history_s = 14 * day_s;
+  std::optional<UnixTime> end;  // now, if not given
+  DemandOptions options;
+};
+
+// Answers a query. It throws ValueError if that query is at fault.
+using DemandFetcher = std::function<DemandReading(const DemandQuery&)>;
+
+// Where a site file's demand is to be found.
+struct DemandPlaces {
+  std::filesystem::path folder;
+  DemandFetcher fetch;
+};
+
+// A tenant's `demand`, read or fetched.
+struct DemandSource {
+  Field field;
+  Field origin;  // its `file`, `query` or `rate`
+  Series counts;
+  double scale = 1;
+  bool aligns_start = false;
+  bool is_constant = false;  // it has no times of its own
+};
+
+std::optional<DemandSource> read_demand_source(const Field& tenant, const DemandPlaces& places,
+                                               const std::string& zone,
+                                               std::vector<std::string>& warnings);
+
+// A tenant's `replica_history`, if it has one. The counts are its rates.
+std::optional<Series> read_replica_history(const Field& tenant, const DemandPlaces& places,
+                                           const std::string& zone);
+
+// The keys that say how to read demand. `edgewise demand` has a flag for each.
+std::vector<std::string_view> demand_option_keys();
+// Throws ValueError.
+void set_demand_option(DemandOptions& options, std::string_view key, std::string_view text);
+// From those of `keys` that the map has.
+DemandOptions read_demand_options(const Field& field, const std::string& zone,
+                                  const std::vector<std::string_view>& keys);
+
+}  // namespace edgewise

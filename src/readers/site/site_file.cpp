@@ -1,0 +1,188 @@
+#include "readers/site/site_file.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "io/timestamps.h"
+#include "model/spelling.h"
+#include "readers/site/server_fields.h"
+#include "readers/site/tenant_fields.h"
+
+namespace edgewise {
+namespace {
+
+constexpr int site_file_version = 1;
+constexpr std::size_t most_tenants = 500;
+
+MetricsTiming read_metrics_timing(const Field& field) {
+  field.allow_keys({"interval", "lag"});
+  MetricsTiming timing;
+  timing.interval_s =
+      field["interval"].read(parse_duration, "1s", "1h").value_or(timing.interval_s);
+  timing.lag_s = field["lag"].read(parse_duration, "0s", "1h").value_or(timing.lag_s);
+  return timing;
+}
+
+// A key that is left out keeps what `site` has.
+void read_power_rules(const Field& root, Site& site) {
+  if (const auto servers = static_cast<int>(site.servers.size()); servers > 0) {
+    site.min_servers =
+        root["min_servers"].integer(1, servers).value_or(std::min(site.min_servers, servers));
+    site.spare_servers = root["spare_servers"].integer(0, servers - 1).value_or(0);
+  }
+  site.min_off_s = root["min_off"].read(parse_duration, "0s", "1d").value_or(site.min_off_s);
+  site.max_power_cycles_per_day = root["max_power_cycles_per_day"]
+                                      .integer(0, most_power_cycles)
+                                      .value_or(site.max_power_cycles_per_day);
+}
+
+void read_tariff(const Field& root, Site& site) {
+  site.price_per_kwh = root["price_per_kwh"].read(parse_number, "0", "1e9");
+  site.currency = excerpt(root["currency"].text().value_or(""));
+  site.co2_g_per_kwh = root["co2_per_kwh"].read(parse_number, "0", "10000");
+}
+
+// A faulty name is reported where the tenant is read.
+std::vector<std::string_view> tenant_names(const YamlNode& root) {
+  std::vector<std::string_view> names;
+  if (const YamlNode* tenants = root.find("tenants")) {
+    for (const YamlNode& tenant : tenants->children) {
+      if (const YamlNode* name = tenant.find("name")) {
+        names.emplace_back(name->text);
+      }
+    }
+  }
+  return names;
+}
+
+// All but the tenants, Prometheus and the history.
+void read_site_keys(const Field& root, const YamlNode& tree, const std::filesystem::path& path,
+                    Site& site) {
+  root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
+                   "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
+                   "price_per_kwh", "currency", "co2_per_kwh", "workloads", "min_off"});
+  site.name = excerpt(root["name"].text().value_or(path.stem().string()));
+  site.timezone = root["timezone"].read(parse_time_zone).value_or(site.timezone);
+  site.metrics = read_metrics_timing(root["metrics"]);
+  site.servers = read_servers(
+      root.required("servers", "[{cpu: 8, memory: 16Gi, power: {idle: 60W, peak: 160W}}]"),
+      tenant_names(tree));
+  read_power_rules(root, site);
+  read_tariff(root, site);
+}
+
+YamlNode tree_of(const Json& json, std::string key = "") {
+  using Kind = YamlNode::Kind;
+  YamlNode node{.key = std::move(key), .line = 1};
+  if (json.is_structured() && !json.empty()) {
+    node.kind = json.is_array() ? Kind::list : Kind::map;
+    for (auto part = json.begin(); part != json.end(); ++part) {
+      node.children.push_back(tree_of(*part, json.is_array() ? "" : part.key()));
+    }
+  } else if (json.is_primitive() && !json.is_null()) {
+    node.kind = Kind::scalar;
+    node.text = json.is_string() ? json.get<std::string>() : json.dump();
+  }
+  return node;
+}
+
+// The keys that most sites do without are written only where they say something.
+void add_optional_keys(const Site& site, Json& json) {
+  if (site.spare_servers > 0) {
+    json["spare_servers"] = site.spare_servers;
+  }
+  if (site.price_per_kwh) {
+    json["price_per_kwh"] = *site.price_per_kwh;
+  }
+  if (!site.currency.empty()) {
+    json["currency"] = site.currency;
+  }
+  if (site.co2_g_per_kwh) {
+    json["co2_per_kwh"] = *site.co2_g_per_kwh;
+  }
+  if (!site.prometheus_url.empty()) {
+    json["prometheus"] = {{"url", site.prometheus_url}};
+  }
+}
+
+}  // namespace
+
+Scenario read_site_file(const std::filesystem::path& path,
+                        const std::vector<std::string>& overrides, const HistoryNeed& need,
+                        const SiteFetcher& fetch) {
+  YamlNode tree = load_yaml(path);
+  for (const std::string& assignment : overrides) {
+    apply_override(tree, assignment);
+  }
+  Problems problems(path);
+  const Field root(tree, problems);
+
+  // Another version's keys would only give misleading errors.
+  if (const auto version = root["version"].read(parse_integer);
+      version && version != site_file_version) {
+    root["version"].reject(fmt::format(
+        "this edgewise reads version {}; correct it, or upgrade edgewise", site_file_version));
+    problems.throw_if_any();
+  }
+  Scenario scenario;
+  read_site_keys(root, tree, path, scenario.site);
+  const auto prometheus = read_prometheus_settings(root["prometheus"], path.parent_path());
+  scenario.site.prometheus_url = prometheus ? without_credentials(prometheus->url) : "";
+  const std::vector<Field> tenants =
+      (root["workloads"].present() ? root["tenants"]
+                                   : root.required("tenants", "[{name: checkout, ...}]"))
+          .items(most_tenants);
+  for (const Field& tenant : tenants) {
+    read_tenant(tenant, tenant_names(tree), scenario);
+  }
+  const auto answer = [&](const DemandQuery& query) {
+    if (!fetch) {
+      throw ValueError("this command cannot ask Prometheus; give a `file`");
+    }
+    // A fault in the file is found at once, and a fetch may take minutes.
+    problems.throw_if_any();
+    return fetch(prometheus, query);
+  };
+  read_history(root, tenants, {path.parent_path(), answer}, need, scenario);
+  problems.throw_if_any();
+  return scenario;
+}
+
+Site site_from_json(const Json& json, const std::filesystem::path& source) {
+  const YamlNode tree = tree_of(json);
+  Problems problems(source);
+  const Field root(tree, problems);
+  // A plan runs as it was replayed, and one that lacks these keys was replayed without limits.
+  Scenario scenario{
+      .site = {.min_servers = 1, .min_off_s = 0, .max_power_cycles_per_day = most_power_cycles}};
+  read_site_keys(root, tree, source, scenario.site);
+  scenario.site.prometheus_url = root["prometheus"]["url"].read(parse_http_url).value_or("");
+  for (const Field& tenant : root["tenants"].items(most_tenants)) {
+    read_tenant(tenant, tenant_names(tree), scenario);
+  }
+  problems.throw_if_any();
+  return scenario.site;
+}
+
+Json site_to_json(const Site& site) {
+  Json tenants = Json::array();
+  for (const Tenant& tenant : site.tenants) {
+    tenants.push_back(tenant_to_json(tenant));
+  }
+  Json json = {{"version", site_file_version},
+               {"name", site.name},
+               {"timezone", site.timezone},
+               {"metrics",
+                {{"interval", format_duration(site.metrics.interval_s)},
+                 {"lag", format_duration(site.metrics.lag_s)}}},
+               {"min_servers", site.min_servers},
+               {"min_off", format_duration(site.min_off_s)},
+               {"max_power_cycles_per_day", site.max_power_cycles_per_day},
+               {"servers", servers_to_json(site.servers)},
+               {"tenants", tenants}};
+  add_optional_keys(site, json);
+  return json;
+}
+
+}  // namespace edgewise

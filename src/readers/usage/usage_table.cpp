@@ -1,0 +1,284 @@
+#include "readers/usage/usage_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <unordered_map>
+
+#include "model/spelling.h"
+#include "readers/table/number_column.h"
+#include "readers/table/time_column.h"
+#include "readers/usage/usage_layout.h"
+#include "readers/usage/usage_reply.h"
+
+namespace edgewise {
+namespace {
+
+using packing::Usage;
+
+constexpr std::size_t most_workloads = 200'000;
+constexpr double most_usage_samples = 1e8;
+constexpr Seconds public_traces_interval_s = 300;
+
+// The quick way, for a cell that can mean only one thing; any other sends its whole column to
+// read_numbers. Where commas do not part the cells, 1.234 may be a thousand and more.
+std::optional<double> plain_decimal(std::string_view cell, bool point_is_decimal) {
+  double value = 0;
+  const bool may_be_grouped = !point_is_decimal && cell.size() > 4 && cell[cell.size() - 4] == '.';
+  const auto [rest, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  const bool is_plain = error == std::errc{} && rest == cell.data() + cell.size();
+  return is_plain && !may_be_grouped && value >= 0 && value <= highest_usage ? std::optional(value)
+                                                                             : std::nullopt;
+}
+
+// Short whole numbers are the commonest cells, and this is several times quicker for them.
+inline std::optional<double> plain_usage(std::string_view cell, bool point_is_decimal) {
+  constexpr std::size_t most_digits = 9;
+  unsigned whole = 0;
+  bool is_whole = !cell.empty() && cell.size() <= most_digits;
+  for (const char c : cell) {
+    const auto digit = static_cast<unsigned>(c - '0');
+    is_whole = is_whole && digit < 10;
+    whole = 10 * whole + digit;
+  }
+  return is_whole ? std::optional<double>(whole) : plain_decimal(cell, point_is_decimal);
+}
+
+bool point_is_decimal_in(const Table& table, const Notation& notation) {
+  return notation.decimal_mark ? notation.decimal_mark == '.' : table.delimiter() == ',';
+}
+
+// `unit` is the one that cells have named so far, such as MiB.
+std::vector<std::optional<double>> read_usage_column(const Column& column, const Notation& notation,
+                                                     std::string& unit) {
+  std::vector<std::optional<double>> values;
+  for (std::size_t at = 0; at < column.size(); ++at) {
+    values.push_back(plain_usage(column[at], point_is_decimal_in(*column.table, notation)));
+    if (!values.back()) {
+      Quantities quantities = read_quantities(column, notation);
+      if (!quantities.unit.empty() && !unit.empty() && quantities.unit != unit) {
+        throw column.error(
+            at, fmt::format("earlier columns are in '{}'; export all in one unit, or unformatted",
+                            excerpt(unit)));
+      }
+      unit = quantities.unit.empty() ? unit : quantities.unit;
+      values = std::move(quantities.values);
+      break;
+    }
+  }
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    if (values[at].value_or(0) < 0) {
+      throw column.error(at, "usage cannot be negative; leave the cell empty if it is unknown");
+    }
+    if (values[at] > highest_usage) {
+      throw column.error(at, "too large to be usage; leave the cell empty if it is unknown");
+    }
+  }
+  return values;
+}
+
+// An empty line among bare values is a gap; leaving it out would shift all that follows.
+TimeGrid grid_of_lines(const Table& table, const std::vector<std::size_t>& rows,
+                       const UsageSource& source, std::vector<std::string>& notes) {
+  TimeGrid grid{.interval_s = source.interval_s.value_or(public_traces_interval_s)};
+  if (!source.interval_s) {
+    notes.push_back(fmt::format(
+        "{}: it has no times, so its rows are taken as {} apart; `interval` changes that",
+        source.path.string(), format_duration(grid.interval_s)));
+  }
+  int least_step = table.line(rows.back());
+  for (std::size_t at = 1; at < rows.size(); ++at) {
+    least_step = std::min(least_step, table.line(rows[at]) - table.line(rows[at - 1]));
+  }
+  for (const std::size_t row : rows) {
+    grid.slot_of_row.push_back((table.line(row) - table.line(rows.front())) / least_step);
+  }
+  grid.slots = grid.slot_of_row.back() + 1;
+  return grid;
+}
+
+// Bitbrains heads its times "[ms]" and gives seconds, which drift off the grid.
+TimeGrid grid_of_nearest_slots(const Column& column) {
+  std::vector<UnixTime> times;
+  for (const std::optional<double> time : read_numbers(column)) {
+    if (!time || *time < 0 || *time > 7e9) {
+      throw column.error(times.size(), "not a time in seconds; write one, or remove the row");
+    }
+    times.push_back(*time);
+  }
+  TimeGrid grid{.start = std::ranges::min(times), .interval_s = public_traces_interval_s};
+  for (const UnixTime time : times) {
+    grid.slot_of_row.push_back(std::llround((time - grid.start) / grid.interval_s));
+  }
+  grid.slots = std::ranges::max(grid.slot_of_row) + 1;
+  return grid;
+}
+
+// Row by row, as the cells lie in memory.
+Usage read_wide_usage(const Table& table, const UsageLayout& layout, const Notation& notation,
+                      const TimeGrid& grid) {
+  const std::vector<std::size_t>& columns = layout.value_columns;
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const std::size_t column : columns) {
+    names.push_back(layout.is_one_workload ? workload_named_after(table.path())
+                                           : layout.headings[column]);
+  }
+  Usage usage = blank_usage(std::move(names), grid.start, grid.interval_s,
+                            static_cast<double>(grid.slots), table.path());
+  constexpr std::size_t columns_at_once = 256;  // whose outputs stay in the cache
+  std::vector<bool> is_plain(columns.size(), !layout.is_bitbrains);
+  const bool point_is_decimal = point_is_decimal_in(table, notation);
+  for (std::size_t first = 0; first < columns.size(); first += columns_at_once) {
+    for (std::size_t row = 0; row < layout.rows.size(); ++row) {
+      for (std::size_t at = first; at < std::min(first + columns_at_once, columns.size()); ++at) {
+        const std::string_view cell = table.cell(layout.rows[row], columns[at]);
+        if (const auto value = plain_usage(cell, point_is_decimal)) {
+          usage.of(at)[grid.slot_of_row[row]] = static_cast<float>(*value);
+        } else if (!cell.empty()) {
+          is_plain[at] = false;
+        }
+      }
+    }
+  }
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (is_plain[at]) {
+      continue;
+    }
+    const auto values = read_usage_column(layout.column(table, columns[at]), notation, usage.unit);
+    std::ranges::fill(usage.of(at), std::nanf(""));
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      // Drifting times may share a slot.
+      float& slot = usage.of(at)[grid.slot_of_row[row]];
+      slot = values[row] ? std::fmax(slot, static_cast<float>(*values[row])) : slot;
+    }
+  }
+  return usage;
+}
+
+// For each row, the number of its text among the column's different ones, and those texts' rows.
+std::pair<std::vector<std::size_t>, Column> distinct_cells(const Column& column) {
+  std::unordered_map<std::string, std::size_t> number_of;
+  std::vector<std::size_t> numbers;
+  Column firsts{column.table, column.index, column.name, {}, column.clock_index};
+  for (std::size_t at = 0; at < column.size(); ++at) {
+    std::string text(column[at]);
+    text += column.clock(at);
+    const auto [entry, is_new] = number_of.try_emplace(std::move(text), number_of.size());
+    numbers.push_back(entry->second);
+    if (is_new) {
+      firsts.rows.push_back(column.rows[at]);
+    }
+  }
+  return {numbers, firsts};
+}
+
+Usage read_long_usage(const Table& table, const UsageLayout& layout, const Notation& notation) {
+  const Column name_column = layout.column(table, *layout.name_column);
+  const auto [workload_of, named] = distinct_cells(name_column);
+  const auto [time_of, times] = distinct_cells(layout.column(table, *layout.time_column));
+  const TimeGrid grid = read_time_grid(times, notation);
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < named.size(); ++at) {
+    if (names.emplace_back(named[at]).empty()) {
+      throw named.error(at, "the row names no workload; fill it in");
+    }
+  }
+  Usage usage = blank_usage(std::move(names), grid.start, grid.interval_s,
+                            static_cast<double>(grid.slots), table.path());
+  const auto values =
+      read_usage_column(layout.column(table, layout.value_columns.front()), notation, usage.unit);
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    float& slot = usage.of(workload_of[row])[grid.slot_of_row[time_of[row]]];
+    if (values[row] && !std::isnan(slot)) {
+      throw name_column.error(row, "an earlier row has the same name and time; keep one");
+    }
+    slot = values[row] ? static_cast<float>(*values[row]) : slot;
+  }
+  return usage;
+}
+
+// The numbers of a cell such as "6.763 5.103", which the Google traces have.
+std::optional<std::array<double, 2>> spaced_pair(std::string_view cell) {
+  const auto first = plain_usage(cell.substr(0, cell.find(' ')), true);
+  const auto second = plain_usage(
+      cell.substr(std::min(cell.find_first_not_of(' ', cell.find(' ')), cell.size())), true);
+  return first && second ? std::optional(std::array{*first, *second}) : std::nullopt;
+}
+
+Usage read_spaced_usage(const Table& table, const UsageLayout& layout, const UsageSource& source,
+                        std::vector<std::string>& notes) {
+  const std::size_t wanted = google_column(source, notes);
+  const TimeGrid grid = grid_of_lines(table, layout.rows, source, notes);
+  Usage usage = blank_usage({workload_named_after(table.path())}, grid.start, grid.interval_s,
+                            static_cast<double>(grid.slots), table.path());
+  const Column column = layout.column(table, 0);
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    const auto pair = spaced_pair(column[row]);
+    if (!pair) {
+      throw column.error(row,
+                         "write two numbers of 0 or more, CPU and memory, as on the first line");
+    }
+    usage.of(0)[grid.slot_of_row[row]] = static_cast<float>((*pair)[wanted]);
+  }
+  return usage;
+}
+
+}  // namespace
+
+Usage read_usage_table(const UsageSource& source, std::vector<std::string>& notes) {
+  TextStream stream(source.path, source.encoding);
+  const std::string_view head = stream.head();
+  if (head.substr(std::min(head.find_first_not_of(" \t\r\n"), head.size())).starts_with('{')) {
+    return read_usage_reply(stream, source);
+  }
+  const Table table(stream.path(), stream.whole(table_limit_mib));
+  if (table.rows() > 0 && table.width(0) == 1 && spaced_pair(table.cell(0, 0))) {
+    return read_spaced_usage(table, find_usage_layout(table, {.path = source.path}, notes), source,
+                             notes);
+  }
+  const UsageLayout layout = find_usage_layout(table, source, notes);
+  if (layout.name_column) {
+    return read_long_usage(table, layout, source.notation);
+  }
+  if (!layout.time_column) {
+    return read_wide_usage(table, layout, source.notation,
+                           grid_of_lines(table, layout.rows, source, notes));
+  }
+  const Column times = layout.column(table, *layout.time_column);
+  const bool drifts =
+      layout.is_bitbrains && times[0].find_first_of("-/:") == std::string_view::npos;
+  return read_wide_usage(
+      table, layout, source.notation,
+      drifts ? grid_of_nearest_slots(times) : read_time_grid(times, source.notation));
+}
+
+std::string workload_named_after(const std::filesystem::path& file) {
+  std::filesystem::path name = file.filename();
+  for (const char* extension : {".gz", ".csv", ".tsv", ".txt"}) {
+    name = name.extension() == extension ? name.stem() : name;
+  }
+  return name.string();
+}
+
+Usage blank_usage(std::vector<std::string> names, UnixTime start, Seconds interval_s,
+                  double samples, const std::filesystem::path& path) {
+  if (names.size() > most_workloads ||
+      samples * static_cast<double>(names.size()) > most_usage_samples) {
+    throw InputError(fmt::format(
+        "{}: {} workloads at {:.0f} times are past the limit of {} workloads or {:.0f} samples; "
+        "check the first and last time, or use a longer interval",
+        path.string(), names.size(), samples, most_workloads, most_usage_samples));
+  }
+  Usage usage{.names = std::move(names),
+              .start = start,
+              .interval_s = interval_s,
+              .samples = static_cast<std::size_t>(samples)};
+  usage.values.assign(usage.workloads() * usage.samples, std::nanf(""));
+  return usage;
+}
+
+}  // namespace edgewise

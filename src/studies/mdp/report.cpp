@@ -1,0 +1,181 @@
+#include "studies/mdp/report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "outputs/report/report_page.h"
+#include "studies/mdp/policy_csv.h"
+#include "studies/mdp/policy_maps.h"
+#include "studies/mdp/summary.h"
+#include "studies/mdp/tables.h"
+
+namespace edgewise {
+namespace mdp {
+namespace {
+
+constexpr std::size_t most_tenants_drawn = 4;
+
+// A line a method, over the site's servers.
+Plot plot_over_servers(const Results& results, std::string title, std::string unit,
+                       const std::function<double(const Figures&)>& measure) {
+  Plot plot{.title = std::move(title), .y_label = std::move(unit), .x_label = "servers available"};
+  for (const Result& row : results.rows) {
+    if (plot.x.empty() || plot.x.back() != row.servers) {
+      plot.x.push_back(row.servers);
+    }
+    auto line = std::ranges::find(plot.lines, row.method, &PlotLine::name);
+    if (line == plot.lines.end()) {
+      line = plot.lines.insert(line, {row.method});
+    }
+    const auto& figures = row.average.figures;
+    line->values.push_back(figures ? std::optional(measure(*figures)) : std::nullopt);
+  }
+  return plot;
+}
+
+std::string tenants_left_out(const Model& model) {
+  return model.tenants.size() > most_tenants_drawn
+             ? fmt::format(" Only the first {} tenants are drawn.", most_tenants_drawn)
+             : "";
+}
+
+// Of the results that meet the requirements: the fewest servers, then the least energy.
+const Result* leanest_compliant(const Results& results, std::optional<std::string_view> method) {
+  const auto rank = [](const Result& row) {
+    return std::pair(row.servers, row.average.figures->total(&TenantFigures::energy));
+  };
+  const Result* best = nullptr;
+  for (const Result& row : results.rows) {
+    if (row.average.slo_met && method.value_or(row.method) == row.method &&
+        (best == nullptr || rank(row) < rank(*best))) {
+      best = &row;
+    }
+  }
+  return best;
+}
+
+std::string servers_and_energy(const Result& row) {
+  return fmt::format("{} servers, at an energy cost of {:.4e} a slot", row.servers,
+                     row.average.figures->total(&TenantFigures::energy));
+}
+
+ReportSection summary_section(const Results& results) {
+  ReportSection section{.heading = "Which methods meet the requirements"};
+  for (const Result& row : results.rows) {
+    if (row.servers == results.featured_servers) {
+      const Result* best = leanest_compliant(results, row.method);
+      section.bullets.push_back(
+          best ? fmt::format("{}: first with {}.", row.method, servers_and_energy(*best))
+               : fmt::format("{}: not with any number of servers tried.", row.method));
+    }
+  }
+  return section;
+}
+
+ReportSection requests_section(const Results& results) {
+  ReportSection section{
+      .heading = "Requests in time, too late and lost",
+      .paragraphs = {"Long-run shares of the offered requests, as in Figure 1 of Spallina et al. "
+                     "(NOMS 2022). Methods that agree hide each other; point at a plot to read "
+                     "every value." +
+                     tenants_left_out(results.model)}};
+  for (std::size_t i = 0; i < std::min(results.model.tenants.size(), most_tenants_drawn); ++i) {
+    const Tenant& tenant = results.model.tenants[i];
+    const auto add = [&](std::string_view fate, std::string unit, auto share) {
+      section.plots.push_back(
+          plot_over_servers(results, fmt::format("{}: {}", tenant.name, fate), std::move(unit),
+                            [&](const Figures& figures) {
+                              // Rounded, so that the legend shows no 1e-40.
+                              return std::round(share(figures.tenants[i]) * 1e8) / 1e6;
+                            }));
+    };
+    const auto allowed = [](double share) { return "%; allowed: " + format_percent(share); };
+    add("in time", "%", [](const TenantFigures& own) { return 1 - own.late - own.loss; });
+    add("too late", allowed(tenant.slo.late), [](const TenantFigures& own) { return own.late; });
+    add("lost", allowed(tenant.slo.loss), [](const TenantFigures& own) { return own.loss; });
+  }
+  return section;
+}
+
+ReportSection servers_section(const Results& results) {
+  const auto total = [](double TenantFigures::* figure) {
+    return [figure](const Figures& figures) { return figures.total(figure); };
+  };
+  return {
+      .heading = "Servers and cost",
+      .paragraphs = {"The first plot is the paper's Figure 2. Energy is the cost of running "
+                     "and switching servers; the whole cost adds waiting and lost requests."},
+      .plots = {
+          plot_over_servers(results, "Servers switched on", "mean",
+                            total(&TenantFigures::mean_servers)),
+          plot_over_servers(results, "Energy", "cost a slot", total(&TenantFigures::energy)),
+          plot_over_servers(results, "Whole cost", "cost a slot", total(&TenantFigures::cost))}};
+}
+
+ReportSection policy_section(const Results& results, const Result& row) {
+  const Policy& policy = *row.average.proposal.policy;
+  std::string text = "Each tenant decides from its own queue and the servers that it has on.";
+  if (policy.rule) {
+    text = "What each tenant would take alone. It gets fewer in a slot when the site is short.";
+  } else if (policy.tables.front().grid->tenants() > 1) {
+    text =
+        "The tenants decide together. Each map is a cut along two queues, with any others empty.";
+  }
+  return {.heading = fmt::format("The {} policy with {} servers", row.method, row.servers),
+          .paragraphs = {text + tenants_left_out(results.model)},
+          .maps = mdp_policy_maps(row.average, most_tenants_drawn)};
+}
+
+ReportPage report_of(const Results& results, const std::string& model_name) {
+  const Result* best = leanest_compliant(results, std::nullopt);
+  ReportPage page{
+      .title = fmt::format("Slot model: {}", model_name),
+      .verdict = best
+                     ? fmt::format("The leanest policy that meets every requirement is {} with {}.",
+                                   best->method, servers_and_energy(*best))
+                     : "No policy tried meets every tenant's requirements.",
+      .verdict_is_good = best != nullptr,
+      .sections = {summary_section(results), requests_section(results), servers_section(results)}};
+  for (const Result& row : results.rows) {
+    if (row.average.proposal.policy) {
+      page.sections.push_back(policy_section(results, row));
+    }
+  }
+  page.sections.push_back(
+      {.heading = "Costs",
+       .paragraphs = {"The gap is how far the method may be from the best on its own terms."},
+       .bullets = mdp_remarks(results),
+       .tables = {mdp_cost_table(results)}});
+  page.sections.push_back({.heading = "Tenants", .tables = {mdp_tenant_table(results)}});
+  if (TextTable simulated = mdp_simulation_table(results); !simulated.rows.empty()) {
+    page.sections.push_back({.heading = "Simulation",
+                             .paragraphs = {"Means over the runs, with 95% intervals."},
+                             .tables = {std::move(simulated)}});
+  }
+  return page;
+}
+
+}  // namespace
+}  // namespace mdp
+
+OutputFiles mdp_outputs(const mdp::Results& results, const std::string& model_name) {
+  OutputFiles files = {{"summary.json", mdp_json(results)},
+                       {"report.html", to_html(mdp::report_of(results, model_name))}};
+  for (const mdp::Result& row : results.rows) {
+    const auto add = [&](const mdp::Outcome& outcome, std::string_view suffix) {
+      if (const auto& policy = outcome.proposal.policy) {
+        files[fmt::format("policy-{}-{}{}.csv", row.method, row.servers, suffix)] =
+            mdp_policy_csv(*policy);
+      }
+    };
+    add(row.average, "");
+    if (row.discounted) {
+      add(*row.discounted, "-discounted");
+    }
+  }
+  return files;
+}
+
+}  // namespace edgewise

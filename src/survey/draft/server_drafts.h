@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "calibration/regression.h"
+#include "survey/draft/site_draft.h"
+#include "survey/objects/placement.h"
+
+namespace edgewise {
+
+// Nodes that are alike in all that a plan can tell.
+struct NodeGroup {
+  std::string name;
+  std::vector<std::string> nodes;
+  Resources allocatable;
+  Resources overhead;  // of all but the tenants' pods
+  std::map<std::string, std::string> labels;
+  std::set<std::string> reasons_to_keep_on;
+};
+
+// A group has only the labels and the further resources that some tenant's rules or pods name.
+std::vector<NodeGroup> group_nodes(const Placement& placement,
+                                   const std::vector<NamedWorkload>& tenants);
+
+// Groups of one size share their power figures, which `power` may show by node.
+std::vector<DraftItem> server_drafts(const std::vector<NodeGroup>& groups,
+                                     const std::map<std::string, std::vector<PowerPoint>>& power);
+
+// Where there is no cluster to read.
+DraftItem blank_server_draft();
+
+}  // namespace edgewise

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "readers/site/prometheus_fields.h"
+
+namespace edgewise {
+
+// A site file in the making, with a word on where each value came from.
+
+struct DraftEntry {
+  std::string key;
+  std::string value;  // as YAML; empty if it has `entries`
+  std::string comment;
+  std::vector<DraftEntry> entries;
+};
+using DraftItem = std::vector<DraftEntry>;  // a server group or a tenant
+
+DraftEntry assumed_entry(std::string key, std::string value, std::string_view why);
+// For a value that cannot even be assumed. Reading the file fails until the user has replaced it.
+DraftEntry entry_to_fill_in(std::string key, std::string value, std::string_view what);
+
+// Any text, as a YAML string on one line.
+std::string yaml_string(std::string_view text);
+std::string yaml_list(const std::vector<std::string>& texts);
+std::string yaml_map(const std::map<std::string, std::string>& texts);
+std::string yaml_amounts(const std::map<std::string, std::int64_t>& amounts);
+
+// How a site file in `folder` names a file that was given on the command line.
+std::string path_seen_from(const std::filesystem::path& folder, const std::filesystem::path& file);
+
+// Leaves out the credentials, and says how to give them. Its paths are made relative to `folder`.
+DraftEntry prometheus_entry(const PrometheusSettings& settings,
+                            const std::filesystem::path& folder);
+
+struct SiteDraft {
+  DraftItem top;
+  std::vector<DraftItem> servers;
+  std::vector<DraftItem> tenants;
+  std::vector<std::string> warnings;
+};
+
+std::string site_draft_text(const SiteDraft& draft);
+
+// The places of the entries that are marked so, such as tenants.shop.slo.
+std::vector<std::string> assumed_in(const SiteDraft& draft);
+std::vector<std::string> to_fill_in(const SiteDraft& draft);
+
+}  // namespace edgewise

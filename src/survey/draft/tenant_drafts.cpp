@@ -1,0 +1,357 @@
+#include "survey/draft/tenant_drafts.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "outputs/readings/service_summary.h"
+#include "survey/draft/rule_drafts.h"
+
+namespace edgewise {
+namespace {
+
+constexpr Seconds assumed_cpu_per_request_s = 0.02;
+
+// The most that a site file takes. No server has more, so a higher limit is none.
+constexpr Millicores highest_cpu_limit = 10'000'000;
+
+// One container without a limit leaves the pod without one, unless it has its own.
+std::optional<Millicores> cpu_limit_of(const SurveyedWorkload& workload) {
+  if (const auto own = amount_of(part_of(workload.pod_spec, {"resources", "limits"}), "cpu", 1e3);
+      own > 0) {
+    return own;
+  }
+  Millicores sum = 0;
+  for (const ClusterContainer& container : workload.containers) {
+    if (!container.cpu_limit) {
+      return std::nullopt;
+    }
+    sum = std::min(sum + *container.cpu_limit, largest_amount);
+  }
+  return sum;
+}
+
+// A site file refuses so few bytes as a slip of the unit.
+Bytes at_least_a_mebibyte(Bytes memory) {
+  return memory == 0 ? 0 : std::max<Bytes>(memory, 1 << 20);
+}
+
+PodSize pod_size_of(const SurveyedWorkload& workload) {
+  const Resources& requests = workload.new_pod.requests;
+  return {.cpu_request = std::min(requests.cpu, highest_cpu_limit),
+          .cpu_limit = cpu_limit_of(workload),
+          .memory = at_least_a_mebibyte(requests.memory),
+          .extended = requests.extended};
+}
+
+class TenantWriter {
+ public:
+  TenantWriter(const FoundTenant& tenant, std::vector<std::string>& warnings)
+      : tenant_(&tenant),
+        workload_(tenant.workload),
+        warnings_(&warnings),
+        pod_(pod_size_of(*workload_)) {
+    choose_container();
+    choose_slo();
+  }
+
+  DraftItem draft(const std::vector<NodeGroup>& groups) const {
+    DraftItem draft = {
+        {"name", yaml_string(tenant_->name)},
+        {.key = "demand", .entries = tenant_->origin.keys},
+        service(),
+        pod(),
+        assumed_entry(
+            "slo", fmt::format("{{latency: {}, within: 99%, loss: 1%}}", format_duration(slo_s_)),
+            "write what you have promised")};
+    if (tenant_->priority) {
+      draft.insert(draft.begin() + 1,
+                   {"priority", std::to_string(*tenant_->priority), "by its priority class"});
+    }
+    add_scaling_rules(*tenant_, target_percent(), draft, *warnings_);
+    add_placement_rules(*tenant_, groups, draft);
+    add_observed(draft);
+    add_queries(draft);
+    draft.push_back(kubernetes_names());
+    return draft;
+  }
+
+ private:
+  void warn(std::string_view text) const {
+    warnings_->push_back(fmt::format("{}: {}", tenant_->name, text));
+  }
+  const ClusterContainer& main() const { return workload_->containers.front(); }
+
+  // An HPA on the whole pod needs a CPU request on every container; without, it does nothing.
+  void choose_container() {
+    names_container_ = workload_->hpa && !workload_->hpa->container.empty();
+    const bool has_own_request =
+        part_of(workload_->pod_spec, {"resources", "requests"}).contains("cpu");
+    for (const ClusterContainer& container : workload_->containers) {
+      if (main().cpu_request && !container.cpu_request && !has_own_request &&
+          workload_->other_scaler.empty()) {
+        names_container_ = true;
+        warn(
+            fmt::format("the sidecar {} has no CPU request, so an HPA on the whole pod cannot "
+                        "work; any HPA will "
+                        "scale on the container {}, and the sidecar's use is counted in `service`",
+                        container.name, main().name));
+      }
+    }
+    // Sidecars with no limit do not lift the main container's.
+    const double use_share =
+        std::clamp(tenant_->survey.main_container_share.value_or(1), 0.01, 1.0);
+    if (!pod_.cpu_limit && main().cpu_limit) {
+      pod_.cpu_limit = std::llround(
+          static_cast<double>(std::min(*main().cpu_limit, 2 * highest_cpu_limit)) / use_share);
+    }
+    if (pod_.cpu_limit > highest_cpu_limit) {
+      pod_.cpu_limit.reset();
+    } else if (pod_.cpu_limit && tenant_->floor.containers.empty()) {
+      pod_.cpu_limit = std::max(*pod_.cpu_limit, pod_.cpu_request);
+    } else if (pod_.cpu_limit) {
+      pod_.cpu_limit = std::max(*pod_.cpu_limit, std::min(running_request(), pod_.cpu_request));
+    }
+    const double request_share =
+        static_cast<double>(main().cpu_request.value_or(pod_.nominal_cpu())) /
+        static_cast<double>(pod_.nominal_cpu());
+    share_percent_ =
+        names_container_ ? std::max(std::lround(100 * use_share / request_share), 1L) : 100;
+  }
+
+  // Room for a request to wait for several others, or what 99% took if that is more. A bucket's
+  // edge lets Prometheus count the late requests exactly.
+  void choose_slo() {
+    const auto& service = tenant_->survey.service;
+    const double cores = std::min(1.0, to_cores(pod_.cpu_limit.value_or(1000)));
+    const Seconds least_s =
+        10 * (service ? service->cpu_per_request_s.value : assumed_cpu_per_request_s) / cores;
+    const auto& buckets = tenant_->survey.buckets;
+    const auto edge = std::ranges::find_if(buckets, [&](const LatencyBucket& bucket) {
+      return bucket.latency_s >= least_s && bucket.share >= 0.99;
+    });
+    bucket_ = edge == buckets.end() ? nullptr : &*edge;
+    slo_s_ = bucket_ ? bucket_->latency_s : std::max(0.5, std::ceil(2 * least_s) / 2);
+  }
+
+  DraftEntry service() const {
+    const TenantSurvey& survey = tenant_->survey;
+    DraftEntry entry{.key = "service"};
+    if (survey.service) {
+      add_estimates(*survey.service, entry.entries);
+    } else {
+      warn(fmt::format(
+          "its CPU time a request is assumed, because {}; measure it with `edgewise calibrate`",
+          survey.why_no_service));
+      entry.entries.push_back(assumed_entry(
+          "cpu_per_request", format_duration(assumed_cpu_per_request_s), "see edgewise calibrate"));
+    }
+    entry.entries.push_back(assumed_entry(
+        "concurrency", "1", "as are cv, io_wait, queue and balancer; see edgewise calibrate"));
+    if (2 * slo_s_ > Service().timeout_s) {
+      entry.entries.push_back(
+          assumed_entry("timeout", format_duration(2 * slo_s_), "twice the SLO"));
+    }
+    // A pod that was unready for a while since shows that time, not its start.
+    std::vector<Seconds> startups = tenant_->startups_s;
+    std::erase_if(startups, [](Seconds startup) { return startup < 0 || startup > 15 * minute_s; });
+    if (!startups.empty()) {
+      const auto [least, most] = std::ranges::minmax(startups);
+      entry.entries.push_back(
+          {"startup",
+           fmt::format("{{min: {}, max: {}}}", format_duration(least), format_duration(most)),
+           "of the running pods"});
+    }
+    return entry;
+  }
+
+  void add_estimates(const ServiceEstimate& estimate, DraftItem& entries) const {
+    const Json keys = service_keys(estimate);
+    const auto& interval = estimate.cpu_per_request_s.interval_95;
+    const std::string source = interval ? fmt::format("measured; 95% interval {:.3g} to {:.3g} ms",
+                                                      1e3 * interval->first, 1e3 * interval->second)
+                                        : "measured";
+    const std::string cpu = keys["cpu_per_request"];
+    entries.push_back(estimate.idle_cores
+                          ? DraftEntry{"cpu_per_request", cpu, source}
+                          : assumed_entry("cpu_per_request", cpu, "an upper bound"));
+    if (estimate.idle_cores) {
+      entries.push_back({"idle_cpu", keys["idle_cpu"], "measured"});
+    }
+    for (const std::string& warning : estimate.warnings) {
+      warn(warning);
+    }
+  }
+
+  DraftEntry pod() const {
+    DraftEntry entry{
+        .key = "pod",
+        .entries = {{"cpu_request", format_cpu(pod_.cpu_request)},
+                    {"min_cpu_request", format_cpu(std::min(tenant_->floor.cpu, pod_.cpu_request)),
+                     tenant_->floor.why},
+                    {"cpu_limit", pod_.cpu_limit ? format_cpu(*pod_.cpu_limit) : "none"},
+                    {"memory", format_memory(pod_.memory)}}};
+    if (!pod_.extended.empty()) {
+      entry.entries.push_back({"resources", yaml_amounts(pod_.extended)});
+    }
+    return entry;
+  }
+
+  // What an HPA's percentage is of. An init container and the pod's overhead are no part of it.
+  Millicores request_for_hpa() const {
+    if (!workload_->hpa->container.empty()) {
+      return main().cpu_request.value_or(0);
+    }
+    return amount_of(part_of(workload_->pod_spec, {"resources", "requests"}), "cpu", 1e3)
+        .value_or(running_request());
+  }
+
+  Millicores running_request() const {
+    Millicores sum = 0;
+    for (const ClusterContainer& container : workload_->containers) {
+      sum += container.cpu_request.value_or(0);
+    }
+    return sum;
+  }
+
+  // The replay's HPA sees the whole pod's use, over all that the pod reserves.
+  std::optional<long> target_percent() const {
+    const auto& hpa = workload_->hpa;
+    if (!hpa || (!hpa->cpu_average && !hpa->cpu_percent)) {
+      return std::nullopt;
+    }
+    if (!hpa->cpu_average && request_for_hpa() == 0) {
+      warn(
+          fmt::format("the HPA {} has a percentage of no CPU request, so it cannot be working; it "
+                      "is taken to hold today's count",
+                      hpa->name));
+      return std::nullopt;
+    }
+    const double millicores =
+        hpa->cpu_average ? static_cast<double>(*hpa->cpu_average)
+                         : *hpa->cpu_percent * static_cast<double>(request_for_hpa()) / 100;
+    const double use_share =
+        hpa->container.empty()
+            ? 1
+            : std::clamp(tenant_->survey.main_container_share.value_or(1), 0.01, 1.0);
+    return std::lround(
+        std::clamp<double>(100 * millicores / use_share / static_cast<double>(pod_.nominal_cpu()),
+                           1, highest_target_percent));
+  }
+
+  void add_observed(DraftItem& draft) const {
+    const TenantSurvey& survey = tenant_->survey;
+    DraftEntry entry{.key = "observed", .comment = "in the last 30% of the history"};
+    if (survey.mean_latency_s > 1e-6) {
+      entry.entries.push_back({"latency", fmt::format("{:.3f}ms", 1e3 * *survey.mean_latency_s)});
+    }
+    if (bucket_) {
+      entry.entries.push_back({"within", fmt::format("{:.3f}%", 100 * bucket_->share),
+                               "of " + format_duration(slo_s_)});
+    }
+    if (survey.mean_replicas) {
+      entry.entries.push_back({"mean_replicas", fmt::format("{:.2f}", *survey.mean_replicas)});
+    }
+    if (!entry.entries.empty()) {
+      draft.push_back(entry);
+    }
+  }
+
+  void add_queries(DraftItem& draft) const {
+    if (!tenant_->origin.preset) {
+      return;
+    }
+    const PresetQueries& queries = *tenant_->origin.preset;
+    DraftEntry entry{.key = "queries",
+                     .comment = "for the live controller",
+                     .entries = {{"lost", yaml_string(queries.lost())}}};
+    if (bucket_) {
+      entry.entries.push_back(
+          {"late", yaml_string(queries.late(bucket_->label)), "keep `le` at slo.latency"});
+    }
+    if (tenant_->survey.mean_latency_s) {
+      entry.entries.push_back({"latency", yaml_string(queries.latency())});
+    }
+    draft.push_back(entry);
+  }
+
+  std::string template_containers() const {
+    const ContainerRequests& requests = tenant_->floor.containers;
+    std::vector<std::string> entries;
+    for (const Json& container :
+         part_of(workload_->deployment, {"spec", "template", "spec", "containers"})) {
+      const std::string name = text_of(container, {"name"});
+      entries.push_back(fmt::format("{}: {}", yaml_string(name),
+                                    format_cpu(requests.contains(name) ? requests.at(name) : 0)));
+    }
+    return fmt::format("{{{}}}", fmt::join(entries, ", "));
+  }
+
+  DraftEntry kubernetes_names() const {
+    DraftItem names = {{"namespace", yaml_string(workload_->kubernetes_namespace)},
+                       {"deployment", yaml_string(workload_->name)}};
+    if (workload_->hpa) {
+      names.push_back({"hpa", yaml_string(workload_->hpa->name)});
+      names.push_back(
+          {"min_replicas", std::to_string(workload_->hpa->min_replicas), "as that has it"});
+    }
+    if (!workload_->budget.empty()) {
+      names.push_back({"budget", yaml_string(workload_->budget)});
+    }
+    if (names_container_) {
+      names.push_back({"container", yaml_string(main().name)});
+    }
+    if (share_percent_ != 100) {
+      names.push_back({"container_share",
+                       fmt::format("{}%", std::min<long>(share_percent_, highest_target_percent)),
+                       "measured"});
+    }
+    if (!tenant_->floor.containers.empty()) {
+      names.push_back({"containers", template_containers(), "their CPU requests"});
+    }
+    if (const auto& hpa = workload_->hpa;
+        hpa && (hpa->cpu_metric_place > 0 || !hpa->container.empty())) {
+      names.push_back(
+          {"cpu_metric", fmt::format("{{place: {}, type: {}}}", hpa->cpu_metric_place + 1,
+                                     hpa->container.empty() ? "Resource" : "ContainerResource")});
+    }
+    if (!workload_->checksums.empty()) {
+      names.push_back(
+          {"seen", yaml_map(workload_->checksums), "lets `apply` notice a later change"});
+    }
+    return {.key = "kubernetes", .entries = names};
+  }
+
+  const FoundTenant* tenant_;
+  const SurveyedWorkload* workload_;
+  std::vector<std::string>* warnings_;
+  PodSize pod_;
+  bool names_container_ = false;
+  long share_percent_ = 100;
+  const LatencyBucket* bucket_ = nullptr;
+  Seconds slo_s_ = 0;
+};
+
+}  // namespace
+
+DraftItem tenant_draft(const FoundTenant& tenant, const std::vector<NodeGroup>& groups,
+                       std::vector<std::string>& warnings) {
+  if (tenant.workload) {
+    return TenantWriter(tenant, warnings).draft(groups);
+  }
+  return {{"name", yaml_string(tenant.name)},
+          {.key = "demand", .entries = tenant.origin.keys},
+          assumed_entry(
+              "service",
+              fmt::format("{{cpu_per_request: {}}}", format_duration(assumed_cpu_per_request_s)),
+              "see edgewise calibrate"),
+          assumed_entry("pod", "{cpu_request: 500m, cpu_limit: 500m, memory: 128Mi}",
+                        "no cluster was read"),
+          assumed_entry("slo", "{latency: 500ms, within: 99%, loss: 1%}",
+                        "write what you have promised"),
+          assumed_entry("current", "{hpa: {target: 50%}}", "what runs today; or {replicas: N}")};
+}
+
+}  // namespace edgewise

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "survey/objects/inventory.h"
+
+namespace edgewise {
+
+// The cluster's rules on where pods run, in the terms of a site file.
+
+struct NamedWorkload {
+  std::string name;  // as a tenant
+  const SurveyedWorkload* workload = nullptr;
+};
+
+struct TenantPlacement {
+  std::set<std::string> nodes;  // on which its pods may run
+  std::vector<TenantsByDomain> anti_affinity;
+  std::vector<TopologySpread> topology_spread;
+  Drain drain = Drain::surge;
+  std::string why_no_surge;
+  bool has_place_for_one_more = true;  // just now, whatever CPU it requests
+};
+
+struct LoadedNode {
+  const ClusterNode* node = nullptr;
+  Resources overhead;  // of all but the tenants' pods
+  std::set<std::string> reasons_to_keep_on;
+
+  bool stays_on() const { return !reasons_to_keep_on.empty(); }
+};
+
+struct Placement {
+  std::vector<LoadedNode> nodes;  // those that are Ready, or that edgewise has switched off
+  std::vector<TenantPlacement> tenants;
+};
+
+// Those of the workloads whose pods no usable node would take, even with nothing else on it.
+std::set<const SurveyedWorkload*> without_any_node(const Inventory& inventory);
+
+// Every pod that is no tenant's becomes overhead. One that could move is counted on a server that
+// stays on, where drains would send it; if it has no place there, its own server stays on.
+Placement place_on_site(const Inventory& inventory, const std::vector<NamedWorkload>& tenants,
+                        std::vector<std::string>& warnings);
+
+}  // namespace edgewise

@@ -1,0 +1,89 @@
+#include "world/kubernetes/metrics_pipeline.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace edgewise {
+
+MetricsPipeline::MetricsPipeline(const Site& site, const History& history, Seconds start)
+    : site_(&site),
+      history_(&history),
+      clock_(site.timezone, history.start),
+      timing_(site.metrics),
+      start_(start),
+      ring_(static_cast<std::size_t>(timing_.lag_s / timing_.interval_s) + 3,
+            {.tenants = std::vector<TenantSample>(site.tenants.size()),
+             .is_known = std::vector<bool>(site.tenants.size())}) {}
+
+void MetricsPipeline::scrape(const Deployments& deployments, Meters& meters) {
+  const Seconds now = time_of(++scraped_);
+  publish(now);
+  Scrape& into = ring_[scraped_ % ring_.size()];
+  into.whole_second = std::floor(now);
+  into.pods.resize(meters.pod_cpu_s.size());
+  for (std::size_t tenant = 0; tenant < into.tenants.size(); ++tenant) {
+    const RequestCounts counts = meters.ledgers[tenant].take_recent();
+    TenantSample& sample = into.tenants[tenant];
+    sample.end = now;
+    sample.length_s = timing_.interval_s;
+    sample.arrivals = counts.offered;
+    sample.lost = counts.lost;
+    sample.late = counts.late;
+    sample.mean_latency_s = counts.mean_latency_s();
+    sample.local_offset_s = clock_.offset_at(now);
+    into.is_known[tenant] = history_->demand[tenant].is_known_between(now - sample.length_s, now);
+    scrape_pods(tenant, deployments, meters, into);
+  }
+}
+
+void MetricsPipeline::scrape_pods(std::size_t tenant, const Deployments& deployments,
+                                  Meters& meters, Scrape& into) const {
+  // metrics-server reports a new container after two readings, or after one at this age.
+  const Seconds youngest_sampled_s = std::min(10.0, timing_.interval_s);
+  TenantSample& sample = into.tenants[tenant];
+  const Service& service = site_->tenants[tenant].service;
+  const double idle_cores = to_cores(service.idle_cpu);
+  const double per_second = 1 / sample.length_s;
+  sample.pod_cores.clear();
+  for (const PodSlot slot : deployments.pods_of(tenant)) {
+    const PodLife& pod = deployments.pod(slot).life;
+    const Seconds cpu_s = std::exchange(meters.pod_cpu_s[slot], 0);
+    PodSample seen{pod.number, cpu_s * per_second + idle_cores, sample.length_s};
+    if (const Seconds ready_s = std::max(0.0, sample.end - pod.ready); ready_s < sample.length_s) {
+      seen.window_s = std::min(sample.length_s, sample.end - pod.placed);
+      if (seen.window_s < youngest_sampled_s) {
+        continue;
+      }
+      const Seconds starting_s = seen.window_s - ready_s;
+      seen.cores = (cpu_s + idle_cores * ready_s + to_cores(service.startup_cpu) * starting_s) /
+                   seen.window_s;
+    }
+    sample.pod_cores.push_back(seen.cores);
+    into.pods[slot] = seen;
+  }
+}
+
+void MetricsPipeline::publish(Seconds now) {
+  constexpr Seconds rounding_s = 1e-6;
+  while (published_ < scraped_ && time_of(published_ + 1) + timing_.lag_s <= now + rounding_s) {
+    visible_ = &ring_[++published_ % ring_.size()];
+  }
+}
+
+const TenantSample* MetricsPipeline::sample_of(std::size_t tenant) const {
+  return visible_ != nullptr && visible_->is_known[tenant] ? &visible_->tenants[tenant] : nullptr;
+}
+
+std::optional<HpaPod::Sample> MetricsPipeline::sample_of(PodSlot slot, const PodLife& pod) const {
+  if (visible_ == nullptr || slot >= visible_->pods.size() ||
+      visible_->pods[slot].number != pod.number) {
+    return std::nullopt;
+  }
+  const PodSample& sample = visible_->pods[slot];
+  // Rounded up from whole nanocores, as the metrics API gives them.
+  const Millicores cpu = (static_cast<std::int64_t>(sample.cores * 1e9) + 999'999) / 1'000'000;
+  return HpaPod::Sample{.cpu = cpu, .time = visible_->whole_second, .window_s = sample.window_s};
+}
+
+}  // namespace edgewise

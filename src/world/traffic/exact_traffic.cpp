@@ -1,0 +1,247 @@
+#include "world/traffic/exact_traffic.h"
+
+#include <algorithm>
+
+namespace edgewise {
+namespace {
+
+// Short steps keep the routed requests in the cache, and memory flat however high the rate.
+constexpr double requests_a_step = 16384;
+
+}  // namespace
+
+ExactTraffic::ExactTraffic(const Site& site, const History& history, const Window& window,
+                           std::uint64_t seed, Meters& meters)
+    : site_(&site),
+      history_(&history),
+      meters_(&meters),
+      now_(window.warm_up),
+      routed_until_(now_) {
+  for (std::size_t index = 0; index < site.tenants.size(); ++index) {
+    const Tenant& tenant = site.tenants[index];
+    sources_.push_back(
+        {.arrivals = {tenant, history.demand[index], window, seed, meters.ledgers[index]},
+         .balancer = tenant.service.balancer});
+    if (tenant.service.balancer == Balancer::least_requests) {
+      watching_.push_back(index);
+    }
+  }
+  for (const Server& server : site.servers) {
+    hosts_.push_back({.cpu = server.capacity.cpu, .slowness = 1 / server.speed});
+  }
+}
+
+// A change to a tenant's ready pods needs its requests routed up to then, but none served.
+void ExactTraffic::catch_up(std::size_t tenant, Seconds now) {
+  if (sources_[tenant].balancer == Balancer::least_requests ||
+      history_->demand[tenant].requests_between(now_, now) > requests_a_step) {
+    advance(now);
+  } else {
+    route_blindly(tenant, now);
+    routed_until_ = now;
+  }
+}
+
+void ExactTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) {
+  Host& host = hosts_[server];
+  const Millicores most_cpu = site_->tenants[tenant].most_cpu_for_requests();
+  if (!host.can_run_short() && host.committed + most_cpu > host.cpu) {
+    advance(now);  // its requests take another path from now on
+  }
+  catch_up(tenant, now);
+  pods_.resize(std::max(pods_.size(), slot + 1));
+  pods_[slot] =
+      std::make_unique<Pod>(Pod{.queue = {site_->tenants[tenant], meters_->ledgers[tenant], now_},
+                                .slot = slot,
+                                .tenant = tenant,
+                                .host = &host,
+                                .seat = static_cast<std::uint32_t>(host.pods.size())});
+  Pod* pod = pods_[slot].get();
+  sources_[tenant].ready.push_back(pod);
+  host.pods.push_back(pod);
+  host.queues.push_back(&pod->queue);
+  host.committed += most_cpu;
+}
+
+void ExactTraffic::close(PodSlot slot, Seconds now) {
+  Pod* pod = pods_[slot].get();
+  catch_up(pod->tenant, now);
+  std::erase(sources_[pod->tenant].ready, pod);
+  pod->closed = now;
+  closing_.push_back(pod);
+  if (now <= now_) {
+    release_emptied();
+  }
+}
+
+void ExactTraffic::set_cpu(std::size_t server, Millicores cpu) {
+  Host& host = hosts_[server];
+  host.cpu = cpu;
+  for (PodQueue* queue : host.queues) {
+    queue->grant(to_cores(queue->wanted_cpu()));  // divided again if the server is short
+  }
+}
+
+void ExactTraffic::release_emptied() {
+  std::erase_if(closing_, [&](Pod* pod) {
+    if (pod->queue.held() > 0) {
+      return false;
+    }
+    meters_->emptied.push_back({pod->slot, std::max(pod->closed, pod->queue.last_answer())});
+    Host& host = *pod->host;
+    host.pods.back()->seat = pod->seat;
+    host.pods[pod->seat] = host.pods.back();
+    host.queues[pod->seat] = host.queues.back();
+    host.pods.pop_back();
+    host.queues.pop_back();
+    host.committed -= pod->queue.most_cpu();
+    pods_[pod->slot].reset();
+    return true;
+  });
+}
+
+void ExactTraffic::advance(Seconds until) {
+  if (until <= now_) {
+    return;
+  }
+  double expected = 0;
+  for (const Demand& demand : history_->demand) {
+    expected += demand.requests_between(now_, until);
+  }
+  for (auto left = static_cast<std::int64_t>(expected / requests_a_step); left >= 0 && now_ < until;
+       --left) {
+    const Seconds end = now_ + (until - now_) / static_cast<double>(left + 1);
+    step(left == 0 ? until : std::max(end, routed_until_));
+  }
+}
+
+void ExactTraffic::finish() {
+  const auto holds_requests = [](const auto& pod) { return pod && pod->queue.held() > 0; };
+  for (Seconds length_s = 1; std::ranges::any_of(pods_, holds_requests); length_s *= 2) {
+    step(now_ + length_s);
+  }
+}
+
+void ExactTraffic::step(Seconds until) {
+  for (std::size_t tenant = 0; tenant < sources_.size(); ++tenant) {
+    if (sources_[tenant].balancer != Balancer::least_requests) {
+      route_blindly(tenant, until);
+    }
+  }
+  for (Host& host : hosts_) {
+    begin_step(host, until);
+  }
+  route_to_least_loaded(until);
+  for (std::size_t server = 0; server < hosts_.size(); ++server) {
+    serve(server, until);
+  }
+  now_ = until;
+  release_emptied();
+}
+
+void ExactTraffic::begin_step(Host& host, Seconds until) {
+  if (!host.can_run_short()) {
+    return;
+  }
+  std::vector<Delivery>& arrivals = host.inbox.take_sorted(now_, until);
+  host.uses_lanes = std::ranges::all_of(host.pods, [&](const Pod* pod) {
+    return pod->queue.is_simple() && sources_[pod->tenant].balancer != Balancer::least_requests;
+  });
+  if (host.uses_lanes) {
+    lanes_.serve(host.cpu, host.queues, arrivals, now_, until);
+  } else {
+    host.shared.begin(host.cpu, host.queues, arrivals, now_);
+  }
+}
+
+void ExactTraffic::route_blindly(std::size_t tenant, Seconds until) {
+  Source& source = sources_[tenant];
+  Ledger& ledger = meters_->ledgers[tenant];
+  const std::size_t choices = source.ready.size();
+  for (; source.arrivals.next().request.arrival < until; source.arrivals.pop()) {
+    const Arrival& arrival = source.arrivals.next();
+    ledger.offer(arrival.request);
+    if (choices == 0) {
+      ledger.lose(arrival.request);
+      continue;
+    }
+    const std::size_t in_turn = source.turn + 1 < choices ? source.turn + 1 : 0;
+    source.turn = source.balancer == Balancer::random ? arrival.pick_among(choices) : in_turn;
+    Pod& pod = *source.ready[source.turn];
+    const Request request = pod.host->at_its_speed(arrival.request);
+    if (pod.host->can_run_short()) {
+      pod.host->inbox.add(request, pod.seat);
+    } else {
+      pod.inbox.push_back(request);
+    }
+  }
+}
+
+// These tenants may share servers, so their arrivals are taken in one order of time.
+void ExactTraffic::route_to_least_loaded(Seconds until) {
+  const auto next_time = [&](std::size_t tenant) {
+    return sources_[tenant].arrivals.next().request.arrival;
+  };
+  while (!watching_.empty()) {
+    const std::size_t tenant = std::ranges::min(watching_, {}, next_time);
+    if (next_time(tenant) >= until) {
+      return;
+    }
+    Source& source = sources_[tenant];
+    const Arrival arrival = source.arrivals.next();
+    source.arrivals.pop();
+    meters_->ledgers[tenant].offer(arrival.request);
+    if (source.ready.empty()) {
+      meters_->ledgers[tenant].lose(arrival.request);
+      continue;
+    }
+    Pod& pod = least_loaded(source, arrival);
+    const Request request = pod.host->at_its_speed(arrival.request);
+    if (pod.host->can_run_short()) {
+      pod.host->shared.admit(pod.queue, request);
+    } else {
+      pod.queue.serve_by_events({&request, 1}, request.arrival);
+    }
+  }
+}
+
+// Looks from a random pod on, which breaks ties, and need look no further than an empty one.
+ExactTraffic::Pod& ExactTraffic::least_loaded(const Source& source, const Arrival& arrival) {
+  const Seconds now = arrival.request.arrival;
+  std::size_t at = arrival.pick_among(source.ready.size());
+  Pod* least = source.ready[at];
+  for (std::size_t seen = 0; seen < source.ready.size(); ++seen) {
+    Pod* pod = source.ready[at];
+    at = at + 1 < source.ready.size() ? at + 1 : 0;
+    if (pod->host->can_run_short()) {
+      pod->host->shared.run_until(now);
+    } else if (pod->queue.due() <= now) {
+      pod->queue.serve_by_events({}, now);
+    }
+    least = pod->queue.held() < least->queue.held() ? pod : least;
+    if (least->queue.held() == 0) {
+      break;
+    }
+  }
+  return *least;
+}
+
+void ExactTraffic::serve(std::size_t server, Seconds until) {
+  Host& host = hosts_[server];
+  if (host.can_run_short() && !host.uses_lanes) {
+    host.shared.run_until(until);
+  }
+  for (Pod* pod : host.pods) {
+    if (host.can_run_short()) {
+      pod->queue.run_to(until);
+    } else {
+      pod->queue.serve(pod->inbox, until);
+      pod->inbox.clear();
+    }
+    const Seconds cpu_s = pod->queue.take_cpu_s();
+    meters_->pod_cpu_s[pod->slot] += cpu_s;
+    meters_->server_cpu_s[server] += cpu_s;
+  }
+}
+
+}  // namespace edgewise

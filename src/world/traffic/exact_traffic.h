@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "world/traffic/arrivals.h"
+#include "world/traffic/lane_cpu.h"
+#include "world/traffic/shared_cpu.h"
+#include "world/traffic/traffic.h"
+
+namespace edgewise {
+
+// Simulates every request. A step first routes its arrivals and then serves them server by server,
+// which is exact because only the least-requests balancer looks at the pods.
+class ExactTraffic : public Traffic {
+ public:
+  ExactTraffic(const Site& site, const History& history, const Window& window, std::uint64_t seed,
+               Meters& meters);
+
+  void advance(Seconds until) override;
+  void open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) override;
+  void close(PodSlot slot, Seconds now) override;
+  void set_cpu(std::size_t server, Millicores cpu) override;
+  void finish() override;
+
+ private:
+  struct Host;
+  struct Pod {
+    PodQueue queue;
+    std::vector<Request> inbox;
+    PodSlot slot;
+    std::size_t tenant;
+    Host* host;
+    std::uint32_t seat;
+    Seconds closed = never;
+  };
+  struct Host {
+    Millicores cpu;
+    double slowness;           // CPU time here for one second at speed 1
+    Millicores committed = 0;  // the most that its pods can want
+    std::vector<Pod*> pods;    // by seat
+    std::vector<PodQueue*> queues;
+    Inbox inbox;
+    SharedCpu shared;
+    bool uses_lanes = false;  // in this step
+
+    bool can_run_short() const { return committed > cpu; }
+    Request at_its_speed(const Request& request) const {
+      return {request.arrival, request.cpu_s * slowness, request.account};
+    }
+  };
+  struct Source {
+    Arrivals arrivals;
+    Balancer balancer;
+    std::vector<Pod*> ready;
+    std::size_t turn = 0;
+  };
+
+  void catch_up(std::size_t tenant, Seconds now);
+  void step(Seconds until);
+  void begin_step(Host& host, Seconds until);
+  void route_blindly(std::size_t tenant, Seconds until);
+  void route_to_least_loaded(Seconds until);
+  static Pod& least_loaded(const Source& source, const Arrival& arrival);
+  void serve(std::size_t server, Seconds until);
+  void release_emptied();
+
+  const Site* site_;
+  const History* history_;
+  Meters* meters_;
+  Seconds now_;
+  Seconds routed_until_;  // some tenants' requests are routed ahead of `now_`
+  std::vector<Source> sources_;
+  std::vector<std::size_t> watching_;  // the tenants whose balancer is least-requests
+  std::vector<Host> hosts_;
+  std::vector<std::unique_ptr<Pod>> pods_;  // by slot
+  std::vector<Pod*> closing_;
+  LaneCpu lanes_;
+};
+
+}  // namespace edgewise

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "world/traffic/ledger.h"
+
+namespace edgewise {
+
+struct Delivery {
+  Request request;
+  std::uint32_t seat = 0;  // the pod's position among its server's
+  std::uint32_t next = 0;  // for whoever serves it
+};
+
+// The requests that were routed to one server in a step. They come tenant by tenant.
+class Inbox {
+ public:
+  void add(const Request& request, std::uint32_t seat) { unsorted_.push_back({request, seat}); }
+
+  // Empties it, and gives the requests in order of arrival. They last until the next call.
+  std::vector<Delivery>& take_sorted(Seconds from, Seconds until);
+
+ private:
+  std::vector<Delivery> unsorted_;
+  std::vector<Delivery> sorted_;
+  std::vector<std::uint32_t> starts_;
+};
+
+}  // namespace edgewise

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "world/traffic/ledger.h"
+
+namespace edgewise {
+
+// The requests inside one pod. Each waits for a slot, shares the pod's CPU equally with the others
+// that compute, and then waits for I/O in its slot.
+class PodQueue {
+ public:
+  PodQueue(const Tenant& tenant, Ledger& ledger, Seconds now);
+
+  std::size_t held() const { return waiting_.size() + computing_.size() + in_io_.size(); }
+  Millicores cpu_request() const { return cpu_request_; }
+  Millicores most_cpu() const { return most_cpu_; }
+  Millicores wanted_cpu() const {
+    return std::min(most_cpu_, static_cast<Millicores>(computing_.size()) * 1000);
+  }
+  double granted_cores() const { return cores_; }
+  Seconds last_answer() const { return last_answer_; }
+  Seconds take_cpu_s() { return std::exchange(cpu_s_, 0); }
+
+  // Event by event, for a caller that divides a server's CPU. After `admit` and `handle_due` it
+  // must `grant` again.
+  Seconds due() const { return due_; }
+  void run_to(Seconds time);  // no later than due()
+  void admit(const Request& request);
+  void handle_due();
+  void grant(double cores);
+
+  // For a pod that gets all the CPU it wants: takes `arrivals`, in order, and runs to `until`.
+  void serve(std::span<const Request> arrivals, Seconds until);
+  void serve_by_events(std::span<const Request> arrivals, Seconds until);
+
+  // A simple pod runs one request at a time and has no I/O wait. Another may run it for a while:
+  // the requests go and come back in order, each with the CPU time that it still needs.
+  struct Progress {
+    Seconds cpu_s = 0;
+    Seconds last_answer = 0;
+  };
+  bool is_simple() const { return slots_ == 1 && io_wait_s_ == 0; }
+  std::size_t capacity() const { return capacity_; }
+  Ledger& ledger() const { return *ledger_; }
+  void hand_over(std::vector<Request>& requests);
+  void take_back(std::span<const Request> requests, Seconds now, const Progress& made);
+
+ private:
+  struct Timed {
+    double done;  // the reading of `progress_`, or of the clock, at which its phase ends
+    Request request;
+
+    bool operator>(const Timed& other) const { return done > other.done; }
+  };
+
+  void start(const Request& request);
+  void answer(const Request& request);
+  void handle_all_due(Seconds until);
+  void serve_one_at_a_time(std::span<const Request> arrivals, Seconds until);
+
+  Ledger* ledger_;
+  std::size_t slots_;
+  std::size_t capacity_;
+  Seconds io_wait_s_;
+  Millicores cpu_request_;
+  Millicores most_cpu_;
+
+  std::deque<Request> waiting_;
+  std::vector<Timed> computing_;  // a heap, the first to finish on top
+  std::deque<Timed> in_io_;
+
+  Seconds clock_;
+  Seconds due_ = never;
+  double cores_ = 0;
+  double cores_each_ = 0;
+  Seconds progress_ = 0;  // the CPU time of a request that has computed since the pod was last idle
+  Seconds cpu_s_ = 0;
+  Seconds last_answer_ = 0;
+
+  std::vector<Seconds> answer_times_;  // scratch space of serve_one_at_a_time
+};
+
+}  // namespace edgewise

@@ -1,0 +1,110 @@
+#include "world/traffic/shared_cpu.h"
+
+#include <algorithm>
+
+namespace edgewise {
+
+void SharedCpu::begin(Millicores capacity, std::span<PodQueue* const> pods,
+                      std::span<const Delivery> arrivals, Seconds now) {
+  capacity_ = capacity;
+  pods_ = pods;
+  arrivals_ = arrivals;
+  busy_.clear();
+  wanted_ = 0;
+  for (PodQueue* pod : pods) {
+    if (pod->held() > 0) {
+      busy_.push_back(pod);
+      wanted_ += pod->wanted_cpu();
+    }
+  }
+  due_.resize(busy_.size());
+  divide(now);
+}
+
+void SharedCpu::run_until(Seconds time) {
+  while (true) {
+    std::size_t first = 0;
+    Seconds due = never;
+    for (std::size_t busy = 0; busy < due_.size(); ++busy) {
+      first = due_[busy] < due ? busy : first;
+      due = std::min(due, due_[busy]);
+    }
+    const Seconds arrival = arrivals_.empty() ? never : arrivals_.front().request.arrival;
+    if (std::min(due, arrival) > time) {
+      return;
+    }
+    if (due <= arrival) {
+      const Millicores wanted_before = busy_[first]->wanted_cpu();
+      busy_[first]->handle_due();
+      after_event(first, wanted_before, due);
+    } else {
+      admit(*pods_[arrivals_.front().seat], arrivals_.front().request);
+      arrivals_ = arrivals_.subspan(1);
+    }
+  }
+}
+
+void SharedCpu::admit(PodQueue& pod, const Request& request) {
+  std::size_t busy = busy_.size();
+  if (pod.held() == 0) {
+    busy_.push_back(&pod);
+    due_.push_back(never);
+  } else {
+    busy = std::ranges::find(busy_, &pod) - busy_.begin();
+  }
+  const Millicores wanted_before = pod.wanted_cpu();
+  pod.admit(request);
+  after_event(busy, wanted_before, request.arrival);
+}
+
+void SharedCpu::after_event(std::size_t busy, Millicores wanted_before, Seconds now) {
+  PodQueue& pod = *busy_[busy];
+  const Millicores change = pod.wanted_cpu() - wanted_before;
+  const bool moves_the_others = change != 0 && std::max(wanted_, wanted_ + change) > capacity_;
+  wanted_ += change;
+  pod.grant(change == 0 ? pod.granted_cores() : to_cores(pod.wanted_cpu()));
+  due_[busy] = pod.due();
+  if (pod.held() == 0) {
+    busy_[busy] = busy_.back();
+    due_[busy] = due_.back();
+    busy_.pop_back();
+    due_.pop_back();
+  }
+  if (moves_the_others) {
+    divide(now);
+  }
+}
+
+void SharedCpu::divide(Seconds now) {
+  const auto settle = [&](std::size_t busy, double cores) {
+    busy_[busy]->run_to(now);
+    busy_[busy]->grant(cores);
+    due_[busy] = busy_[busy]->due();
+  };
+  double cores_left = to_cores(capacity_);
+  double weight_left = 0;
+  unsettled_.clear();
+  for (std::size_t busy = 0; busy < busy_.size(); ++busy) {
+    const PodQueue& pod = *busy_[busy];
+    unsettled_.push_back(
+        {busy, static_cast<double>(pod.cpu_request()), to_cores(pod.wanted_cpu())});
+    weight_left += unsettled_.back().weight;
+  }
+  // A pod that wants no more than its share gets what it wants, which raises the others' shares.
+  const auto settle_if_content = [&](const Share& share) {
+    if (share.wanted_cores * weight_left > cores_left * share.weight) {
+      return false;
+    }
+    settle(share.busy, share.wanted_cores);
+    cores_left -= share.wanted_cores;
+    weight_left -= share.weight;
+    return true;
+  };
+  while (std::erase_if(unsettled_, settle_if_content) > 0) {
+  }
+  for (const Share& share : unsettled_) {
+    settle(share.busy, cores_left / weight_left * share.weight);
+  }
+}
+
+}  // namespace edgewise

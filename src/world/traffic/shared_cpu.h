@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "world/traffic/inbox.h"
+#include "world/traffic/pod_queue.h"
+
+namespace edgewise {
+
+// A server whose pods can together want more CPU than it has. When they do, it is divided in
+// proportion to their requests; none gets more than it can use, and what is left is divided again.
+class SharedCpu {
+ public:
+  // `pods` are all that it has, by seat, each run to `now`. Both spans must last for the step.
+  void begin(Millicores capacity, std::span<PodQueue* const> pods,
+             std::span<const Delivery> arrivals, Seconds now);
+  void run_until(Seconds time);
+  // Takes a request that arrives at the time last run to.
+  void admit(PodQueue& pod, const Request& request);
+
+ private:
+  struct Share {
+    std::size_t busy;
+    double weight;
+    double wanted_cores;
+  };
+
+  void after_event(std::size_t busy, Millicores wanted_before, Seconds now);
+  void divide(Seconds now);
+
+  Millicores capacity_ = 0;
+  Millicores wanted_ = 0;
+  std::span<PodQueue* const> pods_;
+  std::span<const Delivery> arrivals_;  // still to come
+  std::vector<PodQueue*> busy_;         // those that hold a request
+  std::vector<Seconds> due_;            // of each of them
+  std::vector<Share> unsettled_;
+};
+
+}  // namespace edgewise

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "world/traffic/ledger.h"
+
+namespace edgewise {
+
+// A pod's place in the world's tables. It is used again once the pod is gone.
+using PodSlot = std::size_t;
+
+// What the traffic reports. Whoever reads a counter resets it.
+struct Meters {
+  struct Emptied {
+    PodSlot pod;
+    Seconds time;
+  };
+
+  Meters(const Site& site, Recording& recording) : server_cpu_s(site.servers.size()) {
+    for (const Tenant& tenant : site.tenants) {
+      ledgers.emplace_back(tenant, ledgers.size(), recording);
+    }
+  }
+
+  std::vector<Ledger> ledgers;
+  std::vector<Seconds> server_cpu_s;
+  std::vector<Seconds> pod_cpu_s;  // by slot
+  std::vector<Emptied> emptied;    // closed pods that have answered all that they held
+};
+
+// The requests of a site: their arrival, routing and service. It is the one part in which the
+// exact world and the fast one differ.
+class Traffic {
+ public:
+  virtual ~Traffic() = default;
+
+  virtual void advance(Seconds until) = 0;
+  // A pod takes requests between these two. Neither need advance the others.
+  virtual void open(PodSlot pod, std::size_t tenant, std::size_t server, Seconds now) = 0;
+  virtual void close(PodSlot pod, Seconds now) = 0;
+  // The CPU that the server has for requests, from the time last advanced to.
+  virtual void set_cpu(std::size_t server, Millicores cpu) = 0;
+  // At the end of the run, answers what is still held.
+  virtual void finish() = 0;
+};
+
+}  // namespace edgewise
