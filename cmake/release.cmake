@@ -11,7 +11,7 @@ install(FILES packaging/completion.bash RENAME edgewise
 install(DIRECTORY deploy examples schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/edgewise
         USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(FILES NOTICE RENAME copyright TYPE DOC)
 
 # These are compiled into the program, so their licences travel with it.

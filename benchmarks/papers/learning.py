@@ -1,4 +1,4 @@
-"""Runs the experiments of docs/learning.md, and prints their tables.
+"""Runs the experiments of docs/papers/learning.md, and prints their tables.
 
 Usage: python3 -m benchmarks.papers.learning DATA OUT [constant azure limits cost] [--runs N]
 DATA/requests holds the traces. OUT gets each run's report, with its loss and entropy curves.

@@ -1,6 +1,6 @@
 """Measures `edgewise pack` and `overcommit` on public data, and judges each placement anew.
 
-DATA holds usage/ and vector-packing/; docs/packing-results.md names their sources.
+DATA holds usage/ and vector-packing/; docs/papers/packing-results.md names their sources.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-# The second experiment of docs/learning.md: an Azure Functions trace against the fixed 50% target.
+# The second experiment of docs/papers/learning.md: an Azure Functions trace against the fixed 50% target.
 # The node, the pod and the SLO are the paper's. The service time and the power are assumed.
 # Give it a `timestamp,requests` file, and the scale that brings its peak to 1,800 a minute:
 #

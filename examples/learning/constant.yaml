@@ -1,4 +1,4 @@
-# The first experiment of docs/learning.md: a constant 1,000 requests a minute, generated.
+# The first experiment of docs/papers/learning.md: a constant 1,000 requests a minute, generated.
 # The node, the pod and the SLO are the paper's. The service time and the power are assumed.
 #
 #   edgewise train examples/learning/constant.yaml -o out --runs 5

@@ -47,7 +47,7 @@ class Tutorial(GeneratedSite):
 
     def test_every_command_works(self):
         environment = {**self.shell, "PROMETHEUS": self.prometheus}
-        commands = commands_in(ROOT / "docs/tutorial.md")
+        commands = commands_in(ROOT / "docs/guide/tutorial.md")
         for command in commands:
             if command.startswith("edgewise run"):
                 self.watch_until_it_decides(command, environment)

@@ -6,7 +6,7 @@
 #include <vector>
 
 // TDACP's second stage: how much to reserve so that a peak fits with a given probability, the SLA.
-// The formulas are our reconstruction from the paper's prose; see docs/packing.md.
+// The formulas are our reconstruction from the paper's prose; see docs/papers/packing.md.
 namespace edgewise::packing {
 
 enum class PeakModel : std::uint8_t { normal, empirical };

@@ -6,7 +6,7 @@
 #include <vector>
 
 // TDACP's first stage: slices take from private shares and then from a shared pool. The formulas
-// are our reconstruction from the paper's prose; see docs/packing.md.
+// are our reconstruction from the paper's prose; see docs/papers/packing.md.
 namespace edgewise::packing {
 
 inline constexpr double unlimited = std::numeric_limits<double>::infinity();
