@@ -5,7 +5,7 @@
 
 #include "policy/nodes/node_control.h"
 #include "policy/policy.h"
-#include "policy/tenant/followers.h"
+#include "policy/tenant/spare_pods.h"
 #include "policy/tenant/tenant_control.h"
 
 namespace edgewise {

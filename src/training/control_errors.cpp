@@ -6,7 +6,7 @@
 #include "model/scheduling/capacity.h"
 #include "planner/evaluate/autocorrelation.h"
 #include "policy/agents/design.h"
-#include "policy/tuning/ladder.h"
+#include "policy/tuning/bisection.h"
 
 namespace edgewise {
 namespace {

@@ -8,7 +8,7 @@
 #include "model/scheduling/capacity.h"
 #include "planner/replay/replay.h"
 #include "planner/search/sizing.h"
-#include "policy/tuning/ladder.h"
+#include "policy/tuning/bisection.h"
 
 namespace edgewise {
 namespace {

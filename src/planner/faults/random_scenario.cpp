@@ -5,7 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "policy/forecast/memory.h"
+#include "policy/forecast/feature_tracker.h"
 #include "policy/scale/hpa.h"
 #include "policy/scale/static.h"
 #include "world/random.h"

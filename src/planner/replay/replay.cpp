@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "policy/controller.h"
-#include "world/lone_world.h"
+#include "world/single_tenant_world.h"
 
 namespace edgewise {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/replay/budget_spent.h"
 #include "planner/replay/replay.h"
-#include "planner/replay/spending.h"
 #include "policy/registry.h"
 
 namespace edgewise {

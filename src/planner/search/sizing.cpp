@@ -7,7 +7,7 @@
 
 #include "model/scheduling/capacity.h"
 #include "planner/replay/trials.h"
-#include "policy/tuning/ladder.h"
+#include "policy/tuning/bisection.h"
 
 namespace edgewise {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "learning/optimiser.h"
 #include "policy/agents/agent.h"
-#include "policy/tuning/ladder.h"
+#include "policy/tuning/bisection.h"
 
 namespace edgewise {
 namespace {

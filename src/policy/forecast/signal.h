@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/site.h"
-#include "policy/forecast/memory.h"
+#include "policy/forecast/feature_tracker.h"
 
 namespace edgewise {
 

@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "policy/forecast/quantile_fit.h"
-#include "policy/power/node_switch.h"
+#include "policy/power/server_selection.h"
 #include "policy/tuning/power_tuning.h"
 
 namespace edgewise {

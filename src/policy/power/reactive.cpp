@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "policy/power/node_switch.h"
+#include "policy/power/server_selection.h"
 #include "policy/tuning/power_tuning.h"
 
 namespace edgewise {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/plant.h"
-#include "policy/forecast/memory.h"
+#include "policy/forecast/feature_tracker.h"
 
 namespace edgewise {
 

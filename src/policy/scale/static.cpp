@@ -3,7 +3,7 @@
 
 #include "model/scheduling/capacity.h"
 #include "policy/scale/hpa.h"
-#include "policy/tuning/ladder.h"
+#include "policy/tuning/bisection.h"
 
 namespace edgewise {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "policy/power/node_switch.h"
+#include "policy/power/server_selection.h"
 
 namespace edgewise {
 namespace {

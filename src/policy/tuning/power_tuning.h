@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "policy/method.h"
-#include "policy/tuning/knob_search.h"
+#include "policy/tuning/parameter_search.h"
 
 namespace edgewise {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "policy/tuning/ladder.h"
+#include "policy/tuning/bisection.h"
 
 namespace edgewise {
 namespace {

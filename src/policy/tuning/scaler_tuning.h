@@ -6,7 +6,7 @@
 
 #include "policy/method.h"
 #include "policy/scale/static.h"
-#include "policy/tuning/knob_search.h"
+#include "policy/tuning/parameter_search.h"
 
 namespace edgewise {
 

@@ -5,7 +5,7 @@
 
 #include "model/scheduling/capacity.h"
 #include "world/random.h"
-#include "world/traffic/ledger.h"
+#include "world/traffic/request_meter.h"
 
 namespace edgewise {
 

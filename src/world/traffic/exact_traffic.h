@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "world/traffic/arrivals.h"
-#include "world/traffic/lane_cpu.h"
 #include "world/traffic/shared_cpu.h"
 #include "world/traffic/traffic.h"
+#include "world/traffic/virtual_time_cpu.h"
 
 namespace edgewise {
 

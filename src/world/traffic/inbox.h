@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "world/traffic/ledger.h"
+#include "world/traffic/request_meter.h"
 
 namespace edgewise {
 

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "world/traffic/ledger.h"
+#include "world/traffic/request_meter.h"
 
 namespace edgewise {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "world/traffic/ledger.h"
+#include "world/traffic/request_meter.h"
 
 namespace edgewise {
 

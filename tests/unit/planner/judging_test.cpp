@@ -2,8 +2,8 @@
 
 #include "planner/evaluate/confidence.h"
 #include "planner/evaluate/diagnosis.h"
+#include "planner/replay/budget_spent.h"
 #include "planner/replay/score.h"
-#include "planner/replay/spending.h"
 #include "planner/search/candidate.h"
 #include "support/worlds.h"
 

@@ -6,7 +6,7 @@
 
 #include "model/errors.h"
 #include "policy/controller.h"
-#include "policy/forecast/memory.h"
+#include "policy/forecast/feature_tracker.h"
 #include "support/sites.h"
 
 namespace edgewise {

@@ -4,7 +4,7 @@
 
 #include "policy/registry.h"
 #include "policy/scale/hpa.h"
-#include "policy/tuning/ladder.h"
+#include "policy/tuning/bisection.h"
 #include "support/sites.h"
 
 namespace edgewise {

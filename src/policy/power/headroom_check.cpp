@@ -1,4 +1,4 @@
-#include "policy/power/room.h"
+#include "policy/power/headroom_check.h"
 
 #include <algorithm>
 #include <functional>

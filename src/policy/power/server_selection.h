@@ -8,7 +8,7 @@
 #include "policy/error_budget.h"
 #include "policy/method.h"
 #include "policy/power/exchange.h"
-#include "policy/power/room.h"
+#include "policy/power/headroom_check.h"
 #include "policy/recent_peak.h"
 
 namespace edgewise {

@@ -1,4 +1,4 @@
-#include "planner/replay/spending.h"
+#include "planner/replay/budget_spent.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "policy/tuning/knob_search.h"
+#include "policy/tuning/parameter_search.h"
 
 #include <tbb/parallel_for.h>
 
@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "model/units.h"
-#include "policy/tuning/ladder.h"
+#include "policy/tuning/bisection.h"
 
 namespace edgewise {
 

@@ -1,4 +1,4 @@
-#include "world/traffic/lane_cpu.h"
+#include "world/traffic/virtual_time_cpu.h"
 
 #include <algorithm>
 

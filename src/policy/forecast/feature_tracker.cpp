@@ -1,4 +1,4 @@
-#include "policy/forecast/memory.h"
+#include "policy/forecast/feature_tracker.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "policy/tenant/followers.h"
+#include "policy/tenant/spare_pods.h"
 
 #include <cmath>
 

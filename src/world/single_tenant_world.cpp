@@ -1,4 +1,4 @@
-#include "world/lone_world.h"
+#include "world/single_tenant_world.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "policy/power/node_switch.h"
+#include "policy/power/server_selection.h"
 
 #include <algorithm>
 #include <cmath>
