@@ -7,6 +7,7 @@
 
 #include "io/timestamps.h"
 #include "live/act/power_annotation.h"
+#include "model/power.h"
 #include "outputs/plan/planned_changes.h"
 
 namespace edgewise {
@@ -87,12 +88,12 @@ void LiveSite::count_energy(const Observation& observation, Seconds time) {
   seconds_run_ += length_s;
   planned_joules_ += plan_->expected_saving.value_or(0) * length_s;
   for (std::size_t server = 0; server < plan_->site.servers.size(); ++server) {
-    const PowerDraw& power = plan_->site.servers[server].power;
+    const Server& machine = plan_->site.servers[server];
     const PowerMark::Stage stage = observation.nodes[server].mark.stage;
     if (stage == PowerMark::Stage::off) {
-      saved_joules_ += (power.idle - power.standby) * length_s;
+      saved_joules_ += watts_saved_when_off(machine) * length_s;
     } else if (stage == PowerMark::Stage::booting) {
-      saved_joules_ -= (power.peak - power.idle) * length_s;
+      saved_joules_ -= (boot_watts(machine) - watts_at(machine, 0)) * length_s;
     }
   }
 }

@@ -9,7 +9,7 @@
 
 namespace edgewise {
 
-// What the controller may tell a site. A plant carries it out as it stands.
+// What the controller may tell a site to do. The site carries each order out unchanged.
 
 // How a tenant is to be scaled, until the next decision.
 struct ScaleOrder {
@@ -25,7 +25,7 @@ struct ScaleOrder {
   int most = 0;
   const HpaSpec* hpa = nullptr;  // for its target and behaviour; null for those that it had before
   bool sets_count = false;       // `least` is meant to be its count
-  bool is_at_ceiling = false;    // of its share
+  bool is_at_ceiling = false;    // it has all that its share of the site allows
   bool has_data = true;
   std::string_view reason;
 

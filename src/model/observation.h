@@ -28,7 +28,7 @@ struct TenantSample {
   std::vector<double> pod_cores;          // each sampled pod's mean CPU use
   Seconds local_offset_s = 0;  // from the plant's time to the site's clock, as seconds since 1970
   Requests requests = Requests::counted;  // otherwise the counts are zero
-  bool pods_are_new = false;              // too new, all of them, to have been sampled
+  bool pods_are_new = false;              // none is old enough to have been sampled
 };
 
 // What a cluster says of a tenant's Deployment. The defaults are those of one that is as planned.
@@ -36,7 +36,7 @@ struct DeploymentObservation {
   bool is_absent = false;
   bool is_rolling_out = false;
   bool awaits_apply = false;        // its pods request more CPU than the plan gives them
-  bool was_reset = false;           // another has changed what the last order wrote
+  bool was_reset = false;           // something else has overwritten the last order
   std::optional<int> hpa_max;       // as the operator has it, if there is an HPA
   std::string_view why_hands_off;   // nothing may be written to it
   std::string_view why_left_alone;  // it must have its own settings, whatever the plan says
@@ -52,12 +52,17 @@ struct TenantObservation {
   DeploymentObservation deployment;
 
   // The controller fills these in for its methods.
-  Millicores open_cpu = 0;  // of the servers that take its pods
-  int needed = 0;           // by its load, if its pods come and go with the servers
+  Millicores open_cpu = 0;  // of the servers that are on and take its pods
+  // If its scaler asks for more pods than its load needs: how many it does need. The rest are
+  // spare, and give way to other pods.
+  std::optional<int> needed;
 
-  // Of pods that follow the servers, only those count that it needs or that a rollout waits for.
+  bool lacks_pod_metrics() const {
+    return sample != nullptr && sample->pod_cores.empty() && ready > 0;
+  }
+  // A spare pod may stay Pending, unless a rollout waits for it.
   bool has_waiting_pods() const {
-    return pending > 0 && (needed == 0 || deployment.is_rolling_out || ready + starting < needed);
+    return pending > 0 && (!needed || deployment.is_rolling_out || ready + starting < *needed);
   }
 };
 

@@ -5,7 +5,7 @@
 
 namespace edgewise {
 
-// A site under control, simulated or real.
+// A site under control, simulated or real: the "plant" of control theory.
 class Plant {
  public:
   virtual ~Plant() = default;

@@ -10,8 +10,8 @@
 
 namespace edgewise {
 
-// What the controller is doing to a node. It is stored on the node before each act, so whoever
-// finds it after a crash goes on from there and repeats nothing.
+// What the controller is doing to a node. It is stored in the node's annotation before each action,
+// so a controller that finds it after a crash goes on from there and repeats nothing.
 struct PowerMark {
   enum class Stage : std::uint8_t {
     on,  // and left so until `retry_at`
@@ -34,7 +34,7 @@ struct PowerMark {
 
   Stage stage = Stage::on;
   Seconds since = -never;
-  int failures = 0;  // running
+  int failures = 0;  // in a row
   Seconds retry_at = -never;
   Seconds stopped_at = -never;
   Seconds repeated_at = -never;         // when `start` was last sent again

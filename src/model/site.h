@@ -19,7 +19,7 @@ namespace edgewise {
 struct PowerDraw {
   Watts idle = 0;
   Watts peak = 0;
-  Watts standby = 0;
+  Watts standby = 0;  // while it is off
 };
 
 struct Server {
@@ -36,9 +36,7 @@ struct Server {
   std::map<std::string, std::string> labels;  // that say which zone or rack it is in
 
   Millicores all_cpu() const { return capacity.cpu + overhead.cpu + hosted.cpu; }
-  double boot_joules() const { return power.peak * boot_s.value_or(0); }
   bool may_go_off() const { return boot_s && !keep_on; }
-  Watts watts_per_busy_core() const { return (power.peak - power.idle) / to_cores(all_cpu()); }
 };
 
 enum class Balancer : std::uint8_t { random, round_robin, least_requests };

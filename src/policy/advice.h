@@ -10,7 +10,7 @@ namespace edgewise {
 
 // What a scaling method asks for. The controller turns it into an order that is safe.
 
-struct Hold {};  // the HPA that it last asked for
+struct Hold {};  // keep the HPA that it last asked for
 struct Replicas {
   int count = 0;
 };
@@ -20,7 +20,7 @@ using Order = std::variant<Hold, Replicas, HpaSpec, LeaveAlone>;
 struct Advice {
   Order order;
   std::string_view reason;
-  std::optional<int> ceiling;  // of its share
+  std::optional<int> ceiling;  // the most pods that its share of the site allows
   bool is_site_short = false;  // so the ceiling also binds its HPA
 };
 

@@ -15,8 +15,8 @@ struct ControlOptions {
 // The scheduler has had its chance at a pod that is older than this.
 inline constexpr Seconds scheduling_patience_s = 30;
 
-// Data is needed this many steps running before anything shrinks, and is missed this many before
-// every server is started.
+// Nothing shrinks until the data has been good for this many steps in a row. Once it has been
+// missing for this many, every server is started.
 inline constexpr int steps_to_be_sure = 4;
 
 }  // namespace edgewise

@@ -17,23 +17,14 @@ void start_part(std::string_view place, Start start) try {
   throw ValueError(fmt::format("{}: {}", place, error.what()));
 }
 
-std::vector<std::size_t> followers_under(const Policy& policy) {
-  std::vector<std::size_t> tenants;
-  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
-    if (follows_servers(policy.scale[tenant])) {
-      tenants.push_back(tenant);
-    }
-  }
-  return tenants;
-}
-
 }  // namespace
 
 Controller::Controller(const Site& site, const Policy& policy, const Json& state,
                        const ControlOptions& options)
     : site_(&site),
       options_(options),
-      followers_(site, followers_under(policy)),
+      open_cpu_(site),
+      spare_pods_(site),
       seen_(site.tenants.size()),
       advice_(site.tenants.size()) {
   const Json stored = upgraded_state(state);
@@ -104,23 +95,24 @@ void Controller::observe_tenants(const Observation& observation, Seconds now) {
   }
 }
 
-NodeControl::Leave Controller::leave_for_nodes() const {
-  NodeControl::Leave leave;
+NodeControl::Conditions Controller::conditions_for_nodes() const {
+  NodeControl::Conditions conditions;
   for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
     const DataCheck& data = tenants_[tenant].data();
     const std::string& name = site_->tenants[tenant].name;
-    leave.is_in_doubt |= data.is_doubtful() || !data.is_sure();
-    leave.is_blind |= data.is_blind();
-    if (data.trust() == DataCheck::Trust::missing || data.is_blind()) {
-      leave.why_none_may_go_off = "no data for " + name;
+    conditions.is_in_doubt |= data.is_doubtful() || !data.is_sure();
+    conditions.is_blind |= data.is_blind();
+    if (data.is_unusable()) {
+      conditions.why_none_may_go_off = "no data for " + name;
     } else if (seen_[tenant].deployment.awaits_apply) {
-      leave.why_none_may_go_off = fmt::format("the pods of {} still await `edgewise apply`", name);
+      conditions.why_none_may_go_off =
+          fmt::format("the pods of {} still await `edgewise apply`", name);
     }
   }
   if (!options_.switches_power) {
-    leave.why_none_may_go_off = "edgewise runs without --apply power";
+    conditions.why_none_may_go_off = "edgewise runs without --apply power";
   }
-  return leave;
+  return conditions;
 }
 
 const Decision& Controller::step(const Observation& observation, Seconds now) {
@@ -132,15 +124,14 @@ const Decision& Controller::step(const Observation& observation, Seconds now) {
   Observation seen = observation;
   seen.tenants = seen_;
   if (has_nodes) {
-    seen.servers = nodes_->observe(observation, leave_for_nodes(), now, decision_);
+    seen.servers = nodes_->observe(observation, conditions_for_nodes(), now, decision_);
   }
 
-  followers_.count_open_cpu(seen.servers, seen_);
+  open_cpu_.fill_in(seen.servers, seen_);
   for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
     advice_[tenant] = tenants_[tenant].advise(seen_[tenant], now);
   }
-  followers_.make_room(seen_, advice_);
-  followers_.let_others_go_first(seen, advice_, now);
+  spare_pods_.give_way(seen, advice_, now);
   sharer_->step(seen, advice_, now);
   for (std::size_t tenant = 0; tenant < tenants_.size(); ++tenant) {
     decision_.tenants[tenant] =

@@ -5,6 +5,7 @@
 
 #include "policy/nodes/node_control.h"
 #include "policy/policy.h"
+#include "policy/tenant/open_cpu.h"
 #include "policy/tenant/spare_pods.h"
 #include "policy/tenant/tenant_control.h"
 
@@ -32,12 +33,13 @@ class Controller {
  private:
   void observe_tenants(const Observation& observation, Seconds now);
   void leave_out_extra_pods(const PowerMark& mark);
-  NodeControl::Leave leave_for_nodes() const;
+  NodeControl::Conditions conditions_for_nodes() const;
 
   const Site* site_;
   ControlOptions options_;
   std::vector<TenantControl> tenants_;
-  Followers followers_;
+  OpenCpu open_cpu_;
+  SparePods spare_pods_;
   std::unique_ptr<Sharer> sharer_;
   std::optional<NodeControl> nodes_;
   std::optional<Seconds> last_step_;

@@ -35,7 +35,7 @@ void carry_budget(const Json& earlier, const std::string& tenant, Json& fresh) {
   }
 }
 
-// A memory is on the site's clock, which is the same under every plan.
+// A forecast's features are on the site's clock, which is the same under every plan.
 void carry_memory(const Json& earlier, const std::string& path, Json& fresh) {
   const Json::json_pointer pointer(path);
   if (earlier.contains(pointer) && fresh.contains(pointer) &&

@@ -11,9 +11,9 @@ inline constexpr int controller_state_version = 2;
 // from a later release.
 Json upgraded_state(const Json& state);
 
-// For a new plan: its controller's `fresh` state, with what the controller before it has learnt.
+// The state for a new plan's controller: `fresh`, with what the controller before it had learnt.
 // That is each server's boots, each tenant's error budget, load and conflicts, and the forecasts'
-// memory unless the new plan's is more recent. `now` is in the new plan's time.
+// features, unless the new plan's are more recent. `now` is in the new plan's time.
 Json carried_over(const Json& earlier, Json fresh, Seconds now);
 
 }  // namespace edgewise

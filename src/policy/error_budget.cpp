@@ -10,7 +10,8 @@ namespace edgewise {
 namespace {
 
 constexpr double feedback_gain = 0.5;
-// A quiet week must not talk a method out of its margin, nor one disaster hold it high for ever.
+// The debt is bounded both ways. A quiet week must not take away a method's margin, and one outage
+// must not keep capacity high for ever.
 constexpr double most_credit = 0.2;
 constexpr double most_debt = 2;
 

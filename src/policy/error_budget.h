@@ -5,9 +5,9 @@
 
 namespace edgewise {
 
-// Feedback on a tenant's SLO. Misses beyond the aim are a debt, counted in a day's budgets (or a
-// window's, if the SLO has a shorter one), and a method multiplies its capacity by
-// exp(0.5 * debt). That is a much cheaper margin than a fixed one.
+// Feedback on a tenant's SLO. Misses beyond the aim add up to a debt, whose unit is one day's error
+// budget (or one window's, if the SLO has a shorter one). A method multiplies its capacity by
+// exp(0.5 * debt). This costs much less than a fixed margin would.
 class ErrorBudget {
  public:
   static constexpr double aim = 0.8;  // of the budget

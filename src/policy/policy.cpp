@@ -35,19 +35,16 @@ std::optional<Choice> forced_choice(const Tenant& tenant) {
                                   : std::nullopt;
 }
 
-bool follows_servers(const Choice& scale) {
-  return method_named(scaling_methods(), scale.method).fit_site != nullptr;
-}
-
-bool pods_follow_servers(const Policy& policy) {
-  return std::ranges::any_of(policy.scale, follows_servers);
+bool has_spare_pods(const Site& site, const Policy& policy, std::size_t tenant) {
+  const Choice& scale = policy.scale[tenant];
+  const auto scaler = scaler_of(scale).start(site.tenants[tenant], scale.settings, {});
+  return scaler->needed_pods(0, 1).has_value();
 }
 
 bool needs_controller(const Policy& policy) {
   return policy.power.method != all_on || policy.share.method != first_come ||
-         std::ranges::any_of(policy.scale, [](const Choice& choice) {
-           return method_named(scaling_methods(), choice.method).needs_controller;
-         });
+         std::ranges::any_of(
+             policy.scale, [](const Choice& choice) { return scaler_of(choice).needs_controller; });
 }
 
 Policy with_overcommit(Policy policy, const Site& site, std::string method,
@@ -55,7 +52,7 @@ Policy with_overcommit(Policy policy, const Site& site, std::string method,
   policy.overcommit = std::move(method);
   for (std::size_t tenant = 0; tenant < requests.size(); ++tenant) {
     Choice& scale = policy.scale[tenant];
-    const ScalingMethod& scaler = method_named(scaling_methods(), scale.method);
+    const ScalingMethod& scaler = scaler_of(scale);
     if (scaler.with_request == nullptr) {
       continue;
     }

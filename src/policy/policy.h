@@ -46,9 +46,8 @@ Policy current_policy(const Site& site);
 // fixed.
 std::optional<Choice> forced_choice(const Tenant& tenant);
 
-// Whether the tenant's pods, or any of the policy's, come and go with the servers.
-bool follows_servers(const Choice& scale);
-bool pods_follow_servers(const Policy& policy);
+// Whether the tenant's scaler asks for more pods than its load needs.
+bool has_spare_pods(const Site& site, const Policy& policy, std::size_t tenant);
 
 // Whether anything in it is beyond what Kubernetes does once the plan is applied.
 bool needs_controller(const Policy& policy);

@@ -53,4 +53,18 @@ const std::vector<PowerMethod>& power_methods() {
   return methods;
 }
 
+const SiteFitting& site_fitting_of(const Policy& policy) {
+  const auto own = std::ranges::find_if(policy.scale, [](const Choice& scale) {
+    return scaler_of(scale).site_fitting != &independent_scalers;
+  });
+  return own == policy.scale.end() ? independent_scalers : *scaler_of(*own).site_fitting;
+}
+
+RequestMetrics metrics_read_by(const Policy& policy, std::size_t tenant) {
+  const ScalingMethod& scaler = scaler_of(policy.scale[tenant]);
+  return std::max({scaler.needs_controller ? scaler.reads : RequestMetrics::none,
+                   method_named(sharing_methods(), policy.share.method).reads,
+                   method_named(power_methods(), policy.power.method).reads});
+}
+
 }  // namespace edgewise

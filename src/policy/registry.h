@@ -33,4 +33,14 @@ const Method& method_named(const std::vector<Method>& methods, std::string_view 
   return *found;
 }
 
+inline const ScalingMethod& scaler_of(const Choice& scale) {
+  return method_named(scaling_methods(), scale.method);
+}
+
+// That of the first tenant whose method has one of its own.
+const SiteFitting& site_fitting_of(const Policy& policy);
+
+// All that the policy's methods read of one tenant.
+RequestMetrics metrics_read_by(const Policy& policy, std::size_t tenant);
+
 }  // namespace edgewise

@@ -10,8 +10,8 @@
 
 namespace edgewise {
 
-LoneWorld::LoneWorld(const Site& site, const History& history, const Window& window,
-                     const SteadyLoad& steady, std::uint64_t seed)
+SingleTenantWorld::SingleTenantWorld(const Site& site, const History& history, const Window& window,
+                                     const SteadyLoad& steady, std::uint64_t seed)
     : site_(&site),
       tenant_(&site.tenants.front()),
       demand_(&history.demand.front()),
@@ -23,7 +23,7 @@ LoneWorld::LoneWorld(const Site& site, const History& history, const Window& win
       scrapes_(static_cast<std::size_t>(site.metrics.lag_s / site.metrics.interval_s) + 3),
       next_sync_(first_hpa_sync(site.metrics, now_)) {}
 
-double LoneWorld::ready_at(Seconds time) const {
+double SingleTenantWorld::ready_at(Seconds time) const {
   const Service& service = tenant_->service;
   const Seconds range_s = std::max(service.startup_max_s - service.startup_min_s, 1.0);
   double ready = placed_;
@@ -35,7 +35,7 @@ double LoneWorld::ready_at(Seconds time) const {
   return ready;
 }
 
-void LoneWorld::scale(int replicas) {
+void SingleTenantWorld::scale(int replicas) {
   replicas_ = replicas;
   const int wanted = std::min(replicas, room_);
   if (wanted > placed_ && now_ > recording_.start) {
@@ -52,7 +52,7 @@ void LoneWorld::scale(int replicas) {
   settled_ = std::min(settled_, placed_);
 }
 
-void LoneWorld::flow_until(Seconds time) {
+void SingleTenantWorld::flow_until(Seconds time) {
   const Seconds length_s = time - now_;
   const double arrivals = demand_->requests_between(now_, time);
   const double ready = ready_at(now_ + length_s / 2);
@@ -78,11 +78,11 @@ void LoneWorld::flow_until(Seconds time) {
   }
 }
 
-Seconds LoneWorld::next_scrape() const {
+Seconds SingleTenantWorld::next_scrape() const {
   return recording_.start + site_->metrics.interval_s * static_cast<double>(scraped_ + 1);
 }
 
-void LoneWorld::scrape() {
+void SingleTenantWorld::scrape() {
   const Seconds interval_s = site_->metrics.interval_s;
   Scrape& into = scrapes_[++scraped_ % scrapes_.size()];
   const RequestCounts counts = std::exchange(recent_, {});
@@ -108,7 +108,7 @@ void LoneWorld::scrape() {
   sample.local_offset_s = clock_.offset_at(now_);
 }
 
-const LoneWorld::Scrape* LoneWorld::visible_scrape() {
+const SingleTenantWorld::Scrape* SingleTenantWorld::visible_scrape() {
   constexpr Seconds rounding_s = 1e-6;
   while (published_ < scraped_ &&
          scrapes_[(published_ + 1) % scrapes_.size()].sample.end + site_->metrics.lag_s <=
@@ -119,7 +119,7 @@ const LoneWorld::Scrape* LoneWorld::visible_scrape() {
 }
 
 // The HPA takes a pod that became ready during a sample, or since, as not ready.
-void LoneWorld::sync_hpa() {
+void SingleTenantWorld::sync_hpa() {
   const Scrape* const seen = visible_scrape();
   if (!spec_ || seen == nullptr) {
     return;
@@ -140,7 +140,7 @@ void LoneWorld::sync_hpa() {
   scale(hpa_.reconcile(*spec_, reading).desired);
 }
 
-void LoneWorld::run_until(Seconds time) {
+void SingleTenantWorld::run_until(Seconds time) {
   // While the count of ready pods rises, its mean over a long step would hide an overload.
   constexpr Seconds step_while_starting_s = 5;
   while (now_ < time) {
@@ -160,7 +160,7 @@ void LoneWorld::run_until(Seconds time) {
   }
 }
 
-Observation LoneWorld::observe_at(Seconds time) {
+Observation SingleTenantWorld::observe_at(Seconds time) {
   run_until(std::min(time, recording_.end));
   const Scrape* const seen = visible_scrape();
   const auto ready = static_cast<int>(std::lround(ready_at(now_)));
@@ -176,7 +176,7 @@ Observation LoneWorld::observe_at(Seconds time) {
   return {.tenants = {&observed_, 1}};
 }
 
-void LoneWorld::apply(const Decision& decision) {
+void SingleTenantWorld::apply(const Decision& decision) {
   const ScaleOrder& order = decision.tenants.front();
   if (order.kind == ScaleOrder::Kind::count) {
     spec_.reset();
@@ -194,7 +194,7 @@ void LoneWorld::apply(const Decision& decision) {
   }
 }
 
-Recording LoneWorld::finish() && {
+Recording SingleTenantWorld::finish() && {
   run_until(recording_.end);
   return std::move(recording_);
 }

@@ -13,10 +13,10 @@ namespace edgewise {
 // The fast world of a tenant that has the site's servers to itself. Its pods are only counted, and
 // become ready evenly over the start-up range, so a step costs the same for any number of them.
 // It records requests, pods and replicas, but no energy.
-class LoneWorld : public Plant {
+class SingleTenantWorld : public Plant {
  public:
-  LoneWorld(const Site& site, const History& history, const Window& window,
-            const SteadyLoad& steady, std::uint64_t seed);
+  SingleTenantWorld(const Site& site, const History& history, const Window& window,
+                    const SteadyLoad& steady, std::uint64_t seed);
 
   Observation observe_at(Seconds time) override;
   void apply(const Decision& decision) override;

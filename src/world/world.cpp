@@ -127,7 +127,8 @@ void World::carry_out(const MoveOrder& move) {
   }
 }
 
-// An HPA takes its bounds in when it next syncs.
+// Sets the bounds of the tenant's HPA, which acts on them when it next syncs. With no HPA, it sets
+// the count.
 void World::take_bounds_in(std::size_t tenant) {
   Scaling& scaling = scaling_[tenant];
   const int least = std::max(scaling.least, scaling.held);
@@ -138,7 +139,8 @@ void World::take_bounds_in(std::size_t tenant) {
   }
 }
 
-// Another tool is played by the counts that it really set, or else by the tenant's `current`.
+// Imitates the tool that scales the tenant: by the counts that it really set, if there is a record,
+// or else by the tenant's `current` settings.
 void World::leave_alone(std::size_t tenant) {
   const Tenant& settings = site_->tenants[tenant];
   scaling_[tenant].is_left_alone = true;
@@ -155,8 +157,8 @@ void World::leave_alone(std::size_t tenant) {
   }
 }
 
-// The record has pods that were running, so each is made a start-up earlier. A request for a tenant
-// with no pod would have started one, so none is taken away around a request.
+// The record counts running pods, so each is created one start-up time earlier. A request would
+// have woken a tenant that had no pod, so at least one is kept while requests arrive.
 void World::follow_recorded_counts() {
   for (const auto& [tenant, recorded] : history_->replicas) {
     if (!scaling_[tenant].is_left_alone) {
@@ -256,8 +258,9 @@ void World::end_minute() {
   }
 }
 
-// Requests get what unscaled workloads and the pods' own burn leave of a server, until the next
-// scrape. Workloads that use more than they reserve cannot take what pods have reserved.
+// Until the next scrape, requests get the CPU that is left after unscaled workloads and the pods'
+// idle and start-up use. Workloads that use more than they reserve cannot take what pods have
+// reserved.
 void World::share_out_cpu() {
   if (!cpu_varies_) {
     return;

@@ -1,7 +1,8 @@
 """`run` takes over from release 0.1.0.
 
-tests/data/released holds a plan and what that release had written when it was killed under it: the shop's
-HPA pinned at 6, node-2 off after the first of its two boots a day, and an error budget overspent.
+tests/data/released holds a plan and what that release had written when it was killed under it: the
+shop's HPA pinned at 6, node-2 off after the first of its two boots a day, and an error budget
+overspent.
 """
 
 import base64

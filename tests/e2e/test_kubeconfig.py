@@ -1,4 +1,4 @@
-"""A kubeconfig's forms and the API's paging, against a mock. tests/control_plane has the real one."""
+"""A kubeconfig's forms and the API's paging, against a mock. control_plane/ has the real one."""
 
 import base64
 import json

@@ -70,7 +70,8 @@ std::vector<int> Fit::count_by_domain(const PodCount& count, States states,
   return pods;
 }
 
-// The first pod of a group that is drawn to itself may go to any node that has the labels.
+// If a pod's affinity is to its own kind and there is none yet, it may go to any node that has the
+// topology's label.
 void Fit::bar_by_affinity(std::size_t kind, States states, std::vector<bool>& is_barred) const {
   std::vector<bool> lacks_company(states.size());
   bool is_the_first = true;

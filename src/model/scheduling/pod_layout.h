@@ -23,7 +23,7 @@ struct WorkloadObservation {
   bool rolls_with_extra_pod = false;
   bool is_rolling_out = false;
   bool is_controller = false;  // its pods are copies of edgewise
-  bool was_reset = false;      // another has changed what the last order wrote
+  bool was_reset = false;      // something else has overwritten the last order
   std::string_view why_hands_off;
   std::string_view refusal;  // of the last eviction
 };

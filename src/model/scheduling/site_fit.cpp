@@ -75,7 +75,8 @@ Fit fit_of(const Site& site) {
       kind.anti_affinity.push_back(topologies.count(rule, nullptr));
     }
     for (const TopologySpread& rule : tenant.topology_spread) {
-      // A domain that is always empty acts as too few domains do: the skew is counted from zero.
+      // A domain that is always empty has the same effect as too few domains: the skew is counted
+      // from zero.
       const bool has_empty_domain = rule.empty_domains > 0 && !rule.honors_taints;
       kind.spread.push_back(
           {.pods = topologies.count(rule.pods, &tenant),

@@ -161,17 +161,16 @@ std::vector<std::string> missing_queries(const Site& site, const Policy& policy)
   std::vector<std::string> keys;
   for (std::size_t index = 0; index < site.tenants.size(); ++index) {
     const Tenant& tenant = site.tenants[index];
-    const ScalingMethod& method = method_named(scaling_methods(), policy.scale[index].method);
-    const bool needs_misses = method.needs_controller || policy.share.method == "price";
-    const auto need = [&](bool is_needed, const std::string& query, std::string_view name) {
-      if (is_needed && query.empty()) {
+    const RequestMetrics read = metrics_read_by(policy, index);
+    const auto need = [&](RequestMetrics metrics, const std::string& query, std::string_view name) {
+      if (read >= metrics && query.empty()) {
         keys.push_back(fmt::format("tenants.{}.queries.{}", tenant.name, name));
       }
     };
-    need(needs_misses || policy.power.method == "forecast", tenant.queries.arrivals, "arrivals");
-    need(needs_misses, tenant.queries.lost, "lost");
-    need(needs_misses, tenant.queries.late, "late");
-    need(method.needs_controller && !method.has_feedback, tenant.queries.latency, "latency");
+    need(RequestMetrics::arrivals, tenant.queries.arrivals, "arrivals");
+    need(RequestMetrics::misses, tenant.queries.lost, "lost");
+    need(RequestMetrics::misses, tenant.queries.late, "late");
+    need(RequestMetrics::latency, tenant.queries.latency, "latency");
   }
   return keys;
 }

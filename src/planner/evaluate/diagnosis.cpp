@@ -6,6 +6,7 @@
 #include <map>
 
 #include "model/scheduling/capacity.h"
+#include "policy/registry.h"
 
 namespace edgewise {
 namespace {
@@ -59,9 +60,9 @@ std::string_view circumstance(const Site& site, const Policy& policy, std::size_
                        : "while the servers that were on ran out of CPU; raise min_servers or "
                          "spare_servers";
   }
-  if (!all_were_on && follows_servers(policy.scale[tenant])) {
-    return "while too few servers were on, as its pods come and go with them; raise min_servers or "
-           "spare_servers";
+  const SiteFitting& fitting = *scaler_of(policy.scale[tenant]).site_fitting;
+  if (!all_were_on && !fitting.cause_with_servers_off().empty()) {
+    return fitting.cause_with_servers_off();
   }
   if (replicas_rise_around(minutes, minute)) {
     return "while demand rose faster than pods could start; raise replicas.min or shorten start-up";

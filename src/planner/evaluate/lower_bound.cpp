@@ -1,12 +1,15 @@
-// The bound relaxes the problem three ways, each of which can only lower it: k servers are at once
-// the k largest and the k cheapest to keep on; all work runs at the best watts per core; and the
-// work that tenants may drop is one pool, which buys fractions of a saving pro rata.
+// The bound relaxes the problem in three ways, each of which can only lower it. When k servers are
+// on, they have the cores of the k largest and the idle power of the k most frugal. All work runs
+// at the lowest watts per core. And the requests that SLOs allow to be dropped form one pool, of
+// which a part buys that part of a server's saving.
 #include "planner/evaluate/lower_bound.h"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
+
+#include "model/power.h"
 
 namespace edgewise {
 namespace {
@@ -21,7 +24,7 @@ BestServers best_servers(const Site& site) {
   BestServers best;
   for (const Server& server : site.servers) {
     best.cores.push_back(to_cores(server.all_cpu() - server.overhead.cpu) * server.speed);
-    best.above_standby.push_back(server.power.idle - server.power.standby);
+    best.above_standby.push_back(watts_saved_when_off(server));
   }
   std::sort(best.cores.begin() + 1, best.cores.end(), std::greater{});
   std::ranges::sort(best.above_standby);
@@ -71,8 +74,8 @@ double hosted_joules(const Site& site, const History& history, const Window& win
          at < cores.intervals() && cores.start_of(at) < window.end; ++at) {
       const Seconds length_s =
           std::min(window.end, cores.start_of(at + 1)) - std::max(window.start, cores.start_of(at));
-      joules += server.watts_per_busy_core() * std::min(cores.rate(at), most_cores) *
-                std::max(0.0, length_s);
+      joules +=
+          watts_above_idle(server, std::min(cores.rate(at), most_cores)) * std::max(0.0, length_s);
     }
   }
   return joules;
@@ -87,7 +90,7 @@ double lower_bound_kwh(const Site& site, const History& history, const Window& w
   Watts per_core = never;
   for (const Server& server : site.servers) {
     standby += server.power.standby;
-    per_core = std::min(per_core, server.watts_per_busy_core() / server.speed);
+    per_core = std::min(per_core, least_watts_per_core(server) / server.speed);
   }
 
   const auto fewest = static_cast<std::size_t>(std::max<std::ptrdiff_t>(

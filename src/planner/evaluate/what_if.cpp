@@ -63,13 +63,13 @@ std::optional<std::size_t> busiest_server(const Site& site, const Recording& rec
 std::optional<int> least_that_holds(int least, int most, const Site& site, std::uint64_t seed,
                                     const std::function<bool(int, const WorldOptions&)>& holds) {
   const std::vector<SteadyLoad> steady = steady_loads_of(site, seed);
-  int rung = 0;
+  int index = 0;
   for (const WorldOptions& options :
        {WorldOptions{.seed = seed, .fluid = steady}, WorldOptions{.seed = seed}}) {
-    rung =
-        first_passing(most - least + 1, rung, [&](int at) { return holds(least + at, options); });
+    index =
+        first_passing(most - least + 1, index, [&](int at) { return holds(least + at, options); });
   }
-  return least + rung <= most ? std::optional(least + rung) : std::nullopt;
+  return least + index <= most ? std::optional(least + index) : std::nullopt;
 }
 
 }  // namespace
@@ -81,12 +81,12 @@ Growth growth_survived(const Scenario& scenario, const Policy& policy, std::uint
   int first_missed = 0;
   for (const WorldOptions& options :
        {WorldOptions{.seed = seed, .fluid = steady}, WorldOptions{.seed = seed}}) {
-    first_missed = first_passing(rises.size(), first_missed, [&](int rung) {
+    first_missed = first_passing(rises.size(), first_missed, [&](int index) {
       Scenario grown = scenario;
       for (Demand& demand : grown.history.demand) {
-        demand = demand.times(1 + rises[rung]);
+        demand = demand.times(1 + rises[index]);
       }
-      return !(scores[rung] = held_out_score(grown, policy, options)).slo_met;
+      return !(scores[index] = held_out_score(grown, policy, options)).slo_met;
     });
   }
   Growth growth{.survived = first_missed > 0 ? rises[first_missed - 1] : 0};

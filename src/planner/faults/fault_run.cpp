@@ -10,10 +10,12 @@
 namespace edgewise {
 namespace {
 
-std::vector<bool> followers_of(const Policy& policy) {
-  std::vector<bool> followers;
-  std::ranges::transform(policy.scale, std::back_inserter(followers), follows_servers);
-  return followers;
+std::vector<bool> tenants_with_spare_pods(const Site& site, const Policy& policy) {
+  std::vector<bool> tenants(site.tenants.size());
+  for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
+    tenants[tenant] = has_spare_pods(site, policy, tenant);
+  }
+  return tenants;
 }
 
 // With the last demand from the start, and nothing that comes and goes. Where the scheduler happens
@@ -29,17 +31,18 @@ Watts watts_without_faults(FaultScenario scenario, Policy policy) {
   }
   scenario.demand = {{0, scenario.demand.back().rates}};
   scenario.faults.clear();
-  std::erase_if(scenario.guests, [](const Guest& guest) { return guest.until != never; });
+  std::erase_if(scenario.other_workloads,
+                [](const OtherWorkload& other) { return other.until != never; });
   FaultRun run(std::move(scenario), std::move(policy));
   run.run_until(settled_after_s);
   return run.cluster().idle_watts();
 }
 
-// Pods that follow the servers make no room for other tenants' pods. Where a site has both, the
+// Spare pods make no room for the pods of a tenant that has none. Where a site has both, the
 // order in which they were placed can keep one more server on.
 Watts watts_lost_to_mixing(const FaultScenario& scenario, const Policy& policy) {
-  const bool is_mixed =
-      pods_follow_servers(policy) && !std::ranges::all_of(policy.scale, follows_servers);
+  const std::vector<bool> tenants = tenants_with_spare_pods(scenario.site, policy);
+  const bool is_mixed = std::ranges::min(tenants) != std::ranges::max(tenants);
   const auto idle = [](const Server& server) { return server.power.idle; };
   return is_mixed ? std::ranges::max(scenario.site.servers | std::views::transform(idle)) : 0;
 }
@@ -58,7 +61,7 @@ std::vector<std::string> describe(const FaultCluster& cluster) {
     ++counts[{pod.node.value_or(cluster.nodes.size()), pod.workload}];
   }
   for (const auto& [place, count] : counts) {
-    const Guest& spec = cluster.workloads[place.second].spec;
+    const OtherWorkload& spec = cluster.workloads[place.second].spec;
     lines[place.first] += fmt::format(" {} x {} ({})", count, spec.name, format_cpu(spec.cpu));
   }
   return lines;
@@ -76,7 +79,7 @@ bool is_at_rest(const FaultCluster& cluster) {
 FaultRun::FaultRun(FaultScenario scenario, Policy policy)
     : scenario_(std::move(scenario)),
       policy_(std::move(policy)),
-      plant_(scenario_, followers_of(policy_)) {}
+      plant_(scenario_, tenants_with_spare_pods(scenario_.site, policy_)) {}
 
 // `run` stores every fourth step. Most of those are never read, so they are left out here.
 bool FaultRun::is_worth_storing(const Decision& decision, Seconds now) const {

@@ -54,7 +54,7 @@ struct WorkloadsPast {
                            [&](double sum, std::size_t at) { return sum + peak_memory[at]; });
   }
 
-  // Memory cannot be throttled, so each workload counts with its peak at all times.
+  // FeatureTracker cannot be throttled, so each workload counts with its peak at all times.
   packing::Loads loads_on(const Resources& capacity, const WorkloadSet& workloads) const {
     const bool has_memory = memory_of(workloads) > 0;
     packing::Loads loads(workloads.size(), has_memory ? 2 : 1, cores.samples, cores.interval_s);

@@ -5,7 +5,8 @@
 
 namespace edgewise {
 
-// Two days running, or as little as one if the window is under eight days.
+// The length of the "worst days" by which a trial is judged: two days, or as little as one if the
+// window is under eight days.
 Seconds stretch_for(const Window& window);
 
 // Judges a replay by each tenant's worst stretch, or worst `slo.window` if that is shorter. Misses

@@ -37,7 +37,7 @@ Recording replay(const Site& site, const History& history, const Window& window,
 
 Recording replay_alone(const Site& site, const History& history, const Window& window,
                        const Policy& policy, const SteadyLoad& steady, std::uint64_t seed) {
-  LoneWorld world(site, history, window, steady, seed);
+  SingleTenantWorld world(site, history, window, steady, seed);
   control(world, site, policy, window);
   return std::move(world).finish();
 }

@@ -24,6 +24,13 @@ std::size_t hash_of(const Policy& policy, Fidelity fidelity) {
   return std::hash<std::string>()(bytes);
 }
 
+Margins margins_of(const Policy& policy, std::size_t tenant) {
+  const Feedback feedback = scaler_of(policy.scale[tenant]).feedback;
+  const bool can_act = feedback == Feedback::by_scaler ||
+                       (feedback == Feedback::by_node_scaler && policy.power.method != all_on);
+  return can_act ? feedback_margins : fixed_margins;
+}
+
 Site alone_on(Site site, std::size_t tenant) {
   site.tenants = {site.tenants[tenant]};
   return site;
@@ -54,13 +61,8 @@ SiteTrial TrialMemo::get(const Policy& policy, Fidelity fidelity,
 
   std::call_once(entry.done, [&] {
     entry.trial = run();
-    // The feedback of pods that follow servers is the node scaler's.
     for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
-      const bool can_act = policy.power.method != all_on || !follows_servers(policy.scale[tenant]);
-      const bool has_feedback =
-          method_named(scaling_methods(), policy.scale[tenant].method).has_feedback;
-      entry.trial.tenants[tenant].margins =
-          has_feedback && can_act ? feedback_margins : fixed_margins;
+      entry.trial.tenants[tenant].margins = margins_of(policy, tenant);
     }
   });
   return entry.trial;
@@ -150,9 +152,9 @@ TenantTrial TenantTrials::trial(const Choice& scale, Fidelity fidelity) const {
 std::vector<int> TenantTrials::replicas_under(const Choice& scale) const {
   const Policy policy = policy_with_scalers(site_, {scale});
   const Window window = fitted_window(past_);
-  // Only the whole world plays other tools.
+  // The single-tenant world cannot imitate another tool that scales the tenant.
   const Recording recording =
-      scale.method == keep_scaling
+      tenant().is_kept()
           ? replay(site_, past_, window, policy, {.seed = seed_, .fluid = {&steady_, 1}})
           : replay_alone(site_, past_, window, policy, steady_, seed_);
   return replicas_in(recording.tenants.front());

@@ -25,13 +25,13 @@ struct Candidate {
 
 double cost_of(const Candidate& candidate, Objective objective);
 
-// The position of the best. Safety comes first: a margin, or else every SLO held in its worst days,
-// or else the highest priorities held. Then the objective; within 1% on that, the other objective,
-// and within 1% on both, the first.
+// The position of the best. Safety comes first, as `risk_of` orders it. Among the safest, the
+// lowest on the objective wins. Where several are within 1% of that, the other objective decides,
+// and where they are within 1% on both, the first one wins.
 std::size_t best_of(std::span<const Candidate> candidates, const Site& site, Objective objective);
 
-// The rival, unless it is not allowed, or misses where another does better, or one that is as
-// safe beats it by 5%. Writes each candidate's outcome.
+// Recommends the rival, unless the flags rule it out, or it misses an SLO where another policy does
+// better, or one that is as safe beats it by 5%. Writes each candidate's outcome.
 std::size_t recommend(std::vector<Candidate>& candidates, std::size_t rival, const Site& site,
                       Objective objective);
 

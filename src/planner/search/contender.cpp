@@ -4,7 +4,6 @@
 
 #include "model/scheduling/capacity.h"
 #include "planner/search/paying_requests.h"
-#include "policy/overcommit/pod_use.h"
 #include "policy/registry.h"
 #include "policy/tuning/power_tuning.h"
 
@@ -34,19 +33,18 @@ std::size_t Contender::keep_best(std::vector<Candidate> candidates) {
 void Contender::set_scalers(std::vector<Choice> scale) {
   base_ = policy_with_scalers(site(), std::move(scale));
   if (std::ranges::any_of(base_.scale, [](const Choice& choice) {
-        return method_named(scaling_methods(), choice.method).needs_fallback_hpa();
+        return scaler_of(choice).needs_fallback_hpa();
       })) {
     for (const Choice& hpa : context_.fits->tuned_hpas()) {
       base_.fallback_hpas.push_back(hpa.settings);
     }
   }
+  const SiteFitting& fitting = site_fitting_of(base_);
+  base_ = fitting.refitted(past_of(base_), base_);
+  probe_ = fitting.probe(past_of(base_));
   std::vector<std::vector<int>> replicas;
-  if (pods_follow_servers(base_)) {
-    // Its pods' use is measured with the smallest requests, and servers switched by a common rule.
-    base_ = with_requests(as_requested, base_.cpu_requests);
-    Policy probe = with_requests("searched", std::vector(base_.scale.size(), smallest_cpu_request));
-    probe.power = plain_reactive_choice(past_of(probe));
-    replicas = context_.trials->replicas_under(probe);
+  if (probe_) {
+    replicas = context_.trials->replicas_under(*probe_);
   } else {
     for (const Choice& choice : base_.scale) {
       replicas.push_back(context_.fits->alone(replicas.size()).replicas_under(choice));
@@ -55,41 +53,32 @@ void Contender::set_scalers(std::vector<Choice> scale) {
   replicas_ = std::make_shared<const std::vector<std::vector<int>>>(std::move(replicas));
 }
 
-// How many pods can follow each server depends on what they request.
 Policy Contender::with_requests(const std::string& overcommit,
                                 const std::vector<Millicores>& requests) const {
-  Policy policy = with_overcommit(base_, site(), overcommit, requests);
-  if (pods_follow_servers(policy)) {
-    const std::string method = std::ranges::find_if(policy.scale, follows_servers)->method;
-    std::vector<Json> settings = method_named(scaling_methods(), method).fit_site(past_of(policy));
-    for (std::size_t tenant = 0; tenant < settings.size(); ++tenant) {
-      if (policy.scale[tenant].method == method) {
-        policy.scale[tenant].settings = std::move(settings[tenant]);
-      }
-    }
-  }
-  return policy;
+  return site_fitting_of(base_).refitted(past_of(base_),
+                                         with_overcommit(base_, site(), overcommit, requests));
 }
 
 std::vector<Policy> Contender::request_options() const {
-  const bool follows = pods_follow_servers(base_);
-  // Smaller requests only help to empty servers, or to fit more pods in.
-  if (!follows && allows(options_.overcommit, as_requested) && power_options().front() == all_on &&
+  // If the counts do not depend on them, smaller requests only help to empty servers or to fit more
+  // pods in. A site that keeps all servers on and has a margin needs neither.
+  if (!probe_ && allows(options_.overcommit, as_requested) && power_options().front() == all_on &&
       context_.trials->run(base_, Fidelity::fast).has_margin()) {
     return {base_};
   }
-  const Policy probe =
-      follows ? with_requests("searched", std::vector(base_.scale.size(), smallest_cpu_request))
-              : base_;
+  // The rules are tried on the HPAs. The other scalers go straight to a search, to save time.
+  const bool skips_rules =
+      !base_.fallback_hpas.empty() &&
+      std::ranges::any_of(overcommit_methods(), [&](const OvercommitMethod& method) {
+        return method.is_a_search && allows(options_.overcommit, method.name);
+      });
+  const SiteTrials past = past_of(probe_.value_or(base_));
   std::vector<Policy> policies;
   for (const OvercommitMethod& method : overcommit_methods()) {
-    // The rules are tried on the HPAs. The other scalers go straight to the search, to save time.
-    const bool is_outdone = !base_.fallback_hpas.empty() && method.name != "searched" &&
-                            allows(options_.overcommit, "searched");
-    if (!allows(options_.overcommit, method.name) || is_outdone) {
+    if (!allows(options_.overcommit, method.name) || (skips_rules && !method.is_a_search)) {
       continue;
     }
-    for (const std::vector<Millicores>& requests : method.fit(past_of(probe))) {
+    for (const std::vector<Millicores>& requests : method.fit(past)) {
       Policy policy = with_requests(std::string(method.name), requests);
       if (std::ranges::find(policies, policy.cpu_requests, &Policy::cpu_requests) ==
           policies.end()) {
@@ -152,22 +141,22 @@ void Contender::shortlist() {
   const std::vector<Policy> requests = request_options();
   const std::vector<std::string_view> powers = power_options();
   std::vector<std::vector<Candidate>> shared(requests.size());
-  std::vector<Candidate> glances(requests.size());
+  std::vector<Candidate> rough_fits(requests.size());
   for_each_in_parallel(requests.size(), [&](std::size_t at) {
     shared[at] = share_options(requests[at]);
     const Policy& policy = shared[at][best_of(shared[at], site(), options_.objective)].policy;
-    glances[at] = try_policy(with_power(policy, powers.front(), Effort::glance), Fidelity::fast);
+    rough_fits[at] = try_policy(with_power(policy, powers.front(), Effort::rough), Fidelity::fast);
   });
   for (std::vector<Candidate>& options : shared) {
     if (options.size() > 1) {
       keep_best(std::move(options));
     }
   }
-  const Policy leader = tried_[keep_best(std::move(glances))].policy;
+  const Policy leader = tried_[keep_best(std::move(rough_fits))].policy;
 
   std::vector<Candidate> powered(powers.size());
   for_each_in_parallel(powers.size(), [&](std::size_t at) {
-    powered[at] = try_policy(at == 0 ? leader : with_power(leader, powers[at], Effort::glance),
+    powered[at] = try_policy(at == 0 ? leader : with_power(leader, powers[at], Effort::rough),
                              Fidelity::fast);
   });
   best_ = keep_best(std::move(powered));
@@ -187,7 +176,7 @@ Policy Contender::with_requests_that_pay(const Policy& lowered) const {
     // Today's requests get a node scaler of their own, as the lowest did.
     if (requests == today.cpu_requests) {
       policy =
-          with_power(with_share(today, lowered.share.method), lowered.power.method, Effort::glance);
+          with_power(with_share(today, lowered.share.method), lowered.power.method, Effort::rough);
     }
     return context_.trials->run(policy, Fidelity::fast);
   };
@@ -211,7 +200,7 @@ void Contender::replace_scalers(std::vector<Choice> scale) {
 }
 
 // The tenants that have no margin, although they had one with every server on in the fast world.
-std::vector<std::size_t> Contender::let_down(const Candidate& exact) const {
+std::vector<std::size_t> Contender::tenants_that_lost_margin(const Candidate& exact) const {
   Policy policy = exact.policy;
   policy.power = {all_on};
   const SiteTrial hoped = context_.trials->run(policy, Fidelity::fast);
@@ -226,29 +215,29 @@ std::vector<std::size_t> Contender::let_down(const Candidate& exact) const {
   return tenants;
 }
 
-// A policy that loses its margin in the exact world gets more headroom, and if that is not it, more
-// cautious scalers.
+// A policy that loses its margin in the exact world gets more headroom. If that does not help, it
+// gets more cautious scalers.
 void Contender::confirm() {
   const Policy draft = with_requests_that_pay(best().policy);
   std::vector<Candidate> rounds{try_policy(rebuilt(draft), Fidelity::exact)};
-  const bool follows = pods_follow_servers(base_);
+  // Only scalers that were fitted alone can be fitted again to a smaller budget.
+  const bool can_tighten = !probe_;
   const bool switches = best().policy.power.method != all_on && can_switch_off(site());
-  for (const double more_servers : {0.25, 0.75}) {
-    if (!switches || let_down(rounds.back()).empty()) {
+  for (const double more_servers : headroom_increases(rounds.front().policy.power.settings)) {
+    if (!switches || tenants_that_lost_margin(rounds.back()).empty()) {
       break;
     }
     Policy policy = rounds.front().policy;
-    policy.power.settings =
-        with_more_headroom(policy.power.settings, follows ? more_servers / 2 : more_servers);
+    policy.power.settings = with_more_headroom(policy.power.settings, more_servers);
     rounds.push_back(try_policy(std::move(policy), Fidelity::exact));
     const double gain =
         rounds[rounds.size() - 2].fitted.most_spent() - rounds.back().fitted.most_spent();
-    if (constexpr double slight = 0.02; gain < slight && !follows) {
+    if (constexpr double slight = 0.02; gain < slight && can_tighten) {
       break;
     }
   }
-  if (const std::vector<std::size_t> tenants = let_down(rounds.back());
-      !tenants.empty() && !follows) {
+  if (const std::vector<std::size_t> tenants = tenants_that_lost_margin(rounds.back());
+      !tenants.empty() && can_tighten) {
     set_scalers(context_.fits->tightened(base_.scale, tenants));
     rounds.push_back(try_policy(rebuilt(draft), Fidelity::exact));
   }

@@ -7,8 +7,8 @@
 
 namespace edgewise {
 
-// One set of scalers on its way to a whole policy. The fast world picks its CPU requests, sharing
-// and power method; the exact world then has the last word.
+// Completes one set of scalers to a whole policy. `shortlist` picks its CPU requests, sharing and
+// power method in the fast world, and `confirm` tunes and checks the result in the exact one.
 class Contender {
  public:
   struct Context {
@@ -16,8 +16,8 @@ class Contender {
     const ScalerFits* fits;
   };
 
-  // `options` names the methods that this one may use. `scale` has no settings yet if its pods
-  // follow the servers.
+  // `options` names the methods that this one may use. A scaler that cannot be fitted to its
+  // tenant alone has no settings yet.
   Contender(std::string name, std::vector<Choice> scale, const Context& context,
             SearchOptions options);
 
@@ -46,12 +46,13 @@ class Contender {
   std::vector<std::string_view> power_options() const;
   Policy with_requests_that_pay(const Policy& lowered) const;
   Policy rebuilt(const Policy& like) const;
-  std::vector<std::size_t> let_down(const Candidate& exact) const;
+  std::vector<std::size_t> tenants_that_lost_margin(const Candidate& exact) const;
 
   std::string name_;
   Context context_;
   SearchOptions options_;
-  Policy base_;  // the scalers with nothing else changed
+  Policy base_;                  // the scalers with nothing else changed
+  std::optional<Policy> probe_;  // if their counts depend on the rest of the site
   ReplicasByTenant replicas_;
   std::vector<Candidate> tried_;
   std::size_t best_ = 0;

@@ -37,7 +37,8 @@ class Raiser {
     return tenants;
   }
 
-  // Raises their requests to the site's own over the first of the `divisors` that costs nothing.
+  // Raises their requests to today's, divided by the first of `divisors` at which that costs
+  // neither energy nor safety.
   void raise(std::span<const std::size_t> tenants, std::initializer_list<Millicores> divisors) {
     for (const Millicores divisor : divisors) {
       std::vector<Millicores> raised = requests_;
@@ -86,10 +87,10 @@ class Raiser {
 std::vector<Millicores> requests_that_pay(const Site& site, const Policy& lowered,
                                           const RequestsTrial& trial_with) {
   Raiser raiser(site, lowered.cpu_requests, trial_with);
-  const auto still_lowered = [&](bool following) {
+  const auto still_lowered = [&](bool with_spare_pods) {
     std::vector<std::size_t> tenants = raiser.lowered_tenants();
     std::erase_if(tenants, [&](std::size_t tenant) {
-      return follows_servers(lowered.scale[tenant]) != following;
+      return has_spare_pods(site, lowered, tenant) != with_spare_pods;
     });
     return tenants;
   };

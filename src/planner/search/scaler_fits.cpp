@@ -3,15 +3,29 @@
 #include <algorithm>
 
 #include "policy/registry.h"
+#include "policy/scale/hpa.h"
 
 namespace edgewise {
 namespace {
 
+// A method that needs the controller must save this much over one that Kubernetes runs by itself,
+// as it adds something that can fail.
+constexpr double controller_handicap = 1.02;
+// Small enough only to settle a tie, for the tuned HPA, which operators already know.
+constexpr double non_rival_handicap = 1.005;
+// A fast fit tries few settings. A full one is assumed to save no more than this share of the
+// pod-hours, so a method that is further behind is not fitted again.
+constexpr double most_gain_from_refining = 0.12;
+// A scaler that lost its margin on the whole site is fitted again to this share of its budget. The
+// step is large, because there is only one such retry.
+constexpr double tightened_share = 0.5;
+
 ScalingGoal goal_of(const ScalingMethod& method, Fidelity fidelity) {
-  return {.budget = (method.has_feedback ? feedback_margins : fixed_margins).tuning,
+  return {.budget = (method.feedback == Feedback::none ? fixed_margins : feedback_margins).tuning,
           .fidelity = fidelity};
 }
 
+// The rival is always needed exactly, and an agent costs too much to train twice.
 bool is_fitted_exactly_at_once(const ScalingMethod& method) {
   return method.name == rival_scaling || method.only_when_named;
 }
@@ -47,7 +61,7 @@ void ScalerFits::fit_tenant(std::size_t tenant) {
     own_[tenant] = forced;
     return;
   }
-  // One whose pods follow the servers gets its settings later, with the whole site's.
+  // A method that cannot be fitted alone gets its settings later, with the whole site's.
   const ScalingMethod& named = method_named(scaling_methods(), settings.scale);
   own_[tenant] = named.fit != nullptr ? fit(named, tenant, goal_of(named, Fidelity::exact))
                                       : Choice{settings.scale};
@@ -78,22 +92,21 @@ std::vector<SteadyLoad> ScalerFits::steady_loads() const {
 std::vector<Choice> ScalerFits::tuned_hpas_within_requests() const {
   std::vector<Choice> scale = tuned_hpas();
   for_each_in_parallel(scale.size(), [&](std::size_t tenant) {
-    if (scale[tenant].settings.value("target_percent", 0) > 100) {
+    if (aims_above_request(scale[tenant].settings)) {
       scale[tenant] = fit(*methods_.front(), tenant, {.within_request = true});
     }
   });
   return scale;
 }
 
-// How far it is over its budget, and then its pod-hours. A method that Kubernetes runs by itself
-// keeps a tenant unless another saves 2%, and the rival's wins a tie.
+// Lower is better: first how far it is over its budget, and then its pod-hours.
 std::pair<double, double> ScalerFits::price_of(const Choice& choice, std::size_t tenant,
                                                Fidelity fidelity) const {
-  const ScalingMethod& method = method_named(scaling_methods(), choice.method);
+  const ScalingMethod& method = scaler_of(choice);
   const TenantTrial trial =
       alone_[tenant]->trial(choice, is_fitted_exactly_at_once(method) ? Fidelity::exact : fidelity);
-  const double handicap =
-      (method.needs_controller ? 1.02 : 1) * (method.name == rival_scaling ? 1 : 1.005);
+  const double handicap = (method.needs_controller ? controller_handicap : 1) *
+                          (method.name == rival_scaling ? 1 : non_rival_handicap);
   return {trial.spent <= trial.margins.tuning ? 0 : trial.spent / trial.margins.site,
           trial.pod_hours * handicap};
 }
@@ -119,7 +132,6 @@ Choice ScalerFits::cheapest_for(std::size_t tenant, Fidelity fidelity) const {
   }
   Choice best;
   std::pair least{never, never};
-  constexpr double most_gain_from_refining = 0.12;
   for (const auto& [rough_price, at] : ranking) {
     if (std::pair(rough_price.first, rough_price.second * (1 - most_gain_from_refining)) >= least) {
       break;
@@ -150,11 +162,11 @@ std::vector<Choice> ScalerFits::tightened(std::vector<Choice> scale,
                                           const std::vector<std::size_t>& tenants) const {
   for_each_in_parallel(tenants.size(), [&](std::size_t at) {
     Choice& choice = scale[tenants[at]];
-    const ScalingMethod& method = method_named(scaling_methods(), choice.method);
+    const ScalingMethod& method = scaler_of(choice);
     if (!method.only_when_named && !forced_choice(alone_[tenants[at]]->tenant())) {
       ScalingGoal goal = goal_of(method, Fidelity::exact);
-      goal.budget /= 2;
-      goal.within_request = choice.settings.value("target_percent", 0) <= 100;
+      goal.budget *= tightened_share;
+      goal.within_request = !aims_above_request(choice.settings);
       choice = fit(method, tenants[at], goal);
     }
   });

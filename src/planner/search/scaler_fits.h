@@ -9,8 +9,8 @@
 
 namespace edgewise {
 
-// The search's first round: every scaling method, fitted to each tenant alone. Only the rival's has
-// the exact world's word at once; the others get it if they stay in the race.
+// The search's first round: every scaling method, fitted to each tenant alone. Only the rival's is
+// checked in the exact world at once. The others are checked if they could still win.
 class ScalerFits {
  public:
   ScalerFits(const Site& site, const History& past, const SearchOptions& options);

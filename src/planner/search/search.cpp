@@ -102,7 +102,8 @@ class Search {
     SearchOptions simplest = *options_;
     simplest.share = {first_come};
     simplest.power = {rival_power};
-    // A target above 100% saves pods, but packs servers beyond their CPU.
+    // A target above 100% saves pods, but lets a server's pods use more CPU than it has. So HPAs
+    // with lower targets are tried as well.
     std::vector<std::pair<std::string, std::vector<Choice>>> hpas{
         {rival_scaling, fits_.tuned_hpas()}};
     if (auto within = fits_.tuned_hpas_within_requests(); within != fits_.tuned_hpas()) {
@@ -127,21 +128,26 @@ class Search {
     if (std::vector<Choice> scale = fits_.cheapest(first_fidelity); !scale.empty()) {
       challenge(mixed_scalers, std::move(scale));
     }
-    // Pods that follow servers save no pod-hours, and no energy unless servers can go off.
-    const bool following_can_pay =
-        can_switch_off(*site_) && options_->objective == Objective::energy;
+    enter_site_wide_methods();
+  }
+
+  void enter_site_wide_methods() {
+    if (site_->tenants.empty()) {
+      return;
+    }
+    SiteFitting::Outlook outlook{
+        .switching_off_pays = can_switch_off(*site_) && options_->objective == Objective::energy,
+        .hpas_have_margin = all_servers_on(fits_.tuned_hpas()).fitted.has_margin()};
     for (const ScalingMethod& method : scaling_methods()) {
       const std::string name(method.name);
-      if (method.fit_site != nullptr && !site_->tenants.empty() && allows(options_->scale, name) &&
-          (following_can_pay || options_->scale.contains(name) ||
-           !trials_.run(policy_with_scalers(*site_, fits_.tuned_hpas()), Fidelity::fast)
-                .has_margin())) {
+      outlook.is_named = options_->scale.contains(name);
+      if (allows(options_->scale, name) && method.site_fitting->is_worth_a_policy(outlook)) {
         challenge(name, std::vector(site_->tenants.size(), Choice{name}));
       }
     }
   }
 
-  // Takes the best out of `field`.
+  // Removes the best contender from `field`, and returns it.
   Contender* take_leader(std::vector<Contender*>& field) const {
     std::vector<Candidate> bests;
     bests.reserve(field.size());
@@ -156,6 +162,7 @@ class Search {
   }
 
   bool could_beat(const Contender& challenger, const Contender& holder) const {
+    // A smaller lead in the fast world is within its error, and not worth an exact replay.
     constexpr double worthwhile = 0.98;
     const Candidate& new_one = challenger.best();
     const Candidate& old_one = holder.best();

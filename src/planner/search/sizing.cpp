@@ -90,11 +90,11 @@ std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& 
   reference.policy.power = {all_on};
   const std::vector<SteadyLoad> steady = steady_loads_of(roomy.site, options.seed);
   const int fewest = fewest_possible(roomy.site);
-  const int rungs = static_cast<int>(roomy.site.servers.size()) - fewest;
-  int more = rungs - 1;
+  const int most_more = static_cast<int>(roomy.site.servers.size()) - fewest;
+  int more = most_more - 1;
   for (const Fidelity fidelity : {Fidelity::fast, Fidelity::exact}) {
-    more = first_passing(rungs, more, [&](int rung) {
-      const Scenario smaller = with_server_count(roomy, fewest + rung);
+    more = first_passing(most_more, more, [&](int extra) {
+      const Scenario smaller = with_server_count(roomy, fewest + extra);
       const Trials trials(smaller.site, past_of(smaller.history, smaller.held_out), steady,
                           options.seed);
       return adds_little(reference.fitted, trials.run(reference.policy, fidelity));

@@ -80,7 +80,8 @@ ScalingMethod agent_scaling() {
                 const AgentDesign design = checked_design(tenant, settings);
                 return design.hpas[design.first_hpa];
               },
-          .only_when_named = true};
+          .only_when_named = true,
+          .reads = RequestMetrics::latency};
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ double CostReward::need_at(double rate) const {
   return std::max<double>(min_replicas_, rate / safe_pod_rate_);
 }
 
-// No action changes the need, so taking it off changes no policy's rank, and leaves less noise.
+// No action changes the pods that are needed. Subtracting them therefore ranks all policies as
+// before, with less noise.
 double CostReward::of(const AgentMinute& minute, double multiplier) const {
   const double spare_pods = minute.pod_s / minute.length_s - need_at(minute.rate());
   const double spent =

@@ -152,8 +152,9 @@ Choice AgentTraining::choice_of(std::span<const float> weights) const {
 
 Choice AgentTraining::result() const {
   if (spec_.reward == Reward::paper) {
-    // Its actions are changes, and "no change" is often the best where it settled. So it goes on
-    // from there, as an agent that learnt on the live cluster would.
+    // The agent's actions change the target, and "no change" is often the best at the target where
+    // it settled. So it starts from that target, as an agent that had learnt on the live cluster
+    // would.
     AgentDesign settled = design_;
     settled.first_hpa =
         static_cast<int>(std::ranges::max_element(times_chosen_) - times_chosen_.begin());

@@ -13,7 +13,7 @@ namespace {
 // Kubernetes stamps pods in whole seconds.
 constexpr Seconds stamp_s = 1;
 
-// The oldest that has been made since the drain began, and that the node could take.
+// The oldest Pending pod that was made after the drain began, and that the node could have taken.
 const PodObservation* pod_without_place(const Workloads& workloads, std::size_t node,
                                         const PowerMark& mark) {
   const Fit& fit = workloads.fit();
@@ -28,7 +28,7 @@ const PodObservation* pod_without_place(const Workloads& workloads, std::size_t 
   return nullptr;
 }
 
-// These two add to `evictions`, and give what the rest wait for.
+// These two functions add to `evictions`, and return what the remaining pods wait for.
 std::string evict_replaced(const Workloads& workloads, const Departure& departure,
                            std::vector<std::size_t>& evictions) {
   const Workloads::Entry& workload = *departure.workload;

@@ -37,7 +37,7 @@ std::string why_it_may_not_leave(const Workloads& workloads, const Departure& de
                                        : "can get no extra pod, and has none to spare");
 }
 
-// Whatever its rules about other pods, for which a server is started when the time comes.
+// Affinity and spread are left out: if they block the pod, a server is started for it then.
 bool has_room_for_one_more(const Fit& fit, std::size_t kind, Fit::States nodes) {
   const PodKind& pod = fit.kind(kind);
   for (std::size_t node = 0; node < nodes.size(); ++node) {
@@ -49,7 +49,7 @@ bool has_room_for_one_more(const Fit& fit, std::size_t kind, Fit::States nodes) 
   return false;
 }
 
-// Pods that follow the servers give way to a rollout, so they need no room kept.
+// A workload with spare pods makes room for its own rollout, so none is kept for it.
 std::string who_lacks_room_to_roll(const Workloads& workloads, Fit::States after) {
   for (std::size_t index = 0; index < workloads.size(); ++index) {
     const Workloads::Entry& workload = workloads[index];
@@ -77,7 +77,7 @@ std::string what_has_no_place(const Workloads& workloads, std::size_t node,
 
 }  // namespace
 
-// More than was ever asked for on the drain's account is what its HPA wants.
+// If it has more replicas than the drain ever asked for, its HPA wants them, and they stay.
 int replicas_after(const Workloads::Entry& workload, const PowerMark::Surge& surge) {
   if (workload.seen->replicas > surge.raised_to) {
     return std::max(workload.seen->replicas, workload.ordered);
@@ -96,13 +96,13 @@ Departure::Departure(const Workloads& workloads, std::size_t index,
     replicas = replicas_after(*workload, surge->second);
   }
   const bool has_begun = mark.stage == PowerMark::Stage::draining;
-  // The count of pods that follow the servers falls once the drain has begun.
+  // Spare pods go once the drain has begun, which leaves room below the maximum for a surge.
   surges = workload->seen->drain == Drain::surge &&
            (replicas < workload->seen->most || (workload->must_have && !has_begun));
 
   const int elsewhere = workload->placed - to_place;
   if (workload->must_have) {
-    // They make room for each other as their counts fall, so any server that is open will do.
+    // Spare pods elsewhere make room for the needed ones, so any server that is open will do.
     const PodKind& kind = workloads.fit().kind(workloads.pod(pods.front()).kind);
     bool has_a_server = false;
     for (std::size_t other = 0; other < kind.is_open.size(); ++other) {
@@ -112,7 +112,8 @@ Departure::Departure(const Workloads& workloads, std::size_t index,
     const int lacking = std::clamp(*workload->must_have - elsewhere, 0, to_place);
     to_place = has_a_server && !kind.depends_on_other_pods() ? 0 : lacking;
   } else if (workload->seen->is_controller) {
-    // Each copy takes a server of its own, and none is kept on for that.
+    // Each copy of the controller runs on a server of its own, but no server is kept on just for
+    // that.
     const auto servers_left =
         static_cast<int>(std::ranges::count_if(workloads.nodes(), &ServerObservation::takes_pods) -
                          (has_begun ? 0 : 1));

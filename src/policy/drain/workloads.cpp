@@ -30,7 +30,7 @@ Workloads::Workloads(const PodLayout& layout, std::span<const ServerObservation>
       entry.why_hands_off = seen.deployment.why_hands_off;
       entry.ordered = tenants.orders.empty() ? 0 : tenants.orders[*tenant].least;
       if (seen.needed > 0 && entry.ordered > 0) {
-        entry.must_have = std::min(seen.needed, entry.ordered);
+        entry.must_have = std::min(*seen.needed, entry.ordered);
       }
     }
     list_waiting_pods(entry);
@@ -41,7 +41,7 @@ Workloads::Workloads(const PodLayout& layout, std::span<const ServerObservation>
 void Workloads::list_waiting_pods(const Entry& workload) {
   std::vector<std::size_t>& waiting = workload.seen->is_controller ? waiting_copies_ : waiting_;
   int wanted = workload.must_have ? *workload.must_have - workload.placed : most_replicas;
-  // A rollout gets on for as long as one new pod at a time has a place.
+  // A rollout makes progress as long as one new pod at a time has a place.
   if (workload.seen->is_rolling_out && workload.placed == workload.ready) {
     wanted = std::max(wanted, 1);
   }

@@ -15,8 +15,7 @@ class Workloads {
     int ready = 0;
     int placed = 0;
     int ordered = 0;  // the least that this step's order gives it
-    // If it can do without some of its pods: those that it cannot. Pods that follow the servers
-    // are such.
+    // If some of its pods are spare: how many it cannot do without.
     std::optional<int> must_have;
     std::string_view why_hands_off;
 

@@ -23,7 +23,7 @@ void read_numbers_into(std::array<double, Size>& values, const Json& json, const
 
 }  // namespace
 
-Memory::Memory(const Json& state) {
+FeatureTracker::FeatureTracker(const Json& state) {
   for (const Season::Shape& shape : season_shapes) {
     seasons_.emplace_back(shape, state.is_null() ? state : value_at(state, shape.name));
   }
@@ -41,7 +41,7 @@ Memory::Memory(const Json& state) {
   }
 }
 
-void Memory::set_sample_length(Seconds length_s) {
+void FeatureTracker::set_sample_length(Seconds length_s) {
   length_s_ = length_s;
   std::ranges::transform(mean_spans_s, mean_weights_.begin(),
                          [&](Seconds span_s) { return -std::expm1(-length_s / span_s); });
@@ -49,7 +49,7 @@ void Memory::set_sample_length(Seconds length_s) {
                          [&](Seconds span_s) { return std::exp(-length_s / span_s); });
 }
 
-void Memory::add(Seconds end, Seconds length_s, double value) {
+void FeatureTracker::add(Seconds end, Seconds length_s, double value) {
   constexpr Seconds longest_clock_change_s = 2 * hour_s;
   if (end < end_ - longest_clock_change_s) {
     seasons_[0].keep_only_last_period();
@@ -83,13 +83,13 @@ void Memory::add(Seconds end, Seconds length_s, double value) {
   }
 }
 
-Memory::Terms Memory::terms(const Horizon& horizon) const {
+FeatureTracker::Features FeatureTracker::features(const Horizon& horizon) const {
   constexpr double tallest = 10;
-  Terms terms{1, latest_};
-  auto* next = std::ranges::copy(means_, terms.begin() + 2).out;
+  Features features{1, latest_};
+  auto* next = std::ranges::copy(means_, features.begin() + 2).out;
   next = std::ranges::copy(peaks_, next).out;
   // Where both the signal and the season are next to nothing, the height is 1.
-  const double trifle = 0.05 * means_.back() + 1e-9;
+  const double negligible = 0.05 * means_.back() + 1e-9;
   Season::Slot ahead{means_[2], means_[2], peaks_[2]};
   for (std::size_t season = 0; season < seasons_.size(); ++season) {
     ahead = seasons_[season].over(end_ + horizon.from_s, end_ + horizon.to_s).value_or(ahead);
@@ -100,14 +100,14 @@ Memory::Terms Memory::terms(const Horizon& horizon) const {
     *next++ = height.at_latest;
     for (std::size_t span = 0; span < height.means.size(); ++span) {
       const double ratio =
-          (means_[first_height_span + span] + trifle) / (height.means[span] + trifle);
+          (means_[first_height_span + span] + negligible) / (height.means[span] + negligible);
       *next++ = ahead.mean * std::min(ratio, tallest);
     }
   }
-  return terms;
+  return features;
 }
 
-Json Memory::state() const {
+Json FeatureTracker::state() const {
   Json json = {{"end", end_}, {"latest", latest_}, {"means", means_}, {"peaks", peaks_}};
   for (std::size_t season = 0; season < seasons_.size(); ++season) {
     Json& saved = json[season_shapes[season].name] = seasons_[season].state();
@@ -117,8 +117,8 @@ Json Memory::state() const {
   return json;
 }
 
-double weighted_sum(const Memory::Terms& terms, std::span<const double> weights) {
-  const double sum = std::transform_reduce(terms.begin(), terms.end(), weights.begin(), 0.0);
+double weighted_sum(const FeatureTracker::Features& features, std::span<const double> weights) {
+  const double sum = std::transform_reduce(features.begin(), features.end(), weights.begin(), 0.0);
   return sum > 0 ? sum : 0;
 }
 

@@ -14,19 +14,20 @@ struct Horizon {
   Seconds to_s = 0;
 };
 
-// All that a forecast knows of a signal: its recent means and peaks, and its hourly, daily and
-// weekly seasons. It learns as it goes. Times are on the site's clock.
-class Memory {
+// Keeps the features from which a signal is forecast: its recent means and peaks, and its hourly,
+// daily and weekly seasons. It learns from every sample. Times are on the site's clock. Plans and
+// the controller's state store it under the key `memory`.
+class FeatureTracker {
  public:
-  static constexpr std::size_t term_count = 27;
-  using Terms = std::array<double, term_count>;
+  static constexpr std::size_t feature_count = 27;
+  using Features = std::array<double, feature_count>;
 
-  explicit Memory(const Json& state);
+  explicit FeatureTracker(const Json& state);
 
-  // A sample from long before the latest one starts a replay of the past, of which the memory must
-  // know as little as it can and still be warm: it keeps only its last day.
+  // A sample from long before the latest one means that a replay of the past has begun. The tracker
+  // then keeps only its last day: enough to start warm, and too little to know what is coming.
   void add(Seconds end, Seconds length_s, double value);
-  Terms terms(const Horizon& horizon) const;
+  Features features(const Horizon& horizon) const;
   double recent_mean() const { return means_[1]; }  // of about five minutes
   Json state() const;
 
@@ -52,6 +53,6 @@ class Memory {
   std::array<double, 3> peak_decays_{};
 };
 
-double weighted_sum(const Memory::Terms& terms, std::span<const double> weights);
+double weighted_sum(const FeatureTracker::Features& features, std::span<const double> weights);
 
 }  // namespace edgewise

@@ -7,11 +7,11 @@
 
 namespace edgewise {
 
-// The memory after all of the signal.
-Json memory_after(const Signal& signal);
+// The state of a tracker that has seen all of the signal.
+Json tracker_state_after(const Signal& signal);
 
-// For each quantile, the weights of a memory's terms that forecast it for the signal's peak within
-// the horizon. The terms are those of a replay that starts from `memory`.
+// For each quantile, the weights with which the features forecast that quantile of the signal's
+// peak within the horizon. The features are those of a replay whose tracker starts from `memory`.
 std::vector<std::vector<double>> fit_quantiles(const Signal& signal, const Json& memory,
                                                const Horizon& horizon,
                                                std::span<const double> quantiles);

@@ -90,7 +90,7 @@ void NodeControl::start_what_must_be_on(Decision& decision) {
     }
     if (!may_switch_off(node)) {
       start(node, "the plan never switches it off", decision);
-    } else if (leave_.is_blind) {
+    } else if (conditions_.is_blind) {
       start(node, "no data", decision);
     } else if (stages_->is_draining(node) && !decision.servers[node].why.empty()) {
       start(node, decision.servers[node].why, decision);
@@ -127,7 +127,7 @@ bool NodeControl::is_blocked(std::size_t server) {
 
 void NodeControl::begin_drain(std::size_t server, Decision& decision) {
   const PowerMark& mark = orders_->mark(server);
-  if (leave_.is_in_doubt || !decision.nodes.empty() || pending_.is_awaited(server, now_)) {
+  if (conditions_.is_in_doubt || !decision.nodes.empty() || pending_.is_awaited(server, now_)) {
     decision.power.reason = "a server is spare, but the site is not steady";
   } else if (is_blocked(server)) {
     decision.power.reason = "a spare server cannot be drained";
@@ -151,7 +151,7 @@ void NodeControl::go_on_draining(std::size_t node, Decision& decision) {
   }
   std::vector<MoveOrder> moves;
   const std::string waits_for =
-      advance_drain(workloads(), node, stored, !leave_.is_in_doubt, moves);
+      advance_drain(workloads(), node, stored, !conditions_.is_in_doubt, moves);
   if (waits_for.empty()) {
     stages_->stop(node);
   } else if (now_ - stored.since > options_.drain_timeout_s) {
@@ -223,7 +223,8 @@ void NodeControl::decide(const Observation& observation, Decision& decision) {
   explain(decision);
 }
 
-// For the next step. While a new server fills, what was in the way may clear at any moment.
+// Checks again the servers that could not be drained, for the next step. While a new server fills,
+// the obstacle may clear at any moment, so they are then checked at every step.
 void NodeControl::look_again_at_blocked() {
   constexpr Seconds filling_s = 5 * minute_s;
   Seconds pause_s = steps_to_be_sure * site_->metrics.interval_s;

@@ -14,8 +14,8 @@ namespace edgewise {
 // orders depend on the servers, and a drain on those orders.
 class NodeControl {
  public:
-  // What the tenants' state allows.
-  struct Leave {
+  // What the state of the tenants allows to be done with servers.
+  struct Conditions {
     std::string why_none_may_go_off;  // empty if they may
     bool is_in_doubt = false;         // for the moment, so a drain only pauses
     bool is_blind = false;            // every server is to be started
@@ -25,10 +25,12 @@ class NodeControl {
   NodeControl(const Site& site, const Choice& power, const ControlOptions& options,
               const Json& scaler_state, const Json& state);
 
-  // Follows each node's stage, and gives the servers as the methods are to see them.
-  std::span<const ServerObservation> observe(const Observation& observation, const Leave& leave,
-                                             Seconds now, Decision& decision);
-  // Starts servers and drains them. Its tenants and servers are as the methods see them.
+  // Moves each node on through its stages, and returns the servers as the methods are to see them.
+  std::span<const ServerObservation> observe(const Observation& observation,
+                                             const Conditions& conditions, Seconds now,
+                                             Decision& decision);
+  // Starts and drains the servers that the node scaler has chosen, where that is safe.
+  // `observation` is the one that the methods see.
   void decide(const Observation& observation, Decision& decision);
   // Calls off a drain, and takes its extra pods away.
   void let_go(const Observation& observation, Seconds now, Decision& decision);
@@ -73,7 +75,7 @@ class NodeControl {
 
   // These are of the present step.
   Seconds now_ = 0;
-  Leave leave_;
+  Conditions conditions_;
   std::optional<NodeOrders> orders_;
   std::optional<NodeStages> stages_;
   std::vector<ServerObservation> view_;  // of every node

@@ -31,8 +31,8 @@ NodeOrder& NodeOrders::write(std::size_t node, PowerMark mark) {
 
 NodeOrder& NodeOrders::note(std::size_t node, PowerMark mark, std::string_view code,
                             std::string message) {
-  NodeOrder& order = write(node, std::move(mark));
-  order.notice = {Notice::About::node, node, code, std::move(message), false};
+  NodeOrder& order = alarm(node, std::move(mark), code, std::move(message));
+  order.notice->is_problem = false;
   return order;
 }
 

@@ -4,7 +4,8 @@
 
 namespace edgewise {
 
-// One step's orders for nodes. A node has at most one, and is taken to be as that leaves it.
+// One step's orders for nodes, at most one for each. Once a node has an order, `mark` and
+// `is_cordoned` answer as if that order had been carried out.
 class NodeOrders {
  public:
   NodeOrders(std::span<const NodeObservation> nodes, std::vector<NodeOrder>& orders)

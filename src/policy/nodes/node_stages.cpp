@@ -15,7 +15,7 @@ Seconds NodeStages::boot_s(std::size_t node) const {
                                       : unknown_boot_s;
 }
 
-// Not in this step, in which another server may be started instead.
+// The time for a retry. It is after this step, so that another server may be started instead.
 Seconds NodeStages::soon() const {
   return now_ + std::max(site_->metrics.interval_s / 2, 5.0);
 }
@@ -47,7 +47,7 @@ PowerMark& NodeStages::boot(std::size_t node, std::string_view why) {
 
 bool NodeStages::start(std::size_t node, std::string_view why, bool pod_waits) {
   if (options_->switches_power && is_draining(node) && pod_waits) {
-    // The drain may be why it waits, and would be again.
+    // The drain itself may be why the pod waits, so it is not tried again at once.
     orders_->fail(node, Stage::on, now_, "DrainFailed", why);
   } else if (options_->switches_power && is_draining(node)) {
     orders_->note(node, orders_->mark(node).cleared(), "Uncordoned",
@@ -157,7 +157,7 @@ void NodeStages::follow_boot(std::size_t node) {
              now_ - std::max(mark.since, mark.repeated_at) >=
                  std::max(shortest_wait_s, 1.25 * boot_s(node) + site_->metrics.interval_s)) {
     mark.repeated_at = now_;
-    // If the hook was never called, its three boots' time begins now.
+    // If the hook was never called, the time allowed for the boot starts now.
     mark.since = seen.hook.call == Hook::start ? mark.since : now_;
     orders_->note(node, std::move(mark), "Starting", "it may have missed its start").hook =
         Hook::start;

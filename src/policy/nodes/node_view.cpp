@@ -45,11 +45,11 @@ std::string_view NodeControl::why_it_stays_on(std::size_t node) const {
   if (now_ < orders_->mark(node).retry_at) {
     return "the last try to keep it off did not hold";
   }
-  // It could not be started again within that limit.
+  // If it went off now, starting it again would pass that limit.
   if (cycles_.count(node) >= site_->max_power_cycles_per_day) {
     return "it has had its max_power_cycles_per_day";
   }
-  return leave_.why_none_may_go_off;
+  return conditions_.why_none_may_go_off;
 }
 
 ServerReport NodeControl::view_node(std::size_t node) {
@@ -122,11 +122,11 @@ void NodeControl::report_problems(std::size_t node, std::vector<Notice>& problem
 }
 
 std::span<const ServerObservation> NodeControl::observe(const Observation& observation,
-                                                        const Leave& leave, Seconds now,
+                                                        const Conditions& conditions, Seconds now,
                                                         Decision& decision) {
   const std::size_t servers = site_->servers.size();
   begin_step(observation, now, decision);
-  leave_ = leave;
+  conditions_ = conditions;
   decision.servers.resize(servers);
   for (std::size_t node = 0; node < view_.size(); ++node) {
     const NodeObservation& seen = observation.nodes[node];
@@ -134,7 +134,7 @@ std::span<const ServerObservation> NodeControl::observe(const Observation& obser
       stages_->follow(node);
     }
     // What becomes of that node is not known yet.
-    leave_.is_in_doubt |=
+    conditions_.is_in_doubt |=
         seen.hook.call == Hook::stop && seen.hook.result == HookObservation::Result::running;
     if (node < servers) {
       cycles_.observe(node, seen.mark, now);

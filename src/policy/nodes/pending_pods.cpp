@@ -32,7 +32,8 @@ bool would_take(const Fit& fit, std::size_t kind, std::size_t node,
   return takes_it;
 }
 
-// On the least allocated, as the scheduler would. A tighter packing would promise too much.
+// Places it on the least allocated node, as the scheduler would. A tighter packing would promise
+// room that the cluster does not have.
 void place_pod(const Fit& fit, std::size_t kind, const std::vector<std::size_t>& places,
                std::vector<ServerObservation>& nodes) {
   const auto allocated = [&](std::size_t node) {
@@ -70,7 +71,8 @@ bool PendingPods::is_awaited(std::size_t server, Seconds now) const {
   });
 }
 
-// An offer lapses if its room is taken first. A refusal lasts.
+// A node that fits a pod is expected to get it. If other pods fill the node first, that is
+// forgotten. If the scheduler passes the node over, it counts as refused from then on.
 std::vector<std::size_t> PendingPods::places_for(const Workloads& workloads,
                                                  const PodObservation& pod, Fit::States nodes) {
   const Seconds now = workloads.now();

@@ -40,6 +40,19 @@ std::vector<float> pod_use(const SitePast& past, std::size_t tenant) {
   return use;
 }
 
+double mean_pod_use(const SitePast& past, std::size_t tenant) {
+  const std::vector<float> use = pod_use(past, tenant);
+  double cores = 0;
+  double pods = 0;
+  for (std::size_t minute = 0; minute < use.size(); ++minute) {
+    if (!std::isnan(use[minute])) {
+      cores += static_cast<double>(use[minute]) * past.replicas(tenant)[minute];
+      pods += past.replicas(tenant)[minute];
+    }
+  }
+  return cores / std::max(1.0, pods);
+}
+
 std::vector<Millicores> requests_for(const SitePast& past,
                                      const std::function<double(std::size_t)>& cores) {
   std::vector<Millicores> requests;

@@ -8,12 +8,10 @@
 
 namespace edgewise {
 
-using RequestSets = std::vector<std::vector<Millicores>>;
-
-inline constexpr Millicores smallest_cpu_request = 10;
-
 // The cores that one of the tenant's pods used in each minute of the past; NaN in a gap.
 std::vector<float> pod_use(const SitePast& past, std::size_t tenant);
+
+double mean_pod_use(const SitePast& past, std::size_t tenant);  // over all its pods and minutes
 
 // A round request for each tenant that covers its `cores`, but never above the site file's.
 std::vector<Millicores> requests_for(const SitePast& past,

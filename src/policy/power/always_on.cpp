@@ -9,7 +9,6 @@ class AlwaysOn : public NodeScaler {
   PowerAdvice step(const Observation& /*observation*/, Seconds /*now*/) override {
     return {.reason = "every server stays on"};
   }
-  Json state() const override { return Json::object(); }
 };
 
 }  // namespace

@@ -2,21 +2,24 @@
 
 #include <algorithm>
 
+#include "model/power.h"
+
 namespace edgewise {
 namespace {
 
-// Beyond standby, with the work spread evenly over the servers' cores.
+// What these servers draw above standby, when each has the same share of its cores busy.
 Watts watts_of(const Site& site, const std::vector<std::size_t>& powered, double cores) {
-  Watts idle = 0;
-  Watts when_busy = 0;
   double all_cores = 0;
   for (const std::size_t index : powered) {
-    const Server& server = site.servers[index];
-    idle += server.power.idle - server.power.standby;
-    when_busy += server.watts_per_busy_core() * to_cores(server.capacity.cpu);
-    all_cores += to_cores(server.capacity.cpu) * server.speed;
+    all_cores += to_cores(site.servers[index].capacity.cpu) * site.servers[index].speed;
   }
-  return idle + (cores > 0 ? when_busy * std::min(1.0, cores / all_cores) : 0);
+  const double busy_share = cores > 0 ? std::min(1.0, cores / all_cores) : 0;
+  Watts watts = 0;
+  for (const std::size_t index : powered) {
+    const Server& server = site.servers[index];
+    watts += watts_at(server, busy_share * to_cores(server.capacity.cpu)) - server.power.standby;
+  }
+  return watts;
 }
 
 }  // namespace
@@ -31,10 +34,10 @@ Seconds Exchange::payback_s(const Site& site, std::span<const ServerObservation>
   }
   std::vector<std::size_t> after = before;
   std::erase(after, leaving);
-  double joules = site.servers[leaving].boot_joules();
+  double joules = boot_joules(site.servers[leaving]);
   for (const std::size_t server : coming) {
     after.push_back(server);
-    joules += site.servers[server].boot_joules();
+    joules += boot_joules(site.servers[server]);
   }
   const Watts saved = watts_of(site, before, cores) - watts_of(site, after, cores);
   return saved > 0 ? joules / saved : never;

@@ -8,7 +8,7 @@
 
 namespace edgewise {
 
-// Thriftier servers that could take over from one that is on, and so leave it spare.
+// More efficient servers that could take over from one that is on, and so leave it spare.
 struct Exchange {
   std::size_t leaving = 0;
   std::vector<std::size_t> coming;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "model/power.h"
 #include "policy/forecast/quantile_fit.h"
 #include "policy/power/server_selection.h"
 #include "policy/tuning/power_tuning.h"
@@ -15,9 +16,8 @@ namespace edgewise {
 namespace {
 
 // The load is the CPU work of the requests or, if that is more, the cores that the pods reserve.
-// A pod counts by whatever it takes most of. Those that follow servers are no load in themselves.
-std::vector<double> cores_reserved_a_pod(const Site& site,
-                                         const std::vector<bool>& follows_servers) {
+// A pod counts by the resource of which it takes the largest share. Spare pods are no load.
+std::vector<double> cores_reserved_a_pod(const Site& site) {
   Resources all;
   double cores = 0;
   for (const Server& server : site.servers) {
@@ -30,7 +30,7 @@ std::vector<double> cores_reserved_a_pod(const Site& site,
         std::max({to_cores(tenant.pod.cpu_request) / to_cores(all.cpu),
                   static_cast<double>(tenant.pod.memory) / static_cast<double>(all.memory),
                   1 / static_cast<double>(all.pods)});
-    reserved.push_back(follows_servers[reserved.size()] ? 0 : share * cores);
+    reserved.push_back(share * cores);
   }
   return reserved;
 }
@@ -42,37 +42,40 @@ struct LoadForecast {
   explicit LoadForecast(const Json& settings)
       : horizon{number_at(settings, "from_s", 0, 7 * day_s),
                 number_at(settings, "to_s", 0, 7 * day_s)},
-        weights(numbers_at(settings, "weights", Memory::term_count)) {}
+        weights(numbers_at(settings, "weights", FeatureTracker::feature_count)) {}
 
-  double given(const Memory& memory) const { return weighted_sum(memory.terms(horizon), weights); }
+  double given(const FeatureTracker& tracker) const {
+    return weighted_sum(tracker.features(horizon), weights);
+  }
 };
 
 class ForecastNodeScaler : public NodeScaler {
  public:
   ForecastNodeScaler(const Site& site, const Json& settings, const Json& state)
       : site_(&site),
-        switch_(site, settings, part_of(state, "switch"),
-                LoadForecast(value_at(settings, "keep")).horizon.to_s),
-        reserved_a_pod_(cores_reserved_a_pod(site, switch_.follows_servers())),
+        selection_(site, settings, part_of(state, "switch"),
+                   LoadForecast(value_at(settings, "keep")).horizon.to_s),
+        reserved_a_pod_(cores_reserved_a_pod(site)),
         to_start_(value_at(settings, "start")),
         to_keep_(value_at(settings, "keep")),
-        memory_(value_at(state.is_null() ? settings : state, "memory")),
+        tracker_(value_at(state.is_null() ? settings : state, "memory")),
         seen_until_(state.is_null() ? 0 : number_at(state, "seen_until", -never, never)) {}
 
   PowerAdvice step(const Observation& observation, Seconds now) override {
-    const double in_use = switch_.cores_in_use(observation);
+    const double in_use = selection_.cores_in_use(observation);
     if (!learn_from(observation)) {
-      return switch_.step(observation, {in_use, in_use}, now);
+      return selection_.step(observation, {in_use, in_use}, now);
     }
     // A spike may be over before a server could help, but a load that lasts is never ignored.
     const double to_start =
-        std::max(to_start_.given(memory_), std::min(in_use, memory_.recent_mean()));
-    return switch_.step(observation,
-                        {to_start, std::max({to_start, to_keep_.given(memory_), in_use})}, now);
+        std::max(to_start_.given(tracker_), std::min(in_use, tracker_.recent_mean()));
+    return selection_.step(observation,
+                           {to_start, std::max({to_start, to_keep_.given(tracker_), in_use})}, now);
   }
 
   Json state() const override {
-    return {{"switch", switch_.state()}, {"seen_until", seen_until_}, {"memory", memory_.state()}};
+    return {
+        {"switch", selection_.state()}, {"seen_until", seen_until_}, {"memory", tracker_.state()}};
   }
 
  private:
@@ -91,33 +94,36 @@ class ForecastNodeScaler : public NodeScaler {
       }
       work +=
           sample->arrivals / sample->length_s * site_->tenants[tenant].service.cpu_per_request_s;
-      reserved += observation.tenants[tenant].replicas * reserved_a_pod_[tenant];
+      if (!observation.tenants[tenant].needed) {
+        reserved += observation.tenants[tenant].replicas * reserved_a_pod_[tenant];
+      }
     }
     if (sample != nullptr && sample->end > std::exchange(seen_until_, sample->end)) {
-      memory_.add(sample->end + sample->local_offset_s, sample->length_s, std::max(work, reserved));
+      tracker_.add(sample->end + sample->local_offset_s, sample->length_s,
+                   std::max(work, reserved));
     }
     return sample != nullptr;
   }
 
   const Site* site_;
-  NodeSwitch switch_;
+  ServerSelection selection_;
   std::vector<double> reserved_a_pod_;
   LoadForecast to_start_;
   LoadForecast to_keep_;
-  Memory memory_;
+  FeatureTracker tracker_;
   Seconds seen_until_;
 };
 
 Signal load_signal(const SitePast& past) {
   const Site site = with_cpu_requests(past.site(), past.policy());
-  std::vector<bool> follow;
-  std::ranges::transform(past.policy().scale, std::back_inserter(follow), follows_servers);
-  const std::vector<double> reserved_a_pod = cores_reserved_a_pod(site, follow);
+  const std::vector<double> reserved_a_pod = cores_reserved_a_pod(site);
   Signal load{.interval_s = site.metrics.interval_s};
   std::vector<double> reserved;
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     Signal rates = rate_signal(site, past.history(), tenant);
     const Seconds cpu_s = site.tenants[tenant].service.cpu_per_request_s;
+    const double cores_a_pod =
+        has_spare_pods(site, past.policy(), tenant) ? 0 : reserved_a_pod[tenant];
     for (std::vector<double>* sums : {&load.actual, &load.sampled, &reserved}) {
       sums->resize(rates.actual.size());
     }
@@ -126,7 +132,7 @@ Signal load_signal(const SitePast& past) {
       load.sampled[at] += rates.sampled[at] * cpu_s;
       const auto minute =
           static_cast<std::size_t>(load.interval_s * static_cast<double>(at) / minute_s);
-      reserved[at] += past.replicas(tenant)[minute] * reserved_a_pod[tenant];
+      reserved[at] += past.replicas(tenant)[minute] * cores_a_pod;
     }
     load.local_ends = std::move(rates.local_ends);
   }
@@ -140,8 +146,8 @@ Signal load_signal(const SitePast& past) {
 // Off for a time T, the boot included, a server saves energy if
 // (T - boot) standby + boot peak < T idle.
 Seconds break_even_s(const Server& server) {
-  const auto [idle, peak, standby] = server.power;
-  return std::min(6 * hour_s, *server.boot_s * (peak - standby) / std::max(1e-3, idle - standby));
+  const double extra_joules = *server.boot_s * (boot_watts(server) - server.power.standby);
+  return std::min(6 * hour_s, extra_joules / std::max(1e-3, watts_saved_when_off(server)));
 }
 
 // For the slowest of the servers that may go off.
@@ -164,12 +170,12 @@ std::pair<Horizon, Horizon> horizons_to_start_and_keep(const Site& site) {
 }
 
 Json fit_forecast_power(const SitePast& past, Effort effort) {
-  enum Knob : std::uint8_t { start, keep, delay };
+  enum Parameter : std::uint8_t { start, keep, delay };
   static constexpr std::array start_quantiles{0.6, 0.8, 0.9, 0.97};
   static constexpr std::array keep_quantiles{0.5, 0.75, 0.9, 0.97};
   static constexpr std::array delays_s{60, 300, 900};
   const Signal signal = load_signal(past);
-  const Json memory = memory_after(signal);
+  const Json memory = tracker_state_after(signal);
   const std::pair<Horizon, Horizon> horizons = horizons_to_start_and_keep(past.site());
   const auto forecasts = [&](const Horizon& horizon, std::span<const double> quantiles) {
     std::vector<Json> each;
@@ -183,20 +189,25 @@ Json fit_forecast_power(const SitePast& past, Effort effort) {
   };
   const std::vector<Json> to_start = forecasts(horizons.first, start_quantiles);
   const std::vector<Json> to_keep = forecasts(horizons.second, keep_quantiles);
-  const auto settings = [&](const KnobSearch::Shape& shape) {
-    return Json{{"delay_s", delays_s[shape[delay]]},
-                {"start", to_start[shape[start]]},
-                {"keep", to_keep[shape[keep]]},
+  const auto settings = [&](const ParameterSearch::Parameters& parameters) {
+    return Json{{"delay_s", delays_s[parameters[delay]]},
+                {"start", to_start[parameters[start]]},
+                {"keep", to_keep[parameters[keep]]},
                 {"memory", memory}};
   };
-  // Reservations have slack of their own, so a lower quantile of them will do.
-  const int likely = pods_follow_servers(past.policy()) ? 2 : 0;
-  return tune_power(past,
-                    {.method = "forecast",
-                     .positions = {start_quantiles.size(), keep_quantiles.size(), delays_s.size()},
-                     .likely = {likely, likely, 1},
-                     .settings = settings},
-                    effort);
+  // Reservations have slack of their own, so a low quantile of them will do. Where spare pods
+  // reserve nothing, the forecast is of the work itself, and the search starts from a higher one.
+  int likely = 0;
+  for (std::size_t tenant = 0; tenant < past.site().tenants.size(); ++tenant) {
+    likely = has_spare_pods(past.site(), past.policy(), tenant) ? 2 : likely;
+  }
+  return tune_power(
+      past,
+      {.method = "forecast",
+       .value_counts = {start_quantiles.size(), keep_quantiles.size(), delays_s.size()},
+       .likely = {likely, likely, 1},
+       .settings = settings},
+      effort);
 }
 
 std::string describe_forecast_power(const Json& settings) {
@@ -206,7 +217,7 @@ std::string describe_forecast_power(const Json& settings) {
       "{}",
       format_duration(settings["start"]["from_s"]), format_percent(settings["headroom_servers"]),
       format_duration(std::round(settings["keep"]["to_s"].get<double>())),
-      format_duration(settings["delay_s"]), describe_thrift(settings));
+      format_duration(settings["delay_s"]), describe_efficiency(settings));
 }
 
 }  // namespace
@@ -215,10 +226,8 @@ PowerMethod forecast_power() {
   return {.name = "forecast",
           .fit = fit_forecast_power,
           .describe = describe_forecast_power,
-          .start = [](const Site& site, const Json& settings,
-                      const Json& state) -> std::unique_ptr<NodeScaler> {
-            return std::make_unique<ForecastNodeScaler>(site, settings, state);
-          }};
+          .start = start_new<ForecastNodeScaler>,
+          .reads = RequestMetrics::arrivals};
 }
 
 }  // namespace edgewise

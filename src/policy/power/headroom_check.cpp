@@ -7,7 +7,8 @@ namespace edgewise {
 
 namespace {
 
-// While another server is off, a spread that counts that one allows each only its skew.
+// Unless it honours taints, a topology spread counts a server that is off as having no pods. Every
+// other server may then have only `max_skew` of them.
 std::int64_t most_on_one_server(const Tenant& tenant) {
   const auto counts_itself = [&](const TenantsByDomain& pods) {
     return std::ranges::find(pods.tenants, tenant.name) != pods.tenants.end();
@@ -23,19 +24,22 @@ std::int64_t most_on_one_server(const Tenant& tenant) {
 
 }  // namespace
 
-Room::Room(const Site& site, double headroom_servers, std::vector<bool> follows_servers)
+HeadroomCheck::HeadroomCheck(const Site& site, double headroom_servers)
     : site_(&site),
       scheduler_(site),
       headroom_servers_(headroom_servers),
-      follows_servers_(std::move(follows_servers)),
       layout_{.servers = empty_servers(site)},
       most_to_add_(site.tenants.size()),
-      must_have_(site.tenants.size()) {
+      needed_(site.tenants.size()) {}
+
+void HeadroomCheck::group_tenants() {
+  const Site& site = *site_;
+  kinds_.clear();
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     const Tenant& settings = site.tenants[tenant];
     Kind own{.pod = settings.pod.reservation(),
              .spread = settings.spread,
-             .follows_servers = follows_servers_[tenant],
+             .has_spare_pods = needed_[tenant].has_value(),
              .rolls = settings.rolls_with_extra_pod()};
     for (std::size_t server = 0; server < site.servers.size(); ++server) {
       const std::int64_t pods =
@@ -45,7 +49,7 @@ Room::Room(const Site& site, double headroom_servers, std::vector<bool> follows_
     has_rules_between_pods_ |= depends_on_other_pods(tenant);
     auto kind = std::ranges::find_if(kinds_, [&](const Kind& other) {
       return other.pod == own.pod && other.spread == own.spread &&
-             other.follows_servers == own.follows_servers && other.rolls == own.rolls &&
+             other.has_spare_pods == own.has_spare_pods && other.rolls == own.rolls &&
              other.pods_when_empty == own.pods_when_empty && !depends_on_other_pods(tenant) &&
              !depends_on_other_pods(other.tenants.front());
     });
@@ -56,25 +60,29 @@ Room::Room(const Site& site, double headroom_servers, std::vector<bool> follows_
   }
 }
 
-bool Room::depends_on_other_pods(std::size_t tenant) const {
+bool HeadroomCheck::depends_on_other_pods(std::size_t tenant) const {
   return scheduler_.fit().kind(tenant).depends_on_other_pods();
 }
 
-void Room::observe(const Observation& observation) {
+void HeadroomCheck::observe(const Observation& observation) {
   layout_.unplaced.clear();
   needs_room_to_roll_ = false;
+  bool kinds_are_stale = kinds_.empty();
   for (const TenantObservation& seen : observation.tenants) {
     const std::size_t index = layout_.unplaced.size();
     const Tenant& tenant = site_->tenants[index];
-    // A new server would bring more pods that follow servers; only those for the load must run.
-    must_have_[index] =
-        seen.deployment.is_absent ? 0 : std::max(tenant.fewest_replicas(), seen.needed);
-    const int lacking = must_have_[index] - seen.ready - seen.starting;
+    kinds_are_stale |= needed_[index].has_value() != seen.needed.has_value();
+    needed_[index] = seen.needed;
+    // No server is started for a spare pod.
     layout_.unplaced.push_back(
-        follows_servers_[index] ? std::min(seen.pending, std::max(0, lacking)) : seen.pending);
+        seen.needed ? std::clamp(*seen.needed - seen.ready - seen.starting, 0, seen.pending)
+                    : seen.pending);
     // A spare server is there for the pods of one that fails.
     const int most = seen.deployment.is_absent ? 0 : tenant.max_replicas;
     most_to_add_[index] = most - (site_->spare_servers > 0 ? 0 : seen.replicas);
+  }
+  if (kinds_are_stale) {
+    group_tenants();
   }
   used_.clear();
   for (std::size_t server = 0; server < observation.servers.size(); ++server) {
@@ -88,23 +96,23 @@ void Room::observe(const Observation& observation) {
     }
     copy.state = seen.stays_powered() ? ServerState::on : ServerState::off;
     if (seen.cordoned || seen.has_died) {
-      count_homeless_pods(seen);
+      count_displaced_pods(seen);
     }
   }
   place_waiting_pods();
 }
 
-// Without a surge, the pods on a cordoned server have no replacements yet. Kubernetes replaces
-// those of a dead one after minutes, in which another server can boot.
-void Room::count_homeless_pods(const ServerObservation& server) {
+// Counts the pods that will soon need a place. Those on a cordoned server have no replacements yet,
+// unless they surge. Those on a dead server are replaced after minutes, in which another can boot.
+void HeadroomCheck::count_displaced_pods(const ServerObservation& server) {
   for (std::size_t tenant = 0; tenant < server.pods.size(); ++tenant) {
-    const bool is_homeless =
-        server.has_died ? !follows_servers_[tenant] : site_->tenants[tenant].drain != Drain::surge;
-    layout_.unplaced[tenant] += is_homeless ? server.pods[tenant] : 0;
+    const bool is_displaced =
+        server.has_died ? !needed_[tenant] : site_->tenants[tenant].drain != Drain::surge;
+    layout_.unplaced[tenant] += is_displaced ? server.pods[tenant] : 0;
   }
 }
 
-void Room::place_waiting_pods() {
+void HeadroomCheck::place_waiting_pods() {
   before_placing_.reset();
   if (std::ranges::any_of(layout_.unplaced, [](int pods) { return pods > 0; })) {
     before_placing_ = layout_;
@@ -112,17 +120,17 @@ void Room::place_waiting_pods() {
   place_pods();
 }
 
-void Room::need_cores(double cores) {
+void HeadroomCheck::need_cores(double cores) {
   needed_cores_ = cores;
   lacks_cpu_ = cpu_is_short();
 }
 
-void Room::need_room_to_roll() {
+void HeadroomCheck::need_room_to_roll() {
   needs_room_to_roll_ = true;
 }
 
-// If the server, which is not in use, were.
-bool Room::would_take(std::size_t tenant, std::size_t server) {
+// Whether the server, which is not in use, would take one of the tenant's pods if it were.
+bool HeadroomCheck::would_take(std::size_t tenant, std::size_t server) {
   if (!scheduler_.may_run(tenant, server) || !depends_on_other_pods(tenant)) {
     return scheduler_.may_run(tenant, server);
   }
@@ -132,7 +140,7 @@ bool Room::would_take(std::size_t tenant, std::size_t server) {
   return !is_barred;
 }
 
-bool Room::would_help(std::size_t server) {
+bool HeadroomCheck::would_help(std::size_t server) {
   const auto may_run = [&](std::size_t tenant) { return would_take(tenant, server); };
   return std::ranges::any_of(short_tenants_, may_run) ||
          (lacks_cpu_ && std::ranges::any_of(kinds_, [&](const Kind& kind) {
@@ -140,7 +148,7 @@ bool Room::would_help(std::size_t server) {
           }));
 }
 
-bool Room::try_with(std::size_t server) {
+bool HeadroomCheck::try_with(std::size_t server) {
   if (is_used(server) || !would_help(server)) {
     return false;
   }
@@ -148,9 +156,10 @@ bool Room::try_with(std::size_t server) {
   return true;
 }
 
-// The pods still on a cordoned server are counted elsewhere, so it adds its whole capacity. Waiting
-// pods are placed afresh, as the next step will place them, or that could find a second need.
-void Room::take(std::size_t server) {
+// The server adds its whole capacity, as any pods that are still on it are counted as displaced.
+// Waiting pods are placed again from the start, just as the next step will place them. Otherwise
+// that step could find a shortage that this one did not, and start a second server.
+void HeadroomCheck::take(std::size_t server) {
   if (before_placing_) {
     layout_ = *before_placing_;
   }
@@ -159,38 +168,38 @@ void Room::take(std::size_t server) {
   place_waiting_pods();
 }
 
-// Pods that follow servers make room for each other as their counts fall.
-int Room::pods_to_move(std::size_t tenant, std::size_t server) const {
+// Spare pods need not move, and those on other servers make room for the needed ones.
+int HeadroomCheck::pods_to_move(std::size_t tenant, std::size_t server) const {
   const int here = layout_.servers[server].pods[tenant];
-  if (!follows_servers_[tenant]) {
+  if (!needed_[tenant]) {
     return here;
   }
-  int lacking = depends_on_other_pods(tenant) ? must_have_[tenant] : 0;
+  int lacking = depends_on_other_pods(tenant) ? *needed_[tenant] : 0;
   for (const std::size_t other : used_) {
     lacking -= layout_.servers[other].pods[tenant];
   }
   return std::clamp(lacking, 0, here);
 }
 
-void Room::switch_off(std::size_t server) {
+void HeadroomCheck::switch_off(std::size_t server) {
   std::erase(used_, server);
   layout_.servers[server].state = ServerState::off;
 }
 
-void Room::move_pods_from(std::size_t server) {
+void HeadroomCheck::move_pods_from(std::size_t server) {
   for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
     layout_.unplaced[tenant] += pods_to_move(tenant, server);
   }
   std::ranges::fill(layout_.servers[server].pods, 0);
 }
 
-// Since the layout was saved.
-bool Room::has_lost_a_place() const {
+// Whether more pods have no place than when the layout was saved.
+bool HeadroomCheck::has_lost_a_place() const {
   return !std::ranges::equal(layout_.unplaced, saved_.unplaced, std::less_equal{});
 }
 
 // A surge's pods are placed while those that they replace still count for anti-affinity and spread.
-bool Room::replacements_fit(std::size_t server) {
+bool HeadroomCheck::replacements_fit(std::size_t server) {
   for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
     layout_.unplaced[tenant] += pods_to_move(tenant, server);
     if (site_->tenants[tenant].drain != Drain::surge) {
@@ -203,13 +212,13 @@ bool Room::replacements_fit(std::size_t server) {
   return fit;
 }
 
-void Room::give_up(std::size_t server) {
+void HeadroomCheck::give_up(std::size_t server) {
   switch_off(server);
   move_pods_from(server);
   place_waiting_pods();
 }
 
-bool Room::try_without(std::size_t server) {
+bool HeadroomCheck::try_without(std::size_t server) {
   switch_off(server);
   // Moving pods only takes room away, so a shortage before they move settles it cheaply.
   find_shortages();
@@ -230,7 +239,7 @@ bool Room::try_without(std::size_t server) {
   return false;
 }
 
-void Room::place_pods() {
+void HeadroomCheck::place_pods() {
   for (std::size_t tenant = 0; tenant < layout_.unplaced.size(); ++tenant) {
     for (int& left = layout_.unplaced[tenant]; left > 0; --left) {
       const auto server = scheduler_.choose(layout_.servers, tenant);
@@ -243,27 +252,26 @@ void Room::place_pods() {
   find_shortages();
 }
 
-void Room::find_shortages() {
+void HeadroomCheck::find_shortages() {
   lacks_cpu_ = cpu_is_short();
   short_tenants_.clear();
-  const bool followers_are_short = followers_outgrow_servers();
+  const bool overflows = needed_pods_overflow();
   for (const Kind& kind : kinds_) {
-    const bool kind_is_short =
-        lacks_headroom(kind) || (kind.follows_servers && followers_are_short);
+    const bool kind_is_short = lacks_headroom(kind) || (kind.has_spare_pods && overflows);
     std::ranges::copy_if(kind.tenants, std::back_inserter(short_tenants_), [&](std::size_t tenant) {
       return kind_is_short || layout_.unplaced[tenant] > 0;
     });
   }
 }
 
-bool Room::lacks_headroom(const Kind& kind) const {
+bool HeadroomCheck::lacks_headroom(const Kind& kind) const {
   int hosts = 0;
   std::int64_t places = 0;
   for (const std::size_t server : used_) {
     hosts += kind.pods_when_empty[server] > 0 ? 1 : 0;
     places += kind.pods_when_empty[server];
   }
-  if (hosts < kind.spread || kind.follows_servers) {
+  if (hosts < kind.spread || kind.has_spare_pods) {
     return hosts < kind.spread;
   }
   int most_to_add = 0;
@@ -283,7 +291,7 @@ bool Room::lacks_headroom(const Kind& kind) const {
   return !has_room_for(kind, std::max(missing, to_roll));
 }
 
-bool Room::has_room_for(const Kind& kind, std::int64_t pods) const {
+bool HeadroomCheck::has_room_for(const Kind& kind, std::int64_t pods) const {
   for (auto server = used_.begin(); server != used_.end() && pods > 0; ++server) {
     if (kind.pods_when_empty[*server] > 0) {
       pods -=
@@ -293,11 +301,11 @@ bool Room::has_room_for(const Kind& kind, std::int64_t pods) const {
   return pods <= 0;
 }
 
-// By the share of the servers that the pods which each must have would take.
-bool Room::followers_outgrow_servers() const {
+// Whether the tenants with spare pods would overfill the servers even with those pods gone.
+bool HeadroomCheck::needed_pods_overflow() const {
   double share = 0;
   for (const Kind& kind : kinds_) {
-    if (!kind.follows_servers || depends_on_other_pods(kind.tenants.front())) {
+    if (!kind.has_spare_pods || depends_on_other_pods(kind.tenants.front())) {
       continue;
     }
     double places = 0;
@@ -305,14 +313,14 @@ bool Room::followers_outgrow_servers() const {
       places += static_cast<double>(kind.pods_when_empty[server]);
     }
     for (const std::size_t tenant : kind.tenants) {
-      share += places > 0 ? must_have_[tenant] / places : 0;
+      share += places > 0 ? *needed_[tenant] / places : 0;
     }
   }
   return share > 1 + 1e-9;
 }
 
 // Pods whose limit is above their request can fill a server that reservations leave half empty.
-bool Room::cpu_is_short() const {
+bool HeadroomCheck::cpu_is_short() const {
   double cores = 0;
   for (const std::size_t server : used_) {
     cores += to_cores(site_->servers[server].capacity.cpu) * site_->servers[server].speed;

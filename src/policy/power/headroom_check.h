@@ -9,11 +9,11 @@ namespace edgewise {
 // Works out, with the scheduler's own rule, whether a set of servers holds every pod, has the CPU
 // that is needed, and leaves headroom. Headroom is counted in the mean server of that set: 0.5 is
 // half a server of CPU, and room for half a server's worth of any one tenant's pods, whether CPU,
-// memory or anything else runs out first, but for no more than the tenant may have. Pods that
-// follow servers need no room but their own.
-class Room {
+// memory or anything else runs out first, but for no more than the tenant may have. A tenant
+// with spare pods gets no such room: only the pods that it needs must fit.
+class HeadroomCheck {
  public:
-  Room(const Site& site, double headroom_servers, std::vector<bool> follows_servers);
+  HeadroomCheck(const Site& site, double headroom_servers);
 
   // Starts from the servers that stay powered, booting ones included, with Pending pods placed.
   void observe(const Observation& observation);
@@ -39,12 +39,13 @@ class Room {
   struct Kind {
     Resources pod;
     int spread;
-    bool follows_servers;
+    bool has_spare_pods;
     bool rolls;
     std::vector<std::int64_t> pods_when_empty;  // on each server
     std::vector<std::size_t> tenants;
   };
 
+  void group_tenants();
   bool depends_on_other_pods(std::size_t tenant) const;
   bool would_take(std::size_t tenant, std::size_t server);
   bool would_help(std::size_t server);
@@ -55,17 +56,16 @@ class Room {
   void move_pods_from(std::size_t server);
   void place_pods();
   void place_waiting_pods();
-  void count_homeless_pods(const ServerObservation& server);
+  void count_displaced_pods(const ServerObservation& server);
   void find_shortages();
   bool has_room_for(const Kind& kind, std::int64_t pods) const;
   bool lacks_headroom(const Kind& kind) const;
-  bool followers_outgrow_servers() const;
+  bool needed_pods_overflow() const;
   bool cpu_is_short() const;
 
   const Site* site_;
   Scheduler scheduler_;
   double headroom_servers_;
-  std::vector<bool> follows_servers_;  // for each tenant
   bool has_rules_between_pods_ = false;
   std::vector<Kind> kinds_;
 
@@ -73,8 +73,8 @@ class Room {
   Layout saved_;
   std::optional<Layout> before_placing_;  // if there were pods to place
   std::vector<std::size_t> used_;
-  std::vector<int> most_to_add_;  // pods of each tenant
-  std::vector<int> must_have_;    // of each tenant whose pods follow the servers
+  std::vector<int> most_to_add_;            // pods of each tenant
+  std::vector<std::optional<int>> needed_;  // pods of each tenant that has spare ones
   double needed_cores_ = 0;
   bool needs_room_to_roll_ = false;
   bool lacks_cpu_ = false;

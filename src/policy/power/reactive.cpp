@@ -12,16 +12,16 @@ namespace {
 class Reactive : public NodeScaler {
  public:
   Reactive(const Site& site, const Json& settings, const Json& state)
-      : switch_(site, settings, state) {}
+      : selection_(site, settings, state) {}
 
   PowerAdvice step(const Observation& observation, Seconds now) override {
-    const double cores = switch_.cores_in_use(observation);
-    return switch_.step(observation, {cores, cores}, now);
+    const double cores = selection_.cores_in_use(observation);
+    return selection_.step(observation, {cores, cores}, now);
   }
-  Json state() const override { return switch_.state(); }
+  Json state() const override { return selection_.state(); }
 
  private:
-  NodeSwitch switch_;
+  ServerSelection selection_;
 };
 
 Json fit_reactive(const SitePast& past, Effort effort) {
@@ -30,12 +30,12 @@ Json fit_reactive(const SitePast& past, Effort effort) {
   if (std::erase_if(delays_s, [&](int delay_s) { return delay_s <= shortest_s; }) > 0) {
     delays_s.insert(delays_s.begin(), shortest_s);
   }
-  const auto settings = [&](const KnobSearch::Shape& shape) {
-    return Json{{"delay_s", delays_s[shape[0]]}};
+  const auto settings = [&](const ParameterSearch::Parameters& parameters) {
+    return Json{{"delay_s", delays_s[parameters[0]]}};
   };
   return tune_power(past,
                     {.method = "reactive",
-                     .positions = {static_cast<int>(delays_s.size())},
+                     .value_counts = {static_cast<int>(delays_s.size())},
                      .likely = {delays_s.front() < 900 ? 1 : 0},
                      .settings = settings},
                     effort);
@@ -46,7 +46,7 @@ std::string describe_reactive(const Json& settings) {
       "A server is started when less than {} of a server is free, and drained and switched off "
       "once it has been spare for {}. {}",
       format_percent(settings["headroom_servers"]), format_duration(settings["delay_s"]),
-      describe_thrift(settings));
+      describe_efficiency(settings));
 }
 
 }  // namespace
@@ -55,10 +55,7 @@ PowerMethod reactive_power() {
   return {.name = "reactive",
           .fit = fit_reactive,
           .describe = describe_reactive,
-          .start = [](const Site& site, const Json& settings,
-                      const Json& state) -> std::unique_ptr<NodeScaler> {
-            return std::make_unique<Reactive>(site, settings, state);
-          }};
+          .start = start_new<Reactive>};
 }
 
 }  // namespace edgewise

@@ -5,29 +5,24 @@
 #include <numeric>
 #include <ranges>
 
+#include "model/power.h"
 #include "model/scheduling/capacity.h"
 
 namespace edgewise {
 namespace {
 
-// Per core, at half load.
-double cost_of_idling(const Server& server, Thrift thrift) {
-  const Watts watts = server.power.idle - server.power.standby;
-  const double per_core = watts / to_cores(std::max<Millicores>(1, server.capacity.cpu)) +
-                          server.watts_per_busy_core() / 2;
-  return thrift == Thrift::per_core ? per_core / server.speed : watts;
-}
-
-std::vector<bool> followers_in(const Site& site, const Json& settings) {
-  std::vector<bool> follows;
-  follows.reserve(site.tenants.size());
-  for (const Tenant& tenant : site.tenants) {
-    follows.push_back(part_of(settings, "feedback").contains(tenant.name));
+// Lower is more efficient. Watts per core are those at half load, between a quiet server and a
+// full one.
+double cost_of_running(const Server& server, Efficiency efficiency) {
+  if (efficiency == Efficiency::per_server) {
+    return watts_saved_when_off(server);
   }
-  return follows;
+  const double cores = to_cores(std::max<Millicores>(1, server.capacity.cpu));
+  return (watts_at(server, cores / 2) - server.power.standby) / cores / server.speed;
 }
 
-// With no forecast that far ahead, a server is expected to stay spare for as long as it has been.
+// Where no forecast looks `min_off` ahead, a server must have been spare for that long. It is then
+// expected to stay spare for as long again.
 Seconds delay_in(const Site& site, const Json& settings, Seconds foresight_s) {
   const Seconds delay_s = number_at(settings, "delay_s", 0, 365 * day_s);
   return foresight_s < site.min_off_s ? std::max(delay_s, site.min_off_s) : delay_s;
@@ -35,24 +30,23 @@ Seconds delay_in(const Site& site, const Json& settings, Seconds foresight_s) {
 
 }  // namespace
 
-NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state,
-                       Seconds foresight_s)
+ServerSelection::ServerSelection(const Site& site, const Json& settings, const Json& state,
+                                 Seconds foresight_s)
     : site_(&site),
-      follows_servers_(followers_in(site, settings)),
-      room_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers,
-            follows_servers_),
+      headroom_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers),
       needed_(delay_in(site, settings, foresight_s), part_of(state, "needed")),
       order_(site.servers.size()) {
   std::iota(order_.begin(), order_.end(), 0);
-  const auto thrift = static_cast<Thrift>(choice_at(settings, "thrift", thrift_names()));
+  const auto efficiency =
+      static_cast<Efficiency>(choice_at(settings, efficiency_key, efficiency_names()));
   for (const Server& server : site.servers) {
-    idling_costs_.push_back(cost_of_idling(server, thrift));
+    running_costs_.push_back(cost_of_running(server, efficiency));
   }
   for (const Tenant& tenant : site.tenants) {
     const std::size_t index = speeds_.size();
     most_cores_a_pod_.push_back(to_cores(usable_cpu(site, tenant)));
     speeds_.push_back(dependable_speed(site, tenant));
-    if (follows_servers_[index]) {
+    if (part_of(settings, "feedback").contains(tenant.name)) {
       budgets_.try_emplace(index, tenant.slo, value_at(settings["feedback"], tenant.name.c_str()),
                            part_of(part_of(state, "feedback"), tenant.name.c_str()));
     }
@@ -68,7 +62,7 @@ NodeSwitch::NodeSwitch(const Site& site, const Json& settings, const Json& state
   }
 }
 
-double NodeSwitch::cores_in_use(const Observation& observation) const {
+double ServerSelection::cores_in_use(const Observation& observation) const {
   double cores = 0;
   for (std::size_t tenant = 0; tenant < observation.tenants.size(); ++tenant) {
     const TenantSample* sample = observation.tenants[tenant].sample;
@@ -87,7 +81,7 @@ double NodeSwitch::cores_in_use(const Observation& observation) const {
   return cores;
 }
 
-double NodeSwitch::caution(const Observation& observation) {
+double ServerSelection::caution(const Observation& observation) {
   double most = budgets_.empty() ? 1 : 0;
   for (auto& [tenant, budget] : budgets_) {
     if (const TenantSample* sample = observation.tenants[tenant].sample) {
@@ -101,48 +95,51 @@ double NodeSwitch::caution(const Observation& observation) {
 
 // The first is the best to have on: one that need not boot or finish shutting down, then the
 // cheapest to keep on, then the fullest, then the least worn.
-void NodeSwitch::sort_by_worth(std::span<const ServerObservation> servers) {
-  const auto worth = [&](std::size_t index) {
+void ServerSelection::sort_by_preference(std::span<const ServerObservation> servers) {
+  const auto preference = [&](std::size_t index) {
     const ServerObservation& server = servers[index];
     const bool is_off = server.state == ServerState::off;
-    return std::tuple(is_off, server.is_stopping, idling_costs_[index],
+    return std::tuple(is_off, server.is_stopping, running_costs_[index],
                       is_off ? server.boots : -server.reserved.cpu, index);
   };
-  if (!std::ranges::is_sorted(order_, {}, worth)) {
-    std::ranges::sort(order_, {}, worth);
+  if (!std::ranges::is_sorted(order_, {}, preference)) {
+    std::ranges::sort(order_, {}, preference);
   }
 }
 
-ServerOrder NodeSwitch::start(std::size_t server) {
+ServerOrder ServerSelection::start(std::size_t server) {
   exchange_would_save_since_.reset();
   return {server, ServerOrder::Action::start};
 }
 
-PowerAdvice NodeSwitch::start_servers(std::span<const ServerObservation> servers, int powered) {
-  PowerAdvice advice{.reason =
-                         room_.is_short() ? "headroom is short" : "fewer than min_servers are on"};
-  for (auto server = order_.begin(); server != order_.end() && room_.is_short(); ++server) {
-    if (!servers[*server].failed && room_.try_with(*server)) {
+PowerAdvice ServerSelection::start_servers(std::span<const ServerObservation> servers,
+                                           int powered) {
+  PowerAdvice advice{.reason = headroom_.is_short() ? "headroom is short"
+                                                    : "fewer than min_servers are on"};
+  for (auto server = order_.begin(); server != order_.end() && headroom_.is_short(); ++server) {
+    if (!servers[*server].failed && headroom_.try_with(*server)) {
       advice.orders.push_back(start(*server));
     }
   }
   for (auto server = order_.begin();
        server != order_.end() && powered + std::ssize(advice.orders) < site_->min_servers;
        ++server) {
-    if (!servers[*server].failed && !room_.is_used(*server)) {
-      room_.take(*server);
+    if (!servers[*server].failed && !headroom_.is_used(*server)) {
+      headroom_.take(*server);
       advice.orders.push_back(start(*server));
     }
   }
   return advice;
 }
 
-bool NodeSwitch::may_drain(std::size_t server) const {
-  return site_->servers[server].may_go_off() && room_.is_used(server);
+bool ServerSelection::may_drain(std::size_t server) const {
+  return site_->servers[server].may_go_off() && headroom_.is_used(server);
 }
 
-std::vector<std::size_t> NodeSwitch::spare_servers(std::span<const ServerObservation> servers,
-                                                   int powered) {
+// Goes from the least preferred server up. The first that the site can do without is the one that
+// is drained next.
+std::vector<std::size_t> ServerSelection::spare_servers(std::span<const ServerObservation> servers,
+                                                        int powered) {
   std::vector<std::size_t> spare;
   std::vector<std::string_view> groups_needed;
   for (auto at = order_.rbegin();
@@ -153,7 +150,7 @@ std::vector<std::size_t> NodeSwitch::spare_servers(std::span<const ServerObserva
         std::ranges::find(groups_needed, group) != groups_needed.end()) {
       continue;
     }
-    if (room_.try_without(*at)) {
+    if (headroom_.try_without(*at)) {
       spare.push_back(*at);
     } else {
       groups_needed.emplace_back(group);
@@ -162,47 +159,47 @@ std::vector<std::size_t> NodeSwitch::spare_servers(std::span<const ServerObserva
   return spare;
 }
 
-int NodeSwitch::failed_attempts(std::size_t leaving) const {
+int ServerSelection::failed_attempts(std::size_t leaving) const {
   return attempt_ && attempt_->leaving == leaving ? attempt_->count : 0;
 }
 
-// For the least thrifty server that may go off. It leaves `room_` as it would be afterwards.
-std::optional<Exchange> NodeSwitch::find_exchange(std::span<const ServerObservation> servers) {
+// For the least efficient server that may go off. It leaves `headroom_` as it would be afterwards.
+std::optional<Exchange> ServerSelection::find_exchange(std::span<const ServerObservation> servers) {
   const auto leaving = std::ranges::find_if(
       order_.rbegin(), order_.rend(),
       [&](std::size_t server) { return !servers[server].kept_on && may_drain(server); });
-  const auto is_thriftier = [&](std::size_t server) {
+  const auto is_more_efficient = [&](std::size_t server) {
     return servers[server].state == ServerState::off && !servers[server].failed &&
-           !servers[server].is_resting && idling_costs_[server] < idling_costs_[*leaving];
+           !servers[server].is_resting && running_costs_[server] < running_costs_[*leaving];
   };
-  if (leaving == order_.rend() || std::ranges::none_of(order_, is_thriftier)) {
+  if (leaving == order_.rend() || std::ranges::none_of(order_, is_more_efficient)) {
     return std::nullopt;
   }
   Exchange exchange{.leaving = *leaving};
-  room_.give_up(*leaving);
-  for (const std::size_t server : order_ | std::views::filter(is_thriftier)) {
-    if (room_.try_with(server)) {
+  headroom_.give_up(*leaving);
+  for (const std::size_t server : order_ | std::views::filter(is_more_efficient)) {
+    if (headroom_.try_with(server)) {
       exchange.coming.push_back(server);
     }
   }
   // It is on only for min_servers, so any other will do.
   if (exchange.coming.empty()) {
-    exchange.coming.push_back(*std::ranges::find_if(order_, is_thriftier));
+    exchange.coming.push_back(*std::ranges::find_if(order_, is_more_efficient));
   }
-  // Each attempt that has failed asks for one server more, and after the last there is none.
+  // Each failed attempt starts one more server in the next. Once there are no more, it gives up.
   int more = failed_attempts(*leaving);
-  for (const std::size_t server : order_ | std::views::filter(is_thriftier)) {
+  for (const std::size_t server : order_ | std::views::filter(is_more_efficient)) {
     if (more > 0 && std::ranges::count(exchange.coming, server) == 0) {
       exchange.coming.push_back(server);
       --more;
     }
   }
-  return room_.is_short() || more > 0 ? std::nullopt : std::optional(exchange);
+  return headroom_.is_short() || more > 0 ? std::nullopt : std::optional(exchange);
 }
 
-// It waits until the saving that it has passed up would have paid for the boots. So a burst that
-// comes back at once costs at most as much again as the waiting did.
-PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds now) {
+// An exchange is made only once the saving that was passed up by waiting would have paid for the
+// boots. If the load then changes at once, the loss is at most as large as that of the wait.
+PowerAdvice ServerSelection::exchange_servers(const Observation& observation, Seconds now) {
   const auto& servers = observation.servers;
   PowerAdvice advice;
   const std::optional<Exchange> exchange = find_exchange(servers);
@@ -216,7 +213,7 @@ PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds
   if (now - *exchange_would_save_since_ >= std::max(payback_s, needed_.span_s())) {
     attempt_ = {exchange->leaving, now, failed_attempts(exchange->leaving) + 1};
     advice.is_exchange = true;
-    advice.reason = "thriftier servers can take over from one that is on";
+    advice.reason = "more efficient servers can take over from one that is on";
     for (const std::size_t server : exchange->coming) {
       advice.orders.push_back(start(server));
     }
@@ -224,7 +221,7 @@ PowerAdvice NodeSwitch::exchange_servers(const Observation& observation, Seconds
   return advice;
 }
 
-PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, Seconds now) {
+PowerAdvice ServerSelection::step(const Observation& observation, const Need& need, Seconds now) {
   const auto& servers = observation.servers;
   const auto powered =
       static_cast<int>(std::ranges::count_if(servers, &ServerObservation::stays_powered));
@@ -233,9 +230,9 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
       (servers[attempt_->leaving].state == ServerState::off || now - attempt_->time >= day_s)) {
     attempt_.reset();
   }
-  sort_by_worth(servers);
-  room_.observe(observation);
-  room_.need_cores(factor * need.to_start);
+  sort_by_preference(servers);
+  headroom_.observe(observation);
+  headroom_.need_cores(factor * need.to_start);
 
   // Having seen nothing yet, it takes every powered server as needed.
   if (const PowerAdvice advice = start_servers(servers, powered);
@@ -244,8 +241,8 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
     return advice.orders.empty() ? PowerAdvice{.reason = "just started"} : advice;
   }
 
-  room_.need_cores(factor * need.to_keep);
-  room_.need_room_to_roll();
+  headroom_.need_cores(factor * need.to_keep);
+  headroom_.need_room_to_roll();
   const std::vector<std::size_t> spare = spare_servers(servers, powered);
   // The delay runs from the end of a boot, or a server could go off the moment that it came on.
   const bool is_booting =
@@ -268,13 +265,13 @@ PowerAdvice NodeSwitch::step(const Observation& observation, const Need& need, S
   }
   // An exchange has done its work if it frees another server of the same kind instead.
   if (attempt_ && spare.front() != attempt_->leaving &&
-      idling_costs_[spare.front()] >= idling_costs_[attempt_->leaving]) {
+      running_costs_[spare.front()] >= running_costs_[attempt_->leaving]) {
     attempt_.reset();
   }
   return {{{spare.front(), ServerOrder::Action::drain}}, "a server has been spare for the delay"};
 }
 
-Json NodeSwitch::state() const {
+Json ServerSelection::state() const {
   Json json = {{"needed", needed_.state()}, {"feedback", Json::object()}};
   if (attempt_) {
     json["attempt"] = {

@@ -13,20 +13,23 @@
 
 namespace edgewise {
 
-// Which servers to prefer: those that work on the fewest watts a core, which suits a busy site, or
-// that idle on the fewest watts, which suits a quiet one.
-enum class Thrift : std::uint8_t { per_core, per_server };
+// Which servers count as the most efficient: those with the fewest watts per core, which suits a
+// busy site, or those with the lowest idle power, which suits a quiet one.
+enum class Efficiency : std::uint8_t { per_core, per_server };
 
-inline std::vector<std::string_view> thrift_names() {
+// Its key in a node scaler's settings, and its values there.
+inline constexpr const char* efficiency_key = "thrift";
+inline std::vector<std::string_view> efficiency_names() {
   return {"per-core", "per-server"};
 }
 
-// What the node scalers have in common. It starts a server as soon as `headroom_servers` runs
-// short, and drains one that has been spare for `delay_s`; `thrift` says which. A server that is
-// needed, but that thriftier ones could replace, is made spare by starting those. The pods of the
-// tenants that the settings' `feedback` names follow the servers, and their debts raise the CPU
-// that is needed.
-class NodeSwitch {
+// Chooses which servers to start and which to drain, for every node scaler.
+//
+// It starts servers as soon as less than `headroom_servers` is free, and drains one that has been
+// spare for `delay_s`. The most efficient are started first and drained last. If more efficient
+// servers could replace one that is needed, it starts those, which makes that one spare. While a
+// tenant that the settings' `feedback` names is over its error budget, it keeps more CPU on.
+class ServerSelection {
  public:
   // In cores at speed 1. A server is spare only if `to_keep`, the greater, is met without it.
   struct Need {
@@ -35,9 +38,9 @@ class NodeSwitch {
   };
 
   // `to_keep` will look `foresight_s` ahead.
-  NodeSwitch(const Site& site, const Json& settings, const Json& state, Seconds foresight_s = 0);
+  ServerSelection(const Site& site, const Json& settings, const Json& state,
+                  Seconds foresight_s = 0);
 
-  const std::vector<bool>& follows_servers() const { return follows_servers_; }  // by tenant
   // What pods use or their requests ask for. Without a sample, they may be using all that they can.
   double cores_in_use(const Observation& observation) const;
 
@@ -53,7 +56,7 @@ class NodeSwitch {
   };
 
   double caution(const Observation& observation);
-  void sort_by_worth(std::span<const ServerObservation> servers);
+  void sort_by_preference(std::span<const ServerObservation> servers);
   ServerOrder start(std::size_t server);
   PowerAdvice start_servers(std::span<const ServerObservation> servers, int powered);
   bool may_drain(std::size_t server) const;
@@ -64,12 +67,11 @@ class NodeSwitch {
   PowerAdvice exchange_servers(const Observation& observation, Seconds now);
 
   const Site* site_;
-  std::vector<double> idling_costs_;
+  std::vector<double> running_costs_;
   std::vector<double> most_cores_a_pod_;
-  std::vector<double> speeds_;  // that each tenant can count on
-  std::vector<bool> follows_servers_;
-  std::map<std::size_t, ErrorBudget> budgets_;  // of those that do
-  Room room_;
+  std::vector<double> speeds_;                  // that each tenant can count on
+  std::map<std::size_t, ErrorBudget> budgets_;  // of the tenants that `feedback` names
+  HeadroomCheck headroom_;
   RecentPeak needed_;
   std::optional<Seconds> exchange_would_save_since_;
   std::optional<Attempt> attempt_;

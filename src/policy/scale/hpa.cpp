@@ -14,13 +14,12 @@ namespace {
 
 class HpaScaler : public Scaler {
  public:
-  explicit HpaScaler(HpaSpec spec) : spec_(std::move(spec)) {}
+  HpaScaler(const Tenant& tenant, const Json& settings, const Json& /*state*/)
+      : spec_(hpa_from_settings(tenant, settings)) {}
 
   Advice step(const TenantObservation& /*observation*/, Seconds /*now*/) override {
     return {std::exchange(is_given_, true) ? Order(Hold{}) : Order(spec_), "the HPA decides"};
   }
-
-  Json state() const override { return Json::object(); }
 
  private:
   HpaSpec spec_;
@@ -61,9 +60,8 @@ HpaSpec hpa_from_settings(const Tenant& tenant, const Json& settings) {
   return spec;
 }
 
-std::unique_ptr<Scaler> start_hpa(const Tenant& tenant, const Json& settings,
-                                  const Json& /*state*/) {
-  return std::make_unique<HpaScaler>(hpa_from_settings(tenant, settings));
+bool aims_above_request(const Json& settings) {
+  return settings.value("target_percent", 0) > 100;
 }
 
 double highest_target_cores(const Site& site, const Tenant& tenant, double load) {
@@ -102,18 +100,21 @@ Choice current_hpa_choice(const Tenant& tenant) {
   return {"hpa", hpa_settings(hpa.target_percent, tenant.min_replicas, hpa.behavior)};
 }
 
-ScalingMethod hpa_scaling() {
-  return {.name = "hpa",
-          .fit =
-              [](const TenantPast& past, const ScalingGoal& /*goal*/) {
-                Json settings = current_hpa_choice(past.tenant()).settings;
-                settings["min_replicas"] = past.tenant().fewest_replicas();
-                return settings;
-              },
-          .start = start_hpa,
+ScalingMethod scaling_by_hpa(std::string_view name, decltype(ScalingMethod::fit) fit) {
+  return {.name = name,
+          .fit = fit,
+          .start = start_new<HpaScaler>,
           .as_hpa = hpa_from_settings,
           .with_request = hpa_with_request,
           .needs_controller = false};
+}
+
+ScalingMethod hpa_scaling() {
+  return scaling_by_hpa("hpa", [](const TenantPast& past, const ScalingGoal& /*goal*/) {
+    Json settings = current_hpa_choice(past.tenant()).settings;
+    settings["min_replicas"] = past.tenant().fewest_replicas();
+    return settings;
+  });
 }
 
 }  // namespace edgewise

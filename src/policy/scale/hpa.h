@@ -10,17 +10,16 @@ namespace edgewise {
 // The settings of every method that hands the tenant to an HPA on CPU utilisation.
 Json hpa_settings(int target_percent, int min_replicas, const std::optional<HpaBehavior>& behavior);
 HpaSpec hpa_from_settings(const Tenant& tenant, const Json& settings);
-std::unique_ptr<Scaler> start_hpa(const Tenant& tenant, const Json& settings, const Json& state);
 Json hpa_with_request(const Tenant& before, const Json& settings, Millicores request);
 
-// For a method that takes no notice of the CPU request.
-inline Json same_with_any_request(const Tenant& /*before*/, const Json& settings,
-                                  Millicores /*request*/) {
-  return settings;
-}
+// Whether the settings are those of an HPA whose target is more CPU than its pods request.
+bool aims_above_request(const Json& settings);
 
-// The most CPU a pod that an HPA may aim at: that of `load`, or less if an overload would otherwise
-// go unnoticed.
+// A method that only chooses an HPA's settings, and leaves the scaling to Kubernetes.
+ScalingMethod scaling_by_hpa(std::string_view name, decltype(ScalingMethod::fit) fit);
+
+// The highest target that an HPA may have, in cores per pod. It is what a pod uses at `load`, or
+// less if the HPA would otherwise fail to notice an overload.
 double highest_target_cores(const Site& site, const Tenant& tenant, double load);
 
 // For a tenant whose count is this HPA's minimum. It adds pods only to a tenant that is close to

@@ -1,5 +1,5 @@
 // `keep`: another tool scales the tenant, and is left to it.
-#include "policy/scale/hpa.h"
+#include "policy/method.h"
 
 namespace edgewise {
 namespace {
@@ -9,7 +9,6 @@ class KeepScaler : public Scaler {
   Advice step(const TenantObservation& /*observation*/, Seconds /*now*/) override {
     return {LeaveAlone{}, "another tool scales it"};
   }
-  Json state() const override { return Json::object(); }
 };
 
 }  // namespace

@@ -23,7 +23,9 @@ class Kpa : public RateScaler {
     }
   }
 
-  Seconds window_s() const override { return std::max(window_s_, RateScaler::window_s()); }
+  std::optional<Seconds> window_s() const override {
+    return std::max(window_s_, *RateScaler::window_s());
+  }
 
  private:
   Wish wish(const TenantSample& sample, const TenantObservation& observation) override {
@@ -58,35 +60,31 @@ class Kpa : public RateScaler {
 };
 
 Json fit_kpa(const TenantPast& past, const ScalingGoal& goal) {
-  enum Knob : std::uint8_t { window, panic, hold };
+  enum Parameter : std::uint8_t { window, panic, hold };
   static constexpr std::array windows_s{15, 30, 60, 120, 300, 600};
   static constexpr std::array panic_ratios{1.2, 1.5, 2.0};
   const ScalerTuning tuning(past, goal);
   const std::vector<double> pod_rates = pod_rates_to_try(past, tuning.highest_safe_load());
   const Json common = rate_scaler_settings(past, tuning);
-  const auto settings = [&](const KnobSearch::Setting& setting) {
+  const auto settings = [&](const ParameterSearch::Setting& setting) {
     Json json = common;
-    json["rate_per_pod"] = pod_rates[setting.rung];
-    json["window_s"] = windows_s[setting.shape[window]];
-    json["panic_ratio"] = panic_ratios[setting.shape[panic]];
-    json["hold_s"] = holds_to_try_s[setting.shape[hold]];
+    json["rate_per_pod"] = pod_rates[setting.safety];
+    json["window_s"] = windows_s[setting.parameters[window]];
+    json["panic_ratio"] = panic_ratios[setting.parameters[panic]];
+    json["hold_s"] = holds_to_try_s[setting.parameters[hold]];
     return json;
   };
   return tuning.fit({.method = "kpa",
-                     .positions = {windows_s.size(), panic_ratios.size(), holds_to_try_s.size()},
-                     .rungs = static_cast<int>(pod_rates.size()),
-                     .to_survey = {{2, 1, 1}, {2, 1, 5}},
+                     .value_counts = {windows_s.size(), panic_ratios.size(), holds_to_try_s.size()},
+                     .safety_levels = static_cast<int>(pod_rates.size()),
+                     .starting_points = {{2, 1, 1}, {2, 1, 5}},
                      .settings = settings});
 }
 
 }  // namespace
 
 ScalingMethod kpa_scaling() {
-  return rate_scaling(
-      "kpa", fit_kpa,
-      [](const Tenant& tenant, const Json& settings, const Json& state) -> std::unique_ptr<Scaler> {
-        return std::make_unique<Kpa>(tenant, settings, state);
-      });
+  return rate_scaling("kpa", fit_kpa, start_new<Kpa>);
 }
 
 }  // namespace edgewise

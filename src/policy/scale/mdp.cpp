@@ -122,7 +122,7 @@ std::vector<LevelModel> estimate_models(const TenantPast& past, const ScalerTuni
 
   std::vector<LevelModel> models{estimate_model(past, signal, signal.sampled, most_pods)};
   const Horizon horizon = pod_horizon(past.site(), tenant);
-  const Json memory = memory_after(signal);
+  const Json memory = tracker_state_after(signal);
   const auto weights = fit_quantiles(signal, memory, horizon, quantiles);
   for (std::size_t at = 0; at < quantiles.size(); ++at) {
     models.push_back(estimate_model(past, signal,
@@ -133,18 +133,19 @@ std::vector<LevelModel> estimate_models(const TenantPast& past, const ScalerTuni
 }
 
 Json fit_mdp_scaler(const TenantPast& past, const ScalingGoal& goal) {
-  enum Knob : std::uint8_t { level, start_cost };
+  enum Parameter : std::uint8_t { level, start_cost };
   static constexpr std::array start_costs{0.5, 3.0, 12.0};  // in slots of a pod
-  constexpr int rungs = 41;
+  constexpr int safety_levels = 41;
   const ScalerTuning tuning(past, goal);
   const std::vector<LevelModel> models = estimate_models(past, tuning);
   const Json common = rate_scaler_settings(past, tuning);
 
-  // The price of the whole budget runs from a hundredth of the static pods to a hundred times them.
-  const auto settings = [&](const KnobSearch::Setting& setting) {
-    const LevelModel& model = models[setting.shape[level]];
-    const PodMdpCosts costs{.miss = tuning.static_size() * std::pow(10, setting.rung / 10.0 - 2),
-                            .start = start_costs[setting.shape[start_cost]]};
+  // The safety level sets the price of the whole error budget: from a hundredth of the pods that a
+  // fixed count needs, to a hundred times as many.
+  const auto settings = [&](const ParameterSearch::Setting& setting) {
+    const LevelModel& model = models[setting.parameters[level]];
+    const PodMdpCosts costs{.miss = tuning.static_size() * std::pow(10, setting.safety / 10.0 - 2),
+                            .start = start_costs[setting.parameters[start_cost]]};
     Json json = common;
     json["levels"] = model.edges;
     for (const ReplicaBand& band : solve_pod_mdp(model.mdp, costs)) {
@@ -157,22 +158,18 @@ Json fit_mdp_scaler(const TenantPast& past, const ScalingGoal& goal) {
     return json;
   };
   return tuning.fit({.method = "mdp",
-                     .positions = {static_cast<int>(models.size()), start_costs.size()},
-                     .rungs = rungs,
-                     .likely_rung = 10,
-                     .to_survey = {{0, 1}, {2, 1}},
-                     .surveys_minimums = false,
+                     .value_counts = {static_cast<int>(models.size()), start_costs.size()},
+                     .safety_levels = safety_levels,
+                     .likely_safety = 10,
+                     .starting_points = {{0, 1}, {2, 1}},
+                     .tries_minimums = false,
                      .settings = settings});
 }
 
 }  // namespace
 
 ScalingMethod mdp_scaling() {
-  return rate_scaling(
-      "mdp", fit_mdp_scaler,
-      [](const Tenant& tenant, const Json& settings, const Json& state) -> std::unique_ptr<Scaler> {
-        return std::make_unique<MdpScaler>(tenant, settings, state);
-      });
+  return rate_scaling("mdp", fit_mdp_scaler, start_new<MdpScaler>);
 }
 
 }  // namespace edgewise

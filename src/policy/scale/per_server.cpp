@@ -1,46 +1,61 @@
 // `per-server`: a fixed number of pods for each core of the servers that are on. With small CPU
-// requests every tenant can then use much of every server, so a burst waits for no pod to start,
-// and the node scaler is the only control. It is the node scaler that gets the error-budget
-// feedback.
+// requests every tenant can then use much of every server, so a burst waits for no pod to start.
+// The node scaler is the only control, so it is the one that acts on the error budgets.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
 #include "model/scheduling/capacity.h"
-#include "policy/scale/hpa.h"
+#include "policy/overcommit/pod_use.h"
+#include "policy/tuning/power_tuning.h"
 
 namespace edgewise {
 namespace {
 
+constexpr const char* per_server = "per-server";
+
 class PerServer : public Scaler {
  public:
-  PerServer(const Tenant& tenant, const Json& settings)
+  // The limit only catches a damaged plan: a kubelet runs about a hundred pods in all.
+  PerServer(const Tenant& tenant, const Json& settings, const Json& /*state*/)
       : tenant_(&tenant), pods_per_core_(number_at(settings, "pods_per_core", 0, 1000)) {}
 
   Advice step(const TenantObservation& observation, Seconds /*now*/) override {
-    const double pods = std::round(pods_per_core_ * to_cores(observation.open_cpu));
-    return {Replicas{static_cast<int>(
-                std::clamp<double>(pods, tenant_->fewest_replicas(), tenant_->max_replicas))},
+    return {Replicas{within_bounds(std::round(pods_per_core_ * to_cores(observation.open_cpu)))},
             "in step with the servers that are on"};
   }
-  Json state() const override { return Json::object(); }
+
+  std::optional<Seconds> window_s() const override { return std::nullopt; }
+
+  std::optional<int> needed_pods(double request_rate, double pod_rate) const override {
+    // Above this utilisation, the wait in a pod's queue grows steeply.
+    constexpr double highest_lasting_load = 0.7;
+    return within_bounds(std::ceil(request_rate / (highest_lasting_load * pod_rate)));
+  }
 
  private:
+  int within_bounds(double pods) const {
+    return static_cast<int>(
+        std::clamp<double>(pods, tenant_->fewest_replicas(), tenant_->max_replicas));
+  }
+
   const Tenant* tenant_;
   double pods_per_core_;
 };
 
-// What the sparsest server has for each of its cores, and the size of the smallest.
+// The least that any server offers, so that one density fits on all of them.
 struct PerCore {
   double pods = never;
   double memory = never;
-  double server_cores = never;
+  double server_cores = never;  // of the smallest server
 };
 
 PerCore room_per_core(const Site& site) {
   PerCore room;
   for (const Server& server : site.servers) {
-    // One that has little left for tenants would set the density for all; its pods go elsewhere.
+    // A server with under half of its CPU left for tenants would set a low density for all. It is
+    // left out, and its share of the pods goes to the others.
     if (const double cores = to_cores(server.capacity.cpu);
         2 * server.capacity.cpu >= server.all_cpu()) {
       room.pods = std::min(room.pods, static_cast<double>(server.capacity.pods) / cores);
@@ -48,19 +63,29 @@ PerCore room_per_core(const Site& site) {
       room.server_cores = std::min(room.server_cores, cores);
     }
   }
+  // If that leaves none, densities go in steps of one pod a core.
   room.server_cores = room.server_cores == never ? 1 : room.server_cores;
   return room;
 }
 
-// A tenant's requests in the past, by how many a second there were for each core that was needed.
-using Crowding = std::map<int, double>;
-constexpr double crowding_step = 1.05;
+// A tenant's past requests, counted by the request rate per powered core at which they came. The
+// key is the logarithm of that rate, rounded up.
+using RateHistogram = std::map<int, double>;
+// Buckets 5% wide overstate a rate by no more than that, and keep the histogram small.
+constexpr double bucket_ratio = 1.05;
 
-// The cores for a minute are those that the work of a few minutes before would have had on.
-std::vector<Crowding> crowding_in(const SitePast& past, double server_cores) {
+// A node scaler is late by about a boot. So the cores that are on in a minute are taken to be those
+// for the peak of the five minutes that ended five minutes earlier.
+double peak_before_a_boot(std::span<const double> work) {
+  constexpr std::size_t minutes_looked_back = 10;
+  const std::size_t recent = std::min(work.size(), minutes_looked_back);
+  return std::ranges::max(work.last(recent).first((recent + 1) / 2));
+}
+
+std::vector<RateHistogram> rate_histograms(const SitePast& past, double server_cores) {
   const Site& site = past.site();
-  std::vector<Crowding> crowding(site.tenants.size());
-  std::vector<double> work;
+  std::vector<RateHistogram> histograms(site.tenants.size());
+  std::vector<double> work;  // the site's busy cores in each minute
   for (std::size_t minute = 0;
        minute_s * static_cast<double>(minute + 1) <= past.history().length_s; ++minute) {
     const Seconds from = minute_s * static_cast<double>(minute);
@@ -68,73 +93,79 @@ std::vector<Crowding> crowding_in(const SitePast& past, double server_cores) {
       return past.history().demand[tenant].requests_between(from, from + minute_s) / minute_s;
     };
     work.push_back(0);
-    for (std::size_t tenant = 0; tenant < crowding.size(); ++tenant) {
+    for (std::size_t tenant = 0; tenant < histograms.size(); ++tenant) {
       work.back() += rate_of(tenant) * site.tenants[tenant].service.cpu_per_request_s;
     }
-    const std::size_t recent = std::min<std::size_t>(work.size(), 10);
-    const double peak = std::ranges::max(std::span(work).last(recent).first((recent + 1) / 2));
-    const double cores =
-        server_cores * std::max<double>(site.min_servers, std::ceil(peak / server_cores));
-    for (std::size_t tenant = 0; tenant < crowding.size(); ++tenant) {
+    const double servers =
+        std::max<double>(site.min_servers, std::ceil(peak_before_a_boot(work) / server_cores));
+    for (std::size_t tenant = 0; tenant < histograms.size(); ++tenant) {
       if (const double rate = rate_of(tenant); rate > 0) {
-        crowding[tenant]
-                [static_cast<int>(std::ceil(std::log(rate / cores) / std::log(crowding_step)))] +=
-            rate;
+        const double bucket = std::log(rate / (server_cores * servers)) / std::log(bucket_ratio);
+        histograms[tenant][static_cast<int>(std::ceil(bucket))] += rate;
       }
     }
   }
-  return crowding;
+  return histograms;
 }
 
-// The share of its budget that the tenant would spend for want of pods alone.
-double spent_at_density(const SitePast& past, std::size_t index, const Crowding& crowding,
+// The share of its error budget that the tenant would spend for want of pods alone.
+double spent_at_density(const SitePast& past, std::size_t index, const RateHistogram& histogram,
                         double pods_per_core, double server_cores) {
+  constexpr double least_budget = 1e-9;  // so that an SLO of 100% does not divide by zero
   const Tenant& tenant = past.site().tenants[index];
   const SteadyLoad& steady = past.steady_load(index);
   const double capacity = pods_per_core * saturated_rate(past.site(), tenant);
   const auto pods = static_cast<std::size_t>(std::ceil(pods_per_core * server_cores));
   double requests = 0;
   double misses = 0;
-  for (const auto& [step, count] : crowding) {
+  for (const auto& [bucket, count] : histogram) {
     requests += count;
-    misses += count * (steady.missed_at(std::pow(crowding_step, step) / capacity, pods) -
+    misses += count * (steady.missed_at(std::pow(bucket_ratio, bucket) / capacity, pods) -
                        steady.missed_at(0, pods));
   }
-  return misses / std::max(1e-9, requests * (1 - tenant.slo.within));
+  return misses / std::max(least_budget, requests * (1 - tenant.slo.within));
 }
 
-// Each further pod goes to the tenant that is worst off, until the servers are full or none gains.
-std::vector<Json> fit_per_server(const SitePast& past) {
+// For each tenant with this method. Each further pod goes to the tenant that is worst off, until
+// the servers are full or no tenant gains.
+std::vector<double> fit_densities(const SitePast& past, const Policy& policy) {
+  // More pods would save less of the budget than a replay can tell from noise.
   constexpr double negligible_spending = 0.02;
-  constexpr double fullest = 0.95;         // of a server's pods and memory
-  constexpr double most_idle_burn = 0.25;  // of its CPU
+  // Of a server's pod slots and memory. The rest is for pods that the plan does not know.
+  constexpr double fullest = 0.95;
+  // Of a server's CPU. What pods use while idle costs energy, and serves no request.
+  constexpr double most_idle_cpu = 0.25;
+  // Whole pods a server keep the servers' loads equal. But with more than about this many tenants,
+  // a pod of each takes too much of a small server, so the steps become fractions of a pod.
+  constexpr double most_tenants_with_whole_pods = 12;
+  constexpr double rounding = 1e-9;  // so that pods which fill a server exactly still fit
+
   const std::vector<Tenant>& tenants = past.site().tenants;
   const PerCore room = room_per_core(past.site());
-  const std::vector<Crowding> crowding = crowding_in(past, room.server_cores);
-  // Whole pods a server keep the servers' loads equal, but many tenants need finer steps.
-  const double steps_a_pod = std::ceil(static_cast<double>(tenants.size()) / 12);
+  const std::vector<RateHistogram> histograms = rate_histograms(past, room.server_cores);
+  const double steps_a_pod =
+      std::ceil(static_cast<double>(tenants.size()) / most_tenants_with_whole_pods);
   const double step = 1 / (room.server_cores * steps_a_pod);
 
-  std::vector<double> densities(tenants.size());
-  std::vector<double> spent;
-  for (const Choice& choice : past.policy().scale) {
-    spent.push_back(follows_servers(choice) ? never : 0);
-  }
-  // Each server keeps room for a rollout's extra pod.
-  double unreserved_cpu = 1;
+  // Each server keeps room for the extra pod of the largest rollout.
+  std::vector<double> spent(tenants.size());
+  double reservable_cpu = 1;
   for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
-    if (spent[tenant] > 0) {
-      const double share = to_cores(past.policy().cpu_requests[tenant]) / room.server_cores;
-      unreserved_cpu = std::min(unreserved_cpu, 1 - share);
+    if (policy.scale[tenant].method == per_server) {
+      spent[tenant] = never;
+      const double share = to_cores(policy.cpu_requests[tenant]) / room.server_cores;
+      reservable_cpu = std::min(reservable_cpu, 1 - share);
     }
   }
-  std::array left{fullest * room.pods, fullest * room.memory, unreserved_cpu + 1e-9,
-                  most_idle_burn};
+
+  std::vector<double> densities(tenants.size());
+  std::array left{fullest * room.pods, fullest * room.memory, reservable_cpu + rounding,
+                  most_idle_cpu};
   while (!spent.empty() && std::ranges::max(spent) > negligible_spending) {
     const std::size_t worst = std::ranges::max_element(spent) - spent.begin();
     const Tenant& tenant = tenants[worst];
     const std::array needs{step, step * static_cast<double>(tenant.pod.memory),
-                           step * to_cores(past.policy().cpu_requests[worst]),
+                           step * to_cores(policy.cpu_requests[worst]),
                            step * to_cores(tenant.service.idle_cpu)};
     if (densities[worst] > 0 && !std::ranges::equal(needs, left, std::less_equal{})) {
       spent[worst] = 0;
@@ -143,26 +174,114 @@ std::vector<Json> fit_per_server(const SitePast& past) {
     std::ranges::transform(left, needs, left.begin(), std::minus{});
     densities[worst] += step;
     spent[worst] =
-        spent_at_density(past, worst, crowding[worst], densities[worst], room.server_cores);
+        spent_at_density(past, worst, histograms[worst], densities[worst], room.server_cores);
+  }
+  return densities;
+}
+
+// A crowded server divides its CPU by request. A tenant whose error budget is little CPU time would
+// spend it all in a few crowded minutes, so it gets more weight than one that can afford them.
+std::vector<double> weights_by_budget(const SitePast& past) {
+  // At most eight times as much, or the heaviest pods' requests would fill the server.
+  constexpr double most_doublings = 3;
+  constexpr Seconds least_budget_s = 1e-9;  // for a tenant with no requests, or an SLO of 100%
+  std::vector<Seconds> budgets_s;
+  for (const Tenant& tenant : past.site().tenants) {
+    const double requests =
+        past.history().demand[budgets_s.size()].requests_between(0, past.history().length_s);
+    budgets_s.push_back(requests * (1 - tenant.slo.within) * tenant.service.cpu_per_request_s +
+                        least_budget_s);
+  }
+  const Seconds largest_s = std::ranges::max(budgets_s);
+  std::vector<double> weights(budgets_s.size());
+  std::ranges::transform(budgets_s, weights.begin(), [&](Seconds budget_s) {
+    return std::exp2(std::min(most_doublings, std::round(std::log2(largest_s / budget_s))));
+  });
+  return weights;
+}
+
+// CPU requests in proportion to the weights. All are raised together until each is above its
+// tenant's floor, as raising only the low ones would change the proportions.
+std::vector<Millicores> requests_in_proportion(const SitePast& past,
+                                               const std::vector<double>& weights) {
+  // Of each server's CPU. The other half is for rollouts, rounding, and other tenants' pods.
+  constexpr double reserved_share = 0.5;
+  const std::vector<Choice>& scale = past.policy().scale;
+  double weight_per_core = 0;
+  double cores_per_weight = 0;
+  for (std::size_t index = 0; index < weights.size(); ++index) {
+    const Tenant& tenant = past.site().tenants[index];
+    if (scale[index].method != per_server) {
+      continue;
+    }
+    weight_per_core += weights[index] * scale[index].settings["pods_per_core"].get<double>();
+    if (tenant.least_cpu_request() < tenant.pod.cpu_request) {
+      cores_per_weight =
+          std::max(cores_per_weight, to_cores(tenant.least_cpu_request()) / weights[index]);
+    }
+  }
+  cores_per_weight = std::max(cores_per_weight, reserved_share / weight_per_core);
+  return requests_for(past, [&](std::size_t tenant) {
+    return scale[tenant].method == per_server ? weights[tenant] * cores_per_weight
+                                              : mean_pod_use(past, tenant);
+  });
+}
+
+class PerServerFitting : public SiteFitting {
+ public:
+  // It runs more pods than any HPA, so it wins only by energy, or where HPAs are too slow.
+  bool is_worth_a_policy(const Outlook& outlook) const override {
+    return outlook.switching_off_pays || !outlook.hpas_have_margin || outlook.is_named;
   }
 
-  std::vector<Json> settings;
-  settings.reserve(densities.size());
-  for (const double density : densities) {
-    settings.push_back({{"pods_per_core", density}});
+  // How many pods a server holds depends on what they request.
+  Policy refitted(const SitePast& past, Policy policy) const override {
+    const std::vector<double> densities = fit_densities(past, policy);
+    for (std::size_t tenant = 0; tenant < densities.size(); ++tenant) {
+      if (policy.scale[tenant].method == per_server) {
+        policy.scale[tenant].settings = {{"pods_per_core", densities[tenant]}};
+      }
+    }
+    return policy;
   }
-  return settings;
-}
+
+  // With requests so small that they limit nothing, and servers switched by a middling rule.
+  std::optional<Policy> probe(const SitePast& past) const override {
+    constexpr Millicores smallest_request = 10;
+    const std::vector requests(past.site().tenants.size(), smallest_request);
+    Policy policy = refitted(past, with_overcommit(past.policy(), past.site(), "", requests));
+    policy.power = plain_reactive_choice(past);
+    return policy;
+  }
+
+  // Above a floor, unequal weights take room from pods. So equal weights are tried too, and the
+  // square roots, which lie between.
+  RequestSets requests_to_search(const SitePast& past) const override {
+    RequestSets options;
+    for (const double power : {0.0, 0.5, 1.0}) {
+      std::vector<double> weights = weights_by_budget(past);
+      std::ranges::transform(weights, weights.begin(),
+                             [&](double weight) { return std::pow(weight, power); });
+      options.push_back(requests_in_proportion(past, weights));
+    }
+    return options;
+  }
+
+  std::string_view cause_with_servers_off() const override {
+    return "while too few servers were on, as its pods come and go with them; raise min_servers or "
+           "spare_servers";
+  }
+};
 
 }  // namespace
 
 ScalingMethod per_server_scaling() {
-  return {.name = "per-server",
-          .start = [](const Tenant& tenant, const Json& settings, const Json& /*state*/)
-              -> std::unique_ptr<Scaler> { return std::make_unique<PerServer>(tenant, settings); },
+  static const PerServerFitting fitting;
+  return {.name = per_server,
+          .start = start_new<PerServer>,
           .with_request = same_with_any_request,
-          .has_feedback = true,
-          .fit_site = fit_per_server};
+          .feedback = Feedback::by_node_scaler,
+          .site_fitting = &fitting};
 }
 
 }  // namespace edgewise

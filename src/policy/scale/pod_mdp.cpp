@@ -79,7 +79,8 @@ class PodMdpSolver {
     return model_->counts[kept] + miss_cost(level, ready, kept) + ahead_[level][state(kept, kept)];
   }
 
-  // The least cost, but for this slot's misses, of keeping all that is held; and its count.
+  // The least cost of an action that takes no pod away, and its count. It leaves out this slot's
+  // misses, which no action changes.
   std::pair<double, std::size_t> best_growth(std::size_t level, std::size_t held) const {
     std::pair best{never, held};
     for (std::size_t order = held; order < counts_; ++order) {

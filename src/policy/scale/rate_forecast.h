@@ -21,7 +21,7 @@ class RateForecast {
  private:
   Horizon horizon_;
   std::vector<double> weights_;
-  Memory memory_;
+  FeatureTracker tracker_;
   double last_ = 0;
 };
 

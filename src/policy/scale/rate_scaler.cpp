@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "model/scheduling/capacity.h"
-#include "policy/scale/hpa.h"
 
 namespace edgewise {
 
@@ -54,10 +53,10 @@ Json rate_scaler_settings(const TenantPast& past, const ScalerTuning& tuning) {
 }
 
 std::vector<double> pod_rates_to_try(const TenantPast& past, double highest_load) {
-  constexpr int rungs = 60;
+  constexpr int count = 60;
   constexpr double step = 0.96;
   std::vector<double> rates{highest_load * saturated_rate(past.site(), past.tenant())};
-  while (rates.size() < rungs) {
+  while (rates.size() < count) {
     rates.push_back(rates.back() * step);
   }
   return rates;
@@ -69,7 +68,7 @@ ScalingMethod rate_scaling(std::string_view name, decltype(ScalingMethod::fit) f
           .fit = fit,
           .start = start,
           .with_request = same_with_any_request,
-          .has_feedback = true};
+          .feedback = Feedback::by_scaler};
 }
 
 }  // namespace edgewise

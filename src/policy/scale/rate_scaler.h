@@ -15,7 +15,7 @@ class RateScaler : public Scaler {
  public:
   Advice step(const TenantObservation& observation, Seconds now) final;
   Json state() const final;
-  Seconds window_s() const override { return held_.span_s(); }
+  std::optional<Seconds> window_s() const override { return held_.span_s(); }
 
  protected:
   struct Wish {

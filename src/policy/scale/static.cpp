@@ -2,7 +2,6 @@
 #include "policy/scale/static.h"
 
 #include "model/scheduling/capacity.h"
-#include "policy/scale/hpa.h"
 #include "policy/tuning/bisection.h"
 
 namespace edgewise {
@@ -15,7 +14,6 @@ class StaticScaler : public Scaler {
   Advice step(const TenantObservation& /*observation*/, Seconds /*now*/) override {
     return {Replicas{replicas_}, "a fixed count"};
   }
-  Json state() const override { return Json::object(); }
 
  private:
   int replicas_;
@@ -52,7 +50,8 @@ StaticSize find_static_size(const TenantPast& past, double budget, Fidelity fide
   };
   int replicas = fewest();
   if (replicas > most) {
-    // Nearly the best that can be had is enough: the last few misses would cost the whole site.
+    // No count keeps to the budget. Coming close to the best is then enough, as avoiding the last
+    // few misses would take the whole site.
     const double best = spent(most);
     budget = best <= 1 ? (best + 1) / 2 : 1.1 * best;
     replicas = fewest();

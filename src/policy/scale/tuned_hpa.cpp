@@ -30,35 +30,30 @@ std::vector<int> targets_to_try(const TenantPast& past, bool within_request, dou
 }
 
 Json fit_tuned_hpa(const TenantPast& past, const ScalingGoal& goal) {
-  enum Knob : std::uint8_t { down_window, up_window, growth };
+  enum Parameter : std::uint8_t { down_window, up_window, growth };
   const ScalerTuning tuning(past, goal);
   const std::vector<int> targets =
       targets_to_try(past, goal.within_request, tuning.highest_safe_load());
-  const auto settings = [&](const KnobSearch::Setting& setting) {
+  const auto settings = [&](const ParameterSearch::Setting& setting) {
     HpaBehavior behavior;
-    behavior.down.window_s = down_windows_s[setting.shape[down_window]];
-    behavior.up.window_s = up_windows_s[setting.shape[up_window]];
-    const auto [pods, percent] = growth_limits[setting.shape[growth]];
+    behavior.down.window_s = down_windows_s[setting.parameters[down_window]];
+    behavior.up.window_s = up_windows_s[setting.parameters[up_window]];
+    const auto [pods, percent] = growth_limits[setting.parameters[growth]];
     behavior.up.policies = {{HpaPolicy::Kind::pods, pods}, {HpaPolicy::Kind::percent, percent}};
-    return hpa_settings(targets[setting.rung], 1, behavior);
+    return hpa_settings(targets[setting.safety], 1, behavior);
   };
   return tuning.fit(
       {.method = "tuned-hpa",
-       .positions = {down_windows_s.size(), up_windows_s.size(), growth_limits.size()},
-       .rungs = static_cast<int>(targets.size()),
-       .to_survey = {{4, 0, default_growth}, {2, 0, default_growth}, {7, 0, default_growth}},
+       .value_counts = {down_windows_s.size(), up_windows_s.size(), growth_limits.size()},
+       .safety_levels = static_cast<int>(targets.size()),
+       .starting_points = {{4, 0, default_growth}, {2, 0, default_growth}, {7, 0, default_growth}},
        .settings = settings});
 }
 
 }  // namespace
 
 ScalingMethod tuned_hpa_scaling() {
-  return {.name = "tuned-hpa",
-          .fit = fit_tuned_hpa,
-          .start = start_hpa,
-          .as_hpa = hpa_from_settings,
-          .with_request = hpa_with_request,
-          .needs_controller = false};
+  return scaling_by_hpa("tuned-hpa", fit_tuned_hpa);
 }
 
 }  // namespace edgewise

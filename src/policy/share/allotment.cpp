@@ -10,7 +10,8 @@ namespace {
 // No tenant can have this name.
 constexpr const char* short_until_key = "_short_until";
 
-// Pods of one size fill a server to a multiple of it; mixed sizes strand half the largest.
+// Pods of one size fill a server up to a multiple of that size. With mixed sizes, half of the
+// largest pod is taken to be left over.
 std::vector<double> cores_that_pods_fill(const Site& site, const std::vector<double>& pod_cores) {
   const auto [smallest, largest] =
       pod_cores.empty() ? std::ranges::minmax({1.0}) : std::ranges::minmax(pod_cores);
@@ -57,8 +58,9 @@ Json Allotment::state() const {
   return state;
 }
 
-// The tenants ask for the whole pool, or pods wait although every server that can be is on. Caps
-// end both, so they stay for a while, or every HPA would be let loose again at once.
+// The site is short if the tenants ask for the whole pool, or if pods wait although every server
+// that can be is on. The caps on HPAs remove both signs, so they are kept for a while afterwards.
+// Otherwise they would be lifted and set again at every step.
 bool Allotment::is_short(const Observation& observation, Seconds now) {
   constexpr Seconds hold_s = 5 * minute_s;
   const bool has_more_servers = std::ranges::any_of(

@@ -37,10 +37,7 @@ SharingMethod lending_sharing() {
               [](const SitePast& past) {
                 return allotment_settings(past.site(), conservative_shares(past));
               },
-          .start = [](const Site& site, const Json& settings,
-                      const Json& state) -> std::unique_ptr<Sharer> {
-            return std::make_unique<Lending>(site, settings, state);
-          }};
+          .start = start_new<Lending>};
 }
 
 }  // namespace edgewise

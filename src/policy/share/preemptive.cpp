@@ -8,7 +8,6 @@ class FirstCome : public Sharer {
  public:
   void step(const Observation& /*observation*/, std::span<Advice> /*advice*/,
             Seconds /*now*/) override {}
-  Json state() const override { return Json::object(); }
 };
 
 }  // namespace

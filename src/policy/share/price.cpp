@@ -51,7 +51,7 @@ class Market : public Allotment {
     std::vector<double> pods;  // by level and chance: so many or more are needed that often
     ErrorBudget budget;
   };
-  // For all of a tenant's cores up to so many.
+  // What a tenant offers for its cores, up to a total.
   struct Bid {
     double price;
     std::size_t tenant;
@@ -142,7 +142,8 @@ void describe_needs(const SitePast& past, std::size_t index, Json& own) {
   own["worth"] = pod_rate / own["pod_cores"].get<double>() / std::max(1.0, budget);
 }
 
-// The flattest weights that keep the most tenants whole, the first priorities first.
+// Finds the most equal weights with which the most tenants keep their SLOs, higher priorities
+// first.
 Json fit_price(const SitePast& past) {
   const Site& site = past.site();
   Json flat = allotment_settings(site, std::vector<double>(site.tenants.size()));
@@ -178,10 +179,8 @@ Json fit_price(const SitePast& past) {
 SharingMethod price_sharing() {
   return {.name = "price",
           .fit = fit_price,
-          .start = [](const Site& site, const Json& settings,
-                      const Json& state) -> std::unique_ptr<Sharer> {
-            return std::make_unique<Market>(site, settings, state);
-          }};
+          .start = start_new<Market>,
+          .reads = RequestMetrics::misses};
 }
 
 }  // namespace edgewise

@@ -72,12 +72,7 @@ Json fit_quota(const SitePast& past) {
 }  // namespace
 
 SharingMethod quota_sharing() {
-  return {.name = "quota",
-          .fit = fit_quota,
-          .start = [](const Site& site, const Json& settings,
-                      const Json& state) -> std::unique_ptr<Sharer> {
-            return std::make_unique<Quota>(site, settings, state);
-          }};
+  return {.name = "quota", .fit = fit_quota, .start = start_new<Quota>};
 }
 
 }  // namespace edgewise

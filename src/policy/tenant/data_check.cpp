@@ -53,18 +53,17 @@ DataCheck::Trust DataCheck::trust_in(const TenantObservation& seen) const {
     return Trust::missing;
   }
   const TenantSample& sample = *seen.sample;
-  const bool lacks_pod_metrics = sample.pod_cores.empty() && seen.ready > 0;
   // A preset's query gives zero for a counter that is not there, as for one that was renamed.
   if (sample.requests == TenantSample::Requests::counted) {
     if (sample.arrivals > 0 || !counts_requests_) {
       return Trust::fresh;
     }
-    if (lacks_pod_metrics) {
+    if (seen.lacks_pod_metrics()) {
       return Trust::quiet;
     }
     return is_idle(seen) ? Trust::fresh : Trust::suspect;
   }
-  if (lacks_pod_metrics) {
+  if (seen.lacks_pod_metrics()) {
     return sample.pods_are_new ? Trust::quiet : Trust::missing;
   }
   if (sample.requests == TenantSample::Requests::not_asked) {
@@ -76,7 +75,7 @@ DataCheck::Trust DataCheck::trust_in(const TenantObservation& seen) const {
 void DataCheck::judge(const TenantObservation& seen) {
   trust_ = trust_in(seen);
   doubtful_steps_ = is_doubtful() ? std::min(doubtful_steps_ + 1, longest_run_of_steps) : 0;
-  if (trust_ == Trust::missing || is_blind()) {
+  if (is_unusable()) {
     note_gap();
   } else if (!is_doubtful()) {
     good_steps_ = std::min(good_steps_ + 1, steps_to_be_sure);

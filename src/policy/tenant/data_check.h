@@ -27,8 +27,9 @@ class DataCheck {
   Trust trust() const { return trust_; }
   std::string fault(const TenantObservation& seen) const;
   bool is_doubtful() const { return trust_ == Trust::suspect || trust_ == Trust::missing; }
-  bool is_sure() const;
-  bool is_blind() const;
+  bool is_sure() const;   // it has been good for several steps in a row
+  bool is_blind() const;  // it has been doubtful for so long that every server is to be started
+  bool is_unusable() const { return trust_ == Trust::missing || is_blind(); }
   bool has_seen(Seconds window_s) const { return is_sure() && fresh_for_s_ > window_s; }
 
   Json state() const;
@@ -41,7 +42,7 @@ class DataCheck {
   Seconds interval_s_;
   bool counts_requests_;
   Trust trust_ = Trust::fresh;
-  int good_steps_ = 0;  // these three are running
+  int good_steps_ = 0;  // these three count from the last change
   int doubtful_steps_ = 0;
   Seconds fresh_for_s_ = 0;
 };

@@ -2,45 +2,35 @@
 
 #include <cmath>
 
-#include "model/scheduling/site_fit.h"
 #include "policy/control_options.h"
 #include "policy/share/allotment.h"
 
 namespace edgewise {
 
-Followers::Followers(const Site& site, std::vector<std::size_t> tenants)
-    : site_(&site),
-      tenants_(std::move(tenants)),
-      pod_cores_(counted_pod_cores(site)),
-      open_cpu_(site.tenants.size()),
-      is_open_(site.servers.size()) {}
+SparePods::SparePods(const Site& site) : site_(&site), pod_cores_(counted_pod_cores(site)) {}
 
-void Followers::count_open_cpu(std::span<const ServerObservation> servers,
-                               std::span<TenantObservation> tenants) {
-  for (std::size_t server = 0; server < servers.size() && !tenants_.empty(); ++server) {
-    const bool is_open = servers[server].takes_pods();
-    if (is_open == is_open_[server]) {
-      continue;
-    }
-    is_open_[server] = is_open;
-    const Server& changed = site_->servers[server];
-    for (const std::size_t tenant : tenants_) {
-      const Millicores cpu = may_run_on(site_->tenants[tenant], changed) ? changed.capacity.cpu : 0;
-      open_cpu_[tenant] += is_open ? cpu : -cpu;
+void SparePods::give_way(const Observation& observation, std::span<Advice> advice, Seconds now) {
+  tenants_.clear();
+  for (std::size_t tenant = 0; tenant < observation.tenants.size(); ++tenant) {
+    if (observation.tenants[tenant].needed) {
+      tenants_.push_back(tenant);
     }
   }
-  for (const std::size_t tenant : tenants_) {
-    tenants[tenant].open_cpu = open_cpu_[tenant];
+  if (!tenants_.empty()) {
+    make_room(observation.tenants, advice);
+    let_others_go_first(observation, advice, now);
   }
 }
 
-void Followers::make_room(std::span<const TenantObservation> tenants,
+// Raises any count that is below its tenant's need. The room for that, and for a rollout's extra
+// pods, is taken from the others' spare pods in proportion.
+void SparePods::make_room(std::span<const TenantObservation> tenants,
                           std::span<Advice> advice) const {
   double lacking_cores = 0;
   double spare_cores = 0;
   for (const std::size_t tenant : tenants_) {
     const TenantObservation& seen = tenants[tenant];
-    const int spare = std::get<Replicas>(advice[tenant].order).count - seen.needed;
+    const int spare = std::get<Replicas>(advice[tenant].order).count - *seen.needed;
     (spare < 0 ? lacking_cores : spare_cores) += std::abs(spare) * pod_cores_[tenant];
     if (seen.deployment.is_rolling_out) {
       const int extra = seen.ready + seen.starting + seen.pending - seen.replicas;
@@ -53,9 +43,9 @@ void Followers::make_room(std::span<const TenantObservation> tenants,
   const double share_to_give = lacking_cores < spare_cores ? lacking_cores / spare_cores : 1;
   for (const std::size_t tenant : tenants_) {
     int& count = std::get<Replicas>(advice[tenant].order).count;
-    const int spare = count - tenants[tenant].needed;
+    const int spare = count - *tenants[tenant].needed;
     if (spare < 0) {
-      count = tenants[tenant].needed;
+      count = *tenants[tenant].needed;
       advice[tenant].reason = "its load needs more than the servers bring";
     } else if (spare > 0) {
       count -= static_cast<int>(std::ceil(share_to_give * spare));
@@ -64,21 +54,21 @@ void Followers::make_room(std::span<const TenantObservation> tenants,
   }
 }
 
-void Followers::let_others_go_first(const Observation& observation, std::span<Advice> advice,
+// While a server comes up for pods that are waiting, spare pods must not take it first.
+void SparePods::let_others_go_first(const Observation& observation, std::span<Advice> advice,
                                     Seconds now) const {
   const auto is_coming_up = [&](const NodeObservation& node) {
     return node.mark.stage == PowerMark::Stage::booting ||
            (node.is_ready &&
             now - node.ready_changed < scheduling_patience_s + site_->metrics.interval_s);
   };
-  if (tenants_.empty() || !observation.has_waiting_pods() ||
-      std::ranges::none_of(observation.nodes, is_coming_up)) {
+  if (!observation.has_waiting_pods() || std::ranges::none_of(observation.nodes, is_coming_up)) {
     return;
   }
   for (const std::size_t tenant : tenants_) {
     const TenantObservation& seen = observation.tenants[tenant];
     int& count = std::get<Replicas>(advice[tenant].order).count;
-    if (const int most = std::max(seen.needed, seen.ready + seen.starting); count > most) {
+    if (const int most = std::max(*seen.needed, seen.ready + seen.starting); count > most) {
       count = most;
       advice[tenant].reason = "other pods wait for the server that is coming up";
     }

@@ -17,9 +17,8 @@ TenantControl::TenantControl(const Site& site, std::size_t index, const Choice& 
                              const Json& scaler_state, const Json& state)
     : tenant_(&site.tenants[index]),
       index_(index),
-      method_(&method_named(scaling_methods(), scale.method)),
+      method_(&scaler_of(scale)),
       scaler_(method_->start(*tenant_, scale.settings, scaler_state)),
-      follows_servers_(follows_servers(scale)),
       pod_rate_(saturated_rate(site, *tenant_)),
       data_(site, *tenant_, method_->needs_controller, part_of(state, "data")),
       hpa_(hpa_behind_a_count(site, *tenant_)),
@@ -61,34 +60,28 @@ void TenantControl::count_resets(DeploymentObservation& deployment, Seconds now,
   }
 }
 
-// A burst is the HPA's to meet. Only a load that lasts takes room from other tenants.
-int TenantControl::pods_for_load(const TenantObservation& seen) {
+// A burst is the HPA's to meet. Only a load that lasts may take room from other tenants.
+void TenantControl::smooth_rate(const TenantSample& sample) {
   constexpr Seconds smoothing_s = 2 * minute_s;
-  constexpr double highest_lasting_load = 0.7;
-  if (data_.trust() == Trust::fresh) {
-    const TenantSample& sample = *seen.sample;
-    smooth_rate_ = std::lerp(smooth_rate_, sample.arrivals / sample.length_s,
-                             std::min(1.0, sample.length_s / smoothing_s));
-  }
-  return static_cast<int>(
-      std::clamp<double>(std::ceil(smooth_rate_ / (highest_lasting_load * pod_rate_)),
-                         tenant_->fewest_replicas(), tenant_->max_replicas));
+  smooth_rate_ = std::lerp(smooth_rate_, sample.arrivals / sample.length_s,
+                           std::min(1.0, sample.length_s / smoothing_s));
 }
 
 void TenantControl::observe(TenantObservation& seen, Seconds now, std::vector<Notice>& problems) {
   data_.judge(seen);
-  if (data_.trust() != Trust::fresh) {
+  if (data_.trust() == Trust::fresh) {
+    smooth_rate(*seen.sample);
+  } else {
     problems.push_back(problem("NoData", data_.fault(seen)));
   }
   count_resets(seen.deployment, now, problems);
+  seen.needed = scaler_->needed_pods(smooth_rate_, pod_rate_);
   if (seen.deployment.is_absent) {
     seen.sample = &no_requests_;
-    return;
-  }
-  if (data_.trust() == Trust::missing || data_.is_blind()) {
+    seen.needed = seen.needed ? std::optional(0) : std::nullopt;
+  } else if (data_.is_unusable()) {
     seen.sample = nullptr;
   }
-  seen.needed = follows_servers_ ? pods_for_load(seen) : 0;
 }
 
 Advice TenantControl::advise(TenantObservation seen, Seconds now) {
@@ -97,9 +90,10 @@ Advice TenantControl::advise(TenantObservation seen, Seconds now) {
 }
 
 std::optional<ScaleOrder> TenantControl::order_to_stay_away(const Advice& advice,
-                                                            const DeploymentObservation& deployment,
+                                                            const TenantObservation& seen,
                                                             std::vector<Notice>& problems) const {
   using Kind = ScaleOrder::Kind;
+  const DeploymentObservation& deployment = seen.deployment;
   if (deployment.awaits_apply) {
     problems.push_back(
         problem("RequestTooHigh",
@@ -110,8 +104,8 @@ std::optional<ScaleOrder> TenantControl::order_to_stay_away(const Advice& advice
   if (deployment.is_absent || !deployment.why_hands_off.empty()) {
     return ScaleOrder{.reason = deployment.is_absent ? "no data" : deployment.why_hands_off};
   }
-  // So many large pods would crowd the other tenants out.
-  if (deployment.awaits_apply && follows_servers_) {
+  // Spare pods that still have today's large request would crowd the other tenants out.
+  if (deployment.awaits_apply && seen.needed) {
     return ScaleOrder{.kind = Kind::as_it_was,
                       .reason = "its pods request more CPU than the plan gives them"};
   }
@@ -129,14 +123,15 @@ std::optional<ScaleOrder> TenantControl::order_to_stay_away(const Advice& advice
   return std::nullopt;
 }
 
-// An HPA keeps its own window. Pods that follow the servers do not go by the tenant's requests.
+// Only a count has to wait for a full window, as an HPA keeps a window of its own.
 void TenantControl::hold_on_doubt(ScaleOrder& order, int replicas) const {
-  const bool goes_by_requests = method_->needs_controller && order.sets_count && !follows_servers_;
+  const std::optional<Seconds> window_s = scaler_->window_s();
+  const bool goes_by_requests = method_->needs_controller && order.sets_count && window_s;
   if (data_.is_doubtful() || (data_.trust() == Trust::quiet && goes_by_requests)) {
     order.least = std::max(order.least, replicas);
     order.reason = "no data";
   } else if (order.sets_count && order.least < replicas &&
-             !(follows_servers_ ? data_.is_sure() : data_.has_seen(scaler_->window_s()))) {
+             !(window_s ? data_.has_seen(*window_s) : data_.is_sure())) {
     order.least = replicas;
     order.reason = "a full window has not been seen yet";
   }
@@ -148,17 +143,15 @@ ScaleOrder TenantControl::order(Advice& advice, const TenantObservation& seen,
     hpa_ = std::move(*hpa);
   }
   const bool has_data = data_.trust() == Trust::fresh;
-  if (auto order = order_to_stay_away(advice, seen.deployment, problems)) {
+  if (auto order = order_to_stay_away(advice, seen, problems)) {
     order->has_data = has_data;
     return *order;
   }
   const auto* count = std::get_if<Replicas>(&advice.order);
   // A count that never changes needs no HPA, and one that reads no CPU could never come down.
   const bool is_fixed = !method_->needs_controller || tenant_->has_fixed_count();
-  const bool lacks_pod_metrics =
-      seen.sample != nullptr && seen.sample->pod_cores.empty() && seen.ready > 0;
-  const bool has_hpa =
-      count == nullptr || seen.deployment.hpa_max.has_value() || !(is_fixed || lacks_pod_metrics);
+  const bool has_hpa = count == nullptr || seen.deployment.hpa_max.has_value() ||
+                       !(is_fixed || seen.lacks_pod_metrics());
   const int operators_most = seen.deployment.hpa_max.value_or(tenant_->max_replicas);
   const int ceiling = advice.ceiling.value_or(most_replicas);
 

@@ -7,8 +7,9 @@
 
 namespace edgewise {
 
-// One tenant's scaler, and the rules that make its advice safe: doubtful data shrinks nothing, a
-// count is only the minimum of an HPA, and another tool that insists is given way to.
+// One tenant's scaler, and the rules that make its advice safe. No pod is taken away on doubtful
+// data. A count is written as an HPA's minimum, so that the HPA can still add pods. And if another
+// tool keeps overwriting the count, edgewise stops setting it.
 class TenantControl {
  public:
   // Throws ValueError on a method, settings or state that it does not know.
@@ -30,9 +31,8 @@ class TenantControl {
  private:
   Notice problem(std::string_view code, std::string message) const;
   void count_resets(DeploymentObservation& deployment, Seconds now, std::vector<Notice>& problems);
-  int pods_for_load(const TenantObservation& seen);
-  std::optional<ScaleOrder> order_to_stay_away(const Advice& advice,
-                                               const DeploymentObservation& deployment,
+  void smooth_rate(const TenantSample& sample);
+  std::optional<ScaleOrder> order_to_stay_away(const Advice& advice, const TenantObservation& seen,
                                                std::vector<Notice>& problems) const;
   void hold_on_doubt(ScaleOrder& order, int replicas) const;
 
@@ -40,7 +40,6 @@ class TenantControl {
   std::size_t index_;
   const ScalingMethod* method_;
   std::unique_ptr<Scaler> scaler_;
-  bool follows_servers_;
   double pod_rate_;
   DataCheck data_;
   HpaSpec hpa_;  // that the scaler last asked for, or that stands behind its count

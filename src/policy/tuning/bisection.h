@@ -5,21 +5,21 @@
 
 namespace edgewise {
 
-// The first of the rungs 0 to `count` - 1 that passes, or `count` if none does, given that those
-// above a passing rung pass too. Each test is a replay, so it widens its stride from `guess` and
-// then bisects: a good guess costs two tests.
+// The first index below `count` that passes, or `count` if none does. Every index above one that
+// passes must pass too. Each test is a replay, so the search doubles its stride outward from
+// `guess` and then bisects: a good guess costs two tests.
 inline int first_passing(int count, int guess, const std::function<bool(int)>& passes) {
   int failing = -1;
   int passing = count;
-  int rung = std::max(0, std::min(guess, count - 1));
+  int index = std::max(0, std::min(guess, count - 1));
   for (int stride = 1; passing - failing > 1; stride *= 2) {
-    (passes(rung) ? passing : failing) = rung;
+    (passes(index) ? passing : failing) = index;
     if (failing < 0) {
-      rung = std::max(passing - stride, 0);
+      index = std::max(passing - stride, 0);
     } else if (passing == count) {
-      rung = std::min(failing + stride, count - 1);
+      index = std::min(failing + stride, count - 1);
     } else {
-      rung = failing + (passing - failing) / 2;
+      index = failing + (passing - failing) / 2;
     }
   }
   return passing;

@@ -6,14 +6,15 @@
 
 namespace edgewise {
 
-// Finds cheap settings that keep to a budget. One knob, the rung, trades cost for safety and is
-// bisected; the others make up the shape, and are searched by steps from the best so far.
-class KnobSearch {
+// Finds the cheapest settings that keep to an error budget. One setting, the safety level, trades
+// cost for fewer misses and is found by bisection. The other parameters are found by coordinate
+// descent from the best point so far.
+class ParameterSearch {
  public:
-  using Shape = std::vector<int>;  // a position on each knob
+  using Parameters = std::vector<int>;  // for each, the index of its value
   struct Setting {
-    Shape shape;
-    int rung = 0;  // higher is safer and dearer
+    Parameters parameters;
+    int safety = 0;  // higher is safer and costs more
 
     auto operator<=>(const Setting&) const = default;
   };
@@ -26,27 +27,28 @@ class KnobSearch {
     Outcome outcome;
   };
   struct Space {
-    std::vector<int> positions;  // how many each knob of the shape has
-    int rungs = 1;
+    std::vector<int> value_counts;  // how many values each parameter has
+    int safety_levels = 1;
     std::function<Outcome(const Setting&)> trial;  // called from several threads
   };
 
-  KnobSearch(Space space, const Setting& first);
+  ParameterSearch(Space space, const Setting& first);
 
-  void try_shapes(const std::vector<Shape>& shapes, double budget);
+  void try_points(const std::vector<Parameters>& points, double budget);
   void refine(double budget);  // downhill from the best so far
 
   // The cheapest within the budget, or else the one that spends least.
   Entry best(double budget) const;
-  // Those that no other beats on both counts, from the cheapest to the safest. One that a safer one
-  // all but matches in cost is left out: that safety is nearly free.
+  // The Pareto frontier of cost and budget spent, from the cheapest to the safest. A setting is
+  // left out if a safer one costs almost the same.
   std::vector<Entry> frontier() const;
 
  private:
   using Tried = std::map<Setting, Outcome>;
 
-  std::vector<Shape> neighbours(const Shape& shape, std::size_t knob) const;
-  Tried try_rungs(const Shape& shape, int guess, double budget, double cost_to_beat) const;
+  std::vector<Parameters> neighbours(const Parameters& parameters, std::size_t parameter) const;
+  Tried try_safety_levels(const Parameters& parameters, int guess, double budget,
+                          double cost_to_beat) const;
 
   Space space_;
   Tried tried_;

@@ -12,14 +12,14 @@ namespace edgewise {
 
 enum class Fidelity : std::uint8_t { fast, exact };
 
-// A policy that spends its whole SLO budget on the past misses on the future more often than not.
-// These are the shares of it that a tenant may spend in its worst days.
+// A policy that spends its whole error budget on the past misses its SLO in the future more often
+// than not. These are the shares of the budget that a tenant may spend in its worst days.
 struct Margins {
   double tuning;  // its scaler alone is tuned to this
   double site;    // a whole site's policy has a margin if the tenant stays within this
 };
 inline constexpr Margins fixed_margins{.tuning = 0.6, .site = 0.85};
-// A method that grows more cautious when the budget runs low needs far less in hand.
+// A method that adds capacity when the budget runs low needs a much smaller reserve.
 inline constexpr Margins feedback_margins{.tuning = 0.9, .site = 0.97};
 
 struct TenantTrial {
@@ -44,13 +44,13 @@ struct SiteTrial {
   bool has_margin() const;
 };
 
-// Smaller is safer: whether any tenant misses; then, at each priority from the first, the tenants
-// that miss and those without a margin.
+// A key to sort by, where smaller is safer. It holds whether any tenant misses its SLO, and then,
+// for each priority from the first, how many tenants miss and how many have no margin.
 std::vector<int> risk_of(const SiteTrial& trial, const Site& site);
 
-// How far a change to the site goes toward harming a tenant: up to 1, it adds little to the misses
-// of any. A fixed limit would be a cliff: a tenant that sits near it for reasons of its own would
-// make the search buy server after server.
+// How much a change adds to the misses of the tenant that it harms most, where 1 is the most that
+// is tolerated. The tolerance is relative to what the tenant spent before. With a fixed limit, a
+// tenant that is near it for reasons of its own would make the search add server after server.
 double harm_of(const SiteTrial& before, const SiteTrial& after);
 inline bool adds_little(const SiteTrial& before, const SiteTrial& after) {
   return harm_of(before, after) <= 1;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "model/power.h"
 #include "policy/power/server_selection.h"
+#include "policy/registry.h"
 
 namespace edgewise {
 namespace {
@@ -19,20 +21,24 @@ std::vector<double> headrooms_to_try(const Site& site) {
   return headrooms;
 }
 
-// A boot's energy counts twice in the search, once for the wear.
+// The energy of a mean boot. The search charges it a second time for each boot, to stand for wear.
 double boot_kwh(const Site& site) {
   double joules = 0;
   for (const Server& server : site.servers) {
-    joules += server.boot_joules();
+    joules += boot_joules(server);
   }
   return joules / static_cast<double>(site.servers.size()) / joules_per_kwh;
 }
 
-// For each tenant whose pods follow the servers.
-Json feedback_of_followers(const SitePast& past) {
+bool leaves_feedback_to_node_scaler(const Choice& scale) {
+  return scaler_of(scale).feedback == Feedback::by_node_scaler;
+}
+
+// The error budgets on which the node scaler acts, by tenant.
+Json feedback_settings(const SitePast& past) {
   Json feedback = Json::object();
   for (std::size_t tenant = 0; tenant < past.site().tenants.size(); ++tenant) {
-    if (follows_servers(past.policy().scale[tenant])) {
+    if (leaves_feedback_to_node_scaler(past.policy().scale[tenant])) {
       feedback[past.site().tenants[tenant].name] =
           ErrorBudget::fit(past.site(), past.history(), tenant);
     }
@@ -42,16 +48,17 @@ Json feedback_of_followers(const SitePast& past) {
 
 }  // namespace
 
-Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
+Json tune_power(const SitePast& past, const NodeScalerGrid& grid, Effort effort) {
   const Site& site = past.site();
-  const bool has_feedback = pods_follow_servers(past.policy());
+  const Json feedback = feedback_settings(past);
+  const bool has_feedback = !feedback.empty();
   const std::vector<double> headrooms = headrooms_to_try(site);
-  const auto settings_of = [&](const KnobSearch::Setting& setting) {
-    Json settings = {{"headroom_servers", headrooms[setting.rung]},
-                     {"thrift", thrift_names()[setting.shape.back()]}};
-    settings.update(knobs.settings(setting.shape));
+  const auto settings_of = [&](const ParameterSearch::Setting& setting) {
+    Json settings = {{"headroom_servers", headrooms[setting.safety]},
+                     {efficiency_key, efficiency_names()[setting.parameters.back()]}};
+    settings.update(grid.settings(setting.parameters));
     if (has_feedback) {
-      settings["feedback"] = feedback_of_followers(past);
+      settings["feedback"] = feedback;
     }
     return settings;
   };
@@ -62,7 +69,7 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
   };
   SiteTrial unswitched = trial_with({all_on});
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    if (follows_servers(past.policy().scale[tenant])) {
+    if (leaves_feedback_to_node_scaler(past.policy().scale[tenant])) {
       unswitched.tenants[tenant].margins = feedback_margins;
     }
   }
@@ -72,25 +79,25 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
     const Server& first = site.servers.front();
     return server.capacity.cpu != first.capacity.cpu || server.speed != first.speed;
   });
-  KnobSearch::Space space{.positions = knobs.positions,
-                          .rungs = static_cast<int>(headrooms.size()),
-                          .trial = [&](const KnobSearch::Setting& setting) {
-                            const SiteTrial trial =
-                                trial_with({knobs.method, settings_of(setting)});
-                            return KnobSearch::Outcome{harm_of(unswitched, trial),
-                                                       trial.energy_kwh + wear_kwh * trial.boots};
-                          }};
-  space.positions.push_back(sizes_differ ? 2 : 1);
-  KnobSearch::Setting first{.shape = knobs.likely, .rung = has_feedback ? 1 : 3};
-  first.shape.push_back(0);
-  KnobSearch search(std::move(space), first);
-  // Even a glance tries both kinds of thrift: the wrong one can hide all that a policy saves.
-  std::vector<KnobSearch::Shape> shapes{first.shape};
+  ParameterSearch::Space space{
+      .value_counts = grid.value_counts,
+      .safety_levels = static_cast<int>(headrooms.size()),
+      .trial = [&](const ParameterSearch::Setting& setting) {
+        const SiteTrial trial = trial_with({grid.method, settings_of(setting)});
+        return ParameterSearch::Outcome{harm_of(unswitched, trial),
+                                        trial.energy_kwh + wear_kwh * trial.boots};
+      }};
+  space.value_counts.push_back(sizes_differ ? 2 : 1);
+  ParameterSearch::Setting first{.parameters = grid.likely, .safety = has_feedback ? 1 : 3};
+  first.parameters.push_back(0);
+  ParameterSearch search(std::move(space), first);
+  // Even a rough fit tries both kinds of efficiency: the wrong one can hide the whole saving.
+  std::vector<ParameterSearch::Parameters> points{first.parameters};
   if (sizes_differ) {
-    shapes.push_back(first.shape);
-    shapes.back().back() = static_cast<int>(Thrift::per_server);
+    points.push_back(first.parameters);
+    points.back().back() = static_cast<int>(Efficiency::per_server);
   }
-  search.try_shapes(shapes, 1);
+  search.try_points(points, 1);
   if (effort == Effort::full) {
     search.refine(1);
   }
@@ -100,9 +107,10 @@ Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort) {
 }
 
 Choice plain_reactive_choice(const SitePast& past) {
-  Choice choice{"reactive", {{"headroom_servers", 0.5}, {"thrift", "per-core"}, {"delay_s", 900}}};
-  if (pods_follow_servers(past.policy())) {
-    choice.settings["feedback"] = feedback_of_followers(past);
+  Choice choice{"reactive",
+                {{"headroom_servers", 0.5}, {efficiency_key, "per-core"}, {"delay_s", 900}}};
+  if (Json feedback = feedback_settings(past); !feedback.empty()) {
+    choice.settings["feedback"] = std::move(feedback);
   }
   return choice;
 }
@@ -112,10 +120,15 @@ Json with_more_headroom(Json settings, double servers) {
   return settings;
 }
 
-std::string describe_thrift(const Json& settings) {
+// With feedback a node scaler adds caution by itself, so half as much is tried.
+std::array<double, 2> headroom_increases(const Json& settings) {
+  return settings.contains("feedback") ? std::array{0.125, 0.375} : std::array{0.25, 0.75};
+}
+
+std::string describe_efficiency(const Json& settings) {
   return fmt::format("Where servers differ, those that {} are on first.{}",
-                     settings["thrift"] == "per-core" ? "work on the fewest watts a core"
-                                                      : "idle on the fewest watts",
+                     settings[efficiency_key] == "per-core" ? "work on the fewest watts a core"
+                                                            : "idle on the fewest watts",
                      settings.contains("feedback")
                          ? " More CPU is kept on while any tenant is over its error budget."
                          : "");

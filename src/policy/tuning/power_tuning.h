@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -9,23 +10,25 @@
 
 namespace edgewise {
 
-// A node scaler's knobs, other than the headroom and thrift that they all have.
-struct PowerKnobs {
+// A node scaler's own parameters. The headroom and the kind of efficiency are common to all.
+struct NodeScalerGrid {
   std::string method;
-  std::vector<int> positions;
-  KnobSearch::Shape likely;
-  std::function<Json(const KnobSearch::Shape&)> settings;
+  std::vector<int> value_counts;
+  ParameterSearch::Parameters likely;
+  std::function<Json(const ParameterSearch::Parameters&)> settings;
 };
 
 // The settings with the least energy that add little to any tenant's misses, plus a margin.
-Json tune_power(const SitePast& past, const PowerKnobs& knobs, Effort effort);
+Json tune_power(const SitePast& past, const NodeScalerGrid& grid, Effort effort);
 
 // A reactive node scaler with untuned, middling settings.
 Choice plain_reactive_choice(const SitePast& past);
 
-// For when the exact world finds that the fast one was too hopeful.
+// For when the exact replay misses more than the fast one did: the servers of headroom to add,
+// first a little and then more.
+std::array<double, 2> headroom_increases(const Json& settings);
 Json with_more_headroom(Json settings, double servers);
 
-std::string describe_thrift(const Json& settings);
+std::string describe_efficiency(const Json& settings);
 
 }  // namespace edgewise

@@ -18,7 +18,7 @@ std::vector<int> minimums_to_try(int least, int most) {
   return minimums;
 }
 
-int first_within(const std::vector<KnobSearch::Entry>& frontier, double budget) {
+int first_within(const std::vector<ParameterSearch::Entry>& frontier, double budget) {
   const auto found = std::ranges::find_if(
       frontier, [&](const auto& entry) { return entry.outcome.spent <= budget; });
   return static_cast<int>(std::min(found, frontier.end() - 1) - frontier.begin());
@@ -36,64 +36,64 @@ double ScalerTuning::highest_safe_load() const {
   return past_->steady_load().highest_load_within(past_->tenant().slo, static_size());
 }
 
-Choice ScalerTuning::choice_of(const Knobs& knobs, const KnobSearch::Setting& setting) const {
-  Choice choice{knobs.method, knobs.settings(setting)};
-  choice.settings["min_replicas"] = minimums_[setting.shape.back()];
+Choice ScalerTuning::choice_of(const Grid& grid, const ParameterSearch::Setting& setting) const {
+  Choice choice{grid.method, grid.settings(setting)};
+  choice.settings["min_replicas"] = minimums_[setting.parameters.back()];
   return choice;
 }
 
 // From the lowest minimum up, until the minimum alone costs more than the best so far.
-KnobSearch ScalerTuning::survey(const Knobs& knobs) const {
-  const auto at_minimum = [](KnobSearch::Shape shape, int minimum) {
-    shape.push_back(minimum);
-    return shape;
+ParameterSearch ScalerTuning::scan(const Grid& grid) const {
+  const auto at_minimum = [](ParameterSearch::Parameters parameters, int minimum) {
+    parameters.push_back(minimum);
+    return parameters;
   };
   const int highest = static_cast<int>(minimums_.size()) - 1;
-  KnobSearch search({.positions = at_minimum(knobs.positions, highest + 1),
-                     .rungs = knobs.rungs,
-                     .trial =
-                         [this, &knobs](const KnobSearch::Setting& setting) {
-                           const TenantTrial trial =
-                               past_->trial(choice_of(knobs, setting), Fidelity::fast);
-                           return KnobSearch::Outcome{trial.spent, trial.pod_hours};
-                         }},
-                    {at_minimum(knobs.to_survey.front(), highest), knobs.likely_rung});
+  ParameterSearch search({.value_counts = at_minimum(grid.value_counts, highest + 1),
+                          .safety_levels = grid.safety_levels,
+                          .trial =
+                              [this, &grid](const ParameterSearch::Setting& setting) {
+                                const TenantTrial trial =
+                                    past_->trial(choice_of(grid, setting), Fidelity::fast);
+                                return ParameterSearch::Outcome{trial.spent, trial.pod_hours};
+                              }},
+                         {at_minimum(grid.starting_points.front(), highest), grid.likely_safety});
   const double hours = past_->history().length_s / hour_s;
   int previous = -1;
   for (const int sixths : {0, 1, 2, 3, 4, 5}) {
-    const int minimum = knobs.surveys_minimums ? highest * sixths / 6 : 0;
-    const KnobSearch::Outcome best = search.best(rough_size_.budget).outcome;
+    const int minimum = grid.tries_minimums ? highest * sixths / 6 : 0;
+    const ParameterSearch::Outcome best = search.best(rough_size_.budget).outcome;
     const bool can_win = best.spent > rough_size_.budget || minimums_[minimum] * hours < best.cost;
     if (minimum == std::exchange(previous, minimum) || !can_win) {
       continue;
     }
-    std::vector<KnobSearch::Shape> shapes;
-    shapes.reserve(knobs.to_survey.size());
-    for (const KnobSearch::Shape& shape : knobs.to_survey) {
-      shapes.push_back(at_minimum(shape, minimum));
+    std::vector<ParameterSearch::Parameters> points;
+    points.reserve(grid.starting_points.size());
+    for (const ParameterSearch::Parameters& parameters : grid.starting_points) {
+      points.push_back(at_minimum(parameters, minimum));
     }
-    search.try_shapes(shapes, rough_size_.budget);
+    search.try_points(points, rough_size_.budget);
   }
   return search;
 }
 
-Json ScalerTuning::confirm(const Knobs& knobs, KnobSearch& search) const {
+Json ScalerTuning::confirm(const Grid& grid, ParameterSearch& search) const {
   const auto exact_size = [&] {
     return find_static_size(*past_, goal_.budget, Fidelity::exact, rough_size_.replicas);
   };
   const double budget = rough_size_.budget > goal_.budget ? exact_size().budget : goal_.budget;
-  const auto exact_spent = [&](const KnobSearch::Entry& entry) {
-    return past_->trial(choice_of(knobs, entry.setting), Fidelity::exact).spent;
+  const auto exact_spent = [&](const ParameterSearch::Entry& entry) {
+    return past_->trial(choice_of(grid, entry.setting), Fidelity::exact).spent;
   };
 
   // The fast world is biased. One exact run shows by how much, and the search is aimed again.
-  std::vector<KnobSearch::Entry> frontier = search.frontier();
-  const KnobSearch::Entry probe = frontier[first_within(frontier, rough_size_.budget)];
+  std::vector<ParameterSearch::Entry> frontier = search.frontier();
+  const ParameterSearch::Entry probe = frontier[first_within(frontier, rough_size_.budget)];
   constexpr double negligible = 0.02;
   constexpr double slight_bias = 1.1;
   const double bias = (probe.outcome.spent + negligible) / (exact_spent(probe) + negligible);
   if (exact_spent(probe) <= budget && bias <= slight_bias) {
-    return choice_of(knobs, probe.setting).settings;
+    return choice_of(grid, probe.setting).settings;
   }
   const double rough_budget = budget * std::clamp(bias, 0.1, 10.0);
   search.refine(rough_budget);
@@ -102,21 +102,21 @@ Json ScalerTuning::confirm(const Knobs& knobs, KnobSearch& search) const {
   const int count = static_cast<int>(frontier.size());
   const int found = first_passing(count, first_within(frontier, rough_budget),
                                   [&](int at) { return exact_spent(frontier[at]) <= budget; });
-  Json settings = choice_of(knobs, frontier[std::min(found, count - 1)].setting).settings;
+  Json settings = choice_of(grid, frontier[std::min(found, count - 1)].setting).settings;
   if (found == count) {
     settings["min_replicas"] = exact_size().replicas;
   }
   return settings;
 }
 
-Json ScalerTuning::fit(const Knobs& knobs) const {
-  KnobSearch search = survey(knobs);
+Json ScalerTuning::fit(const Grid& grid) const {
+  ParameterSearch search = scan(grid);
   if (goal_.fidelity == Fidelity::exact) {
     search.refine(rough_size_.budget);
-    return confirm(knobs, search);
+    return confirm(grid, search);
   }
-  const std::vector<KnobSearch::Entry> frontier = search.frontier();
-  return choice_of(knobs, frontier[first_within(frontier, rough_size_.budget)].setting).settings;
+  const std::vector<ParameterSearch::Entry> frontier = search.frontier();
+  return choice_of(grid, frontier[first_within(frontier, rough_size_.budget)].setting).settings;
 }
 
 }  // namespace edgewise

@@ -10,19 +10,19 @@
 
 namespace edgewise {
 
-// Tunes a scaler's knobs on the past. The fast world ranks settings from cheap to safe, and the
-// exact world finds the first that keeps to the budget. Every method has a minimum of replicas,
+// Tunes a scaler's parameters on the past. The fast world ranks settings from cheap to safe, and
+// the exact world finds the first that keeps to the budget. Every method has a minimum of replicas,
 // which is searched here and written to its settings as `min_replicas`.
 class ScalerTuning {
  public:
-  struct Knobs {
+  struct Grid {
     std::string method;
-    std::vector<int> positions;
-    int rungs = 1;
-    int likely_rung = 0;
-    std::vector<KnobSearch::Shape> to_survey;
-    bool surveys_minimums = true;  // otherwise only the lowest
-    std::function<Json(const KnobSearch::Setting&)> settings;
+    std::vector<int> value_counts;
+    int safety_levels = 1;
+    int likely_safety = 0;
+    std::vector<ParameterSearch::Parameters> starting_points;
+    bool tries_minimums = true;  // otherwise only the lowest
+    std::function<Json(const ParameterSearch::Setting&)> settings;
   };
 
   ScalerTuning(const TenantPast& past, const ScalingGoal& goal);
@@ -32,17 +32,17 @@ class ScalerTuning {
   // a past that never left the minimum, and then fail as soon as demand grows.
   double highest_safe_load() const;
 
-  Json fit(const Knobs& knobs) const;
+  Json fit(const Grid& grid) const;
 
  private:
-  Choice choice_of(const Knobs& knobs, const KnobSearch::Setting& setting) const;
-  KnobSearch survey(const Knobs& knobs) const;
-  Json confirm(const Knobs& knobs, KnobSearch& search) const;
+  Choice choice_of(const Grid& grid, const ParameterSearch::Setting& setting) const;
+  ParameterSearch scan(const Grid& grid) const;
+  Json confirm(const Grid& grid, ParameterSearch& search) const;
 
   const TenantPast* past_;
   ScalingGoal goal_;
   StaticSize rough_size_;
-  std::vector<int> minimums_;  // lowest first; the last knob of a shape
+  std::vector<int> minimums_;  // lowest first; searched as the last parameter
 };
 
 }  // namespace edgewise

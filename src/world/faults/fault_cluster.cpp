@@ -12,10 +12,6 @@ bool is_any_pod(const FaultCluster::Pod& /*pod*/) {
   return true;
 }
 
-bool is_ready_pod(const FaultCluster::Pod& pod) {
-  return pod.is_ready;
-}
-
 }  // namespace
 
 FaultCluster::FaultCluster(const FaultScenario& given)
@@ -32,8 +28,8 @@ FaultCluster::FaultCluster(const FaultScenario& given)
       workloads.back().hpa = {tenant.min_replicas, tenant.max_replicas};
     }
   }
-  for (const Guest& guest : given.guests) {
-    workloads.push_back({.spec = guest});
+  for (const OtherWorkload& other : given.other_workloads) {
+    workloads.push_back({.spec = other});
   }
   follow_faults();
   reconcile();
@@ -77,11 +73,11 @@ bool FaultCluster::takes_pods(std::size_t node) const {
 }
 
 bool FaultCluster::would_fit(std::size_t workload, std::size_t node) const {
-  const Guest& spec = workloads[workload].spec;
-  const bool has_a_twin =
-      spec.kind == Guest::Kind::controller && std::ranges::any_of(pods, [&](const Pod& pod) {
-        return pod.workload == workload && pod.node == node;
-      });
+  const OtherWorkload& spec = workloads[workload].spec;
+  const bool has_a_twin = spec.kind == OtherWorkload::Kind::controller &&
+                          std::ranges::any_of(pods, [&](const Pod& pod) {
+                            return pod.workload == workload && pod.node == node;
+                          });
   return !nodes[node].is_tainted && spec.only_on.value_or(node) == node && !has_a_twin &&
          nodes[node].reserved + spec.cpu <= scenario->site.servers[node].capacity.cpu;
 }
@@ -123,7 +119,8 @@ void FaultCluster::follow_faults() {
   }
 }
 
-// It stops when it takes the whole zone, or most of a small one, to be cut off.
+// The node lifecycle controller stops evicting when the whole zone, or most of a small one, is not
+// Ready.
 bool FaultCluster::evicts_from_lost_nodes() const {
   int counted = 0;
   int not_ready = 0;
@@ -220,8 +217,8 @@ void FaultCluster::reconcile(std::size_t index) {
 void FaultCluster::schedule(Pod& pod) {
   const Workload& workload = workloads[pod.workload];
   double least_share = never;
-  for (std::size_t node = 0; node < nodes.size() && workload.spec.kind != Guest::Kind::gated;
-       ++node) {
+  for (std::size_t node = 0;
+       node < nodes.size() && workload.spec.kind != OtherWorkload::Kind::gated; ++node) {
     const double share = static_cast<double>(nodes[node].reserved) /
                          static_cast<double>(scenario->site.servers[node].capacity.cpu);
     if (share < least_share && takes_pods(node) && would_fit(pod.workload, node)) {

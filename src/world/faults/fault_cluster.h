@@ -22,7 +22,7 @@ class FaultCluster {
   };
 
   struct Workload {
-    Guest spec;  // a tenant is a service
+    OtherWorkload spec;  // a tenant is a service
     bool exists = false;
     int replicas = 0;
     int generation = 0;
@@ -44,14 +44,14 @@ class FaultCluster {
     bool is_ending() const { return gone_at != never; }
   };
 
-  // It starts with every server on. The tenants' workloads come first, and then the guests'.
+  // It starts with every server on. The tenants' workloads come first, and then the others.
   explicit FaultCluster(const FaultScenario& given);
 
   void tick();
   void reconcile();  // makes and places pods at once, as after a write
   void end_pod(Pod& pod) const;
 
-  // Were the node up and open to pods.
+  // Whether the pod would fit, if the node were up and not cordoned.
   bool would_fit(std::size_t workload, std::size_t node) const;
   bool takes_pods(std::size_t node) const;
   int pods_of(std::size_t workload, bool (*test)(const Pod&)) const;
@@ -80,5 +80,9 @@ class FaultCluster {
   std::uint64_t pods_made_ = 0;
   const FaultScenario::Demand* demand_ = nullptr;
 };
+
+inline bool is_ready_pod(const FaultCluster::Pod& pod) {
+  return pod.is_ready;
+}
 
 }  // namespace edgewise

@@ -4,12 +4,13 @@
 
 namespace edgewise {
 
-FaultPlant::FaultPlant(const FaultScenario& scenario, std::vector<bool> followers)
+FaultPlant::FaultPlant(const FaultScenario& scenario, std::vector<bool> has_spare_pods)
     : cluster_(scenario),
-      invariants_(cluster_, std::move(followers)),
+      invariants_(cluster_, std::move(has_spare_pods)),
       random_(scenario.seed, 0, Purpose::sample),
       written_(cluster_.workloads.size()),
-      has_copies_(std::ranges::count(scenario.guests, Guest::Kind::controller, &Guest::kind) > 0),
+      has_copies_(std::ranges::count(scenario.other_workloads, OtherWorkload::Kind::controller,
+                                     &OtherWorkload::kind) > 0),
       samples_(scenario.site.tenants.size()),
       tenants_(scenario.site.tenants.size()),
       servers_(scenario.site.servers.size()) {
@@ -38,8 +39,9 @@ void FaultPlant::lose_controller() {
 void FaultPlant::find_acting_copy() {
   std::optional<std::uint64_t> next;
   for (const FaultCluster::Pod& pod : cluster_.pods) {
-    if (cluster_.workloads[pod.workload].spec.kind == Guest::Kind::controller && pod.is_ready &&
-        cluster_.nodes[*pod.node].machine.runs_pods() && (!next || pod.id == acting_copy_)) {
+    if (cluster_.workloads[pod.workload].spec.kind == OtherWorkload::Kind::controller &&
+        pod.is_ready && cluster_.nodes[*pod.node].machine.runs_pods() &&
+        (!next || pod.id == acting_copy_)) {
       next = pod.id;
     }
   }

@@ -13,8 +13,8 @@ namespace edgewise {
 // A simulated cluster as the controller sees it and writes to it, through the faults that hold.
 class FaultPlant : public Plant, private PodSource {
  public:
-  // `followers` says whose pods come and go with the servers.
-  FaultPlant(const FaultScenario& scenario, std::vector<bool> followers);
+  // `has_spare_pods` is by tenant.
+  FaultPlant(const FaultScenario& scenario, std::vector<bool> has_spare_pods);
   FaultPlant(const FaultPlant&) = delete;
   FaultPlant& operator=(const FaultPlant&) = delete;
 

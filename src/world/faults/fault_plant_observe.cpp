@@ -73,19 +73,19 @@ Observation FaultPlant::observe_at(Seconds time) {
   }
   int other_pending = 0;
   for (const FaultCluster::Pod& pod : cluster_.pods) {
-    const Guest& spec = cluster_.workloads[pod.workload].spec;
+    const OtherWorkload& spec = cluster_.workloads[pod.workload].spec;
     const bool is_tenants = pod.workload < tenants_.size();
     if (pod.is_ending()) {
       continue;
     }
     if (!pod.node) {
-      other_pending += is_tenants || spec.kind == Guest::Kind::gated ? 0 : 1;
+      other_pending += is_tenants || spec.kind == OtherWorkload::Kind::gated ? 0 : 1;
       continue;
     }
     servers_[*pod.node].reserved += {.cpu = spec.cpu, .pods = 1};
     if (is_tenants) {
       ++servers_[*pod.node].pods[pod.workload];
-    } else if (spec.kind == Guest::Kind::local_data) {
+    } else if (spec.kind == OtherWorkload::Kind::local_data) {
       nodes_[*pod.node].why_it_stays_on = "a pod has a local volume";
     }
   }
@@ -107,7 +107,7 @@ Fit FaultPlant::present_fit() const {
           workload.spec.only_on.value_or(node) == node && !cluster_.nodes[node].is_tainted;
       kind.is_open.push_back(is_open ? 1 : 0);
     }
-    if (workload.spec.kind == Guest::Kind::controller) {
+    if (workload.spec.kind == OtherWorkload::Kind::controller) {
       kind.anti_affinity = {{0, {kinds.size()}}};
     }
     kinds.push_back(std::move(kind));
@@ -120,15 +120,16 @@ const PodLayout& FaultPlant::pod_layout() {
   layout_.nodes.assign(nodes_.size(), {.pods = std::vector<int>(cluster_.workloads.size())});
   for (const FaultCluster::Workload& workload : cluster_.workloads) {
     const std::size_t index = layout_.workloads.size();
-    const Guest::Kind kind = workload.spec.kind;
-    WorkloadObservation seen{.name = workload.spec.name,
-                             .drain = kind == Guest::Kind::controller ? Drain::evict : Drain::surge,
-                             .replicas = workload.replicas,
-                             .runs_to_completion = kind == Guest::Kind::job,
-                             .rolls_with_extra_pod = kind == Guest::Kind::service,
-                             .is_rolling_out = cluster_.is_rolling_out(index),
-                             .is_controller = kind == Guest::Kind::controller,
-                             .was_reset = written_[index].was_reset};
+    const OtherWorkload::Kind kind = workload.spec.kind;
+    WorkloadObservation seen{
+        .name = workload.spec.name,
+        .drain = kind == OtherWorkload::Kind::controller ? Drain::evict : Drain::surge,
+        .replicas = workload.replicas,
+        .runs_to_completion = kind == OtherWorkload::Kind::job,
+        .rolls_with_extra_pod = kind == OtherWorkload::Kind::service,
+        .is_rolling_out = cluster_.is_rolling_out(index),
+        .is_controller = kind == OtherWorkload::Kind::controller,
+        .was_reset = written_[index].was_reset};
     if (index < tenants_.size()) {
       seen.tenant = index;
       seen.drain = cluster_.scenario->site.tenants[index].drain;
@@ -140,7 +141,7 @@ const PodLayout& FaultPlant::pod_layout() {
     layout_.workloads.push_back(seen);
   }
   for (const FaultCluster::Pod& pod : cluster_.pods) {
-    const Guest& spec = cluster_.workloads[pod.workload].spec;
+    const OtherWorkload& spec = cluster_.workloads[pod.workload].spec;
     layout_.pods.push_back({.id = pod.id,
                             .name = spec.name,
                             .workload = pod.workload,
@@ -149,7 +150,7 @@ const PodLayout& FaultPlant::pod_layout() {
                             .created = pod.created,
                             .is_ready = pod.is_ready,
                             .is_ending = pod.is_ending(),
-                            .is_gated = spec.kind == Guest::Kind::gated});
+                            .is_gated = spec.kind == OtherWorkload::Kind::gated});
     if (pod.node) {
       fit_->place(pod.workload, layout_.nodes[*pod.node]);
     }

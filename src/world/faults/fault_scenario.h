@@ -47,7 +47,7 @@ struct Fault {
 std::string_view name_of(Fault::Kind kind);
 
 // A workload that the plan knows nothing of.
-struct Guest {
+struct OtherWorkload {
   enum class Kind : std::uint8_t { service, job, local_data, gated, controller };
 
   std::string name;
@@ -77,7 +77,7 @@ struct FaultScenario {
 
   Site site;
   std::vector<Demand> demand;  // earliest first
-  std::vector<Guest> guests;
+  std::vector<OtherWorkload> other_workloads;
   std::vector<Fault> faults;
   PowerSwitch power_switch;
   std::uint64_t seed = 1;

@@ -28,18 +28,14 @@ bool is_placed_pod(const FaultCluster::Pod& pod) {
   return pod.node.has_value();
 }
 
-bool is_serving_pod(const FaultCluster::Pod& pod) {
-  return pod.is_ready;
-}
-
 }  // namespace
 
-Invariants::Invariants(const FaultCluster& cluster, std::vector<bool> followers)
+Invariants::Invariants(const FaultCluster& cluster, std::vector<bool> has_spare_pods)
     : cluster_(&cluster),
-      followers_(std::move(followers)),
+      has_spare_pods_(std::move(has_spare_pods)),
       nodes_(cluster.nodes.size()),
-      last_least_(followers_.size()) {
-  followers_.resize(cluster.workloads.size());
+      last_least_(has_spare_pods_.size()) {
+  has_spare_pods_.resize(cluster.workloads.size());
 }
 
 void Invariants::note_restart() {
@@ -62,7 +58,7 @@ bool Invariants::is_troubled(std::size_t node) const {
   return cluster_->now < nodes_[node].troubled_until;
 }
 
-// By a load that has lasted, and that the controller has been shown all along.
+// Whether so many pods are too few for a load that has lasted, and that the controller could see.
 bool Invariants::is_overloaded(std::size_t index, int pods) const {
   constexpr Seconds lasting_s = 5 * minute_s;
   const Tenant& tenant = cluster_->scenario->site.tenants[index];
@@ -72,19 +68,19 @@ bool Invariants::is_overloaded(std::size_t index, int pods) const {
              pods * to_cores(tenant.most_cpu_for_requests());
 }
 
-// Pods that follow the servers are needed only as far as the tenant would otherwise be overloaded.
+// A tenant with spare pods needs another only if it would otherwise be overloaded.
 bool Invariants::must_get_a_place(const FaultCluster::Pod& pod) const {
-  const Guest::Kind kind = cluster_->workloads[pod.workload].spec.kind;
-  if (kind == Guest::Kind::gated || kind == Guest::Kind::controller) {
+  const OtherWorkload::Kind kind = cluster_->workloads[pod.workload].spec.kind;
+  if (kind == OtherWorkload::Kind::gated || kind == OtherWorkload::Kind::controller) {
     return false;
   }
-  if (!followers_[pod.workload]) {
+  if (!has_spare_pods_[pod.workload]) {
     return true;
   }
   const Tenant& tenant = cluster_->scenario->site.tenants[pod.workload];
   const int placed = cluster_->pods_of(pod.workload, is_placed_pod);
   const bool is_stalled = cluster_->is_rolling_out(pod.workload) &&
-                          placed == cluster_->pods_of(pod.workload, is_serving_pod);
+                          placed == cluster_->pods_of(pod.workload, is_ready_pod);
   return placed < tenant.min_replicas || is_stalled || is_overloaded(pod.workload, placed);
 }
 
@@ -159,7 +155,8 @@ void Invariants::check_forgotten_nodes() {
            cluster_->scenario->site.servers[index].name,
            is_idle ? "on and cordoned" : "off, and its mark does not say so");
 
-    // One boot for an old Ready, three for the new, and hooks that take their whole time-out.
+    // The controller waits one boot time while the old Ready may be stale, and three for the new
+    // one. Each hook may also take its whole time-out.
     const Server& server = cluster_->scenario->site.servers[index];
     Seconds& booting_s = nodes_[index].booting_s;
     booting_s = node.mark.stage == PowerMark::Stage::booting ? booting_s + FaultCluster::tick_s : 0;
@@ -198,10 +195,11 @@ void Invariants::check_tick(bool is_controlled) {
   }
 }
 
-// A zero is past doubting if the pods do next to nothing, or if an HPA goes by their CPU alone.
+// A request rate of zero is credible if the pods are almost idle, and harmless if an HPA scales
+// them on CPU alone.
 bool Invariants::has_doubtful_data(std::size_t tenant, bool sets_count) const {
   const ActiveFaults& faults = cluster_->faults;
-  const int ready = cluster_->pods_of(tenant, is_serving_pod);
+  const int ready = cluster_->pods_of(tenant, is_ready_pod);
   const bool is_busy = sets_count && ready * cluster_->cores_a_pod(tenant) > 0.15 + 0.02 * ready;
   return cluster_->workloads[tenant].exists &&
          (faults.has(Kind::no_metrics) || faults.has(Kind::partial_metrics, tenant) ||
@@ -293,12 +291,13 @@ void Invariants::check_hook(std::size_t node, Hook call) {
 void Invariants::check_eviction(const FaultCluster::Pod& pod, std::optional<int> needed) const {
   const FaultCluster::Workload& workload = cluster_->workloads[pod.workload];
   const std::string& name = workload.spec.name;
-  const Guest::Kind kind = workload.spec.kind;
-  insist(kind != Guest::Kind::job && kind != Guest::Kind::local_data, "{} is destroyed", name);
+  const OtherWorkload::Kind kind = workload.spec.kind;
+  insist(kind != OtherWorkload::Kind::job && kind != OtherWorkload::Kind::local_data,
+         "{} is destroyed", name);
   insist(!pod.is_ending(), "a pod of {} is evicted twice", name);
-  insist(!pod.is_ready || cluster_->pods_of(pod.workload, is_serving_pod) > 1,
+  insist(!pod.is_ready || cluster_->pods_of(pod.workload, is_ready_pod) > 1,
          "the only ready pod of {} is evicted", name);
-  if (followers_[pod.workload] || kind == Guest::Kind::controller) {
+  if (has_spare_pods_[pod.workload] || kind == OtherWorkload::Kind::controller) {
     return;
   }
   bool has_a_place = needed && cluster_->pods_of(pod.workload, is_placed_pod) > *needed;

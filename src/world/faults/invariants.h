@@ -16,7 +16,7 @@ struct BrokenInvariant : std::runtime_error {
 // check throws BrokenInvariant.
 class Invariants {
  public:
-  Invariants(const FaultCluster& cluster, std::vector<bool> followers);
+  Invariants(const FaultCluster& cluster, std::vector<bool> has_spare_pods);
 
   void check_tick(bool is_controlled);
   void check_decision(const Decision& decision);
@@ -49,7 +49,7 @@ class Invariants {
   void check_starts(const Decision& decision);
 
   const FaultCluster* cluster_;
-  std::vector<bool> followers_;
+  std::vector<bool> has_spare_pods_;
   std::vector<NodeRecord> nodes_;
   std::map<std::uint64_t, Seconds> waited_s_;                    // by pod, while it need not have
   std::map<std::pair<std::uint64_t, Seconds>, Seconds> lost_s_;  // by pod, and its node's death

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/power.h"
+
 namespace edgewise {
 
 Deployments::Deployments(const Site& site, std::uint64_t seed, ServerPool& servers,
@@ -267,7 +269,7 @@ void Deployments::book_life(const PodLife& life) {
   const Service& service = site_->tenants[life.tenant].service;
   const auto burn = [&](Millicores cpu, Seconds from, Seconds to) {
     if (cpu > 0 && from < to) {
-      const Watts watts = site_->servers[life.server].watts_per_busy_core() * to_cores(cpu);
+      const Watts watts = watts_above_idle(site_->servers[life.server], to_cores(cpu));
       recording_->spread(from, to, [&](std::size_t minute, Seconds length_s) {
         recording_->site[minute].joules += watts * length_s;
       });

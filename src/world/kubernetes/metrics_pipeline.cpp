@@ -23,7 +23,7 @@ void MetricsPipeline::scrape(const Deployments& deployments, Meters& meters) {
   into.whole_second = std::floor(now);
   into.pods.resize(meters.pod_cpu_s.size());
   for (std::size_t tenant = 0; tenant < into.tenants.size(); ++tenant) {
-    const RequestCounts counts = meters.ledgers[tenant].take_recent();
+    const RequestCounts counts = meters.request_meters[tenant].take_recent();
     TenantSample& sample = into.tenants[tenant];
     sample.end = now;
     sample.length_s = timing_.interval_s;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/power.h"
 #include "model/scheduling/site_fit.h"
 
 namespace edgewise {
@@ -94,14 +95,14 @@ void ServerPool::end_boots(Seconds now) {
 
 void ServerPool::book_state(std::size_t server, Seconds until) {
   const Server& machine = site_->servers[server];
-  const PowerDraw& power = machine.power;
   const ServerState state = states_[server].state;
-  const Watts idle = power.idle + machine.watts_per_busy_core() * to_cores(machine.overhead.cpu);
-  const Watts powered = state == ServerState::booting ? power.peak : idle;
+  const Watts powered = state == ServerState::booting
+                            ? boot_watts(machine)
+                            : watts_at(machine, to_cores(machine.overhead.cpu));
   const Seconds since = std::exchange(machines_[server].since, until);
   recording_->spread(since, until, [&](std::size_t minute, Seconds length_s) {
     SiteMinute& booked = recording_->site[minute];
-    booked.joules += (state == ServerState::off ? power.standby : powered) * length_s;
+    booked.joules += (state == ServerState::off ? machine.power.standby : powered) * length_s;
     booked.server_s += state == ServerState::off ? 0 : length_s;
   });
 }
@@ -134,7 +135,7 @@ void ServerPool::charge_cpu(std::size_t minute, std::span<Seconds> server_cpu_s)
   }
   for (std::size_t server = 0; server < server_cpu_s.size(); ++server) {
     recording_->site[minute].joules +=
-        site_->servers[server].watts_per_busy_core() * std::exchange(server_cpu_s[server], 0);
+        joules_above_idle(site_->servers[server], std::exchange(server_cpu_s[server], 0), length_s);
   }
 }
 

@@ -7,9 +7,9 @@
 namespace edgewise {
 
 Arrivals::Arrivals(const Tenant& tenant, const Demand& demand, const Window& window,
-                   std::uint64_t seed, Ledger& ledger)
+                   std::uint64_t seed, RequestMeter& meter)
     : demand_(&demand),
-      ledger_(&ledger),
+      meter_(&meter),
       window_(window),
       cpu_time_(cpu_time_distribution(tenant.service)),
       key_(RandomStream::key_of(seed, tenant.name)) {
@@ -25,7 +25,7 @@ void Arrivals::enter(std::size_t interval) {
   clock_ = demand_->start_of(interval);
   gaps_ = {key_, interval, Purpose::arrival};
   cpu_times_ = {key_, interval, Purpose::cpu_time};
-  lots_ = {key_, interval, Purpose::routing};
+  routing_draws_ = {key_, interval, Purpose::routing};
 }
 
 // Draws up to a block of times in the current interval, and moves on if that is over.
@@ -79,7 +79,7 @@ void Arrivals::draw_block() {
   // Most blocks lie within one minute.
   const bool is_scored = demand_->is_known(interval_);
   const auto account_of = [&](const Arrival& arrival) {
-    return ledger_->account_at(std::max(arrival.request.arrival, window_.warm_up), is_scored);
+    return meter_->account_at(std::max(arrival.request.arrival, window_.warm_up), is_scored);
   };
   RequestCounts* const first_account = account_of(drawn_.front());
   const bool has_one_account = first_account == account_of(drawn_.back());
@@ -88,7 +88,7 @@ void Arrivals::draw_block() {
     // Single precision is twice as fast, and still exact for a constant CPU time.
     arrival.request.cpu_s = median_s * std::exp(static_cast<float>(arrival.request.cpu_s));
     arrival.request.account = has_one_account ? first_account : account_of(arrival);
-    arrival.lot = static_cast<std::uint32_t>(lots_());
+    arrival.routing_draw = static_cast<std::uint32_t>(routing_draws_());
   }
 }
 

@@ -11,9 +11,11 @@ namespace edgewise {
 
 struct Arrival {
   Request request;
-  std::uint32_t lot = 0;  // uniform; the balancer's random choice
+  std::uint32_t routing_draw = 0;  // uniform; the balancer's random choice
 
-  std::size_t pick_among(std::size_t choices) const { return (lot * std::uint64_t{choices}) >> 32; }
+  std::size_t pick_among(std::size_t choices) const {
+    return (routing_draw * std::uint64_t{choices}) >> 32;
+  }
 };
 
 // One tenant's requests: Poisson at each interval's rate, with lognormal CPU times. They depend on
@@ -21,7 +23,7 @@ struct Arrival {
 class Arrivals {
  public:
   Arrivals(const Tenant& tenant, const Demand& demand, const Window& window, std::uint64_t seed,
-           Ledger& ledger);
+           RequestMeter& meter);
 
   // Its arrival is `never` once the window is over.
   const Arrival& next() const { return drawn_[cursor_]; }
@@ -37,7 +39,7 @@ class Arrivals {
   void draw_block();
 
   const Demand* demand_;
-  Ledger* ledger_;
+  RequestMeter* meter_;
   Window window_;
   Lognormal cpu_time_;
   std::uint64_t key_;
@@ -46,7 +48,7 @@ class Arrivals {
   Seconds clock_ = 0;
   RandomStream gaps_;
   RandomStream cpu_times_;
-  RandomStream lots_;
+  RandomStream routing_draws_;
 
   std::vector<Arrival> drawn_;
   std::size_t cursor_ = 0;

@@ -20,7 +20,7 @@ ExactTraffic::ExactTraffic(const Site& site, const History& history, const Windo
   for (std::size_t index = 0; index < site.tenants.size(); ++index) {
     const Tenant& tenant = site.tenants[index];
     sources_.push_back(
-        {.arrivals = {tenant, history.demand[index], window, seed, meters.ledgers[index]},
+        {.arrivals = {tenant, history.demand[index], window, seed, meters.request_meters[index]},
          .balancer = tenant.service.balancer});
     if (tenant.service.balancer == Balancer::least_requests) {
       watching_.push_back(index);
@@ -50,12 +50,12 @@ void ExactTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server, Se
   }
   catch_up(tenant, now);
   pods_.resize(std::max(pods_.size(), slot + 1));
-  pods_[slot] =
-      std::make_unique<Pod>(Pod{.queue = {site_->tenants[tenant], meters_->ledgers[tenant], now_},
-                                .slot = slot,
-                                .tenant = tenant,
-                                .host = &host,
-                                .seat = static_cast<std::uint32_t>(host.pods.size())});
+  pods_[slot] = std::make_unique<Pod>(
+      Pod{.queue = {site_->tenants[tenant], meters_->request_meters[tenant], now_},
+          .slot = slot,
+          .tenant = tenant,
+          .host = &host,
+          .pod_index = static_cast<std::uint32_t>(host.pods.size())});
   Pod* pod = pods_[slot].get();
   sources_[tenant].ready.push_back(pod);
   host.pods.push_back(pod);
@@ -89,9 +89,9 @@ void ExactTraffic::release_emptied() {
     }
     meters_->emptied.push_back({pod->slot, std::max(pod->closed, pod->queue.last_answer())});
     Host& host = *pod->host;
-    host.pods.back()->seat = pod->seat;
-    host.pods[pod->seat] = host.pods.back();
-    host.queues[pod->seat] = host.queues.back();
+    host.pods.back()->pod_index = pod->pod_index;
+    host.pods[pod->pod_index] = host.pods.back();
+    host.queues[pod->pod_index] = host.queues.back();
     host.pods.pop_back();
     host.queues.pop_back();
     host.committed -= pod->queue.most_cpu();
@@ -144,11 +144,11 @@ void ExactTraffic::begin_step(Host& host, Seconds until) {
     return;
   }
   std::vector<Delivery>& arrivals = host.inbox.take_sorted(now_, until);
-  host.uses_lanes = std::ranges::all_of(host.pods, [&](const Pod* pod) {
+  host.uses_virtual_time = std::ranges::all_of(host.pods, [&](const Pod* pod) {
     return pod->queue.is_simple() && sources_[pod->tenant].balancer != Balancer::least_requests;
   });
-  if (host.uses_lanes) {
-    lanes_.serve(host.cpu, host.queues, arrivals, now_, until);
+  if (host.uses_virtual_time) {
+    virtual_time_.serve(host.cpu, host.queues, arrivals, now_, until);
   } else {
     host.shared.begin(host.cpu, host.queues, arrivals, now_);
   }
@@ -156,13 +156,13 @@ void ExactTraffic::begin_step(Host& host, Seconds until) {
 
 void ExactTraffic::route_blindly(std::size_t tenant, Seconds until) {
   Source& source = sources_[tenant];
-  Ledger& ledger = meters_->ledgers[tenant];
+  RequestMeter& meter = meters_->request_meters[tenant];
   const std::size_t choices = source.ready.size();
   for (; source.arrivals.next().request.arrival < until; source.arrivals.pop()) {
     const Arrival& arrival = source.arrivals.next();
-    ledger.offer(arrival.request);
+    meter.offer(arrival.request);
     if (choices == 0) {
-      ledger.lose(arrival.request);
+      meter.lose(arrival.request);
       continue;
     }
     const std::size_t in_turn = source.turn + 1 < choices ? source.turn + 1 : 0;
@@ -170,7 +170,7 @@ void ExactTraffic::route_blindly(std::size_t tenant, Seconds until) {
     Pod& pod = *source.ready[source.turn];
     const Request request = pod.host->at_its_speed(arrival.request);
     if (pod.host->can_run_short()) {
-      pod.host->inbox.add(request, pod.seat);
+      pod.host->inbox.add(request, pod.pod_index);
     } else {
       pod.inbox.push_back(request);
     }
@@ -190,9 +190,9 @@ void ExactTraffic::route_to_least_loaded(Seconds until) {
     Source& source = sources_[tenant];
     const Arrival arrival = source.arrivals.next();
     source.arrivals.pop();
-    meters_->ledgers[tenant].offer(arrival.request);
+    meters_->request_meters[tenant].offer(arrival.request);
     if (source.ready.empty()) {
-      meters_->ledgers[tenant].lose(arrival.request);
+      meters_->request_meters[tenant].lose(arrival.request);
       continue;
     }
     Pod& pod = least_loaded(source, arrival);
@@ -228,7 +228,7 @@ ExactTraffic::Pod& ExactTraffic::least_loaded(const Source& source, const Arriva
 
 void ExactTraffic::serve(std::size_t server, Seconds until) {
   Host& host = hosts_[server];
-  if (host.can_run_short() && !host.uses_lanes) {
+  if (host.can_run_short() && !host.uses_virtual_time) {
     host.shared.run_until(until);
   }
   for (Pod* pod : host.pods) {

@@ -31,18 +31,18 @@ class ExactTraffic : public Traffic {
     PodSlot slot;
     std::size_t tenant;
     Host* host;
-    std::uint32_t seat;
+    std::uint32_t pod_index;
     Seconds closed = never;
   };
   struct Host {
     Millicores cpu;
     double slowness;           // CPU time here for one second at speed 1
     Millicores committed = 0;  // the most that its pods can want
-    std::vector<Pod*> pods;    // by seat
+    std::vector<Pod*> pods;    // in the order of their indices
     std::vector<PodQueue*> queues;
     Inbox inbox;
     SharedCpu shared;
-    bool uses_lanes = false;  // in this step
+    bool uses_virtual_time = false;  // in this step
 
     bool can_run_short() const { return committed > cpu; }
     Request at_its_speed(const Request& request) const {
@@ -75,7 +75,7 @@ class ExactTraffic : public Traffic {
   std::vector<Host> hosts_;
   std::vector<std::unique_ptr<Pod>> pods_;  // by slot
   std::vector<Pod*> closing_;
-  LaneCpu lanes_;
+  VirtualTimeCpu virtual_time_;
 };
 
 }  // namespace edgewise

@@ -74,9 +74,9 @@ void FluidTraffic::advance(Seconds until) {
     serve(server, length_s);
   }
   for (std::size_t tenant = 0; tenant < flows_.size(); ++tenant) {
-    Ledger& ledger = meters_->ledgers[tenant];
+    RequestMeter& meter = meters_->request_meters[tenant];
     const bool is_scored = history_->demand[tenant].is_known_between(now_, until);
-    ledger.add(ledger.account_at(now_, is_scored), flows_[tenant].counts);
+    meter.add(meter.account_at(now_, is_scored), flows_[tenant].counts);
   }
   now_ = until;
 }
@@ -106,7 +106,8 @@ FluidTraffic::Contention FluidTraffic::contention_on(Host& host, Seconds length_
     const double wait = std::pow(load, std::sqrt(2 * (slots + 1))) / (slots * (1 - load));
     return {.speed = std::max(1 / (1 + wait), host.cores / committed), .level = level};
   }
-  // Raises the level until the pods that are not content use up the rest.
+  // Water-filling: raises the share per requested core until the pods that want more use up the
+  // rest.
   level = 0;
   for (std::size_t round = 0; round < host.groups.size(); ++round) {
     double cores_left = host.cores;

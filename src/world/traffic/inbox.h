@@ -10,14 +10,16 @@ namespace edgewise {
 
 struct Delivery {
   Request request;
-  std::uint32_t seat = 0;  // the pod's position among its server's
-  std::uint32_t next = 0;  // for whoever serves it
+  std::uint32_t pod_index = 0;  // the pod's position among its server's
+  std::uint32_t next = 0;       // for whoever serves it
 };
 
 // The requests that were routed to one server in a step. They come tenant by tenant.
 class Inbox {
  public:
-  void add(const Request& request, std::uint32_t seat) { unsorted_.push_back({request, seat}); }
+  void add(const Request& request, std::uint32_t pod_index) {
+    unsorted_.push_back({request, pod_index});
+  }
 
   // Empties it, and gives the requests in order of arrival. They last until the next call.
   std::vector<Delivery>& take_sorted(Seconds from, Seconds until);

@@ -4,8 +4,8 @@
 
 namespace edgewise {
 
-PodQueue::PodQueue(const Tenant& tenant, Ledger& ledger, Seconds now)
-    : ledger_(&ledger),
+PodQueue::PodQueue(const Tenant& tenant, RequestMeter& meter, Seconds now)
+    : meter_(&meter),
       slots_(std::min(tenant.service.concurrency, tenant.service.queue)),
       capacity_(tenant.service.queue),
       io_wait_s_(tenant.service.io_wait_s),
@@ -27,7 +27,7 @@ void PodQueue::admit(const Request& request) {
   } else if (held() < capacity_) {
     waiting_.push_back(request);
   } else {
-    ledger_->lose(request);
+    meter_->lose(request);
   }
 }
 
@@ -38,7 +38,7 @@ void PodQueue::start(const Request& request) {
 }
 
 void PodQueue::answer(const Request& request) {
-  ledger_->answer(request, clock_);
+  meter_->answer(request, clock_);
   last_answer_ = clock_;
   if (!waiting_.empty()) {
     start(waiting_.front());
@@ -137,7 +137,7 @@ void PodQueue::serve_one_at_a_time(std::span<const Request> arrivals, Seconds un
     answer_times_.push_back(free_at);
     if (free_at <= until) {
       cpu_s_ += cpu_s;
-      ledger_->answer(request, free_at);
+      meter_->answer(request, free_at);
       last_answer_ = free_at;
     } else if (begin > until) {
       return false;
@@ -172,7 +172,7 @@ void PodQueue::serve_one_at_a_time(std::span<const Request> arrivals, Seconds un
     // The pod is full if the request `capacity_` places ahead is still in it.
     const std::size_t ahead = answer_times_.size();
     if (ahead >= capacity_ && answer_times_[ahead - capacity_] > request.arrival) {
-      ledger_->lose(request);
+      meter_->lose(request);
     } else if (!take_turn(request, request.cpu_s)) {
       waiting_.push_back(request);
     }

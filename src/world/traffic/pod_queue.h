@@ -14,7 +14,7 @@ namespace edgewise {
 // that compute, and then waits for I/O in its slot.
 class PodQueue {
  public:
-  PodQueue(const Tenant& tenant, Ledger& ledger, Seconds now);
+  PodQueue(const Tenant& tenant, RequestMeter& meter, Seconds now);
 
   std::size_t held() const { return waiting_.size() + computing_.size() + in_io_.size(); }
   Millicores cpu_request() const { return cpu_request_; }
@@ -46,7 +46,7 @@ class PodQueue {
   };
   bool is_simple() const { return slots_ == 1 && io_wait_s_ == 0; }
   std::size_t capacity() const { return capacity_; }
-  Ledger& ledger() const { return *ledger_; }
+  RequestMeter& meter() const { return *meter_; }
   void hand_over(std::vector<Request>& requests);
   void take_back(std::span<const Request> requests, Seconds now, const Progress& made);
 
@@ -63,7 +63,7 @@ class PodQueue {
   void handle_all_due(Seconds until);
   void serve_one_at_a_time(std::span<const Request> arrivals, Seconds until);
 
-  Ledger* ledger_;
+  RequestMeter* meter_;
   std::size_t slots_;
   std::size_t capacity_;
   Seconds io_wait_s_;

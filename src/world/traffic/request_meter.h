@@ -13,11 +13,11 @@ struct Request {
   RequestCounts* account = nullptr;  // where its fate is scored
 };
 
-// Counts one tenant's requests twice: by the minute of arrival, for the score, and as things
-// happen, for the metrics.
-class Ledger {
+// Counts one tenant's requests twice: by the minute of their arrival, for the score, and at the
+// moment when they are answered or lost, for the metrics.
+class RequestMeter {
  public:
-  Ledger(const Tenant& tenant, std::size_t index, Recording& recording)
+  RequestMeter(const Tenant& tenant, std::size_t index, Recording& recording)
       : latency_s_(tenant.slo.latency_s),
         timeout_s_(tenant.service.timeout_s),
         recording_(&recording),

@@ -38,7 +38,7 @@ void SharedCpu::run_until(Seconds time) {
       busy_[first]->handle_due();
       after_event(first, wanted_before, due);
     } else {
-      admit(*pods_[arrivals_.front().seat], arrivals_.front().request);
+      admit(*pods_[arrivals_.front().pod_index], arrivals_.front().request);
       arrivals_ = arrivals_.subspan(1);
     }
   }

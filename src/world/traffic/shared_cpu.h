@@ -12,7 +12,8 @@ namespace edgewise {
 // proportion to their requests; none gets more than it can use, and what is left is divided again.
 class SharedCpu {
  public:
-  // `pods` are all that it has, by seat, each run to `now`. Both spans must last for the step.
+  // `pods` are all that it has, by their index on the server, each run to `now`. Both spans must
+  // last for the step.
   void begin(Millicores capacity, std::span<PodQueue* const> pods,
              std::span<const Delivery> arrivals, Seconds now);
   void run_until(Seconds time);

@@ -37,7 +37,7 @@ SteadyLoad::Outcome measure_steady_load(const Site& site, Tenant tenant, double 
   traffic.advance(length_s);
   traffic.finish();
 
-  const RequestCounts counts = meters.ledgers[0].take_recent();
+  const RequestCounts counts = meters.request_meters[0].take_recent();
   return {.missed = 1 - counts.within / counts.offered,
           .lost = counts.lost / counts.offered,
           .mean_latency_s = counts.mean_latency_s().value_or(tenant.service.timeout_s)};

@@ -18,11 +18,11 @@ struct Meters {
 
   Meters(const Site& site, Recording& recording) : server_cpu_s(site.servers.size()) {
     for (const Tenant& tenant : site.tenants) {
-      ledgers.emplace_back(tenant, ledgers.size(), recording);
+      request_meters.emplace_back(tenant, request_meters.size(), recording);
     }
   }
 
-  std::vector<Ledger> ledgers;
+  std::vector<RequestMeter> request_meters;
   std::vector<Seconds> server_cpu_s;
   std::vector<Seconds> pod_cpu_s;  // by slot
   std::vector<Emptied> emptied;    // closed pods that have answered all that they held

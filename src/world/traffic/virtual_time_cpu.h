@@ -8,22 +8,23 @@
 
 namespace edgewise {
 
-// SharedCpu's rule for a server whose pods are all simple, several times as fast. Busy pods with
-// the same request and limit always run at the same speed, so they form a lane with one meter: the
-// CPU time that each has been given. A request is done at a known reading of it, however the speed
-// changes in between.
-class LaneCpu {
+// Generalised processor sharing in virtual time. It gives the same result as SharedCpu, several
+// times as fast, for a server whose pods all run one request at a time with no I/O wait. Busy pods
+// with the same CPU request and limit always run at the same speed, so they form a class with one
+// virtual clock: the CPU time that each of them has been given. A request finishes at a known
+// virtual time, however the speed changes in between.
+class VirtualTimeCpu {
  public:
-  // `pods` are by seat, each run to `from`. Uses `arrivals` as scratch space.
+  // `pods` are by their index on the server, each run to `from`. Uses `arrivals` as scratch space.
   void serve(Millicores capacity, std::span<PodQueue* const> pods, std::vector<Delivery>& arrivals,
              Seconds from, Seconds until);
 
  private:
   struct Running {
-    Seconds done;  // the reading of the lane's meter
+    Seconds done;  // in the virtual time of its class
     std::uint32_t job;
   };
-  struct Lane {
+  struct PodClass {
     Millicores request = 0;
     Millicores most_cpu = 0;
     double weight = static_cast<double>(request);
@@ -37,23 +38,23 @@ class LaneCpu {
 
     double busy() const { return static_cast<double>(std::ssize(running) - 1); }
   };
-  struct Seat {
-    Ledger* ledger = nullptr;
-    Lane* lane = nullptr;
+  struct PodState {
+    RequestMeter* meter = nullptr;
+    PodClass* pod_class = nullptr;
     std::uint32_t room = 0;
     std::uint32_t held = 0;
     std::uint32_t last_job = 0;
     PodQueue::Progress progress;
   };
 
-  void form_lanes(std::span<PodQueue* const> pods);
+  void form_classes(std::span<PodQueue* const> pods);
   void take_over(std::span<PodQueue* const> pods, std::vector<Delivery>& jobs);
   void hand_back(std::span<PodQueue* const> pods);
   void run_to(Seconds time);
   void admit(std::uint32_t job);
-  void start(Lane& lane, std::uint32_t job);
-  void finish_first(Lane& lane);
-  void count_busy(const Lane& lane, int change);
+  void start(PodClass& pod_class, std::uint32_t job);
+  void finish_first(PodClass& pod_class);
+  void count_busy(const PodClass& pod_class, int change);
   void divide();
 
   Millicores capacity_ = 0;
@@ -61,9 +62,9 @@ class LaneCpu {
   Millicores wanted_ = 0;
   double busy_weight_ = 0;
   Seconds now_ = 0;
-  std::span<Delivery> jobs_;  // each pod's are linked through `next`
-  std::vector<Lane> lanes_;   // by limit over request, so the most easily satisfied first
-  std::vector<Seat> seats_;
+  std::span<Delivery> jobs_;       // each pod's are linked through `next`
+  std::vector<PodClass> classes_;  // by limit over request, so the most easily satisfied first
+  std::vector<PodState> states_;
   std::vector<Request> held_;
 };
 

@@ -42,9 +42,12 @@ TEST(LowerBound, IsBelowEveryReplayOfASiteWithNothingToSave) {
   }
 }
 
-// The least energy for a minute's work, over every set of servers, thriftiest cores first.
+// The least energy for a minute's work, over every set of servers, the most efficient cores first.
 double brute_force_joules(Site site, double cores) {
-  std::ranges::sort(site.servers, {}, &Server::watts_per_busy_core);
+  const auto slope = [](const Server& server) {
+    return (server.power.peak - server.power.idle) / to_cores(server.all_cpu());
+  };
+  std::ranges::sort(site.servers, {}, slope);
   double least = never;
   for (unsigned on = 1; on < 1U << site.servers.size(); ++on) {
     double left = cores;
@@ -53,8 +56,7 @@ double brute_force_joules(Site site, double cores) {
       const Server& server = site.servers[index];
       const bool is_on = (on >> index & 1U) != 0;
       const double busy = is_on ? std::min(left, to_cores(server.capacity.cpu)) : 0;
-      watts +=
-          is_on ? server.power.idle + busy * server.watts_per_busy_core() : server.power.standby;
+      watts += is_on ? server.power.idle + busy * slope(server) : server.power.standby;
       left -= busy;
     }
     least = left < 1e-9 ? std::min(least, watts * minute_s) : least;

@@ -32,10 +32,9 @@ class Restart : public testing::Test {
   Policy policy_of(const ScalingMethod& method) const {
     const std::string name(method.name);
     Policy policy = policy_with_scalers(site, {{name}, {name}});
-    if (method.fit_site != nullptr) {
+    if (method.site_fitting != &independent_scalers) {
       policy.cpu_requests = {100, 100};
-      const std::vector<Json> settings = method.fit_site(past_of(policy));
-      policy.scale = {{name, settings[0]}, {name, settings[1]}};
+      policy = method.site_fitting->refitted(past_of(policy), policy);
     } else if (method.only_when_named) {
       using enum learning::Algorithm;
       const std::map<std::string, learning::Algorithm> agents{
@@ -105,7 +104,7 @@ TEST_F(Restart, ChangesNoDecisionOfANodeScaler) {
   for (const char* scaler : {"hpa", "per-server"}) {
     for (const PowerMethod& method : power_methods()) {
       Policy policy = policy_of(method_named(scaling_methods(), scaler));
-      policy.power = {std::string(method.name), method.fit(past_of(policy), Effort::glance)};
+      policy.power = {std::string(method.name), method.fit(past_of(policy), Effort::rough)};
       EXPECT_EQ(expect_no_change(policy).find(" drain ") == std::string::npos,
                 method.name == "always-on");
     }

@@ -80,7 +80,7 @@ INSTANTIATE_TEST_SUITE_P(Hooks, EarlyStart,
 
 TEST_F(ServerFaults, TheOtherCopyActsWhenTheControllersNodeDies) {
   scenario.site.min_servers = 2;
-  scenario.guests = {{"edgewise", Guest::Kind::controller, 20, 2}};
+  scenario.other_workloads = {{"edgewise", OtherWorkload::Kind::controller, 20, 2}};
   scenario.faults = {{Kind::server_dies, last_server, settled}};
   run_until(settled - 15);
   ASSERT_EQ(servers_on(), 2);
@@ -92,7 +92,7 @@ TEST_F(ServerFaults, TheOtherCopyActsWhenTheControllersNodeDies) {
 }
 
 TEST_F(ServerFaults, APendingCopyStartsNoServerBeyondMinServers) {
-  scenario.guests = {{"edgewise", Guest::Kind::controller, 20, 2}};
+  scenario.other_workloads = {{"edgewise", OtherWorkload::Kind::controller, 20, 2}};
   run_until(2 * settled);
   EXPECT_EQ(servers_on(), 1);
   EXPECT_EQ(ready(1), 1);

@@ -40,14 +40,14 @@ TEST_F(FullServers, ASmallTenantThatGrowsThirtyfoldGetsPods) {
 }
 
 TEST_F(TenantFaults, AGatedPodStartsNoServer) {
-  scenario.guests = {{"gated", Guest::Kind::gated, 4000, 1, {}, settled}};
+  scenario.other_workloads = {{"gated", OtherWorkload::Kind::gated, 4000, 1, {}, settled}};
   run_until(2 * settled);
   EXPECT_EQ(times("Starting"), 0);
 }
 
 TEST_F(TenantFaults, APodOfNoTenantStartsOnlyTheServerThatItNeeds) {
-  scenario.guests = {{"pinned", Guest::Kind::service, 100, 1, 3, settled},
-                     {"too-large", Guest::Kind::service, 5000, 1, {}, settled}};
+  scenario.other_workloads = {{"pinned", OtherWorkload::Kind::service, 100, 1, 3, settled},
+                              {"too-large", OtherWorkload::Kind::service, 5000, 1, {}, settled}};
   run_until(settled + 5 * minute_s);
   EXPECT_EQ(ready(1), 1);
   EXPECT_EQ(times("Starting"), 1);
@@ -55,8 +55,8 @@ TEST_F(TenantFaults, APodOfNoTenantStartsOnlyTheServerThatItNeeds) {
 }
 
 TEST_F(TenantFaults, APodWithASelectorKeepsItsNodeOnWithTheReason) {
-  scenario.guests = {{"pinned", Guest::Kind::service, 100, 1, 3},
-                     {"also-pinned", Guest::Kind::service, 100, 1, 4}};
+  scenario.other_workloads = {{"pinned", OtherWorkload::Kind::service, 100, 1, 3},
+                              {"also-pinned", OtherWorkload::Kind::service, 100, 1, 4}};
   run_until(2 * settled);
   EXPECT_EQ(servers_on(), 2);
   EXPECT_THAT(run->reasons()[3], HasSubstr("the pod pinned has no place"));
@@ -71,8 +71,8 @@ TEST_F(TenantFaults, NoDrainTakesTheRoomOfARolloutsExtraPod) {
 }
 
 TEST_F(TenantFaults, ADrainWaitsForAJobAndSparesLocalData) {
-  scenario.guests = {{"job", Guest::Kind::job, 100, 1, 3, 0, settled},
-                     {"history", Guest::Kind::local_data, 100, 1, 4}};
+  scenario.other_workloads = {{"job", OtherWorkload::Kind::job, 100, 1, 3, 0, settled},
+                              {"history", OtherWorkload::Kind::local_data, 100, 1, 4}};
   run_until(settled - 15);
   EXPECT_EQ(servers_on(), 2);
   EXPECT_EQ(run->reasons()[3], "it waits for the pod job to finish");

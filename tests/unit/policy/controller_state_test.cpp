@@ -56,7 +56,7 @@ TEST_F(ReleasedState, GivesItsBootsAndBudgetToAPlanWithOtherMethods) {
 
 TEST(ANewPlan, KeepsWhicheverForecastKnowsMore) {
   const auto state_until = [](Seconds end) {
-    Memory memory({});
+    FeatureTracker memory({});
     memory.add(end, 15, 1);
     return Json{{"version", controller_state_version},
                 {"checks", {{"shop", {}}}},

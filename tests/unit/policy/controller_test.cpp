@@ -18,15 +18,15 @@ TEST(Controller, NamesThePlaceOfSettingsThatItCannotUse) {
       testing::ThrowsMessage<ValueError>(testing::HasSubstr("tenants.shop: target_percent")));
 }
 
-TEST(Ladder, FindsTheFirstPassingRungFromAnyGuess) {
+TEST(Bisection, FindsTheFirstThatPassesFromAnyGuess) {
   for (int count = 0; count < 12; ++count) {
     for (int answer = 0; answer <= count; ++answer) {
       for (int guess = -1; guess <= count; ++guess) {
         int tests = 0;
-        const auto passes = [&](int rung) {
-          EXPECT_TRUE(rung >= 0 && rung < count);
+        const auto passes = [&](int index) {
+          EXPECT_TRUE(index >= 0 && index < count);
           ++tests;
-          return rung >= answer;
+          return index >= answer;
         };
         EXPECT_EQ(first_passing(count, guess, passes), answer);
         EXPECT_LE(tests, guess == answer ? 2 : 7);
@@ -35,7 +35,7 @@ TEST(Ladder, FindsTheFirstPassingRungFromAnyGuess) {
   }
 }
 
-TEST(SiteKnobs, AreJudgedByWhatTheyAddNotByAFixedLimit) {
+TEST(SiteChanges, AreJudgedByWhatTheyAddNotByAFixedLimit) {
   const auto spending = [](double spent) { return SiteTrial{.tenants = {{.spent = spent}}}; };
   EXPECT_TRUE(adds_little(spending(0.1), spending(0.7)));
   EXPECT_FALSE(adds_little(spending(0.1), spending(0.8)));

@@ -20,7 +20,7 @@ Signal signal_by_minute(int minutes, const std::function<double(int)>& value) {
 }
 
 std::vector<double> forecasts_at(double quantile, const Signal& signal, const Horizon& horizon) {
-  const Json memory = memory_after(signal);
+  const Json memory = tracker_state_after(signal);
   const std::array quantiles{quantile};
   return forecasts_of(signal, memory, horizon,
                       fit_quantiles(signal, memory, horizon, quantiles).front());

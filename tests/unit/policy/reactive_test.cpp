@@ -19,7 +19,7 @@ class Reactive : public testing::Test {
  protected:
   void restart() {
     scaler = method_named(power_methods(), "reactive")
-                 .start(site, {{"headroom_servers", 0.5}, {"delay_s", 300}, {"thrift", thrift}},
+                 .start(site, {{"headroom_servers", 0.5}, {"delay_s", 300}, {"thrift", efficiency}},
                         scaler ? scaler->state() : Json());
   }
 
@@ -47,7 +47,7 @@ class Reactive : public testing::Test {
   Site site = test_site(3);
   TenantSample sample;
   bool has_sample = true;
-  std::string thrift = "per-core";
+  std::string efficiency = "per-core";
   std::unique_ptr<NodeScaler> scaler;
 };
 
@@ -88,7 +88,7 @@ TEST_F(Reactive, CountsCpuThatIsUsedBeyondRequestsAndAssumesTheWorstWithoutASamp
   EXPECT_THAT(step(30, {3, off, off}), ElementsAre(FieldsAre(1, start)));
 }
 
-TEST_F(Reactive, StartsTheThriftiestServerThatCanHoldThePod) {
+TEST_F(Reactive, StartsTheMostEfficientServerThatCanHoldThePod) {
   site = test_site(4);
   site.servers[2].power.idle = 30;
   site.servers[3].power.idle = 2;
@@ -102,7 +102,7 @@ TEST_F(Reactive, CanLeaveALargeServerOffWhenASmallOneWillDo) {
                      .capacity = {32'000, Bytes{1} << 36, 110},
                      .power = {.idle = 200},
                      .boot_s = 120};
-  thrift = "per-server";
+  efficiency = "per-server";
   step(0, {1, 1});
   EXPECT_THAT(step(300, {1, 1}), ElementsAre(FieldsAre(1, drain)));
   EXPECT_THAT(step(400, {2, off}), IsEmpty());
@@ -120,7 +120,7 @@ class ReactiveOnTwoSizes : public Reactive {
                        .capacity = {32'000, Bytes{1} << 36, 110},
                        .power = {.idle = 150, .peak = 400},
                        .boot_s = 200};
-    thrift = "per-server";
+    efficiency = "per-server";
   }
 };
 

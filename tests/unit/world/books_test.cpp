@@ -61,10 +61,10 @@ ServerState state_at(const Recording& recording, std::size_t server, Seconds tim
 void check_requests(const Site& site, const History& history, const Recording& recording,
                     std::size_t tenant) {
   Recording unused(0, recording.end, site.tenants.size(), false);
-  Ledger ledger(site.tenants[tenant], tenant, unused);
+  RequestMeter meter(site.tenants[tenant], tenant, unused);
   double generated = 0;
   Arrivals arrivals(site.tenants[tenant], history.demand[tenant], all_of_history(history), 1,
-                    ledger);
+                    meter);
   for (; arrivals.next().request.arrival != never; arrivals.pop()) {
     ++generated;
   }

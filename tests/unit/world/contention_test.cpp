@@ -142,7 +142,7 @@ RC_GTEST_PROP(Contention, AgreesWithANaiveSimulation, ()) {
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     traffic.open(tenant, tenant, 0, 0);
     Arrivals same(site.tenants[tenant], history.demand[tenant], window, seed,
-                  meters.ledgers[tenant]);
+                  meters.request_meters[tenant]);
     for (; same.next().request.arrival != never; same.pop()) {
       requests.emplace_back(same.next().request, tenant);
     }
@@ -161,7 +161,7 @@ RC_GTEST_PROP(Contention, AgreesWithANaiveSimulation, ()) {
 
   RC_ASSERT(std::abs(meters.server_cpu_s[0] - naive.cpu_s()) < 1e-6);
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    const RequestCounts counts = meters.ledgers[tenant].take_recent();
+    const RequestCounts counts = meters.request_meters[tenant].take_recent();
     RC_ASSERT(counts.lost == naive.counts(tenant).lost);
     RC_ASSERT(std::abs(counts.latency_sum_s - naive.counts(tenant).latency_sum_s) < 1e-6);
   }

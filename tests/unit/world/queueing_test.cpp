@@ -27,19 +27,19 @@ RequestCounts under_steady_load(const Tenant& tenant, double rate, int pods) {
 // The world's CPU times are lognormal, so the M/M formulas need a pod that is fed by hand.
 RequestCounts with_exponential_service(const Tenant& tenant, double rate) {
   Recording recording(0, minute_s, 1, false);
-  Ledger ledger(tenant, 0, recording);
-  PodQueue pod(tenant, ledger, 0);
+  RequestMeter meter(tenant, 0, recording);
+  PodQueue pod(tenant, meter, 0);
   std::mt19937_64 random(1);
   std::vector<Request> requests(static_cast<std::size_t>(requests_a_run));
   Seconds now = 0;
   for (Request& request : requests) {
     now += std::exponential_distribution<>(rate)(random);
     request = {now, std::exponential_distribution<>(1 / tenant.service.cpu_per_request_s)(random),
-               ledger.account_at(now, true)};
-    ledger.offer(request);
+               meter.account_at(now, true)};
+    meter.offer(request);
   }
   pod.serve(requests, now + 1e6);
-  return ledger.take_recent();
+  return meter.take_recent();
 }
 
 double pollaczek_khinchine(double rate, Seconds mean_s, double variance) {
