@@ -50,8 +50,8 @@ TEST(Diagnosis, TellsAFullSiteFromACappedTenantFromTooFewPods) {
   Site site = test_site(1);
   const auto cause_with = [&](double rate, int replicas) {
     const History history = history_of_rates({rate}, 600);
-    return cause_of_miss(site, {}, 0, run_with_replicas(site, history, {replicas}),
-                         all_of_history(history));
+    return cause_of_miss(site, current_policy(site), 0,
+                         run_with_replicas(site, history, {replicas}), all_of_history(history));
   };
   EXPECT_THAT(cause_with(60, 8), HasSubstr("Pending on a full site"));
   EXPECT_THAT(cause_with(60, 2), HasSubstr("whole site was out of CPU"));
@@ -78,7 +78,7 @@ TEST(Diagnosis, AsksForServersWhereThePodsFollowThem) {
 TEST(Diagnosis, NamesOvercommitWhereThePlanLoweredRequests) {
   const Site site = test_site(2);
   const History history = history_of_rates({25}, 600);
-  EXPECT_THAT(cause_of_miss(site, {.overcommit = "searched"}, 0,
+  EXPECT_THAT(cause_of_miss(site, {.scale = {{"hpa"}}, .overcommit = "searched"}, 0,
                             run_with_replicas(site, history, {2}), all_of_history(history)),
               HasSubstr("--overcommit none"));
 }

@@ -119,19 +119,21 @@ SiteTrial trial_with_requests(const std::vector<Millicores>& requests) {
           .energy_kwh = 10 + (requests[0] > 500 ? 1 : 0) + (requests[1] > 500 ? 1e-3 : 0)};
 }
 
-Policy lowered_under(const char* scaler) {
-  return {.scale = {{scaler}, {scaler}}, .cpu_requests = {100, 100}};
+Policy lowered_under(const Choice& scale) {
+  return {.scale = {scale, scale}, .cpu_requests = {100, 100}};
 }
 
 TEST(PayingRequests, KeepTheirProportionsWhereTheyAreWeights) {
   const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
-  EXPECT_THAT(requests_that_pay(site, lowered_under("per-server"), trial_with_requests),
+  EXPECT_THAT(requests_that_pay(site, lowered_under({"per-server", {{"pods_per_core", 1}}}),
+                                trial_with_requests),
               ElementsAre(200, 200));
 }
 
 TEST(PayingRequests, AreLoweredOnlyAsFarAsSavesOnePercent) {
   const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
-  EXPECT_THAT(requests_that_pay(site, lowered_under("hpa"), trial_with_requests),
+  EXPECT_THAT(requests_that_pay(site, lowered_under(current_hpa_choice(test_tenant())),
+                                trial_with_requests),
               ElementsAre(500, 1000));
 }
 
@@ -142,7 +144,8 @@ TEST(PayingRequests, StayLowWhereThatHoldsAnSlo) {
     trial.tenants[0].spent = requests[1] > 250 ? 2 : 0;
     return trial;
   };
-  EXPECT_THAT(requests_that_pay(site, lowered_under("hpa"), crowded), ElementsAre(500, 250));
+  EXPECT_THAT(requests_that_pay(site, lowered_under(current_hpa_choice(test_tenant())), crowded),
+              ElementsAre(500, 250));
 }
 
 }  // namespace
