@@ -11,7 +11,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wfloat-conversion
                     -Wno-missing-field-initializers -Wno-overlength-strings)
 
 option(EDGEWISE_TESTS "Build the tests" ON)
-option(EDGEWISE_BENCHMARKS "Build the benchmarks" ON)
+option(EDGEWISE_BENCHMARKS "With the tests, also build the benchmarks" ON)
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
@@ -27,6 +27,6 @@ if(EDGEWISE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-if(EDGEWISE_BENCHMARKS)
+if(EDGEWISE_TESTS AND EDGEWISE_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()

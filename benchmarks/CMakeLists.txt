@@ -9,7 +9,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_executable(faults faults/faults.cpp)
-target_link_libraries(faults PRIVATE edgewise_planner CLI11::CLI11)
+target_link_libraries(faults PRIVATE fault_runs CLI11::CLI11)
 
 target_link_libraries(mdp_benchmark PRIVATE Eigen3::Eigen)
 target_compile_definitions(mdp_benchmark PRIVATE EDGEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -28,6 +28,12 @@ endforeach()
 edgewise_test_program(hpa_conformance world unit/world/hpa_conformance.cpp)
 target_link_libraries(learning_tests PRIVATE hwy::hwy)
 
+# Runs the controller on the simulated cluster that fails. The benchmark `faults` uses it too.
+add_library(fault_runs STATIC support/faults/fault_run.cpp support/faults/random_scenario.cpp)
+target_include_directories(fault_runs PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fault_runs PUBLIC edgewise_policy)
+target_link_libraries(planner_tests PRIVATE fault_runs)
+
 # The model's side of the comparison with the real scheduler.
 add_executable(places control_plane/places.cpp)
 target_compile_options(places PRIVATE -O0)

@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "planner/faults/fault_run.h"
+#include "support/faults/fault_run.h"
 
 int main(int argc, char** argv) try {
   using namespace edgewise;

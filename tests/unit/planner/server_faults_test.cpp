@@ -1,6 +1,6 @@
 // What the step does when servers and their hooks fail.
 
-#include "support/fault_sites.h"
+#include "support/faults/fault_sites.h"
 
 namespace edgewise {
 namespace {

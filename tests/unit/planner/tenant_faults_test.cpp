@@ -1,7 +1,7 @@
 // What the step does with workloads that it did not foresee, and with data that it cannot trust.
 
 #include "policy/scale/hpa.h"
-#include "support/fault_sites.h"
+#include "support/faults/fault_sites.h"
 
 namespace edgewise {
 namespace {

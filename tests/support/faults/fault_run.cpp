@@ -1,11 +1,11 @@
-#include "planner/faults/fault_run.h"
+#include "support/faults/fault_run.h"
 
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "planner/faults/random_scenario.h"
+#include "support/faults/random_scenario.h"
 
 namespace edgewise {
 namespace {

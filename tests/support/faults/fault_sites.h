@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "planner/faults/fault_run.h"
-#include "planner/faults/random_scenario.h"
+#include "support/faults/fault_run.h"
+#include "support/faults/random_scenario.h"
 #include "support/sites.h"
 
 namespace edgewise {

@@ -1,4 +1,4 @@
-#include "planner/faults/random_scenario.h"
+#include "support/faults/random_scenario.h"
 
 #include <fmt/format.h>
 
