@@ -37,7 +37,7 @@ std::optional<double> replicas_needed(const Site& site, const Tenant& tenant,
       demand.requests_between(from, from + minute_s) / minute_s / saturated_rate(site, tenant);
   const auto suffices = [&](int more) {
     const int pods = tenant.min_replicas + more;
-    return busy_pods / pods <= safe_load(tenant.slo, steady, pods);
+    return busy_pods / pods <= steady.highest_load_within(tenant.slo, pods);
   };
   return tenant.min_replicas +
          first_passing(tenant.max_replicas - tenant.min_replicas, 0, suffices);

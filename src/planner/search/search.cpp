@@ -1,7 +1,5 @@
 #include "planner/search/search.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <deque>
 

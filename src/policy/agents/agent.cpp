@@ -29,13 +29,13 @@ AgentDesign checked_design(const Tenant& tenant, const Json& settings) {
   return design_from_json(tenant, settings);
 }
 
+template <learning::Algorithm Which>
 class AgentScaler : public Scaler {
  public:
-  AgentScaler(learning::Algorithm algorithm, const Tenant& tenant, const Json& settings,
-              const Json& state)
+  AgentScaler(const Tenant& tenant, const Json& settings, const Json& state)
       : design_(checked_design(tenant, settings)),
         steering_(tenant, design_, state),
-        network_(network_from(settings, algorithm, steering_.spaces())) {}
+        network_(network_from(settings, Which, steering_.spaces())) {}
   AgentScaler(const AgentScaler&) = delete;
   AgentScaler& operator=(const AgentScaler&) = delete;
 
@@ -53,10 +53,11 @@ class AgentScaler : public Scaler {
   learning::Network network_;
 };
 
-Json fit_agent(learning::Algorithm algorithm, const TenantPast& past, const ScalingGoal& goal) {
-  AgentTraining training(past, {.algorithm = algorithm,
+template <learning::Algorithm Which>
+Json fit_agent(const TenantPast& past, const ScalingGoal& goal) {
+  AgentTraining training(past, {.algorithm = Which,
                                 .reward = Reward::cost,
-                                .settings = agent_hyperparameters(algorithm, Reward::cost),
+                                .settings = agent_hyperparameters(Which, Reward::cost),
                                 .steps = default_training_steps(past.history(), Reward::cost),
                                 .seed = past.seed(),
                                 .goal = goal});
@@ -69,12 +70,8 @@ Json fit_agent(learning::Algorithm algorithm, const TenantPast& past, const Scal
 template <learning::Algorithm Which>
 ScalingMethod agent_scaling() {
   return {.name = name_of(Which),
-          .fit = [](const TenantPast& past,
-                    const ScalingGoal& goal) { return fit_agent(Which, past, goal); },
-          .start = [](const Tenant& tenant, const Json& settings,
-                      const Json& state) -> std::unique_ptr<Scaler> {
-            return std::make_unique<AgentScaler>(Which, tenant, settings, state);
-          },
+          .fit = fit_agent<Which>,
+          .start = start_new<AgentScaler<Which>>,
           .as_hpa =
               [](const Tenant& tenant, const Json& settings) {
                 const AgentDesign design = checked_design(tenant, settings);

@@ -65,7 +65,8 @@ void add_cost_hpas(const TenantPast& past, const ScalingGoal& goal, AgentDesign&
   const Tenant& tenant = past.tenant();
   const double pod_rate = saturated_rate(past.site(), tenant);
   const double least_pods = std::clamp<double>(design.peak_rate / pod_rate, 1, most_replicas);
-  const double safe = safe_load(tenant.slo, past.steady_load(), static_cast<int>(least_pods));
+  const double safe =
+      past.steady_load().highest_load_within(tenant.slo, static_cast<int>(least_pods));
   design.peak_pods = std::clamp<double>(std::ceil(design.peak_rate / (pod_rate * safe)),
                                         tenant.min_replicas, tenant.max_replicas);
 
@@ -144,18 +145,6 @@ AgentDesign design_from_json(const Tenant& tenant, const Json& settings) {
   design.peak_pods = number_at(settings, "peak_pods", 1, 1e18);
   design.usual_rates = numbers_at(settings, "usual_rates", is_paper ? 0 : minutes_a_day, 0, 1e12);
   return design;
-}
-
-double safe_load(const Slo& slo, const SteadyLoad& steady, int pods) {
-  const auto holds = [&](int percent) {
-    const SteadyLoad::Outcome outcome = steady.at(percent / 100.0, pods);
-    return outcome.missed <= 1 - slo.within && outcome.lost <= slo.loss;
-  };
-  int percent = static_cast<int>(100 * SteadyLoad::highest_load);
-  while (percent > 5 && !holds(percent)) {
-    --percent;
-  }
-  return percent / 100.0;
 }
 
 int minute_of_day(UnixTime time) {

@@ -39,9 +39,6 @@ AgentDesign design_agent(const TenantPast& past, Reward reward, const ScalingGoa
 Json design_to_json(const AgentDesign& design);
 AgentDesign design_from_json(const Tenant& tenant, const Json& settings);  // throws ValueError
 
-// The highest steady load, as a share of what the pods can answer, at which the SLO holds.
-double safe_load(const Slo& slo, const SteadyLoad& steady, int pods);
-
 int minute_of_day(UnixTime time);
 
 }  // namespace edgewise

@@ -22,7 +22,7 @@ CostReward::CostReward(const TenantPast& past) : min_replicas_(past.tenant().min
   mean_rate_ = history.demand.front().requests_between(0, history.length_s) / history.length_s;
   const double least_pods = std::clamp<double>(mean_rate_ / pod_rate, 1, most_replicas);
   safe_pod_rate_ =
-      pod_rate * safe_load(tenant.slo, past.steady_load(), static_cast<int>(least_pods));
+      pod_rate * past.steady_load().highest_load_within(tenant.slo, static_cast<int>(least_pods));
   // An SLO that allows no miss is taken to allow one.
   late_budget_ = std::max((1 - tenant.slo.within) * mean_rate_, 1 / history.length_s);
   lost_budget_ = std::max(tenant.slo.loss * mean_rate_, 1 / history.length_s);

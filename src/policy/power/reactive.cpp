@@ -1,7 +1,7 @@
 // `reactive`: a node scaler that goes by what is reserved and used now.
 #include <fmt/format.h>
 
-#include <array>
+#include <cmath>
 
 #include "policy/power/server_selection.h"
 #include "policy/tuning/power_tuning.h"

@@ -1,7 +1,6 @@
 #include "policy/scale/pod_mdp.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "model/units.h"

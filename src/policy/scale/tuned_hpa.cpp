@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 
-#include "model/scheduling/capacity.h"
 #include "policy/scale/hpa.h"
 #include "policy/tuning/scaler_tuning.h"
 

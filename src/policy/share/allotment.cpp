@@ -24,16 +24,6 @@ std::vector<double> cores_that_pods_fill(const Site& site, const std::vector<dou
   return cores;
 }
 
-class FixedShares : public Allotment {
- public:
-  FixedShares(const Site& site, const Json& settings, const Json& state)
-      : Allotment(site, settings, state) {}
-
- private:
-  void divide(const Observation& /*observation*/, std::span<const double> /*wishes*/,
-              std::span<double> /*limits*/) override {}
-};
-
 }  // namespace
 
 Allotment::Allotment(const Site& site, const Json& settings, const Json& state)
@@ -108,11 +98,6 @@ void Allotment::step(const Observation& observation, std::span<Advice> advice, S
     advice[tenant].ceiling = most;
     advice[tenant].is_site_short = is_site_short;
   }
-}
-
-std::unique_ptr<Sharer> start_fixed_shares(const Site& site, const Json& settings,
-                                           const Json& state) {
-  return std::make_unique<FixedShares>(site, settings, state);
 }
 
 std::vector<std::size_t> by_priority(const Site& site) {

@@ -16,17 +16,17 @@ namespace edgewise {
 // fallen. A limit always caps a count, but an HPA's maximum only while the site is short.
 class Allotment : public Sharer {
  public:
+  Allotment(const Site& site, const Json& settings, const Json& state);
+
   void step(const Observation& observation, std::span<Advice> advice, Seconds now) final;
   Json state() const final;
 
  protected:
-  Allotment(const Site& site, const Json& settings, const Json& state);
-
   virtual Json own_state() const { return Json::object(); }
 
-  // All in cores. `limits` starts at the tenants' own shares.
-  virtual void divide(const Observation& observation, std::span<const double> wishes,
-                      std::span<double> limits) = 0;
+  // All in cores. `limits` starts at the tenants' own shares, and by default stays there.
+  virtual void divide(const Observation& /*observation*/, std::span<const double> /*wishes*/,
+                      std::span<double> /*limits*/) {}
 
   double pool() const { return pool_; }
   double own_share(std::size_t tenant) const { return shares_[tenant] * pool_; }
@@ -46,10 +46,6 @@ class Allotment : public Sharer {
   std::vector<double> limits_;
 };
 
-// Nobody gets more than its own share.
-std::unique_ptr<Sharer> start_fixed_shares(const Site& site, const Json& settings,
-                                           const Json& state);
-
 // The tenants, the first priority first.
 std::vector<std::size_t> by_priority(const Site& site);
 
@@ -62,6 +58,6 @@ Json allotment_settings(const Site& site, const std::vector<double>& shares);
 
 // ConservativeMDP's rule: in priority order, each tenant reserves the most that its own policy
 // uses.
-std::vector<double> conservative_shares(const SitePast& past);
+Json fit_conservative_shares(const SitePast& past);
 
 }  // namespace edgewise

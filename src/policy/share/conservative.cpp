@@ -8,7 +8,7 @@
 namespace edgewise {
 
 // Every tenant keeps its minimum, and what nobody reserves is shared out in proportion.
-std::vector<double> conservative_shares(const SitePast& past) {
+Json fit_conservative_shares(const SitePast& past) {
   constexpr double room_to_grow = 1.1;  // the past's peak is not the highest there can be
   const Site& site = past.site();
   const std::vector<double> pod_cores = counted_pod_cores(site);
@@ -26,16 +26,11 @@ std::vector<double> conservative_shares(const SitePast& past) {
   }
   const double stretch = std::max(1.0, pool / reserved());
   std::ranges::transform(shares, shares.begin(), [&](double share) { return share * stretch; });
-  return shares;
+  return allotment_settings(site, shares);
 }
 
 SharingMethod conservative_sharing() {
-  return {.name = "conservative",
-          .fit =
-              [](const SitePast& past) {
-                return allotment_settings(past.site(), conservative_shares(past));
-              },
-          .start = start_fixed_shares};
+  return {.name = "conservative", .fit = fit_conservative_shares, .start = start_new<Allotment>};
 }
 
 }  // namespace edgewise

@@ -12,7 +12,7 @@ SharingMethod equal_sharing() {
                     past.site(),
                     std::vector(tenants, pool_cores(past.site()) / static_cast<double>(tenants)));
               },
-          .start = start_fixed_shares};
+          .start = start_new<Allotment>};
 }
 
 }  // namespace edgewise

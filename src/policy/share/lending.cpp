@@ -32,12 +32,7 @@ class Lending : public Allotment {
 }  // namespace
 
 SharingMethod lending_sharing() {
-  return {.name = "lending",
-          .fit =
-              [](const SitePast& past) {
-                return allotment_settings(past.site(), conservative_shares(past));
-              },
-          .start = start_new<Lending>};
+  return {.name = "lending", .fit = fit_conservative_shares, .start = start_new<Lending>};
 }
 
 }  // namespace edgewise
