@@ -6,20 +6,13 @@
 
 #include "cli/flags/flag_value.h"
 #include "io/timestamps.h"
+#include "readers/site/demand_fields.h"
 #include "readers/usage/usage_file.h"
 
 namespace edgewise {
 namespace {
 
-Seconds parse_usage_interval(std::string_view text) {
-  const Seconds interval_s = parse_duration(text);
-  if (interval_s < 1e-3 || interval_s > 31 * day_s) {
-    throw ValueError("write a duration from 1ms to 31d");
-  }
-  return interval_s;
-}
-
-packing::Usage read_usage_aloud(const UsageSource& source) {
+packing::Usage read_usage_and_warn(const UsageSource& source) {
   try {
     std::vector<std::string> notes;
     packing::Usage usage = read_usage(source, notes);
@@ -57,7 +50,7 @@ SplitUsage load_usage(const UsageOptions& options) {
       .encoding = options.encoding};
   options.notation.apply(notation_keys(), std::bind_front(&Notation::set, &source.notation));
   if (options.interval) {
-    source.interval_s = flag_value("--interval", *options.interval, parse_usage_interval);
+    source.interval_s = flag_value("--interval", *options.interval, parse_interval);
   }
   SplitUsage loaded;
   for (std::size_t index = 0; index < options.files.size(); ++index) {
@@ -67,7 +60,7 @@ SplitUsage load_usage(const UsageOptions& options) {
     if (!options.columns.empty()) {
       source.column = options.columns[index];
     }
-    packing::Usage& usage = loaded.resources.emplace_back(read_usage_aloud(source));
+    packing::Usage& usage = loaded.resources.emplace_back(read_usage_and_warn(source));
     align_usage(usage, file, loaded.resources.front(), options.files.front());
     loaded.split = !options.holdout
                        ? usage.samples

@@ -10,7 +10,8 @@
 namespace edgewise {
 namespace {
 
-// Values take ten times their text's memory, copying one recurses, and keys are searched in turn.
+// The limits guard the JSON library: its values take ten times the memory of their text, it copies
+// them by recursion, and it searches an object's keys one by one.
 void check_json_size(std::string_view text) {
   constexpr std::size_t deepest = 64;
   constexpr std::size_t most_keys = 2000;
@@ -40,6 +41,11 @@ void check_json_size(std::string_view text) {
 }
 
 }  // namespace
+
+bool starts_as_json(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && text[first] == '{';
+}
 
 Json parse_json(std::string_view text) {
   check_json_size(text);

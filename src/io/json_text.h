@@ -10,6 +10,10 @@ namespace edgewise {
 // As it is written to a file or printed: indented, with a final newline.
 std::string json_text(const Json& json);
 
+inline constexpr std::size_t json_limit_mib = 128;
+
+bool starts_as_json(std::string_view text);  // with an object's opening brace
+
 // Throws ValueError on bad syntax, and before it builds a value past the limits on depth and size.
 Json parse_json(std::string_view text);
 

@@ -4,6 +4,7 @@
 
 #include "cli/flags/flag_value.h"
 #include "cli/flags/prometheus_flags.h"
+#include "cli/usage_io.h"
 #include "io/json_text.h"
 #include "model/names.h"
 #include "outputs/readings/service_summary.h"
@@ -85,9 +86,7 @@ ExitStatus run_calibrate(const CommonOptions& common, const CalibrateFlags& flag
   } catch (const ValueError& error) {
     throw InputError(fmt::format("cannot calibrate: {}", error.what()));
   }
-  for (const std::string& warning : service.warnings) {
-    fmt::print(stderr, "warning: {}\n", warning);
-  }
+  print_warnings(service.warnings);
   fmt::print("{}",
              common.json ? json_text(service_summary(service)) : service_summary_text(service));
   return ExitStatus::done;

@@ -40,17 +40,17 @@ std::optional<double> sum_of_counts(const Column& column, const Notation& notati
 
 }  // namespace
 
-std::vector<std::size_t> azure_2019_rows(const Table& table, const Header& header,
-                                         const std::string& wanted) {
-  std::vector<std::size_t> all = data_rows(table, header, header.first_data_row);
-  const std::size_t function = header.find({"hashfunction"}).value_or(0);
+std::vector<std::size_t> azure_2019_rows(const TableLayout& layout, const std::string& wanted) {
+  const Table& table = *layout.table;
+  const std::vector<std::size_t>& all = layout.rows;
+  const std::size_t function = layout.find({"hashfunction"}).value_or(0);
   if (all.empty()) {
     throw ValueError("no rows of data; give a file with a row for each function");
   }
   if (wanted == "*" || (wanted.empty() && all.size() == 1)) {
     return all;
   }
-  for (const std::size_t column : {function, header.find({"hashapp"}).value_or(function)}) {
+  for (const std::size_t column : {function, layout.find({"hashapp"}).value_or(function)}) {
     std::vector<std::size_t> rows = all;
     std::erase_if(rows, [&](std::size_t row) {
       return !boost::istarts_with(table.cell(row, column), wanted);
@@ -72,22 +72,22 @@ std::vector<std::size_t> azure_2019_rows(const Table& table, const Header& heade
       "`column` names '{}', which starts no HashFunction or HashApp; correct it", excerpt(wanted)));
 }
 
-DemandReading read_azure_2019(const Table& table, const Header& header,
-                              const DemandOptions& options) {
-  if (std::ranges::none_of(header.headings, [](const auto& heading) {
+DemandReading read_azure_2019(const TableLayout& layout, const DemandOptions& options) {
+  if (std::ranges::none_of(layout.headings, [](const auto& heading) {
         return minute_of_heading(heading).has_value();
       })) {
     throw ValueError(
         "it has no column for each minute, so it holds no demand; if it holds durations, give it "
         "to `edgewise calibrate`");
   }
-  Column column{.table = &table, .rows = azure_2019_rows(table, header, options.column)};
+  Column column{.table = layout.table, .rows = azure_2019_rows(layout, options.column)};
   const auto fault = [&](std::size_t /*minute*/, std::string_view remedy) {
-    return InputError(fmt::format("{}: the minutes' columns: {}", table.path().string(), remedy));
+    return InputError(
+        fmt::format("{}: the minutes' columns: {}", layout.table->path().string(), remedy));
   };
   Samples samples{.name = "invocations", .time_fault = fault, .value_fault = fault};
-  for (column.index = 0; column.index < header.headings.size(); ++column.index) {
-    column.name = header.headings[column.index];
+  for (column.index = 0; column.index < layout.headings.size(); ++column.index) {
+    column.name = layout.headings[column.index];
     if (const auto minute = minute_of_heading(column.name)) {
       samples.times.push_back(azure_2019_start + (*minute - 1) * minute_s);
       samples.values.push_back(sum_of_counts(column, options.notation));

@@ -15,12 +15,9 @@
 namespace edgewise {
 namespace {
 
-constexpr std::size_t json_limit_mib = 128;
-
 DemandReading read_by_format(TextStream& stream, const DemandOptions& options) {
   const std::string_view head = stream.head();
-  const std::size_t first = head.find_first_not_of(" \t\r\n");
-  if (first != std::string_view::npos && head[first] == '{') {
+  if (starts_as_json(head)) {
     return read_demand_json(parse_json(stream.whole(json_limit_mib)), options);
   }
   return is_access_log(head) ? read_access_log(stream, options)

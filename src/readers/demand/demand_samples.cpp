@@ -50,7 +50,7 @@ Series gather(const Samples& samples, const TimeGrid& grid, DemandUnit unit) {
 }
 
 // A counter that falls has started again from zero. The increase across one missing sample is
-// shared; across more, nobody knows when it came.
+// shared between its two intervals. Longer stretches stay gaps, as nobody knows when it came.
 void take_increases(DemandReading& reading) {
   auto& values = reading.counts.values;
   std::vector<std::optional<double>> increases(values.size() - 1);
@@ -109,7 +109,7 @@ std::string list_of_series(const std::vector<std::vector<std::string>>& names) {
   return fmt::format("{}{}", fmt::join(shown, ", "), names.size() > most_shown ? ", ..." : "");
 }
 
-// By the closest kind of match that any series has.
+// Looks for an exact match first, then ignores case, and then takes a prefix or any part.
 std::vector<std::size_t> series_named(const std::vector<std::vector<std::string>>& names,
                                       const std::string& wanted) {
   using Match = bool (*)(const std::string&, const std::string&);

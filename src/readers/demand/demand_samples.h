@@ -30,8 +30,8 @@ DemandReading read_chosen(const std::vector<std::vector<std::string>>& names,
                           const DemandOptions& options,
                           const std::function<DemandReading(std::size_t)>& read);
 
-// Over another interval. Counts are split evenly; an interval that is partly a gap takes the mean
-// rate of the rest.
+// Gives the counts over another interval. Counts are split evenly; an interval that is partly a gap
+// takes the mean rate of the rest.
 Series resample(const Series& counts, Seconds interval_s);
 
 }  // namespace edgewise

@@ -6,31 +6,13 @@
 #include <cmath>
 
 #include "model/spelling.h"
-#include "readers/table/table_layout.h"
+#include "readers/table/headings.h"
 
 namespace edgewise {
 namespace {
 
-// In small letters, with a space before and after each word, and '/' spelt out.
-std::string words_of_name(std::string_view name) {
-  std::string words = " ";
-  unsigned char last = 0;
-  for (const unsigned char c : name) {
-    const bool is_letter = std::isalnum(c) != 0;
-    if ((!is_letter || (std::isupper(c) != 0 && std::islower(last) != 0)) && words.back() != ' ') {
-      words += ' ';
-    }
-    if (is_letter) {
-      words += static_cast<char>(std::tolower(c));
-    } else if (c == '/') {
-      words += "per ";
-    }
-    last = c;
-  }
-  return words + ' ';
-}
-
-std::optional<Seconds> period_in(const std::string& words) {
+std::optional<Seconds> period_in(std::string_view name) {
+  const HeadingWords words(name);
   const std::initializer_list<std::pair<Seconds, std::vector<const char*>>> periods = {
       {1, {"per s", "per sec", "per second", "rps", "qps", "tps", "cps", "ops", "reqps"}},
       {minute_s, {"per m", "per min", "per minute", "rpm", "qpm", "cpm", "opm"}},
@@ -38,7 +20,7 @@ std::optional<Seconds> period_in(const std::string& words) {
       {day_s, {"per d", "per day"}}};
   for (const auto& [period_s, spellings] : periods) {
     for (const char* spelling : spellings) {
-      if (words.find(fmt::format(" {} ", spelling)) != std::string::npos) {
+      if (words.has(spelling)) {
         return period_s;
       }
     }
@@ -52,7 +34,7 @@ bool has_fractions(const Samples& samples) {
   });
 }
 
-// Moves one way, but for a reset now and then. The rows may be newest first.
+// A counter only rises, apart from a reset now and then. The rows may be newest first.
 bool looks_like_a_counter(const Samples& samples) {
   int rises = 0;
   int falls = 0;
@@ -86,7 +68,7 @@ std::optional<ValueMeaning> meaning_of_cells(const Samples& samples,
   return meaning;
 }
 
-void doubt_counts(const Samples& samples, std::vector<std::string>& notes) {
+void warn_if_not_like_counts(const Samples& samples, std::vector<std::string>& notes) {
   constexpr std::size_t enough_to_doubt = 20;
   const std::string taken =
       fmt::format("'{}' is taken as a count for each interval", excerpt(samples.name));
@@ -103,21 +85,18 @@ void doubt_counts(const Samples& samples, std::vector<std::string>& notes) {
 std::optional<ValueMeaning> meaning_of_name(std::string_view name) {
   // A label's value, such as the path /s, says nothing about the unit.
   const std::string_view metric = name.substr(0, name.find('{'));
-  const std::string words = words_of_name(metric);
-  const auto has = [&](const char* word) {
-    return words.find(fmt::format(" {} ", word)) != std::string::npos;
-  };
-  if (const auto period_s = period_in(words)) {
+  const HeadingWords words(metric);
+  if (const auto period_s = period_in(metric)) {
     return ValueMeaning{DemandUnit::rate, *period_s};
   }
-  if (has("rate") || has("irate") || has("throughput")) {
+  if (words.has("rate") || words.has("irate") || words.has("throughput")) {
     return ValueMeaning{DemandUnit::rate};
   }
-  if (has("increase")) {
+  if (words.has("increase")) {
     return std::nullopt;  // over a window that need not be the interval
   }
   const std::string key = heading_key(metric);
-  if (metric.ends_with("_total") || has("cumulative") || has("counter") ||
+  if (metric.ends_with("_total") || words.has("cumulative") || words.has("counter") ||
       key == "totalrequestcount") {
     return ValueMeaning{DemandUnit::counter};
   }
@@ -147,9 +126,8 @@ std::optional<DemandUnit> unit_of_query(std::string_view query) {
   if (holds("_total")) {
     return DemandUnit::counter;
   }
-  return period_in(words_of_name(query.substr(0, query.find('{'))))
-             ? std::optional(DemandUnit::rate)
-             : std::nullopt;
+  return period_in(query.substr(0, query.find('{'))) ? std::optional(DemandUnit::rate)
+                                                     : std::nullopt;
 }
 
 ValueMeaning meaning_of(const Samples& samples, std::optional<DemandUnit> given,
@@ -163,10 +141,10 @@ ValueMeaning meaning_of(const Samples& samples, std::optional<DemandUnit> given,
     return {*given, named ? named->per_s : 1};
   }
   if (named && named->unit == DemandUnit::count) {
-    doubt_counts(samples, notes);
+    warn_if_not_like_counts(samples, notes);
   }
   if (named && named->unit == DemandUnit::rate &&
-      !period_in(words_of_name(samples.name + ' ' + samples.cell_unit))) {
+      !period_in(samples.name + ' ' + samples.cell_unit)) {
     notes.push_back(fmt::format("'{}' is taken as requests a second; set `unit` to rate to confirm",
                                 excerpt(samples.name)));
   }

@@ -11,8 +11,8 @@
 namespace edgewise {
 namespace {
 
-// A log cannot show that it was not being written, but a silence in a busy one suggests it.
-std::optional<std::string> doubt_silence(const Series& counts) {
+// A long silence in a busy log suggests that lines are missing, and not that demand was zero.
+std::optional<std::string> warning_of_silence(const Series& counts) {
   std::size_t longest = 0;
   std::size_t its_end = 0;
   std::size_t run = 0;
@@ -70,7 +70,7 @@ DemandReading RequestCounter::reading(std::string format) const {
                         .format = std::move(format),
                         .column = column_,
                         .unit = DemandUnit::request};
-  if (const auto note = doubt_silence(reading.counts)) {
+  if (const auto note = warning_of_silence(reading.counts)) {
     reading.notes.push_back(*note);
   }
   return reading;

@@ -17,15 +17,7 @@ namespace {
 
 constexpr UnixTime azure_2021_start = 1'612'051'200;  // 2021-01-31, as the data set's notes say
 
-bool is_azure_2021(const Header& header) {
-  return header.find({"endtimestamp"}) && header.find({"duration"});
-}
-
-bool is_from_hey(const Header& header) {
-  return header.find({"responsetime"}) && header.find({"offset"});
-}
-
-// Samples come at even steps, and as many at each; requests do neither.
+// Samples of a series come at even steps, with as many rows at each time. Requests do neither.
 bool are_uneven(std::vector<WrittenTime> times) {
   constexpr std::size_t enough_to_tell = 10;
   if (times.size() < enough_to_tell) {
@@ -56,17 +48,18 @@ bool are_uneven(std::vector<WrittenTime> times) {
 
 class RequestRowReader {
  public:
-  RequestRowReader(const TimedLayout& layout, const DemandOptions& options)
-      : layout_(&layout), options_(&options), counter_(options) {}
+  RequestRowReader(const TableLayout& head, const DemandOptions& options)
+      : layout_(head), options_(&options), counter_(options) {}
 
   void add(const Table& table, std::size_t first_row) {
-    std::vector<std::size_t> rows = data_rows(table, layout_->header, first_row);
-    std::erase_if(rows, [&](std::size_t row) { return !is_wanted(table, row); });
-    if (rows.empty()) {
+    layout_.table = &table;
+    layout_.take_rows_from(first_row);
+    std::erase_if(layout_.rows, [&](std::size_t row) { return !is_wanted(table, row); });
+    if (layout_.rows.empty()) {
       return;
     }
-    const Column column = layout_->times(table, rows);
-    if (is_azure_2021(layout_->header)) {
+    const Column column = layout_.times();
+    if (layout_.tool == Tool::azure_2021) {
       add_by_end_and_duration(column);
       return;
     }
@@ -81,16 +74,15 @@ class RequestRowReader {
  private:
   bool is_wanted(const Table& table, std::size_t row) const {
     const std::string& wanted = options_->column;
-    if (wanted.empty() || wanted == "*" ||
-        wanted == layout_->header.headings[layout_->time_column]) {
+    if (wanted.empty() || wanted == "*" || wanted == layout_.headings[*layout_.time_column]) {
       return true;
     }
     // A hash may be cut short.
     constexpr std::size_t shortest_prefix = 8;
     for (std::size_t column = 0; column < table.width(row); ++column) {
       const std::string_view cell = table.cell(row, column);
-      if (cell == wanted ||
-          (wanted.size() >= shortest_prefix && is_azure_ && cell.starts_with(wanted))) {
+      if (cell == wanted || (wanted.size() >= shortest_prefix && layout_.tool == Tool::azure_2021 &&
+                             cell.starts_with(wanted))) {
         return true;
       }
     }
@@ -98,7 +90,7 @@ class RequestRowReader {
   }
 
   void add_by_end_and_duration(const Column& ends) {
-    const Column durations{ends.table, *layout_->header.find({"duration"}), "duration", ends.rows};
+    const Column durations = layout_.column(*layout_.find({"duration"}));
     const auto end_s = read_numbers(ends, options_->notation);
     const auto duration_s = read_numbers(durations, options_->notation);
     for (std::size_t at = 0; at < ends.size(); ++at) {
@@ -121,47 +113,43 @@ class RequestRowReader {
     return *last_;
   }
 
-  const TimedLayout* layout_;
+  TableLayout layout_;
   const DemandOptions* options_;
-  bool is_azure_ = is_azure_2021(layout_->header);
   RequestCounter counter_;
   std::optional<UnixTime> last_;
 };
 
 }  // namespace
 
-bool has_a_row_a_request(const Table& head, const TimedLayout& layout,
-                         const DemandOptions& options) {
-  const Header& header = layout.header;
-  if (options.unit == DemandUnit::request || is_azure_2021(header) || is_from_hey(header) ||
-      header.headings.size() == (layout.clock_column ? 2 : 1)) {
+bool has_a_row_a_request(const TableLayout& head, const DemandOptions& options) {
+  if (options.unit == DemandUnit::request || head.tool == Tool::azure_2021 ||
+      head.tool == Tool::hey || head.headings.size() == (head.clock_column ? 2 : 1)) {
     return true;
   }
   const auto holds_demand = [&](const std::string& heading) {
     const std::string key = heading_key(heading);
     const bool is_chosen = !options.column.empty() && key == heading_key(options.column) &&
-                           heading != header.headings[layout.time_column];
+                           heading != head.headings[*head.time_column];
     return is_chosen || key == "value" || (key != "request" && meaning_of_name(heading));
   };
-  const bool unit_is_a_columns =
-      options.unit && (options.unit != DemandUnit::count || header.headings.size() == 2);
-  if (unit_is_a_columns || std::ranges::any_of(header.headings, holds_demand)) {
+  const bool unit_names_values =
+      options.unit && (options.unit != DemandUnit::count || head.headings.size() == 2);
+  if (unit_names_values || std::ranges::any_of(head.headings, holds_demand)) {
     return false;
   }
-  const Column times = layout.times(head, data_rows(head, header, header.first_data_row));
-  return times.size() > 0 && are_uneven(read_written_times(times, options.notation));
+  return are_uneven(read_written_times(head.times(), options.notation));
 }
 
-DemandReading read_request_rows(TextStream& stream, const TimedLayout& layout,
+DemandReading read_request_rows(TextStream& stream, const TableLayout& head,
                                 const DemandOptions& options) {
-  RequestRowReader reader(layout, options);
+  RequestRowReader reader(head, options);
   std::optional<Table> part;
   stream.for_each_run_of_lines([&](std::string_view lines) {
-    const std::size_t first_row = part ? 0 : layout.header.first_data_row;
+    const std::size_t first_row = part ? 0 : head.rows.front();
     part = part ? Table(*part, lines) : Table(stream.path(), lines);
     reader.add(*part, first_row);
   });
-  if (is_azure_2021(layout.header)) {
+  if (head.tool == Tool::azure_2021) {
     DemandReading reading = reader.counter().reading("Azure Functions 2021");
     if (options.column.empty()) {
       reading.notes.emplace_back("every function is counted; `column` chooses one, or an app");
@@ -169,7 +157,7 @@ DemandReading read_request_rows(TextStream& stream, const TimedLayout& layout,
     return reading;
   }
   DemandReading reading = reader.counter().reading("a row a request");
-  if (options.unit != DemandUnit::request && !is_from_hey(layout.header)) {
+  if (options.unit != DemandUnit::request && head.tool != Tool::hey) {
     reading.notes.emplace_back(
         "each row is taken as one request; set `unit` to request to confirm, or name the `column` "
         "that holds the demand");

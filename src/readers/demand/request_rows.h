@@ -6,12 +6,12 @@
 
 namespace edgewise {
 
-// Tables with a row a request, such as Azure Functions' of 2021 and hey's. `head` is the table of
-// the stream's head. `options.column` keeps only the rows that have a cell with that text.
+// Tables with a row for each request, such as hey's and Azure Functions' of 2021. `head` is the
+// layout of the stream's head. `options.column` keeps only the rows that have a cell with that
+// text.
 
-bool has_a_row_a_request(const Table& head, const TimedLayout& layout,
-                         const DemandOptions& options);
-DemandReading read_request_rows(TextStream& stream, const TimedLayout& layout,
+bool has_a_row_a_request(const TableLayout& head, const DemandOptions& options);
+DemandReading read_request_rows(TextStream& stream, const TableLayout& head,
                                 const DemandOptions& options);
 
 }  // namespace edgewise

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "io/text_file.h"
 #include "model/spelling.h"
 #include "readers/demand/azure_2019.h"
 #include "readers/table/number_column.h"
@@ -15,37 +16,32 @@
 namespace edgewise {
 namespace {
 
-// Some rows of a load test's table, by the keys of its headings.
-struct LoadRows {
-  const Table* table;
-  const Header* header;
-  std::vector<std::size_t> rows;
-
-  Column column(std::string_view key) const {
-    const auto index = header->find({key});
-    if (!index) {
-      throw ValueError(fmt::format("it has no column '{}'; give the tool's whole output", key));
-    }
-    return {table, *index, header->headings[*index], rows};
+Column required_column(const TableLayout& layout, std::string_view key) {
+  const auto index = layout.find({key});
+  if (!index) {
+    throw ValueError(fmt::format("it has no column '{}'; give the tool's whole output", key));
   }
+  return layout.column(*index);
+}
 
-  // `in_gaps` stands for a cell with no value; without it, such a cell is a fault.
-  std::vector<double> numbers(std::string_view key, std::optional<double> in_gaps = {}) const {
-    constexpr double largest = 1e12;
-    const Column cells = column(key);
-    std::vector<double> values;
-    for (const auto& number : read_numbers(cells)) {
-      const double value = number.value_or(in_gaps.value_or(-1));
-      if (value < 0 || value > largest) {
-        throw cells.error(values.size(), "missing or out of range; correct it, or remove the row");
-      }
-      values.push_back(value);
+// `in_gaps` stands for a cell with no value; without it, such a cell is a fault.
+std::vector<double> numbers_under(const TableLayout& layout, std::string_view key,
+                                  std::optional<double> in_gaps = {}) {
+  constexpr double largest = 1e12;
+  const Column cells = required_column(layout, key);
+  std::vector<double> values;
+  for (const auto& number : read_numbers(cells)) {
+    const double value = number.value_or(in_gaps.value_or(-1));
+    if (value < 0 || value > largest) {
+      throw cells.error(values.size(), "missing or out of range; correct it, or remove the row");
     }
-    return values;
+    values.push_back(value);
   }
-};
+  return values;
+}
 
-// Of the lognormal that has this median, and this percentile `z` deviations above it.
+// The coefficient of variation of a lognormal with this median, and with the percentile `upper` at
+// `z` standard deviations above it.
 double cv_from_percentiles(double median, double upper, double z) {
   const double sigma =
       median > 0 && upper > median ? std::min(std::log(upper / median) / z, 3.0) : 0;
@@ -67,20 +63,20 @@ LoadSlice slice_of_totals(Seconds length_s, double requests, double failed, Seco
           .unqueued_squares = answered * mean_s * mean_s * (1 + cv * cv)};
 }
 
-std::vector<double> locust_cvs(const LoadRows& rows) {
+std::vector<double> locust_cvs(const TableLayout& layout) {
   constexpr double z_95 = 1.645;
-  std::vector<double> cvs = rows.numbers("50", 0);
-  const std::vector<double> upper = rows.numbers("95", 0);
+  std::vector<double> cvs = numbers_under(layout, "50", 0);
+  const std::vector<double> upper = numbers_under(layout, "95", 0);
   for (std::size_t row = 0; row < cvs.size(); ++row) {
     cvs[row] = cv_from_percentiles(cvs[row], upper[row], z_95);
   }
   return cvs;
 }
 
-std::vector<LoadStage> stages_from_hey(const LoadRows& rows) {
-  const auto latencies = rows.numbers("responsetime");
-  const auto starts = rows.numbers("offset");
-  const auto statuses = rows.numbers("statuscode");
+std::vector<LoadStage> stages_from_hey(const TableLayout& layout) {
+  const auto latencies = numbers_under(layout, "responsetime");
+  const auto starts = numbers_under(layout, "offset");
+  const auto statuses = numbers_under(layout, "statuscode");
   std::vector<TimedRequest> requests;
   requests.reserve(starts.size());
   for (std::size_t row = 0; row < starts.size(); ++row) {
@@ -90,13 +86,13 @@ std::vector<LoadStage> stages_from_hey(const LoadRows& rows) {
 }
 
 // A stage for each number of users. The columns are running totals.
-std::vector<LoadStage> stages_from_locust_history(const LoadRows& rows) {
-  const auto times = read_written_times(rows.column("timestamp"), {});
-  const auto users = rows.numbers("usercount");
-  const auto requests = rows.numbers("totalrequestcount");
-  const auto failures = rows.numbers("totalfailurecount");
-  const auto means_ms = rows.numbers("totalaverageresponsetime");
-  const auto cvs = locust_cvs(rows);
+std::vector<LoadStage> stages_from_locust_history(const TableLayout& layout) {
+  const auto times = read_written_times(required_column(layout, "timestamp"), {});
+  const auto users = numbers_under(layout, "usercount");
+  const auto requests = numbers_under(layout, "totalrequestcount");
+  const auto failures = numbers_under(layout, "totalfailurecount");
+  const auto means_ms = numbers_under(layout, "totalaverageresponsetime");
+  const auto cvs = locust_cvs(layout);
   const bool newest_first = times.front().time > times.back().time;
   std::map<double, std::vector<LoadSlice>> by_users;
   for (std::size_t row = 1; row < times.size(); ++row) {
@@ -124,37 +120,37 @@ std::vector<LoadStage> stages_from_locust_history(const LoadRows& rows) {
   return stages;
 }
 
-std::vector<LoadStage> stages_from_locust_totals(const LoadRows& rows) {
-  const double requests = rows.numbers("requestcount").front();
-  const double rate = rows.numbers("requestss").front();
-  const Seconds mean_s = rows.numbers("averageresponsetime").front() / 1e3;
+std::vector<LoadStage> stages_from_locust_totals(const TableLayout& layout) {
+  const double requests = numbers_under(layout, "requestcount").front();
+  const double rate = numbers_under(layout, "requestss").front();
+  const Seconds mean_s = numbers_under(layout, "averageresponsetime").front() / 1e3;
   return {{.slices = {slice_of_totals(rate > 0 ? requests / rate : 0, requests,
-                                      rows.numbers("failurecount").front(), requests * mean_s,
-                                      locust_cvs(rows).front())}}};
+                                      numbers_under(layout, "failurecount").front(),
+                                      requests * mean_s, locust_cvs(layout).front())}}};
 }
 
-std::vector<LoadStage> stages_from_locust(LoadRows rows, const std::string& name) {
-  const Column names = rows.column("name");
-  const std::string wanted = name.empty() ? "Aggregated" : name;
-  std::erase_if(rows.rows, [&](std::size_t row) {
-    return heading_key(rows.table->cell(row, names.index)) != heading_key(wanted);
+std::vector<LoadStage> stages_from_locust(TableLayout layout, const std::string& name) {
+  const Column names = required_column(layout, "name");
+  const std::string wanted = name.empty() ? std::string(locust_total) : name;
+  std::erase_if(layout.rows, [&](std::size_t row) {
+    return heading_key(layout.table->cell(row, names.index)) != heading_key(wanted);
   });
-  if (rows.rows.empty()) {
+  if (layout.rows.empty()) {
     throw ValueError(
         fmt::format("no row is named '{}'; choose one with --column", excerpt(wanted)));
   }
-  return rows.header->find({"usercount"}) ? stages_from_locust_history(rows)
-                                          : stages_from_locust_totals(rows);
+  return layout.find({"usercount"}) ? stages_from_locust_history(layout)
+                                    : stages_from_locust_totals(layout);
 }
 
 // Each invocation is timed inside the function, over a day.
-std::vector<LoadStage> stages_from_azure(LoadRows rows, const std::string& name) {
+std::vector<LoadStage> stages_from_azure(TableLayout layout, const std::string& name) {
   constexpr double z_75 = 0.6745;
-  rows.rows = azure_2019_rows(*rows.table, *rows.header, name);
-  const auto counts = rows.numbers("count");
-  const auto means_ms = rows.numbers("average");
-  const auto medians = rows.numbers("percentileaverage50");
-  const auto upper = rows.numbers("percentileaverage75");
+  layout.rows = azure_2019_rows(layout, name);
+  const auto counts = numbers_under(layout, "count");
+  const auto means_ms = numbers_under(layout, "average");
+  const auto medians = numbers_under(layout, "percentileaverage50");
+  const auto upper = numbers_under(layout, "percentileaverage75");
   LoadSlice day;
   for (std::size_t row = 0; row < counts.size(); ++row) {
     day += slice_of_totals(never, counts[row], 0, counts[row] * means_ms[row] / 1e3,
@@ -168,18 +164,16 @@ std::vector<LoadStage> stages_from_azure(LoadRows rows, const std::string& name)
 
 std::vector<LoadStage> read_load_test(const std::filesystem::path& path,
                                       const std::string& name) try {
-  const Table table(path);
-  const auto rows_under = [&](const Header& header) {
-    return LoadRows{&table, &header, data_rows(table, header, header.first_data_row)};
-  };
-  if (const auto header = header_with(table, "responsetime")) {
-    return stages_from_hey(rows_under(*header));
+  const Table table(path, read_text(path, table_limit_mib));
+  const TableLayout layout = find_layout(table, TableUse::load_test).value_or(TableLayout());
+  if (layout.tool == Tool::hey) {
+    return stages_from_hey(layout);
   }
-  if (const auto header = header_with(table, "failuress")) {
-    return stages_from_locust(rows_under(*header), name);
+  if (layout.tool == Tool::locust) {
+    return stages_from_locust(layout, name);
   }
-  if (const auto header = header_with(table, "hashfunction")) {
-    return stages_from_azure(rows_under(*header), name);
+  if (layout.tool == Tool::azure_2019) {
+    return stages_from_azure(layout, name);
   }
   throw ValueError(
       "not a load test's table; give the output of `hey -o csv`, or of `locust --csv`");

@@ -90,6 +90,14 @@ std::vector<std::string_view> demand_option_keys() {
   return keys;
 }
 
+Seconds parse_interval(std::string_view text) {
+  const Seconds interval_s = parse_duration(text);
+  if (interval_s < 1e-3 || interval_s > 31 * day_s) {
+    throw ValueError("out of range; write a value from 1ms to 31d");
+  }
+  return interval_s;
+}
+
 void set_demand_option(DemandOptions& options, std::string_view key, std::string_view text) {
   if (key == "column") {
     options.column = text;
@@ -98,11 +106,7 @@ void set_demand_option(DemandOptions& options, std::string_view key, std::string
   } else if (key == "encoding") {
     options.encoding = text;
   } else if (key == "interval") {
-    options.interval_s = parse_duration(text);
-    if (*options.interval_s < 1e-3 || *options.interval_s > 31 * day_s) {
-      options.interval_s.reset();
-      throw ValueError("out of range; write a value from 1ms to 31d");
-    }
+    options.interval_s = parse_interval(text);
   } else {
     options.notation.set(key, text);
   }

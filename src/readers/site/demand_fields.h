@@ -52,9 +52,10 @@ std::optional<Series> read_replica_history(const Field& tenant, const DemandPlac
 
 // The keys that say how to read demand. `edgewise demand` has a flag for each.
 std::vector<std::string_view> demand_option_keys();
-// Throws ValueError.
+// These two throw ValueError.
+Seconds parse_interval(std::string_view text);
 void set_demand_option(DemandOptions& options, std::string_view key, std::string_view text);
-// From those of `keys` that the map has.
+// Reads those of `keys` that the map has.
 DemandOptions read_demand_options(const Field& field, const std::string& zone,
                                   const std::vector<std::string_view>& keys);
 

@@ -56,85 +56,30 @@ std::optional<double> number_in_notation(std::string_view cell, char decimal_mar
   return negative ? -value : value;
 }
 
-struct ShownQuantity {
-  std::string_view digits;
-  double times = 1;
-  std::string_view unit;
-};
-
-ShownQuantity without_unit(std::string_view cell) {
-  return {.digits = cell};
-}
-
-std::string_view after_blanks(std::string_view text) {
-  for (const std::string_view blank : {" ", "\u00a0", "\u202f"}) {
-    text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
-  }
-  return text;
-}
-
-// The cores that 1 stands for, in `250m` as Kubernetes writes it, or in `250 millicores`.
-std::optional<double> fraction_of_a_core(std::string_view unit) {
-  constexpr auto fractions = std::to_array<std::pair<std::string_view, double>>(
-      {{"m", 1e-3}, {"milli", 1e-3}, {"u", 1e-6}, {"n", 1e-9}});
-  for (const auto& [prefix, cores] : fractions) {
-    for (const std::string_view word : {"", "core", "cores", "cpu"}) {
-      if (unit.starts_with(prefix) && boost::iequals(unit.substr(prefix.size()), word)) {
-        return cores;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
-ShownQuantity with_unit(std::string_view cell) {
-  constexpr auto multiples = std::to_array<std::pair<std::string_view, double>>({{"Mil", 1e6},
-                                                                                 {"Bil", 1e9},
-                                                                                 {"Ki", 0x1p10},
-                                                                                 {"Mi", 0x1p20},
-                                                                                 {"Gi", 0x1p30},
-                                                                                 {"Ti", 0x1p40},
-                                                                                 {"K", 1e3},
-                                                                                 {"k", 1e3},
-                                                                                 {"M", 1e6},
-                                                                                 {"G", 1e9},
-                                                                                 {"T", 1e12}});
-  const std::size_t end = cell.find_last_of("0123456789") + 1;
-  ShownQuantity shown{.digits = cell.substr(0, end), .unit = after_blanks(cell.substr(end))};
-  if (shown.unit == "." || shown.unit == ",") {
-    return without_unit(cell);
-  }
-  if (const auto cores = fraction_of_a_core(shown.unit)) {
-    return {shown.digits, *cores, cores_unit};
-  }
-  for (const auto& [prefix, times] : multiples) {
-    if (shown.unit.starts_with(prefix)) {
-      return {shown.digits, times, after_blanks(shown.unit.substr(prefix.size()))};
-    }
-  }
-  return shown;
+DashboardCell without_unit(std::string_view cell) {
+  return {.number = cell};
 }
 
 using Numbers = std::vector<std::optional<double>>;
-using CellSplitter = ShownQuantity (*)(std::string_view);
+using CellSplitter = DashboardCell (*)(std::string_view);
 
 // Stops short at the first cell that does not fit the notation.
 Numbers numbers_in_notation(const Column& column, CellSplitter split, char decimal_mark) {
   Numbers values;
   for (std::size_t at = 0; at < column.size(); ++at) {
-    const ShownQuantity shown = split(column[at]);
-    const auto value = number_in_notation(shown.digits, decimal_mark);
+    const DashboardCell shown = split(column[at]);
+    const auto value = number_in_notation(shown.number, decimal_mark);
     if (!value && !marks_a_gap(column[at])) {
       break;
     }
-    values.push_back(value ? std::optional(*value * shown.times) : std::nullopt);
+    values.push_back(value ? std::optional(*value * shown.multiplier) : std::nullopt);
   }
   return values;
 }
 
 Numbers numbers_of(const Column& column, CellSplitter split, const Notation& notation) {
   auto with_point = numbers_in_notation(column, split, notation.decimal_mark.value_or('.'));
-  // Where commas part the cells, a spreadsheet's decimal mark is the point.
+  // Where commas separate the cells, a spreadsheet's decimal mark is the point.
   if (with_point.size() == column.size() && column.table->delimiter() == ',') {
     return with_point;
   }
@@ -176,18 +121,23 @@ bool starts_as_number(std::string_view cell) {
   return digit != std::string_view::npos && digit == cell.find_first_not_of("'+-.,");
 }
 
+bool looks_numeric(std::string_view cell) {
+  return cell.find_first_of("0123456789") != std::string_view::npos &&
+         cell.find_first_not_of("0123456789.,eE+-' ") == std::string_view::npos;
+}
+
 Numbers read_numbers(const Column& column, const Notation& notation) {
   return numbers_of(column, without_unit, notation);
 }
 
 Quantities read_quantities(const Column& column, const Notation& notation) {
-  Quantities quantities{.values = numbers_of(column, with_unit, notation)};
+  Quantities quantities{.values = numbers_of(column, parse_dashboard_cell, notation)};
   std::optional<std::string_view> unit;
   for (std::size_t at = 0; at < column.size(); ++at) {
     if (quantities.values[at].value_or(0) == 0) {
       continue;
     }
-    const std::string_view own = with_unit(column[at]).unit;
+    const std::string_view own = parse_dashboard_cell(column[at]).unit;
     // Beside 250m, a bare 1 is a core.
     const bool are_cores = (own.empty() && unit == cores_unit) || (own == cores_unit && unit == "");
     if (unit && own != unit && !are_cores) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "readers/table/dashboard_cell.h"
 #include "readers/table/notation.h"
 #include "readers/table/table.h"
 
@@ -16,19 +17,16 @@ namespace edgewise {
 std::vector<std::optional<double>> read_numbers(const Column& column,
                                                 const Notation& notation = {});
 
-inline constexpr std::string_view cores_unit = "cores";
-
 struct Quantities {
   std::vector<std::optional<double>> values;
   std::string unit;  // empty if the cells name none
 };
 
-// As read_numbers, for cells as a dashboard shows them: `1.36 K`, `22.7 req/s`, `250m` (of a core).
-// They must all name the same unit.
+// As read_numbers, for cells that parse_dashboard_cell reads. They must all name the same unit.
 Quantities read_quantities(const Column& column, const Notation& notation);
 
-// Whether the cell has no value, and whether it starts as a number does.
 bool marks_a_gap(std::string_view cell);
-bool starts_as_number(std::string_view cell);
+bool starts_as_number(std::string_view cell);  // a unit may follow
+bool looks_numeric(std::string_view cell);     // digits and the marks that go with them
 
 }  // namespace edgewise

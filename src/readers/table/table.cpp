@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t most_rows = 10'000'000;
 
 // Whether `mark` stands between two cells of the line, and not inside quotes.
-bool parts_cells(std::string_view line, char mark) {
+bool separates_cells(std::string_view line, char mark) {
   bool is_quoted = false;
   return std::ranges::any_of(line, [&](char c) {
     is_quoted = is_quoted != (c == '"');
@@ -41,7 +41,7 @@ char find_delimiter(std::string_view text) {
       if (first != std::string_view::npos) {
         const std::size_t last = line.find_last_not_of(" \t\r\n");
         ++lines;
-        holding += parts_cells(line.substr(first, last + 1 - first), candidate) ? 1 : 0;
+        holding += separates_cells(line.substr(first, last + 1 - first), candidate) ? 1 : 0;
       }
     }
     if (2 * holding > lines) {
@@ -63,8 +63,6 @@ std::string_view trimmed(std::string_view text) {
 }
 
 }  // namespace
-
-Table::Table(std::filesystem::path path) : Table(path, read_text(path, table_limit_mib)) {}
 
 Table::Table(std::filesystem::path path, std::string_view text)
     : path_(std::move(path)), delimiter_(find_delimiter(text)) {
@@ -135,6 +133,14 @@ std::string_view Table::cell(std::size_t row, std::size_t column) const {
   const std::size_t at = rows_[row].first_cell + column;
   return std::string_view(characters_)
       .substr(cell_starts_[at], cell_starts_[at + 1] - cell_starts_[at]);
+}
+
+std::string_view Table::first_filled_cell(std::size_t row) const {
+  std::size_t column = 0;
+  while (cell(row, column).empty()) {
+    ++column;
+  }
+  return cell(row, column);
 }
 
 InputError Column::error(std::size_t at, std::string_view remedy) const {

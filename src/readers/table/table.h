@@ -17,7 +17,6 @@ inline constexpr std::size_t table_limit_mib = 256;
 // comments are left out.
 class Table {
  public:
-  explicit Table(std::filesystem::path path);
   Table(std::filesystem::path path, std::string_view text);
   // The lines of a file that follow those of `earlier`.
   Table(const Table& earlier, std::string_view text);
@@ -28,6 +27,7 @@ class Table {
   std::size_t width(std::size_t row) const;  // up to its last cell that is not empty
   int line(std::size_t row) const { return rows_[row].line; }
   std::string_view cell(std::size_t row, std::size_t column) const;  // empty past the row's end
+  std::string_view first_filled_cell(std::size_t row) const;
 
  private:
   struct Row {

@@ -4,15 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <map>
 #include <regex>
 
 #include "io/timestamps.h"
+#include "readers/table/headings.h"
 #include "readers/table/number_column.h"
-#include "readers/table/table_layout.h"
 
 namespace edgewise {
 namespace {
@@ -38,14 +37,9 @@ Seconds unit_in_heading(const std::string& heading) {
                                                                               {"hr", hour_s},
                                                                               {"hour", hour_s},
                                                                               {"day", day_s}});
-  std::string words = " ";
-  for (const unsigned char c : heading) {
-    words += std::isalpha(c) != 0 ? static_cast<char>(std::tolower(c)) : ' ';
-  }
-  words += ' ';
+  const HeadingWords words(heading);
   for (const auto& [word, seconds] : units) {
-    if (words.find(fmt::format(" {} ", word)) != std::string::npos ||
-        words.find(fmt::format(" {}s ", word)) != std::string::npos) {
+    if (words.has(word) || words.has(fmt::format("{}s", word))) {
       return seconds;
     }
   }
@@ -161,10 +155,11 @@ WrittenTimes read_dates(const Column& column, const Notation& notation) {
                                          "write the year first, as in 2024-03-25"));
 }
 
-// Which of one repeated hour's rows, oldest first, belong to its second time round. The rows show
-// it if each time is there twice, or if the clock goes back once.
-std::optional<std::vector<std::size_t>> second_time_round(const std::vector<std::size_t>& rows,
-                                                          const WrittenTimes& written) {
+// When summer time ends, clocks pass through one hour twice. Given that hour's rows, oldest first,
+// this finds those of the second pass: it can if each time is there twice, or the times go back
+// once.
+std::optional<std::vector<std::size_t>> rows_of_second_pass(const std::vector<std::size_t>& rows,
+                                                            const WrittenTimes& written) {
   std::map<UnixTime, int> seen;
   std::vector<std::size_t> repeats;
   std::vector<std::size_t> steps_back;
@@ -186,7 +181,7 @@ std::optional<std::vector<std::size_t>> second_time_round(const std::vector<std:
 }
 
 // The commonest step between neighbours, the shortest if several are as common. Steps of ten
-// seconds or more count to the second, so that jitter does not split the vote.
+// seconds or more count to the second, so that a timer's jitter does not make them differ.
 std::optional<Seconds> commonest_step(std::vector<UnixTime> times) {
   std::ranges::sort(times);
   std::map<std::int64_t, std::size_t> steps_ms;
@@ -283,7 +278,7 @@ std::vector<UnixTime> resolve_local_times(const Column& column, const WrittenTim
     if (written.front().time > written.back().time) {
       std::ranges::reverse(rows);
     }
-    const auto later = second_time_round(rows, written);
+    const auto later = rows_of_second_pass(rows, written);
     for (const std::size_t row : later ? *later : rows) {
       times[row] = later ? instants_of(written[row], notation.zone).back()
                          : chosen_instant(column, row, written[row], notation);
@@ -328,6 +323,50 @@ TimeGrid read_time_grid(const Column& column, const Notation& notation) {
   }
   return fit_time_grid(resolve_local_times(column, read_written_times(column, notation), notation),
                        {}, std::bind_front(&Column::error, &column));
+}
+
+bool holds_a_date(std::string_view cell) {
+  constexpr std::size_t longest_date = 64;
+  return cell.size() <= longest_date &&
+         cell.find_first_of("0123456789") != std::string_view::npos &&
+         (TimeReader(DateOrder::day_first).read(cell) ||
+          TimeReader(DateOrder::month_first).read(cell));
+}
+
+bool holds_a_date_alone(std::string_view cell) {
+  constexpr std::size_t compact_date_and_hour = 10;  // 2024032508
+  const bool is_compact = cell.find_first_not_of("0123456789") == std::string_view::npos;
+  return holds_a_date(cell) && cell.find(':') == std::string_view::npos &&
+         (!is_compact || cell.size() < compact_date_and_hour);
+}
+
+bool holds_a_time_of_day(std::string_view heading, std::string_view cell) {
+  const std::string_view name = heading.substr(0, heading.find_first_of("(["));
+  if (cell.find(':') != std::string_view::npos) {
+    return !holds_a_date(cell) &&
+           is_among(name, {"time", "timeutc", "timestamp", "starttime", "timeofday", "hour"});
+  }
+  return is_among(name, {"hour", "hourofday", "hr"});
+}
+
+bool runs_like_times(const Column& column) {
+  if (holds_a_date(column[0])) {
+    return true;
+  }
+  if (column.size() < 3 || !looks_numeric(column[0])) {
+    return false;
+  }
+  const auto numbers = read_numbers(column);
+  const auto step = [&](std::size_t at) {
+    return numbers[at].value_or(0) - numbers[at - 1].value_or(0);
+  };
+  const bool is_unix = numbers[0] > 1e9 && numbers[0] < 2e12;
+  for (std::size_t at = 1; at < numbers.size(); ++at) {
+    if (step(at) * step(1) <= 0 || (!is_unix && step(at) != step(1))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace edgewise

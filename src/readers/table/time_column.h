@@ -25,7 +25,7 @@ struct TimeGrid {
 // time that is unreadable, ambiguous, repeated or off the grid.
 TimeGrid read_time_grid(const Column& column, const Notation& notation);
 
-// Its three steps, for readers that need more say.
+// The three steps of read_time_grid, for readers that do something between them.
 
 std::vector<WrittenTime> read_written_times(const Column& column, const Notation& notation);
 std::vector<UnixTime> resolve_local_times(const Column& column,
@@ -44,11 +44,18 @@ using RowFault = std::function<InputError(std::size_t row, std::string_view reme
 TimeGrid fit_time_grid(const std::vector<UnixTime>& times, const GridRules& rules,
                        const RowFault& fault);
 
-// The one or two instants that the row may mean, and the one that the user chose. Both throw if
-// there is none.
+// A local time may mean two instants when summer time ends. These give all that the row may mean,
+// and the one that the user chose. Both throw InputError if clocks skip the time.
 std::vector<UnixTime> possible_instants(const Column& column, std::size_t row,
                                         const WrittenTime& time, const Notation& notation);
 UnixTime chosen_instant(const Column& column, std::size_t row, const WrittenTime& time,
                         const Notation& notation);
+
+// What the layout rules ask of a cell or a column.
+bool holds_a_date(std::string_view cell);
+bool holds_a_date_alone(std::string_view cell);
+bool holds_a_time_of_day(std::string_view heading, std::string_view cell);
+// True of dates, of numbers in equal steps, and of Unix times that move one way in any steps.
+bool runs_like_times(const Column& column);
 
 }  // namespace edgewise

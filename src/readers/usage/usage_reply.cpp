@@ -15,8 +15,6 @@
 namespace edgewise {
 namespace {
 
-constexpr std::size_t usage_reply_limit_mib = 128;
-
 // A lone series goes by all its labels. The metric's name is never used, so that the replies for
 // CPU and for memory agree.
 std::vector<std::string> names_by_labels(const std::vector<LabelledSeries>& all) {
@@ -79,28 +77,24 @@ packing::Usage usage_of_series(const std::vector<LabelledSeries>& all,
 }  // namespace
 
 packing::Usage read_usage_reply(TextStream& stream, const UsageSource& source) {
-  try {
-    const std::vector<LabelledSeries> all =
-        series_in_prometheus_reply(parse_json(stream.whole(usage_reply_limit_mib)));
-    const std::vector<std::string> names = names_by_labels(all);
-    if (std::ranges::any_of(all, [](const LabelledSeries& series) {
-          const auto metric = series.labels.find("__name__");
-          return metric != series.labels.end() && metric->second.ends_with("_total");
-        })) {
-      throw ValueError("it holds a counter, which is a running total; query its rate()");
-    }
-    if (!source.column) {
-      return usage_of_series(all, names, stream.path());
-    }
-    const std::size_t chosen = std::ranges::find(names, *source.column) - names.begin();
-    if (chosen == names.size()) {
-      throw ValueError(
-          fmt::format("no series is named '{}'; correct `column`", excerpt(*source.column)));
-    }
-    return usage_of_series({all[chosen]}, {names[chosen]}, stream.path());
-  } catch (const ValueError& error) {
-    throw InputError(fmt::format("{}: {}", stream.path().string(), error.what()));
+  const std::vector<LabelledSeries> all =
+      series_in_prometheus_reply(parse_json(stream.whole(json_limit_mib)));
+  const std::vector<std::string> names = names_by_labels(all);
+  if (std::ranges::any_of(all, [](const LabelledSeries& series) {
+        const auto metric = series.labels.find("__name__");
+        return metric != series.labels.end() && metric->second.ends_with("_total");
+      })) {
+    throw ValueError("it holds a counter, which is a running total; query its rate()");
   }
+  if (!source.column) {
+    return usage_of_series(all, names, stream.path());
+  }
+  const std::size_t chosen = std::ranges::find(names, *source.column) - names.begin();
+  if (chosen == names.size()) {
+    throw ValueError(
+        fmt::format("no series is named '{}'; correct `column`", excerpt(*source.column)));
+  }
+  return usage_of_series({all[chosen]}, {names[chosen]}, stream.path());
 }
 
 }  // namespace edgewise

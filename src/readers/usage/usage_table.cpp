@@ -8,10 +8,11 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "io/json_text.h"
 #include "model/spelling.h"
 #include "readers/table/number_column.h"
 #include "readers/table/time_column.h"
-#include "readers/usage/usage_layout.h"
+#include "readers/usage/usage_columns.h"
 #include "readers/usage/usage_reply.h"
 
 namespace edgewise {
@@ -23,8 +24,8 @@ constexpr std::size_t most_workloads = 200'000;
 constexpr double most_usage_samples = 1e8;
 constexpr Seconds public_traces_interval_s = 300;
 
-// The quick way, for a cell that can mean only one thing; any other sends its whole column to
-// read_numbers. Where commas do not part the cells, 1.234 may be a thousand and more.
+// Reads a cell quickly if it can mean only one thing. Where commas do not separate the cells, 1.234
+// may have a thousands separator, and only the whole column can tell.
 std::optional<double> plain_decimal(std::string_view cell, bool point_is_decimal) {
   double value = 0;
   const bool may_be_grouped = !point_is_decimal && cell.size() > 4 && cell[cell.size() - 4] == '.';
@@ -47,28 +48,16 @@ inline std::optional<double> plain_usage(std::string_view cell, bool point_is_de
   return is_whole ? std::optional<double>(whole) : plain_decimal(cell, point_is_decimal);
 }
 
-bool point_is_decimal_in(const Table& table, const Notation& notation) {
-  return notation.decimal_mark ? notation.decimal_mark == '.' : table.delimiter() == ',';
-}
-
 // `unit` is the one that cells have named so far, such as MiB.
 std::vector<std::optional<double>> read_usage_column(const Column& column, const Notation& notation,
                                                      std::string& unit) {
-  std::vector<std::optional<double>> values;
-  for (std::size_t at = 0; at < column.size(); ++at) {
-    values.push_back(plain_usage(column[at], point_is_decimal_in(*column.table, notation)));
-    if (!values.back()) {
-      Quantities quantities = read_quantities(column, notation);
-      if (!quantities.unit.empty() && !unit.empty() && quantities.unit != unit) {
-        throw column.error(
-            at, fmt::format("earlier columns are in '{}'; export all in one unit, or unformatted",
-                            excerpt(unit)));
-      }
-      unit = quantities.unit.empty() ? unit : quantities.unit;
-      values = std::move(quantities.values);
-      break;
-    }
+  auto [values, own_unit] = read_quantities(column, notation);
+  if (!own_unit.empty() && !unit.empty() && own_unit != unit) {
+    throw column.error(
+        0, fmt::format("earlier columns are in '{}'; export all in one unit, or unformatted",
+                       excerpt(unit)));
   }
+  unit = own_unit.empty() ? unit : own_unit;
   for (std::size_t at = 0; at < values.size(); ++at) {
     if (values[at].value_or(0) < 0) {
       throw column.error(at, "usage cannot be negative; leave the cell empty if it is unknown");
@@ -77,12 +66,14 @@ std::vector<std::optional<double>> read_usage_column(const Column& column, const
       throw column.error(at, "too large to be usage; leave the cell empty if it is unknown");
     }
   }
-  return values;
+  return std::move(values);
 }
 
 // An empty line among bare values is a gap; leaving it out would shift all that follows.
-TimeGrid grid_of_lines(const Table& table, const std::vector<std::size_t>& rows,
-                       const UsageSource& source, std::vector<std::string>& notes) {
+TimeGrid grid_of_lines(const TableLayout& layout, const UsageSource& source,
+                       std::vector<std::string>& notes) {
+  const Table& table = *layout.table;
+  const std::vector<std::size_t>& rows = layout.rows;
   TimeGrid grid{.interval_s = source.interval_s.value_or(public_traces_interval_s)};
   if (!source.interval_s) {
     notes.push_back(fmt::format(
@@ -117,21 +108,23 @@ TimeGrid grid_of_nearest_slots(const Column& column) {
   return grid;
 }
 
-// Row by row, as the cells lie in memory.
-Usage read_wide_usage(const Table& table, const UsageLayout& layout, const Notation& notation,
-                      const TimeGrid& grid) {
-  const std::vector<std::size_t>& columns = layout.value_columns;
+// Reads a column for each workload. It goes row by row, which is how the cells lie in memory.
+Usage read_wide_usage(const TableLayout& layout, const UsageColumns& chosen,
+                      const Notation& notation, const TimeGrid& grid) {
+  const Table& table = *layout.table;
+  const std::vector<std::size_t>& columns = chosen.indexes;
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (const std::size_t column : columns) {
-    names.push_back(layout.is_one_workload ? workload_named_after(table.path())
+    names.push_back(chosen.is_one_workload ? workload_named_after(layout.table->path())
                                            : layout.headings[column]);
   }
   Usage usage = blank_usage(std::move(names), grid.start, grid.interval_s,
-                            static_cast<double>(grid.slots), table.path());
+                            static_cast<double>(grid.slots), layout.table->path());
   constexpr std::size_t columns_at_once = 256;  // whose outputs stay in the cache
-  std::vector<bool> is_plain(columns.size(), !layout.is_bitbrains);
-  const bool point_is_decimal = point_is_decimal_in(table, notation);
+  std::vector<bool> is_plain(columns.size(), layout.tool != Tool::bitbrains);
+  const bool point_is_decimal =
+      notation.decimal_mark ? notation.decimal_mark == '.' : table.delimiter() == ',';
   for (std::size_t first = 0; first < columns.size(); first += columns_at_once) {
     for (std::size_t row = 0; row < layout.rows.size(); ++row) {
       for (std::size_t at = first; at < std::min(first + columns_at_once, columns.size()); ++at) {
@@ -148,7 +141,7 @@ Usage read_wide_usage(const Table& table, const UsageLayout& layout, const Notat
     if (is_plain[at]) {
       continue;
     }
-    const auto values = read_usage_column(layout.column(table, columns[at]), notation, usage.unit);
+    const auto values = read_usage_column(layout.column(columns[at]), notation, usage.unit);
     std::ranges::fill(usage.of(at), std::nanf(""));
     for (std::size_t row = 0; row < values.size(); ++row) {
       // Drifting times may share a slot.
@@ -159,7 +152,7 @@ Usage read_wide_usage(const Table& table, const UsageLayout& layout, const Notat
   return usage;
 }
 
-// For each row, the number of its text among the column's different ones, and those texts' rows.
+// Numbers the column's different texts. Gives each row's number, and the first row with each text.
 std::pair<std::vector<std::size_t>, Column> distinct_cells(const Column& column) {
   std::unordered_map<std::string, std::size_t> number_of;
   std::vector<std::size_t> numbers;
@@ -176,10 +169,11 @@ std::pair<std::vector<std::size_t>, Column> distinct_cells(const Column& column)
   return {numbers, firsts};
 }
 
-Usage read_long_usage(const Table& table, const UsageLayout& layout, const Notation& notation) {
-  const Column name_column = layout.column(table, *layout.name_column);
+Usage read_long_usage(const TableLayout& layout, std::size_t value_column,
+                      const Notation& notation) {
+  const Column name_column = layout.column(*layout.name_column);
   const auto [workload_of, named] = distinct_cells(name_column);
-  const auto [time_of, times] = distinct_cells(layout.column(table, *layout.time_column));
+  const auto [time_of, times] = distinct_cells(layout.times());
   const TimeGrid grid = read_time_grid(times, notation);
   std::vector<std::string> names;
   for (std::size_t at = 0; at < named.size(); ++at) {
@@ -188,9 +182,8 @@ Usage read_long_usage(const Table& table, const UsageLayout& layout, const Notat
     }
   }
   Usage usage = blank_usage(std::move(names), grid.start, grid.interval_s,
-                            static_cast<double>(grid.slots), table.path());
-  const auto values =
-      read_usage_column(layout.column(table, layout.value_columns.front()), notation, usage.unit);
+                            static_cast<double>(grid.slots), layout.table->path());
+  const auto values = read_usage_column(layout.column(value_column), notation, usage.unit);
   for (std::size_t row = 0; row < values.size(); ++row) {
     float& slot = usage.of(workload_of[row])[grid.slot_of_row[time_of[row]]];
     if (values[row] && !std::isnan(slot)) {
@@ -209,13 +202,13 @@ std::optional<std::array<double, 2>> spaced_pair(std::string_view cell) {
   return first && second ? std::optional(std::array{*first, *second}) : std::nullopt;
 }
 
-Usage read_spaced_usage(const Table& table, const UsageLayout& layout, const UsageSource& source,
+Usage read_spaced_usage(const TableLayout& layout, const UsageSource& source,
                         std::vector<std::string>& notes) {
   const std::size_t wanted = google_column(source, notes);
-  const TimeGrid grid = grid_of_lines(table, layout.rows, source, notes);
-  Usage usage = blank_usage({workload_named_after(table.path())}, grid.start, grid.interval_s,
-                            static_cast<double>(grid.slots), table.path());
-  const Column column = layout.column(table, 0);
+  const TimeGrid grid = grid_of_lines(layout, source, notes);
+  Usage usage = blank_usage({workload_named_after(layout.table->path())}, grid.start,
+                            grid.interval_s, static_cast<double>(grid.slots), layout.table->path());
+  const Column column = layout.column(0);
   for (std::size_t row = 0; row < column.size(); ++row) {
     const auto pair = spaced_pair(column[row]);
     if (!pair) {
@@ -227,33 +220,45 @@ Usage read_spaced_usage(const Table& table, const UsageLayout& layout, const Usa
   return usage;
 }
 
+Usage usage_in_table(const Table& table, const UsageSource& source,
+                     std::vector<std::string>& notes) {
+  const auto layout = find_layout(table, TableUse::usage);
+  if (!layout) {
+    throw ValueError(
+        "no usage in it; it needs a header such as 'timestamp,vm1,vm2' and a row for each time");
+  }
+  if (layout->rows.empty()) {
+    throw ValueError("no rows below the header; add one for each time");
+  }
+  if (table.width(0) == 1 && spaced_pair(table.cell(0, 0))) {
+    return read_spaced_usage(*layout, source, notes);
+  }
+  const UsageColumns chosen = choose_usage_columns(*layout, source, notes);
+  if (layout->name_column) {
+    return read_long_usage(*layout, chosen.indexes.front(), source.notation);
+  }
+  if (!layout->time_column) {
+    return read_wide_usage(*layout, chosen, source.notation, grid_of_lines(*layout, source, notes));
+  }
+  const Column times = layout->times();
+  const bool drifts =
+      layout->tool == Tool::bitbrains && times[0].find_first_of("-/:") == std::string_view::npos;
+  return read_wide_usage(
+      *layout, chosen, source.notation,
+      drifts ? grid_of_nearest_slots(times) : read_time_grid(times, source.notation));
+}
+
 }  // namespace
 
 Usage read_usage_table(const UsageSource& source, std::vector<std::string>& notes) {
   TextStream stream(source.path, source.encoding);
-  const std::string_view head = stream.head();
-  if (head.substr(std::min(head.find_first_not_of(" \t\r\n"), head.size())).starts_with('{')) {
-    return read_usage_reply(stream, source);
+  try {
+    return starts_as_json(stream.head())
+               ? read_usage_reply(stream, source)
+               : usage_in_table(Table(stream.path(), stream.whole(table_limit_mib)), source, notes);
+  } catch (const ValueError& error) {
+    throw InputError(fmt::format("{}: {}", stream.path().string(), error.what()));
   }
-  const Table table(stream.path(), stream.whole(table_limit_mib));
-  if (table.rows() > 0 && table.width(0) == 1 && spaced_pair(table.cell(0, 0))) {
-    return read_spaced_usage(table, find_usage_layout(table, {.path = source.path}, notes), source,
-                             notes);
-  }
-  const UsageLayout layout = find_usage_layout(table, source, notes);
-  if (layout.name_column) {
-    return read_long_usage(table, layout, source.notation);
-  }
-  if (!layout.time_column) {
-    return read_wide_usage(table, layout, source.notation,
-                           grid_of_lines(table, layout.rows, source, notes));
-  }
-  const Column times = layout.column(table, *layout.time_column);
-  const bool drifts =
-      layout.is_bitbrains && times[0].find_first_of("-/:") == std::string_view::npos;
-  return read_wide_usage(
-      table, layout, source.notation,
-      drifts ? grid_of_nearest_slots(times) : read_time_grid(times, source.notation));
 }
 
 std::string workload_named_after(const std::filesystem::path& file) {
