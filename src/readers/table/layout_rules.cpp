@@ -107,7 +107,8 @@ MaybeLayout row_that_starts_with_a_time(TableLayout layout, std::size_t row) {
       starts_as_number(first) && first.find_first_not_of("0123456789.") == std::string_view::npos;
   const bool is_unix_time =
       is_number && first.substr(0, first.find('.')).size() >= unix_time_digits;
-  if (!holds_a_date(first) && !is_unix_time && !(is_number && table.width(row) == 2)) {
+  const bool is_elapsed_time = is_number && table.width(row) == 2;
+  if (!holds_a_date(first) && !is_unix_time && !is_elapsed_time) {
     return std::nullopt;
   }
   const bool has_header = row > 0 && table.width(row - 1) >= table.width(row);
