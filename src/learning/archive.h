@@ -23,14 +23,15 @@ class Archive {
     (transfer(values), ...);
   }
 
-  // For a vector whose length changes as a run goes on. A plain one must keep its length.
+  // For a vector whose length changes as a run goes on. With operator(), the saved length must
+  // match.
   template <typename Value, typename Allocator>
   void growing(std::vector<Value, Allocator>& values) {
     values.resize(transfer_length(values.size(), sizeof(Value)));
     transfer(values);
   }
 
-  // Throws ValueError unless what was loaded `holds`.
+  // For a check on what was loaded. Throws ValueError if it fails.
   static void require(bool holds);
 
  private:

@@ -35,7 +35,7 @@ float sum_of_squares(std::span<const float> values);
 // weights -= rate * mean / (sqrt(square) * root_scale + epsilon).
 struct Descent {
   float gradient_scale = 1;
-  float mean_share = 1;  // of the way that it moves
+  float mean_share = 1;  // how far `mean` moves towards g, from 0 to 1
   float square_share = 1;
   float rate = 0;
   float root_scale = 1;

@@ -24,7 +24,7 @@ struct Mean {
   }
 };
 
-// Over gradient steps. DQN has only the first.
+// Means over gradient steps. DQN has only the total.
 struct Losses {
   Mean total;
   Mean value;
@@ -43,6 +43,7 @@ struct Streams {
   }
 };
 
+// All that a learner starts from.
 struct Course {
   Spaces spaces;
   Hyperparameters settings;

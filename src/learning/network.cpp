@@ -91,10 +91,11 @@ std::vector<std::size_t> Network::places_of_weights() const {
   return places;
 }
 
-std::vector<float> Network::unpadded(const Floats& values) const {
+std::vector<float> Network::weights() const {
   const std::vector<std::size_t> places = places_of_weights();
   std::vector<float> kept(places.size());
-  std::ranges::transform(places, kept.begin(), [&](std::size_t place) { return values[place]; });
+  std::ranges::transform(places, kept.begin(),
+                         [&](std::size_t place) { return parameters_[place]; });
   return kept;
 }
 
@@ -136,7 +137,8 @@ int Network::best_action(State state) {
   return static_cast<int>(std::ranges::max_element(scores) - scores.begin());
 }
 
-// Of the weights, inputs' * slopes; of the biases, the sum of the slopes' rows.
+// The weights' gradient is transpose(inputs) * slopes. The biases' is the sum of the rows of
+// slopes.
 void Network::set_gradient(const Layer& layer, const Batch& inputs, const Batch& slopes) {
   multiply({.left = inputs.all().data(),
             .row_step = 1,
@@ -155,7 +157,7 @@ void Network::set_gradient(const Layer& layer, const Batch& inputs, const Batch&
             .width = layer.stride()});
 }
 
-// The earlier layer's slopes are slopes * weights', through its activation.
+// The earlier layer's slopes are slopes * transpose(weights), times the slope of its activation.
 void Network::pass_back(const Layer& layer, const Batch& slopes, Layer& earlier) {
   view_of(transposed_.data(), layer.units, layer.inputs) =
       view_of(&parameters_[layer.offset], layer.inputs, layer.units).transpose();

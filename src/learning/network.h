@@ -29,8 +29,7 @@ class Network {
   void make_uniform(Random& random);                        // within 1 / sqrt(a layer's inputs)
 
   // In PyTorch's order: for each layer, each unit's weights and then all the biases.
-  std::vector<float> weights() const { return unpadded(parameters_); }
-  std::vector<float> weight_gradient() const { return unpadded(gradient_); }
+  std::vector<float> weights() const;
   void set_weights(std::span<const float> weights);
 
   // The outputs are valid until the next call.
@@ -61,7 +60,6 @@ class Network {
   };
 
   std::vector<std::size_t> places_of_weights() const;
-  std::vector<float> unpadded(const Floats& values) const;
   void set_gradient(const Layer& layer, const Batch& inputs, const Batch& slopes);
   void pass_back(const Layer& layer, const Batch& slopes, Layer& earlier);
 

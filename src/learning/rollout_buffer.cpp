@@ -24,7 +24,8 @@ std::span<Sample> RolloutBuffer::estimate(Network& critic, double gamma, double 
     if (step.ending == Ending::none && at + 1 < count) {
       future = values_[at + 1] + lambda * advantage;
     } else if (step.ending != Ending::terminated) {
-      // Cut by a time limit or by the rollout's end: the chain stops, but the value goes on.
+      // A time limit or the rollout's end cut the episode short, so the critic stands in for the
+      // rest.
       future = critic.forward(step.next)[0];
     }
     advantage = step.reward + gamma * future - values_[at];

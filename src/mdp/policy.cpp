@@ -1,8 +1,8 @@
 #include "mdp/policy.h"
 
-#include <algorithm>
+#include <tbb/parallel_for.h>
 
-#include "mdp/parallel.h"
+#include <algorithm>
 
 namespace edgewise::mdp {
 
@@ -37,7 +37,7 @@ PolicyTable always(const Tenant& tenant, int servers) {
 
 PolicyTable tabulate(const Rule& rule, SharedGrid grid) {
   std::vector<int> actions(grid->states());
-  for_each_index(grid->block(), [&](std::size_t cell) {
+  tbb::parallel_for(std::size_t{0}, grid->block(), [&](std::size_t cell) {
     std::vector<int> queues;
     for (const Axis& axis : grid->axes()) {
       queues.push_back(axis.waiting_at(cell));

@@ -2,20 +2,8 @@
 
 #include <algorithm>
 
-#include "mdp/parallel.h"
-
 namespace edgewise::mdp {
 namespace {
-
-Figures exact_figures(const Policy& policy) {
-  std::vector<Figures> parts(policy.tables.size());
-  for_each_index(parts.size(), [&](std::size_t i) { parts[i] = figures_of(policy.tables[i]); });
-  Figures figures;
-  for (const Figures& part : parts) {
-    figures.append(part);
-  }
-  return figures;
-}
 
 Figures simulated_figures(const Policy& policy, const Simulation& simulation) {
   Figures figures;
@@ -38,10 +26,7 @@ void find_objective(Outcome& outcome, double discount) {
   if (discount == 1) {
     outcome.objective = outcome.figures->total(&TenantFigures::cost);
   } else if (outcome.exact) {
-    Figures figures;
-    for (const PolicyTable& table : outcome.proposal.policy->tables) {
-      figures.append(costs_of(table, discount));
-    }
+    const Figures figures = costs_of(outcome.proposal.policy->tables, discount);
     outcome.objective = figures.total(&TenantFigures::cost);
     outcome.converged = outcome.converged && figures.converged;
   } else {
@@ -81,7 +66,7 @@ Outcome study(const Method& method, const Problem& problem,
     outcome.simulation = simulate(policy, experiment.value_or(brief), problem.criterion.discount);
   }
   outcome.figures =
-      outcome.exact ? exact_figures(policy) : simulated_figures(policy, *outcome.simulation);
+      outcome.exact ? figures_of(policy.tables) : simulated_figures(policy, *outcome.simulation);
   outcome.converged = outcome.converged && outcome.figures->converged;
   outcome.slo_met = std::ranges::equal(problem.tenants, outcome.figures->tenants,
                                        [](const Tenant& tenant, const TenantFigures& figures) {

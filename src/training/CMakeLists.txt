@@ -1,1 +1,1 @@
-edgewise_layer(training PUBLIC edgewise_planner PRIVATE TBB::tbb)
+edgewise_layer(training PUBLIC edgewise_planner)

@@ -16,7 +16,7 @@ struct ReplicaError {
 // With n(f) the fewest replicas that keep the SLO at a steady rate f, and T the control delay.
 struct ControlErrors {
   ReplicaError latency;         // n(f(t - T)) - n(f(t)): even a perfect reaction comes late
-  ReplicaError estimation;      // the policy's replicas - n(f(t - T)): it is not perfect
+  ReplicaError estimation;      // the policy's replicas - n(f(t - T)): what the policy adds
   ReplicaError generalisation;  // n at this time on the mean fitted day - n(f(t))
 };
 

@@ -1,7 +1,6 @@
 #include "training/training.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 
@@ -14,10 +13,6 @@ namespace edgewise {
 namespace {
 
 constexpr int rounds_a_checkpoint = 4;
-
-void run_side_by_side(std::size_t count, const std::function<void(std::size_t)>& work) {
-  tbb::parallel_for(std::size_t{0}, count, work, tbb::simple_partitioner());
-}
 
 std::string progress_line(const TrainingSpec& spec, const AgentTraining& training) {
   std::string line = fmt::format("  {} seed {}: step {} of {}", name_of(spec.algorithm), spec.seed,
@@ -66,7 +61,7 @@ std::vector<TrainingRow> train_rows(const TenantPast& past, const TrainingOption
   }
   std::vector<TrainingRow> rows(trainings.size());
   std::vector<std::string> failures(trainings.size());
-  run_side_by_side(rows.size(), [&](std::size_t at) {
+  for_each_in_parallel(rows.size(), [&](std::size_t at) {
     const std::unique_ptr<AgentTraining> training = std::move(trainings[at]);
     failures[at] = finish_run(options.runs[at], *training, options, checkpoints);
     if (failures[at].empty()) {
@@ -137,7 +132,7 @@ TrainingStudy train_agents(const Scenario& scenario, const TrainingOptions& opti
 
   options.progress("Replaying the held-out window");
   const History history = history_of_tenant(scenario.history, options.tenant);
-  run_side_by_side(study.rows.size(), [&](std::size_t at) {
+  for_each_in_parallel(study.rows.size(), [&](std::size_t at) {
     TrainingRow& row = study.rows[at];
     if (row.spec) {
       score_on_the_past(alone, row);
@@ -149,7 +144,7 @@ TrainingStudy train_agents(const Scenario& scenario, const TrainingOptions& opti
   study.policy.scale[options.tenant] = study.rows[study.best].choice;
 
   study.diagnoses.resize(scenario.site.tenants.size());
-  run_side_by_side(study.diagnoses.size(), [&](std::size_t tenant) {
+  for_each_in_parallel(study.diagnoses.size(), [&](std::size_t tenant) {
     study.diagnoses[tenant] = diagnose(scenario, past, study, alone, tenant);
   });
   return study;

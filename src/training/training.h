@@ -30,7 +30,7 @@ struct TrainingOptions {
 
 // An agent, or an HPA to set beside it.
 struct TrainingRow {
-  std::optional<TrainingSpec> spec;  // of an agent, as are the next three
+  std::optional<TrainingSpec> spec;  // only an agent has this and the next three
   std::vector<CurvePoint> curve;
   std::optional<double> fitted_reward;  // under the paper's reward
   std::optional<TenantTrial> fitted;    // under `cost`

@@ -8,7 +8,7 @@
 
 namespace edgewise {
 
-// One exact replay of a tenant alone, in the paper's terms as well as ours.
+// One exact replay of a tenant alone: its score, and the figures that the paper reports.
 struct SteeredScore {
   TenantScore score;
   std::optional<double> mean_reward;  // under `cost`, at the first multiplier

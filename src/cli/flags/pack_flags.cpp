@@ -53,11 +53,11 @@ std::vector<double> parse_thresholds(std::string_view text) {
   return values;
 }
 
-std::vector<std::size_t> parse_rivals(std::string_view text,
-                                      const std::vector<std::string>& workloads) {
+std::vector<std::size_t> parse_apart(std::string_view text,
+                                     const std::vector<std::string>& workloads) {
   std::vector<std::string> names;
   boost::split(names, text, [](char c) { return c == ','; });
-  std::vector<std::size_t> rivals;
+  std::vector<std::size_t> apart;
   for (std::string& name : names) {
     boost::trim(name);
     const std::size_t workload = std::ranges::find(workloads, name) - workloads.begin();
@@ -65,16 +65,16 @@ std::vector<std::size_t> parse_rivals(std::string_view text,
       throw ValueError(
           fmt::format("the usage has no workload named '{}'; check its header", excerpt(name)));
     }
-    if (std::ranges::find(rivals, workload) != rivals.end()) {
+    if (std::ranges::find(apart, workload) != apart.end()) {
       throw ValueError(
           fmt::format("'{}' cannot be apart from itself; name it once", excerpt(name)));
     }
-    rivals.push_back(workload);
+    apart.push_back(workload);
   }
-  if (rivals.size() < 2) {
+  if (apart.size() < 2) {
     throw ValueError("name two or more workloads, such as db1,db2");
   }
-  return rivals;
+  return apart;
 }
 
 // `--threshold` alone can only mean TDACP.
@@ -173,7 +173,7 @@ PlacementOptions placement_options(const PackFlags& flags,
   }
   for (const std::string& text : flags.apart) {
     options.apart.separate(flag_value(
-        "--apart", text, [&](std::string_view names) { return parse_rivals(names, workloads); }));
+        "--apart", text, [&](std::string_view names) { return parse_apart(names, workloads); }));
   }
   if (flags.from) {
     options.from = read_placement_file(*flags.from, workloads);

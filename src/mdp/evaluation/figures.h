@@ -23,14 +23,15 @@ struct Figures {
   bool converged = true;
 
   double total(double TenantFigures::* figure) const;
-  void append(const Figures& others);
 };
 
-// Exact, from the empty state. It leaves out lateness and the most servers, which cost more.
-Figures costs_of(const PolicyTable& policy, double discount, const Patience& patience = {});
+// The exact costs and losses of the tables' tenants, starting from the empty state. Lateness and
+// the most servers are left out, as they take longer to find.
+Figures costs_of(std::span<const PolicyTable> tables, double discount,
+                 const WorkLimits& limits = {});
 
-// Exact, in the long run from the empty state.
-Figures figures_of(const PolicyTable& policy, const Patience& patience = {});
+// All of their exact figures, in the long run from the empty state.
+Figures figures_of(std::span<const PolicyTable> tables, const WorkLimits& limits = {});
 
 // For each tenant, the most servers that it can be given after starting from the empty state.
 std::vector<int> most_reachable_servers(const PolicyTable& policy);

@@ -22,11 +22,11 @@ using Layers = std::map<int, Layer>;  // by the marked requests, at least 1
 
 class MarkedRequests {
  public:
-  MarkedRequests(const PolicyTable& policy, const Spread& stationary, std::size_t tenant)
+  MarkedRequests(const PolicyTable& policy, const Distribution& stationary, std::size_t tenant)
       : grid_(policy.grid.get()),
         tenant_(tenant),
         flow_(*grid_),
-        tally_(policy),
+        builder_(policy),
         layers_(stationary.size()) {
     for (std::size_t allocation = 0; allocation < stationary.size(); ++allocation) {
       for (const CellMass& entry : stationary[allocation]) {
@@ -54,14 +54,14 @@ class MarkedRequests {
 
   void go_to_next_slot() {
     std::vector<Layers> next(layers_.size());
-    Spread decided;
+    Distribution decided;
     for (int left = least_left_after(0); left != nothing_left; left = least_left_after(left)) {
       for (int allocation = 0; allocation < std::ssize(layers_); ++allocation) {
         serve_down_to(left, allocation).for_each_cell([&](std::size_t cell, double mass) {
-          tally_.decide(allocation, cell, mass);
+          builder_.decide(allocation, cell, mass);
         });
       }
-      tally_.take(negligible_marked_state, decided);
+      builder_.take(negligible_marked_state, decided);
       for (std::size_t allocation = 0; allocation < decided.size(); ++allocation) {
         if (!decided[allocation].empty()) {
           next[allocation][left].cells = decided[allocation];
@@ -123,15 +123,15 @@ class MarkedRequests {
   const Grid* grid_;
   std::size_t tenant_;
   Flow flow_;
-  Tally tally_;
+  DistributionBuilder builder_;
   std::vector<Layers> layers_;  // by allocation
   double serving_work_ = 0;
 };
 
 }  // namespace
 
-Lateness lateness_of(const PolicyTable& policy, const Spread& stationary, std::size_t tenant,
-                     const Patience& patience) {
+Lateness lateness_of(const PolicyTable& policy, const Distribution& stationary, std::size_t tenant,
+                     const WorkLimits& limits) {
   const Tenant& owner = policy.grid->axes()[tenant].tenant;
   const double negligible = negligible_late_share * owner.arrivals.mean();
   MarkedRequests marked(policy, stationary, tenant);
@@ -144,7 +144,7 @@ Lateness lateness_of(const PolicyTable& policy, const Spread& stationary, std::s
     if (served <= negligible) {
       return {0};
     }
-    if (marked.work() > patience.work) {
+    if (marked.work() > limits.work) {
       return {served, false};
     }
     marked.go_to_next_slot();

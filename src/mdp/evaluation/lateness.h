@@ -15,7 +15,7 @@ struct Lateness {
 // slots after being marked exactly once if w > j, and never otherwise. So the late requests a slot
 // are the marked ones served in slot `deadline`. The policy sees the whole queue, so the marked
 // count has to be followed together with the state.
-Lateness lateness_of(const PolicyTable& policy, const Spread& stationary, std::size_t tenant,
-                     const Patience& patience);
+Lateness lateness_of(const PolicyTable& policy, const Distribution& stationary, std::size_t tenant,
+                     const WorkLimits& limits);
 
 }  // namespace edgewise::mdp

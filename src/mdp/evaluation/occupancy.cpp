@@ -8,15 +8,16 @@
 namespace edgewise::mdp {
 namespace {
 
-// States below this share of the allowed movement are let go, which keeps the boxes small.
+// A state with less than this share of `WorkLimits::movement` is dropped, so that Flow has fewer
+// cells to visit.
 constexpr double negligible_state = 1e-10;
-constexpr std::size_t snapshots_a_leap = 7;
+constexpr std::size_t snapshots_a_jump = 7;
 constexpr int first_snapshot_spacing = 24;
 
 template <typename Cells, typename Visit>
-void for_each_entry(Cells& spread, Visit visit) {
-  for (int allocation = 0; allocation < std::ssize(spread); ++allocation) {
-    for (auto& entry : spread[allocation]) {
+void for_each_entry(Cells& distribution, Visit visit) {
+  for (int allocation = 0; allocation < std::ssize(distribution); ++allocation) {
+    for (auto& entry : distribution[allocation]) {
       visit(allocation, entry);
     }
   }
@@ -26,46 +27,46 @@ void for_each_entry(Cells& spread, Visit visit) {
 // 1 - discount in every slot.
 class Chain {
  public:
-  Chain(const PolicyTable& policy, double discount, const Patience& patience)
+  Chain(const PolicyTable& policy, double discount, const WorkLimits& limits)
       : discount_(discount),
-        least_mass_(negligible_state * patience.movement),
+        least_mass_(negligible_state * limits.movement),
         flow_(*policy.grid),
-        tally_(policy) {
-    tally_.decide(0, 0, 1);
-    tally_.take(0, spread_);
+        builder_(policy) {
+    builder_.decide(0, 0, 1);
+    builder_.take(0, distribution_);
   }
 
-  const Spread& spread() const { return spread_; }
+  const Distribution& distribution() const { return distribution_; }
   double work() const { return flow_.work(); }
 
   // Returns the probability that a full step would move.
   double step() {
-    tally_.decide(0, 0, 1 - discount_);
-    for (int allocation = 0; allocation < std::ssize(spread_); ++allocation) {
-      if (!spread_[allocation].empty()) {
-        flow_.advance(allocation, spread_[allocation])
+    builder_.decide(0, 0, 1 - discount_);
+    for (int allocation = 0; allocation < std::ssize(distribution_); ++allocation) {
+      if (!distribution_[allocation].empty()) {
+        flow_.advance(allocation, distribution_[allocation])
             .for_each_cell([&](std::size_t cell, double mass) {
-              tally_.decide(allocation, cell, discount_ * mass);
+              builder_.decide(allocation, cell, discount_ * mass);
             });
       }
     }
     double moved = 0;
-    for_each_entry(spread_, [&](int allocation, const CellMass& entry) {
-      moved += std::max(entry.mass - tally_.at(allocation, entry.cell), 0.0);
-      tally_.add(allocation, entry.cell, entry.mass * (1 - damping) / damping);
+    for_each_entry(distribution_, [&](int allocation, const CellMass& entry) {
+      moved += std::max(entry.mass - builder_.at(allocation, entry.cell), 0.0);
+      builder_.add(allocation, entry.cell, entry.mass * (1 - damping) / damping);
     });
-    tally_.take(least_mass_, spread_);
+    builder_.take(least_mass_, distribution_);
     normalise();
     return moved;
   }
 
-  // Goes towards the limit of the snapshots, the last of which is the present, for as far as no
-  // probability turns negative. Near full load, or between two habits that rarely swap, this
-  // saves millions of steps.
-  void leap(const std::vector<Spread>& snapshots) {
+  // Extrapolates the snapshots, of which the last is the present, and moves towards that limit as
+  // far as no probability turns negative. This saves millions of steps when the chain mixes slowly:
+  // near full load, or when it rarely crosses between two sets of states.
+  void jump_ahead(const std::vector<Distribution>& snapshots) {
     constexpr double rounding = 1e-14;
     std::vector<std::vector<double>> iterates;
-    for (const Spread& snapshot : snapshots) {
+    for (const Distribution& snapshot : snapshots) {
       iterates.push_back(on_present_states(snapshot));
       if (std::reduce(iterates.back().begin(), iterates.back().end()) < 1 - rounding) {
         return;
@@ -80,7 +81,7 @@ class Chain {
       }
     }
     std::size_t i = 0;
-    for_each_entry(spread_, [&](int /*allocation*/, CellMass& entry) {
+    for_each_entry(distribution_, [&](int /*allocation*/, CellMass& entry) {
       entry.mass = std::max(entry.mass + reach * (limit[i++] - entry.mass), 0.0);
     });
     normalise();
@@ -89,54 +90,55 @@ class Chain {
  private:
   void normalise() {
     double total = 0;
-    for_each_entry(spread_,
+    for_each_entry(distribution_,
                    [&](int /*allocation*/, const CellMass& entry) { total += entry.mass; });
-    for_each_entry(spread_, [&](int /*allocation*/, CellMass& entry) { entry.mass /= total; });
+    for_each_entry(distribution_,
+                   [&](int /*allocation*/, CellMass& entry) { entry.mass /= total; });
   }
 
-  std::vector<double> on_present_states(const Spread& snapshot) {
+  std::vector<double> on_present_states(const Distribution& snapshot) {
     for_each_entry(snapshot, [&](int allocation, const CellMass& entry) {
-      tally_.add(allocation, entry.cell, entry.mass);
+      builder_.add(allocation, entry.cell, entry.mass);
     });
     std::vector<double> masses;
-    for_each_entry(spread_, [&](int allocation, const CellMass& entry) {
-      masses.push_back(tally_.at(allocation, entry.cell));
+    for_each_entry(distribution_, [&](int allocation, const CellMass& entry) {
+      masses.push_back(builder_.at(allocation, entry.cell));
     });
-    Spread discarded;
-    tally_.take(1, discarded);
+    Distribution discarded;
+    builder_.take(1, discarded);
     return masses;
   }
 
   double discount_;
   double least_mass_;
   Flow flow_;
-  Tally tally_;
-  Spread spread_;
+  DistributionBuilder builder_;
+  Distribution distribution_;
 };
 
 }  // namespace
 
-Occupancy occupancy_of(const PolicyTable& policy, double discount, const Patience& patience) {
-  Chain chain(policy, discount, patience);
-  std::vector<Spread> snapshots;
+Occupancy occupancy_of(const PolicyTable& policy, double discount, const WorkLimits& limits) {
+  Chain chain(policy, discount, limits);
+  std::vector<Distribution> snapshots;
   int spacing = first_snapshot_spacing;
   int until_snapshot = spacing;
-  while (chain.work() < patience.work) {
-    if (chain.step() <= patience.movement) {
-      return {chain.spread(), true};
+  while (chain.work() < limits.work) {
+    if (chain.step() <= limits.movement) {
+      return {chain.distribution(), true};
     }
     if (--until_snapshot > 0) {
       continue;
     }
-    snapshots.push_back(chain.spread());
-    if (snapshots.size() == snapshots_a_leap) {
-      chain.leap(snapshots);
+    snapshots.push_back(chain.distribution());
+    if (snapshots.size() == snapshots_a_jump) {
+      chain.jump_ahead(snapshots);
       snapshots.clear();
       spacing += spacing / 4;  // wider steps show slower drifts
     }
     until_snapshot = spacing;
   }
-  return {chain.spread(), false};
+  return {chain.distribution(), false};
 }
 
 }  // namespace edgewise::mdp

@@ -6,17 +6,17 @@ namespace edgewise::mdp {
 
 // The share of slots that a policy spends in each state, starting from the empty one.
 struct Occupancy {
-  Spread spread;
+  Distribution distribution;
   bool converged = false;
 };
 
-// How still the probability must stand, and how long to wait for that.
-struct Patience {
-  double movement = 1e-13;  // in one slot
+// When an iteration counts as converged, and when it is given up.
+struct WorkLimits {
+  double movement = 1e-13;  // converged once less probability than this moves in a slot
   double work = 2e11;       // multiply-adds: about a minute
 };
 
 // With a discount below 1, slot t counts (1 - discount) discount^t.
-Occupancy occupancy_of(const PolicyTable& policy, double discount, const Patience& patience);
+Occupancy occupancy_of(const PolicyTable& policy, double discount, const WorkLimits& limits);
 
 }  // namespace edgewise::mdp

@@ -1,12 +1,12 @@
 #include "mdp/evaluation/simulator.h"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <deque>
 #include <random>
-
-#include "mdp/parallel.h"
 
 namespace edgewise::mdp {
 namespace {
@@ -29,21 +29,22 @@ struct RunTotals {
   double discounted_cost = 0;
 };
 
-class Dice {
- public:
-  Dice(std::uint64_t seed, std::size_t run, std::size_t stream) {
-    std::seed_seq key{seed & 0xffffffff, seed >> 32, std::uint64_t{run}, std::uint64_t{stream}};
-    engine_.seed(key);
-  }
-  double roll() { return static_cast<double>(engine_() >> 11) * 0x1p-53; }
+using Random = std::mt19937_64;
 
- private:
-  std::mt19937_64 engine_;
-};
+// Each run has one stream for the policy and one for each tenant.
+Random random_stream(std::uint64_t seed, std::size_t run, std::size_t stream) {
+  std::seed_seq key{seed & 0xffffffff, seed >> 32, std::uint64_t{run}, std::uint64_t{stream}};
+  return Random(key);
+}
+
+// From 0 to below 1. The standard's distributions differ between libraries.
+double uniform(Random& random) {
+  return static_cast<double>(random() >> 11) * 0x1p-53;
+}
 
 class RequestQueue {
  public:
-  RequestQueue(const Axis& axis, const Dice& dice) : axis_(&axis), dice_(dice) {}
+  RequestQueue(const Axis& axis, const Random& random) : axis_(&axis), random_(random) {}
 
   int waiting() const { return waiting_; }
   Counts& counts() { return counts_; }
@@ -53,8 +54,8 @@ class RequestQueue {
     const Costs& costs = axis_->tenant.costs;
     const double energy = costs.server * servers + costs.switching(servers_, servers);
     const int waited = waiting_;
-    const int lost = admit(slot, axis_->tenant.arrivals.quantile(dice_.roll()));
-    serve(slot, axis_->service[servers].quantile(dice_.roll()));
+    const int lost = admit(slot, axis_->tenant.arrivals.quantile(uniform(random_)));
+    serve(slot, axis_->service[servers].quantile(uniform(random_)));
     servers_ = servers;
 
     const double cost = energy + costs.waiting * waited + costs.lost * lost;
@@ -98,14 +99,15 @@ class RequestQueue {
   }
 
   const Axis* axis_;
-  Dice dice_;
+  Random random_;
   std::deque<Batch> batches_;
   int waiting_ = 0;
   int servers_ = 0;
   Counts counts_;
 };
 
-void decide(const Policy& policy, std::span<const int> queues, std::span<int> servers, Dice& dice) {
+void decide(const Policy& policy, std::span<const int> queues, std::span<int> servers,
+            Random& random) {
   if (policy.rule) {
     policy.rule(queues, servers);
     return;
@@ -113,7 +115,7 @@ void decide(const Policy& policy, std::span<const int> queues, std::span<int> se
   for (const PolicyTable& table : policy.tables) {
     const Grid& grid = *table.grid;
     const int allocation = grid.allocation_of(servers.first(grid.tenants()));
-    const int chosen = table.draw(grid.state(allocation, grid.cell_of(queues)), dice.roll());
+    const int chosen = table.draw(grid.state(allocation, grid.cell_of(queues)), uniform(random));
     std::ranges::copy(grid.shares(chosen), servers.begin());
     queues = queues.subspan(grid.tenants());
     servers = servers.subspan(grid.tenants());
@@ -122,11 +124,11 @@ void decide(const Policy& policy, std::span<const int> queues, std::span<int> se
 
 RunTotals run_once(const Policy& policy, const Simulation& plan, std::size_t run, double discount) {
   const Experiment& experiment = plan.experiment;
-  Dice policy_dice(experiment.seed, run, 0);
+  Random policy_random = random_stream(experiment.seed, run, 0);
   std::vector<RequestQueue> queues;
   for (const PolicyTable& table : policy.tables) {
     for (const Axis& axis : table.grid->axes()) {
-      queues.emplace_back(axis, Dice(experiment.seed, run, queues.size() + 1));
+      queues.emplace_back(axis, random_stream(experiment.seed, run, queues.size() + 1));
     }
   }
   std::vector<int> waiting(queues.size());
@@ -134,7 +136,7 @@ RunTotals run_once(const Policy& policy, const Simulation& plan, std::size_t run
   RunTotals totals;
   double weight = 1;
   for (int slot = -plan.warm_up_slots; slot < experiment.slots; ++slot) {
-    decide(policy, waiting, servers, policy_dice);
+    decide(policy, waiting, servers, policy_random);
     for (std::size_t i = 0; i < queues.size(); ++i) {
       if (slot == 0) {
         queues[i].counts() = {};
@@ -196,7 +198,8 @@ SimulatedTenant summarise_tenant(const std::vector<RunTotals>& runs, std::size_t
 
 }  // namespace
 
-// The slowest start is a long queue that fills at a fraction of a request a slot.
+// A long queue takes longest to reach its steady state, as it may fill by only a fraction of a
+// request in each slot.
 int warm_up_slots(std::span<const Tenant> tenants, int counted_slots) {
   constexpr int least = 1000;
   constexpr int slots_a_place = 10;
@@ -217,8 +220,9 @@ Simulation simulate(const Policy& policy, const Experiment& experiment, double d
     }
   }
   std::vector<RunTotals> runs(experiment.runs);
-  for_each_index(runs.size(),
-                 [&](std::size_t run) { runs[run] = run_once(policy, simulation, run, discount); });
+  tbb::parallel_for(std::size_t{0}, runs.size(), [&](std::size_t run) {
+    runs[run] = run_once(policy, simulation, run, discount);
+  });
 
   const auto site_total = [&](double Counts::* sum) {
     return estimate(runs, [&](const RunTotals& run) {

@@ -20,7 +20,7 @@ Proposal propose_conservative(const Problem& problem) {
 }
 
 GridSize size_of_conservative(const Problem& problem) {
-  return size_apart(problem.tenants, problem.servers, false);
+  return size_of_own_grids(problem.tenants, problem.servers, false);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +9,6 @@
 #include "mdp/methods/knapsack.h"
 #include "mdp/methods/method.h"
 #include "mdp/methods/programme.h"
-#include "mdp/parallel.h"
 
 // The least energy with which every tenant's loss and lateness hold. Each tenant gets a fixed
 // ceiling, and under it the randomised policy of a linear programme. A policy counts only if its
@@ -21,7 +21,7 @@ constexpr double first_margin = 1e-4;  // under each budget, for the programme's
 constexpr double worthwhile_saving = 1e-3;
 constexpr double bound_rounding = 1e-6;
 constexpr int most_corrections = 6;
-constexpr Patience offer_patience{.movement = 1e-12, .work = 2e10};
+constexpr WorkLimits offer_limits{.movement = 1e-12, .work = 2e10};
 
 struct Offer {
   double energy = unaffordable;
@@ -54,7 +54,7 @@ Need need_of(const Tenant& tenant, int servers) {
 
 // Evaluates `policy`, and keeps it if it meets the requirements with less energy than `best`.
 TenantFigures consider(PolicyTable policy, Offer& best) {
-  const Figures figures = figures_of(policy, offer_patience);
+  const Figures figures = figures_of({&policy, 1}, offer_limits);
   const TenantFigures& own = figures.tenants.front();
   const Requirements& slo = policy.grid->axes().front().tenant.slo;
   if (figures.converged && slo.met_by(own.late, own.loss) && own.energy < best.energy) {
@@ -63,12 +63,13 @@ TenantFigures consider(PolicyTable policy, Offer& best) {
   return own;
 }
 
-// The budget to give the programme next, when `given` led to `found` and `wanted` is allowed.
+// The programme only approximates lateness and loss. It was `given` a budget, and its policy was
+// `found` to spend another share. This is the budget that should bring that share to `wanted`.
 double corrected(double given, double found, double wanted) {
-  constexpr double boldest = 10;
+  constexpr double largest_factor = 10;
   constexpr double aim = 0.98;
-  const double factor = found > 0 ? aim * wanted / found : boldest;
-  return std::min(given * std::clamp(factor, 1 / boldest, boldest), 1.0);
+  const double factor = found > 0 ? aim * wanted / found : largest_factor;
+  return std::min(given * std::clamp(factor, 1 / largest_factor, largest_factor), 1.0);
 }
 
 // An energy so near the bound that nothing worthwhile is left to save.
@@ -119,7 +120,8 @@ int least_ceiling(const Need& need) {
   return static_cast<int>(std::ceil(need.mean_servers * (1 - bound_rounding)));
 }
 
-// By ceiling, for as long as a higher one saves energy.
+// The tenant's best policy under each ceiling on its servers, for as long as a higher one saves
+// energy.
 std::vector<Offer> offers_of(const Tenant& tenant, const Need& need, int highest) {
   std::vector<Offer> offers(least_ceiling(need));
   double least = unaffordable;
@@ -144,7 +146,7 @@ std::optional<Policy> best_split(const Problem& problem, const std::vector<Need>
   }
   std::vector<std::vector<Offer>> offers(needs.size());
   CostCurves energies(needs.size());
-  for_each_index(needs.size(), [&](std::size_t i) {
+  tbb::parallel_for(std::size_t{0}, needs.size(), [&](std::size_t i) {
     offers[i] = offers_of(problem.tenants[i], needs[i], least_ceiling(needs[i]) + spare);
     for (const Offer& offer : offers[i]) {
       energies[i].push_back(offer.energy);
@@ -167,8 +169,9 @@ std::optional<Policy> best_split(const Problem& problem, const std::vector<Need>
 
 Proposal propose_constrained(const Problem& problem) {
   std::vector<Need> needs(problem.tenants.size());
-  for_each_index(needs.size(),
-                 [&](std::size_t i) { needs[i] = need_of(problem.tenants[i], problem.servers); });
+  tbb::parallel_for(std::size_t{0}, needs.size(), [&](std::size_t i) {
+    needs[i] = need_of(problem.tenants[i], problem.servers);
+  });
   Proposal proposal;
   double mean_servers = 0;
   double energy = 0;
@@ -203,7 +206,7 @@ Proposal propose_constrained(const Problem& problem) {
 // Clp keeps the matrix by rows and by columns, and its factors besides.
 GridSize size_of_constrained(const Problem& problem) {
   constexpr double bytes_an_entry = 48;
-  GridSize size = size_apart(problem.tenants, problem.servers, true);
+  GridSize size = size_of_own_grids(problem.tenants, problem.servers, true);
   double entries = 0;
   for (const Tenant& tenant : problem.tenants) {
     entries = std::max(entries, programme_entries(tenant, useful_servers(tenant, problem.servers)));

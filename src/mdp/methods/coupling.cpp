@@ -4,8 +4,8 @@
 
 namespace edgewise::mdp {
 
-bool never_collide(const std::vector<PolicyTable>& wishes, int servers) {
-  for (const PolicyTable& table : wishes) {
+bool always_fit_together(const std::vector<PolicyTable>& own_policies, int servers) {
+  for (const PolicyTable& table : own_policies) {
     servers -= most_reachable_servers(table).front();
     if (servers < 0) {
       return false;
@@ -20,9 +20,9 @@ double coupling_bytes(const Problem& problem) {
   return bytes <= largest_table_bytes ? bytes : 0;
 }
 
-Policy couple(const Problem& problem, std::vector<PolicyTable> wishes, Rule rule) {
+Policy couple(const Problem& problem, std::vector<PolicyTable> own_policies, Rule rule) {
   if (coupling_bytes(problem) == 0) {
-    return {std::move(wishes), std::move(rule)};
+    return {std::move(own_policies), std::move(rule)};
   }
   return {{tabulate(rule, make_grid(problem.tenants, problem.servers))}};
 }

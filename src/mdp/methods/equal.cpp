@@ -18,7 +18,7 @@ Proposal propose_equal(const Problem& problem) {
 }
 
 GridSize size_of_equal(const Problem& problem) {
-  return size_apart(problem.tenants, equal_share(problem, 0), false);
+  return size_of_own_grids(problem.tenants, equal_share(problem, 0), false);
 }
 
 }  // namespace

@@ -1,15 +1,17 @@
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 
 #include "mdp/methods/coupling.h"
-#include "mdp/parallel.h"
 
 // Nothing is reserved. In each slot, in priority order, a tenant follows the policy that would be
 // optimal if it always had the servers that are now left.
 namespace edgewise::mdp {
 namespace {
 
-// One tenant's policies for fewest, fewest + 1, ... servers; the last serves for any more too.
-struct Ladder {
+// One tenant's optimal policies when `fewest`, `fewest + 1`, ... servers are left for it. The last
+// one is also used when more are left.
+struct PoliciesByServersLeft {
   int fewest = 0;
   std::vector<PolicyTable> tables;
 
@@ -24,7 +26,7 @@ std::vector<PolicyTable> solve_each(const std::vector<const Tenant*>& tenants,
                                     const std::vector<int>& servers, const Criterion& criterion,
                                     Convergence& convergence) {
   std::vector<Solution> solutions(tenants.size());
-  for_each_index(tenants.size(), [&](std::size_t i) {
+  tbb::parallel_for(std::size_t{0}, tenants.size(), [&](std::size_t i) {
     solutions[i] = solve(make_grid(*tenants[i], servers[i]), criterion);
   });
   std::vector<PolicyTable> tables;
@@ -35,24 +37,25 @@ std::vector<PolicyTable> solve_each(const std::vector<const Tenant*>& tenants,
   return tables;
 }
 
-std::vector<Ladder> build_ladders(const Problem& problem, const std::vector<PolicyTable>& wishes,
-                                  Convergence& convergence) {
-  std::vector<Ladder> ladders;
+std::vector<PoliciesByServersLeft> solve_for_servers_left(
+    const Problem& problem, const std::vector<PolicyTable>& own_policies,
+    Convergence& convergence) {
+  std::vector<PoliciesByServersLeft> policies;
   int surely_left = problem.servers;
-  for (std::size_t i = 0; i < wishes.size(); ++i) {
-    const int wanted = wishes[i].most_servers().front();
-    Ladder ladder{.fewest = std::min(surely_left, wanted)};
-    std::vector<int> rungs;
-    for (int servers = ladder.fewest; servers < wanted; ++servers) {
-      rungs.push_back(servers);
+  for (std::size_t i = 0; i < own_policies.size(); ++i) {
+    const int wanted = own_policies[i].most_servers().front();
+    PoliciesByServersLeft own{.fewest = std::min(surely_left, wanted)};
+    std::vector<int> counts;
+    for (int servers = own.fewest; servers < wanted; ++servers) {
+      counts.push_back(servers);
     }
-    ladder.tables = solve_each(std::vector(rungs.size(), &problem.tenants[i]), rungs,
-                               problem.criterion, convergence);
-    ladder.tables.push_back(wishes[i]);
-    ladders.push_back(std::move(ladder));
+    own.tables = solve_each(std::vector(counts.size(), &problem.tenants[i]), counts,
+                            problem.criterion, convergence);
+    own.tables.push_back(own_policies[i]);
+    policies.push_back(std::move(own));
     surely_left = std::max(surely_left - wanted, 0);
   }
-  return ladders;
+  return policies;
 }
 
 Proposal propose_lending(const Problem& problem) {
@@ -63,31 +66,31 @@ Proposal propose_lending(const Problem& problem) {
     tenants.push_back(&tenant);
     useful.push_back(useful_servers(tenant, problem.servers));
   }
-  auto wishes = solve_each(tenants, useful, problem.criterion, proposal.convergence);
-  if (never_collide(wishes, problem.servers)) {
-    proposal.policy = Policy{std::move(wishes)};
+  auto own_policies = solve_each(tenants, useful, problem.criterion, proposal.convergence);
+  if (always_fit_together(own_policies, problem.servers)) {
+    proposal.policy = Policy{std::move(own_policies)};
     return proposal;
   }
-  Rule rule = [ladders = build_ladders(problem, wishes, proposal.convergence),
+  Rule rule = [policies = solve_for_servers_left(problem, own_policies, proposal.convergence),
                total = problem.servers](std::span<const int> queues, std::span<int> servers) {
     int left = total;
-    for (std::size_t i = 0; i < ladders.size(); ++i) {
-      servers[i] = ladders[i].servers_for(left, queues[i], servers[i]);
+    for (std::size_t i = 0; i < policies.size(); ++i) {
+      servers[i] = policies[i].servers_for(left, queues[i], servers[i]);
       left -= servers[i];
     }
   };
-  proposal.policy = couple(problem, std::move(wishes), std::move(rule));
+  proposal.policy = couple(problem, std::move(own_policies), std::move(rule));
   return proposal;
 }
 
 GridSize size_of_lending(const Problem& problem) {
-  GridSize size = size_apart(problem.tenants, problem.servers, true);
+  GridSize size = size_of_own_grids(problem.tenants, problem.servers, true);
   size.bytes += coupling_bytes(problem);
   int surely_left = problem.servers;
   for (const Tenant& tenant : problem.tenants) {
     const int useful = useful_servers(tenant, problem.servers);
     const int fewest = std::min(surely_left, useful);
-    // Of the rungs' tables only the actions stay.
+    // A policy is kept for each of these counts, and of each only its actions.
     size.bytes += (useful - fewest) * size_of(tenant, (useful + fewest) / 2).states * sizeof(int);
     surely_left = std::max(surely_left - useful, 0);
   }

@@ -1,9 +1,10 @@
 #include "mdp/methods/market.h"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 
 #include "mdp/evaluation/figures.h"
-#include "mdp/parallel.h"
 
 namespace edgewise::mdp {
 namespace {
@@ -12,19 +13,6 @@ constexpr double rough_tolerance = 1e-6;
 constexpr double rough_response_work = 6e9;  // multiply-adds, for all tenants together
 constexpr double bound_tolerance = 1e-6;
 constexpr int most_prices = 24;
-
-Figures rough_costs(const std::vector<PolicyTable>& tables, double discount) {
-  const Patience patience{.movement = 1e-9,
-                          .work = rough_response_work / static_cast<double>(tables.size())};
-  std::vector<Figures> parts(tables.size());
-  for_each_index(tables.size(),
-                 [&](std::size_t i) { parts[i] = costs_of(tables[i], discount, patience); });
-  Figures figures;
-  for (const Figures& part : parts) {
-    figures.append(part);
-  }
-  return figures;
-}
 
 }  // namespace
 
@@ -45,19 +33,22 @@ Market::Response Market::respond(double price, bool roughly) {
     criterion.max_sweeps = std::min(criterion.max_sweeps.value_or(rough_sweeps_), rough_sweeps_);
   }
   std::vector<Solution> solutions(solvers_.size());
-  for_each_index(solvers_.size(),
-                 [&](std::size_t i) { solutions[i] = solvers_[i].solve(criterion, price); });
+  tbb::parallel_for(std::size_t{0}, solvers_.size(),
+                    [&](std::size_t i) { solutions[i] = solvers_[i].solve(criterion, price); });
   Response response{.price = price, .bound = -price * problem_.servers};
   for (Solution& solution : solutions) {
     response.bound += solution.cost.low;
     response.convergence.include(solution.convergence);
-    response.wishes.push_back(std::move(solution.policy));
+    response.own_policies.push_back(std::move(solution.policy));
   }
   return response;
 }
 
 Market::Tangent Market::tangent_of(const Response& response) const {
-  const Figures figures = rough_costs(response.wishes, problem_.criterion.discount);
+  const WorkLimits rough{
+      .movement = 1e-9,
+      .work = rough_response_work / static_cast<double>(response.own_policies.size())};
+  const Figures figures = costs_of(response.own_policies, problem_.criterion.discount, rough);
   return {figures.total(&TenantFigures::cost),
           figures.total(&TenantFigures::mean_servers) - problem_.servers};
 }
@@ -65,7 +56,7 @@ Market::Tangent Market::tangent_of(const Response& response) const {
 Market::Tangent Market::tangent_of_no_servers() const {
   Response response;
   for (const Tenant& tenant : problem_.tenants) {
-    response.wishes.push_back(always(tenant, 0));
+    response.own_policies.push_back(always(tenant, 0));
   }
   return tangent_of(response);
 }
@@ -100,7 +91,7 @@ Market::Response Market::clear() {
 
 std::vector<std::vector<double>> Market::costs_to_go() const {
   std::vector<std::vector<double>> costs(solvers_.size());
-  for_each_index(solvers_.size(), [&](std::size_t i) {
+  tbb::parallel_for(std::size_t{0}, solvers_.size(), [&](std::size_t i) {
     costs[i] = solvers_[i].cost_to_go(problem_.criterion.discount);
   });
   return costs;

@@ -6,9 +6,9 @@
 
 namespace edgewise::mdp {
 
-// The tenants, each on its own, when every server is dearer by a price. For any price p, the sum of
-// their optimal costs less p times the site's servers is a lower bound on the cost of any policy:
-// it relaxes "within the site in every slot" to "on average".
+// The Lagrangian relaxation of the limit on servers: each tenant is solved alone, and pays a price
+// for each server on top of its cost. For any price p, the sum of the tenants' optimal costs less p
+// times the site's servers is a lower bound on the cost of any policy.
 class Market {
  public:
   explicit Market(const Problem& problem);
@@ -16,7 +16,7 @@ class Market {
   struct Response {
     double price = 0;
     double bound = 0;
-    std::vector<PolicyTable> wishes;
+    std::vector<PolicyTable> own_policies;
     Convergence convergence;
   };
 
@@ -30,7 +30,8 @@ class Market {
   std::vector<std::vector<double>> costs_to_go() const;
 
  private:
-  // What a response's own policies would make of the bound at any price; never less than it.
+  // The bound as a straight line in the price, if the tenants kept one response's policies. The
+  // true bound is never above it.
   struct Tangent {
     double at_zero = 0;
     double slope = 0;  // mean servers wanted beyond the site's

@@ -26,7 +26,7 @@ const Method& method_named(std::string_view name) {
   throw ValueError(fmt::format("unknown method; {}", suggest(name, names)));
 }
 
-GridSize size_apart(std::span<const Tenant> tenants, int servers, bool only_useful) {
+GridSize size_of_own_grids(std::span<const Tenant> tenants, int servers, bool only_useful) {
   GridSize total;
   for (const Tenant& tenant : tenants) {
     const GridSize own = size_of(tenant, only_useful ? useful_servers(tenant, servers) : servers);

@@ -43,7 +43,8 @@ extern const Method constrained_method;
 std::span<const Method> all_methods();
 const Method& method_named(std::string_view name);  // throws ValueError
 
-// Of every tenant's own grid, held together, each with up to `servers` or its useful servers.
-GridSize size_apart(std::span<const Tenant> tenants, int servers, bool only_useful);
+// The size of one grid for each tenant, all in memory at once. Each has `servers` or, with
+// `only_useful`, no more than the tenant can use.
+GridSize size_of_own_grids(std::span<const Tenant> tenants, int servers, bool only_useful);
 
 }  // namespace edgewise::mdp

@@ -74,9 +74,10 @@ Policy policy_at(const Problem& problem, const Market& market, Market::Response 
   std::vector<Bidder> bidders;
   bidders.reserve(costs_to_go.size());
   for (std::size_t i = 0; i < costs_to_go.size(); ++i) {
-    bidders.emplace_back(*response.wishes[i].grid, costs_to_go[i]);
+    bidders.emplace_back(*response.own_policies[i].grid, costs_to_go[i]);
   }
-  return couple(problem, std::move(response.wishes), auction(std::move(bidders), problem.servers));
+  return couple(problem, std::move(response.own_policies),
+                auction(std::move(bidders), problem.servers));
 }
 
 // Good enough to rank prices. The simulation's seed is not the one that the figures come from.
@@ -86,12 +87,13 @@ double rough_cost(const Problem& problem, const Policy& policy) {
     const Experiment trial{.runs = 2, .slots = 1000, .seed = ~problem.seed};
     return simulate(policy, trial, discount).discounted_cost.mean;
   }
-  return costs_of(policy.tables.front(), discount, {.movement = 1e-6, .work = 1e10})
+  return costs_of(policy.tables, discount, {.movement = 1e-6, .work = 1e10})
       .total(&TenantFigures::cost);
 }
 
 // At the clearing price itself a tenant may be indifferent to being served at all, so stay just
-// under it. It is also blind to peaks that collide, so other prices are tried too.
+// under it. That price balances only the mean demand for servers and ignores peaks that coincide,
+// so other prices are tried too.
 std::vector<double> prices_to_try(const Problem& problem, double clearing) {
   double server_cost = 0;
   for (const Tenant& tenant : problem.tenants) {
@@ -108,8 +110,8 @@ Proposal propose_price(const Problem& problem) {
   Market market(problem);
   Market::Response free = market.respond(0, false);
   Proposal proposal{.convergence = free.convergence, .lower_bound = free.bound, .price = 0};
-  if (never_collide(free.wishes, problem.servers)) {
-    proposal.policy = Policy{std::move(free.wishes)};
+  if (always_fit_together(free.own_policies, problem.servers)) {
+    proposal.policy = Policy{std::move(free.own_policies)};
     return proposal;
   }
   const Market::Response clearing = market.clear();
@@ -131,9 +133,9 @@ Proposal propose_price(const Problem& problem) {
   return proposal;
 }
 
-// Values, and the bids and wishes of the best price and of the one on trial.
+// Two sets of tables are held: those of the best price so far, and those of the price being tried.
 GridSize size_of_price(const Problem& problem) {
-  GridSize size = size_apart(problem.tenants, problem.servers, true);
+  GridSize size = size_of_own_grids(problem.tenants, problem.servers, true);
   size.bytes = 2 * size.bytes + coupling_bytes(problem);
   return size;
 }

@@ -10,9 +10,10 @@
 // Columns come in three groups, each by state: running a slot there, switching one server on, and
 // switching one off. A state's row balances the probability that enters and leaves it.
 //
-// Left alone, the programme blends policies that never meet, such as "5 servers for ever" and "6
-// for ever", and no run does that. So a policy must now and then decide as if all its servers were
-// on, and with all on it must keep them until the queue is short. That joins all that it visits.
+// Left alone, the programme mixes recurrent classes, such as "5 servers for ever" and "6 for ever",
+// although one run stays in one of them. So a policy must now and then decide as if all its servers
+// were on, and with all on it must keep them until the queue is short. Its states then form one
+// class.
 namespace edgewise::mdp {
 namespace {
 

@@ -1,9 +1,9 @@
 #include "mdp/solving/backup.h"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <numeric>
-
-#include "mdp/parallel.h"
 
 namespace edgewise::mdp {
 namespace {
@@ -11,6 +11,17 @@ namespace {
 constexpr double least_threaded_work = 4e6;
 constexpr std::size_t tile_values = 32768;  // of all allocations together, to stay in the cache
 constexpr std::size_t least_tile_cells = 256;
+
+template <typename Work>
+void for_each_index(std::size_t count, const Work& work, bool in_parallel) {
+  if (in_parallel) {
+    tbb::parallel_for(std::size_t{0}, count, work);
+    return;
+  }
+  for (std::size_t index = 0; index < count; ++index) {
+    work(index);
+  }
+}
 
 // Row j of `padded` becomes row j + offset of `rows`, or the nearest that there is.
 void copy_clamped(const double* rows, const Axis& axis, int offset, int count, double* padded) {
@@ -56,7 +67,7 @@ void expect_along(const Axis& axis, const Histogram& service, const double* in,
 Backup::Backup(const Grid& grid, double discount, double price)
     : grid_(&grid),
       discount_(discount),
-      threads_pay_(size_of(grid).sweep_work >= least_threaded_work),
+      in_parallel_(size_of(grid).sweep_work >= least_threaded_work),
       cell_costs_(grid.block()),
       allocation_costs_(grid.allocations()) {
   for (std::size_t i = 0; i < grid.tenants(); ++i) {
@@ -83,7 +94,7 @@ void Backup::cost_to_go(const std::vector<double>& values, std::vector<double>& 
     }
     scale_and_add(cell_costs_, allocation_costs_[allocation], discount_, block.data());
   };
-  for_each_index(grid_->allocations(), fill_block, threads_pay_);
+  for_each_index(grid_->allocations(), fill_block, in_parallel_);
 }
 
 // Calls offer(allocation, neighbour, cost of switching to it) in an order that carries the best
@@ -119,15 +130,15 @@ Bracket Backup::improve(std::vector<double>& costs, double shift, double share,
       return std::span(&costs[grid_->state(allocation, first)],
                        std::min(tile, grid_->block() - first));
     };
-    offer_neighbours([&](int allocation, int neighbour, double toll) {
-      keep_cheaper(row(neighbour), toll, row(allocation).data());
+    offer_neighbours([&](int allocation, int neighbour, double switching_cost) {
+      keep_cheaper(row(neighbour), switching_cost, row(allocation).data());
     });
     for (int allocation = 0; allocation < allocations; ++allocation) {
       ranges[index].include(
           move_towards(row(allocation), shift, share, &values[grid_->state(allocation, first)]));
     }
   };
-  for_each_index(ranges.size(), improve_tile, threads_pay_);
+  for_each_index(ranges.size(), improve_tile, in_parallel_);
 
   Bracket range;
   for (const Bracket& part : ranges) {
@@ -141,18 +152,18 @@ std::vector<int> Backup::best_actions(std::vector<double> costs, double margin) 
   const std::size_t block = grid_->block();
   for (int allocation = 0; allocation < grid_->allocations(); ++allocation) {
     const auto shares = grid_->shares(allocation);
-    const double handicap = margin * std::reduce(shares.begin(), shares.end());
+    const double penalty = margin * std::reduce(shares.begin(), shares.end());
     for (std::size_t cell = 0; cell < block; ++cell) {
-      costs[grid_->state(allocation, cell)] += handicap;
+      costs[grid_->state(allocation, cell)] += penalty;
       actions[grid_->state(allocation, cell)] = allocation;
     }
   }
-  offer_neighbours([&](int allocation, int neighbour, double toll) {
+  offer_neighbours([&](int allocation, int neighbour, double switching_cost) {
     for (std::size_t cell = 0; cell < block; ++cell) {
       const std::size_t here = grid_->state(allocation, cell);
       const std::size_t there = grid_->state(neighbour, cell);
-      if (costs[there] + toll < costs[here]) {
-        costs[here] = costs[there] + toll;
+      if (costs[there] + switching_cost < costs[here]) {
+        costs[here] = costs[there] + switching_cost;
         actions[here] = actions[there];
       }
     }

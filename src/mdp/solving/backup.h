@@ -31,7 +31,7 @@ class Backup {
 
   const Grid* grid_;
   double discount_;
-  bool threads_pay_;
+  bool in_parallel_;
   std::vector<double> cell_costs_;
   std::vector<double> allocation_costs_;
 };

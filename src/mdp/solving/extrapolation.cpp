@@ -56,7 +56,8 @@ std::vector<double> extrapolate(const std::vector<std::vector<double>>& iterates
   return limit.move;
 }
 
-// Aitken's sum of a shrinking drift, cut short where its turning would outweigh it.
+// Aitken's extrapolation of a drift that shrinks geometrically. The stride is shorter if the drift
+// is also changing direction.
 double DriftFollower::windows_to_skip(const std::vector<double>& drift) const {
   const double length = dot(drift, drift);
   const double ratio = dot(drift, last_drift_) / dot(last_drift_, last_drift_);
@@ -66,11 +67,12 @@ double DriftFollower::windows_to_skip(const std::vector<double>& drift) const {
   std::vector<double> turn = last_drift_;
   scale_and_add(drift, 0, -ratio, turn.data());
   const double straight_for = std::sqrt(length / dot(turn, turn));
-  return std::min({boldness_, straight_for, ratio < 1 ? ratio / (1 - ratio) : boldness_});
+  return std::min(
+      {longest_stride_, straight_for, ratio < 1 ? ratio / (1 - ratio) : longest_stride_});
 }
 
 void DriftFollower::follow(std::vector<double>& values, double width) {
-  if (--until_look_ > 0) {
+  if (--sweeps_until_check_ > 0) {
     return;
   }
   if (last_values_.empty()) {
@@ -81,16 +83,17 @@ void DriftFollower::follow(std::vector<double>& values, double width) {
   } else {
     constexpr double growth = 4;
     const bool got_worse = width > 2 * width_at_last_stride_;
-    boldness_ = got_worse ? std::max(boldness_ / (growth * growth), growth) : boldness_;
+    longest_stride_ =
+        got_worse ? std::max(longest_stride_ / (growth * growth), growth) : longest_stride_;
     const std::vector<double> drift = difference(values, std::exchange(last_values_, {}));
     const double windows = windows_to_skip(drift);
     add_scaled(drift, windows, values.data());
-    boldness_ *= windows == boldness_ ? growth : 1;
+    longest_stride_ *= windows == longest_stride_ ? growth : 1;
     width_at_last_stride_ = width;
     last_drift_.clear();
     window_ += window_ / 8;
   }
-  until_look_ = window_;
+  sweeps_until_check_ = window_;
 }
 
 }  // namespace edgewise::mdp

@@ -131,20 +131,20 @@ void Flow::unfold_box() {
   }
 }
 
-Tally::Tally(const PolicyTable& policy)
+DistributionBuilder::DistributionBuilder(const PolicyTable& policy)
     : policy_(&policy),
       grid_(policy.grid.get()),
       sums_(grid_->states()),
       touched_(grid_->allocations()) {}
 
-void Tally::take(double least, Spread& spread) {
-  spread.resize(touched_.size());
+void DistributionBuilder::take(double least, Distribution& distribution) {
+  distribution.resize(touched_.size());
   for (int allocation = 0; allocation < std::ssize(touched_); ++allocation) {
-    spread[allocation].clear();
+    distribution[allocation].clear();
     for (const std::size_t cell : touched_[allocation]) {
       double& sum = sums_[grid_->state(allocation, cell)];
       if (sum > least) {
-        spread[allocation].push_back({cell, sum});
+        distribution[allocation].push_back({cell, sum});
       }
       sum = 0;
     }
@@ -157,7 +157,7 @@ void for_each_reachable(const PolicyTable& policy,
   const Grid& grid = *policy.grid;
   std::vector<bool> seen(grid.states());
   std::vector<bool> seen_after_deciding(grid.states());
-  Spread frontier(grid.allocations());
+  Distribution frontier(grid.allocations());
   bool grew = false;
   const auto reach = [&](int allocation, std::size_t cell) {
     if (seen[grid.state(allocation, cell)]) {

@@ -8,8 +8,8 @@
 
 #include "mdp/policy.h"
 
-// Probability moving forwards through a slot: the mirror image of the backup. It touches only
-// the part of a block that holds any, which under a good policy is a small part.
+// Moves a probability distribution forwards through one slot, as Backup moves values backwards. It
+// visits only the cells that have any probability, which under a good policy are few.
 namespace edgewise::mdp {
 
 // The share of a full step that an iteration takes. Below 1, periodic chains converge too.
@@ -21,7 +21,7 @@ struct CellMass {
 };
 
 // Probability just after the decision, by the allocation that was chosen.
-using Spread = std::vector<std::vector<CellMass>>;
+using Distribution = std::vector<std::vector<CellMass>>;
 
 // Probability on consecutive cells of one block.
 struct Strip {
@@ -70,10 +70,10 @@ class Flow {
   double work_ = 0;
 };
 
-// Gathers a Spread, a state at a time.
-class Tally {
+// Gathers a Distribution, a state at a time.
+class DistributionBuilder {
  public:
-  explicit Tally(const PolicyTable& policy);
+  explicit DistributionBuilder(const PolicyTable& policy);
 
   // Adds probability that is in this state before the decision.
   void decide(int allocation, std::size_t cell, double mass) {
@@ -92,8 +92,8 @@ class Tally {
     return sums_[grid_->state(allocation, cell)];
   }
 
-  // Moves the sums above `least` to `spread`, and starts again.
-  void take(double least, Spread& spread);
+  // Moves the sums above `least` to `distribution`, and starts again.
+  void take(double least, Distribution& distribution);
 
  private:
   const PolicyTable* policy_;

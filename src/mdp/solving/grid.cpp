@@ -27,8 +27,9 @@ Axis make_axis(const Tenant& tenant, int servers) {
 
 double widest_service(const Tenant& tenant, int servers) {
   const double range = tenant.capacity.size() - 1;
-  const double spread = std::min<double>(servers, 2 * negligible_deviation * std::sqrt(servers));
-  return 1 + std::min<double>(tenant.queue, range * spread);
+  const double distribution =
+      std::min<double>(servers, 2 * negligible_deviation * std::sqrt(servers));
+  return 1 + std::min<double>(tenant.queue, range * distribution);
 }
 
 }  // namespace

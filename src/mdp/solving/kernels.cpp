@@ -126,10 +126,10 @@ void scale_and_add(std::span<const double> in, double constant, double factor,
   }
 }
 
-void keep_cheaper(std::span<const double> in, double toll, double* HWY_RESTRICT out) {
+void keep_cheaper(std::span<const double> in, double switching_cost, double* HWY_RESTRICT out) {
   for (std::size_t i = 0; i < in.size(); ++i) {
     const double kept = out[i];
-    out[i] = std::min(kept, in[i] + toll);
+    out[i] = std::min(kept, in[i] + switching_cost);
   }
 }
 
@@ -181,8 +181,8 @@ void scale_and_add(std::span<const double> in, double constant, double factor, d
   HWY_DYNAMIC_DISPATCH(scale_and_add)(in, constant, factor, out);
 }
 
-void keep_cheaper(std::span<const double> in, double toll, double* out) {
-  HWY_DYNAMIC_DISPATCH(keep_cheaper)(in, toll, out);
+void keep_cheaper(std::span<const double> in, double switching_cost, double* out) {
+  HWY_DYNAMIC_DISPATCH(keep_cheaper)(in, switching_cost, out);
 }
 
 Bracket move_towards(std::span<const double> target, double shift, double share, double* out) {

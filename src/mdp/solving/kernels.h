@@ -29,8 +29,8 @@ void add_scaled(std::span<const double> in, double factor, double* out);
 // out[i] = factor * out[i] + (in[i] + constant)
 void scale_and_add(std::span<const double> in, double constant, double factor, double* out);
 
-// out[i] = min(out[i], in[i] + toll)
-void keep_cheaper(std::span<const double> in, double toll, double* out);
+// out[i] = min(out[i], in[i] + switching_cost)
+void keep_cheaper(std::span<const double> in, double switching_cost, double* out);
 
 // out[i] += share * (target[i] - out[i] - shift). Returns the range of target[i] - out[i] before.
 Bracket move_towards(std::span<const double> target, double shift, double share, double* out);

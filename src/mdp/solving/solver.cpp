@@ -21,8 +21,8 @@ int sweep_limit(const Grid& grid, const Criterion& criterion) {
   return criterion.max_sweeps.value_or(static_cast<int>(affordable));
 }
 
-// Chance moves every queue to wherever it can go. Only one that gets the same arrivals in every
-// slot, and cannot be worked off, can stay dearer for ever for having started longer.
+// With random arrivals a queue reaches all its lengths, so the long-run cost is the same from every
+// start. The exception is a queue that has constant arrivals and that may never be emptied.
 bool cost_may_depend_on_start(const Grid& grid) {
   return std::ranges::any_of(grid.axes(), [&](const Axis& axis) {
     return axis.arrivals.size() == 1 &&

@@ -61,7 +61,7 @@ double delivered_sla(std::span<const double> peaks, double reserved) {
 }
 
 std::int64_t count_after_relaxing(std::int64_t count, double reserved, double relaxed) {
-  // Workloads that reserve nothing would fit without end, which promises nothing.
+  // Any number of workloads that reserve nothing would fit, so no gain is claimed.
   if (relaxed <= 0) {
     return count;
   }

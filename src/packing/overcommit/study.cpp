@@ -92,7 +92,7 @@ class BackTest {
   SlicePromise slice_;
 };
 
-// `budget` is the promise whose room the workloads share, if this one relaxes it.
+// For a relaxed SLA, `budget` is the stricter promise, whose total reservation is shared out again.
 Promise promise_for(std::span<const double> peaks, double sla, PeakModel model, std::int64_t count,
                     const Promise* budget = nullptr) {
   Promise promise{.sla = sla, .reservation = reservation(peaks, sla, model)};
@@ -108,12 +108,12 @@ Promise promise_for(std::span<const double> peaks, double sla, PeakModel model, 
 OvercommitStudy study_overcommit(const Usage& usage, std::size_t split,
                                  const OvercommitOptions& options) {
   std::vector<std::vector<double>> peaks;
-  std::vector<float> smallness;
+  std::vector<float> negated_means;
   for (std::size_t workload = 0; workload < usage.workloads(); ++workload) {
     peaks.push_back(period_peaks(usage.of(workload, {0, split}), options.period));
-    smallness.push_back(-static_cast<float>(mean_of(peaks.back())));
+    negated_means.push_back(-static_cast<float>(mean_of(peaks.back())));
   }
-  const std::vector<std::size_t> order = largest_first(smallness);
+  const std::vector<std::size_t> order = largest_first(negated_means);
 
   OvercommitStudy study;
   BackTest promised(usage, split, options.period);

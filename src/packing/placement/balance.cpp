@@ -17,7 +17,7 @@ constexpr float pull_to_peak = 0.05F;
 // Times a factor of at most e^25, and summed over a row, this still fits a float.
 constexpr float highest_risk = 1e20F;
 
-constexpr float barred = std::numeric_limits<float>::infinity();
+constexpr float forbidden = std::numeric_limits<float>::infinity();
 
 Rows softened(const Loads& loads) {
   Rows rows(loads.size(), loads.width());
@@ -43,7 +43,7 @@ RiskFactors::RiskFactors(const Loads& loads, int servers)
   for (std::size_t workload = 0; workload < rows.size(); ++workload) {
     add_row_to(total[0], rows[workload]);
   }
-  // On far too few servers, loads count relative to what each must bear.
+  // On far too few servers the exponentials would overflow, so the loads are scaled down.
   const float level = std::max(1.0F, row_peak(total[0]) / static_cast<float>(servers) / 1.5F);
   for (std::size_t workload = 0; workload < rows.size(); ++workload) {
     exponentiate(rows[workload], sharpness / level);
@@ -89,7 +89,7 @@ double Balance::cost() const {
 
 int Balance::cheapest_server(std::size_t workload) const {
   int cheapest = unplaced;
-  float least = barred;
+  float least = forbidden;
   for (int server = 0; server < servers(); ++server) {
     const float change = change_by_adding(risks_[server], factors_->rows[workload]);
     if (change < least && server != placement_[workload] &&
@@ -104,7 +104,7 @@ int Balance::cheapest_server(std::size_t workload) const {
 float Balance::cost_of_move(std::size_t workload, int server) const {
   const int home = placement_[workload];
   if (server == home || server == unplaced || !apart_->allows(workload, server, placement_)) {
-    return barred;
+    return forbidden;
   }
   const Row factor = factors_->rows[workload];
   return change_by_adding(risks_[server], factor) + change_by_removing(risks_[home], factor);
@@ -113,7 +113,7 @@ float Balance::cost_of_move(std::size_t workload, int server) const {
 float Balance::cost_of_swap(std::size_t a, std::size_t b) const {
   if (placement_[a] == placement_[b] || !apart_->allows(a, placement_[b], placement_, b) ||
       !apart_->allows(b, placement_[a], placement_, a)) {
-    return barred;
+    return forbidden;
   }
   return change_by_swapping(risks_[placement_[a]], factors_->rows[a], risks_[placement_[b]],
                             factors_->rows[b]);
@@ -125,7 +125,8 @@ void Balance::move(std::size_t workload, int server) {
   if (home == unplaced) {
     return;
   }
-  // No division undoes an overflow, which a given placement far past full can cause.
+  // A placement from the user may be so far past full that the product has overflowed. Dividing by
+  // the workload's factor would not undo that.
   if (std::isinf(cost_of(home))) {
     rebuild(home);
   } else {

@@ -26,13 +26,15 @@ class Balance {
   int servers() const { return static_cast<int>(risks_.size()); }
   double cost_of(int server) const;
   double cost() const;
-  // As the changes below count it, which is less on a server far past full.
+  // The cost with each risk capped, as the changes below count it. It is less than `cost_of` only
+  // on a server far past full.
   float counted_cost_of(int server) const;
 
   // The server other than its own that may take the workload at the least cost, or `unplaced`.
   int cheapest_server(std::size_t workload) const;
 
-  // Changes of cost; infinite where the step would join rivals, or goes nowhere.
+  // Changes of cost; infinite where the step would put conflicting workloads together, or moves
+  // nothing.
   float cost_of_move(std::size_t workload, int server) const;
   float cost_of_swap(std::size_t a, std::size_t b) const;
 
@@ -40,7 +42,7 @@ class Balance {
   void swap(std::size_t a, std::size_t b);
 
   // Places those that have no server, riskiest first. It adds a server only for a workload that has
-  // a rival on every other.
+  // a conflict on every server.
   void place_the_rest();
 
   void prefetch(std::size_t workload) const;

@@ -70,7 +70,7 @@ Loads loads_at(std::span<const Resource> resources, std::span<const std::size_t>
   return loads;
 }
 
-double total_peak(const Loads& loads) {
+int fewest_servers(const Loads& loads) {
   std::vector<double> total(loads.width());
   for (std::size_t workload = 0; workload < loads.size(); ++workload) {
     const Row row = loads[workload];
@@ -78,11 +78,7 @@ double total_peak(const Loads& loads) {
       total[at] += row[at];
     }
   }
-  return std::ranges::max(total);
-}
-
-int fewest_servers(const Loads& loads) {
-  return std::max(1, static_cast<int>(std::ceil(total_peak(loads) / full_load)));
+  return std::max(1, static_cast<int>(std::ceil(std::ranges::max(total) / full_load)));
 }
 
 }  // namespace edgewise::packing

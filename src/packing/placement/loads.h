@@ -62,9 +62,6 @@ std::vector<std::size_t> recorded_samples(std::span<const Resource> resources, S
 // each workload needs a value by then. The resources have the same workloads and times.
 Loads loads_at(std::span<const Resource> resources, std::span<const std::size_t> samples);
 
-// The peak of all loads together, in servers.
-double total_peak(const Loads& loads);
-
 // No placement on fewer servers is free of overload.
 int fewest_servers(const Loads& loads);
 

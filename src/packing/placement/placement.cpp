@@ -10,28 +10,28 @@ namespace edgewise::packing {
 void Apart::separate(std::span<const std::size_t> workloads) {
   largest_group_ = std::max(largest_group_, static_cast<int>(workloads.size()));
   for (const std::size_t workload : workloads) {
-    rivals_.resize(std::max(rivals_.size(), workload + 1));
-    std::ranges::remove_copy(workloads, std::back_inserter(rivals_[workload]), workload);
+    conflicts_.resize(std::max(conflicts_.size(), workload + 1));
+    std::ranges::remove_copy(workloads, std::back_inserter(conflicts_[workload]), workload);
   }
 }
 
 std::span<const std::size_t> Apart::rivals_of(std::size_t workload) const {
-  return workload < rivals_.size() ? rivals_[workload] : std::span<const std::size_t>();
+  return workload < conflicts_.size() ? conflicts_[workload] : std::span<const std::size_t>();
 }
 
 bool Apart::allows(std::size_t workload, int server, const Placement& placement,
                    std::size_t leaving) const {
-  return std::ranges::none_of(rivals_of(workload), [&](std::size_t rival) {
-    return placement[rival] == server && rival != leaving;
+  return std::ranges::none_of(rivals_of(workload), [&](std::size_t other) {
+    return placement[other] == server && other != leaving;
   });
 }
 
 std::optional<std::pair<std::size_t, std::size_t>> Apart::broken_pair(
     const Placement& placement) const {
-  for (std::size_t workload = 0; workload < rivals_.size(); ++workload) {
-    for (const std::size_t rival : rivals_[workload]) {
-      if (placement[rival] == placement[workload]) {
-        return std::pair(workload, rival);
+  for (std::size_t workload = 0; workload < conflicts_.size(); ++workload) {
+    for (const std::size_t other : conflicts_[workload]) {
+      if (placement[other] == placement[workload]) {
+        return std::pair(workload, other);
       }
     }
   }

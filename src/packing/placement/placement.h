@@ -15,7 +15,7 @@ using Placement = std::vector<int>;
 
 inline constexpr int unplaced = -1;
 
-// Which workloads may not share a server.
+// Anti-affinity: which workloads conflict, and so may not share a server.
 class Apart {
  public:
   void separate(std::span<const std::size_t> workloads);  // each from every other
@@ -24,12 +24,12 @@ class Apart {
   // Whether `workload` may join `server`, once `leaving` has left it.
   bool allows(std::size_t workload, int server, const Placement& placement,
               std::size_t leaving = SIZE_MAX) const;
-  // Two rivals that share a server, if there are any.
+  // Two conflicting workloads that share a server, if there are any.
   std::optional<std::pair<std::size_t, std::size_t>> broken_pair(const Placement& placement) const;
   int largest_group() const { return largest_group_; }
 
  private:
-  std::vector<std::vector<std::size_t>> rivals_;
+  std::vector<std::vector<std::size_t>> conflicts_;
   int largest_group_ = 0;
 };
 

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <optional>
 
-#include "packing/placement/dice.h"
 #include "packing/placement/kernels.h"
 #include "packing/placement/soft_peak.h"
+#include "packing/random.h"
 
 namespace edgewise::packing {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 // A cost this many times that of a placement from scratch is about 3% more load on each server.
 constexpr double tolerated_cost = 2;
 
-// Of the cost of the servers that it relieves, a step must save this share to be worth its price.
+// A move or swap is made only if it saves this share of the cost of the servers that it relieves.
 constexpr double least_saving = 0.002;
 
 // Lowers the cost of a Balance with a limited number of workloads away from their origin.
@@ -26,18 +26,19 @@ class Mover {
 
   void lower_cost_to(double goal, std::uint64_t seed) {
     constexpr int most_passes = 20;
-    Dice dice(seed);
+    Random random(seed);
     for (int pass = 0; pass < most_passes; ++pass) {
       while (balance_->cost() > goal && relieve_a_server()) {
       }
-      if (balance_->cost() <= goal || !swap_pass(dice)) {
+      if (balance_->cost() <= goal || !swap_pass(random)) {
         return;
       }
     }
   }
 
  private:
-  int price(std::size_t workload, int server) const {
+  // In moves: 1 to leave its origin, -1 to return there, and otherwise 0.
+  int moves_needed(std::size_t workload, int server) const {
     const auto is_away = [&](int at) {
       return origin_[workload] != unplaced && origin_[workload] != at ? 1 : 0;
     };
@@ -64,27 +65,27 @@ class Mover {
       }
       const int to = balance_->cheapest_server(workload);
       const double change = balance_->cost_of_move(workload, to);
-      if (change < best_change && price(workload, to) <= moves_left_) {
+      if (change < best_change && moves_needed(workload, to) <= moves_left_) {
         best_change = change;
         best = {workload, to};
       }
     }
     if (best) {
-      moves_left_ -= price(best->first, best->second);
+      moves_left_ -= moves_needed(best->first, best->second);
       balance_->move(best->first, best->second);
     }
     return best.has_value();
   }
 
-  // Where no single move helps. Tells whether any swap did.
-  bool swap_pass(Dice& dice) {
+  // Tries random swaps, for when no single move helps. Tells whether it made any.
+  bool swap_pass(Random& random) {
     constexpr std::size_t tries_each = 20;
     const Placement& placement = balance_->placement();
     bool any = false;
     for (std::size_t attempt = 0; attempt < tries_each * origin_.size(); ++attempt) {
       const std::size_t a = attempt % origin_.size();
-      const std::size_t b = dice.below(origin_.size());
-      const int moves = price(a, placement[b]) + price(b, placement[a]);
+      const std::size_t b = random_below(origin_.size(), random);
+      const int moves = moves_needed(a, placement[b]) + moves_needed(b, placement[a]);
       const float change = moves <= moves_left_ ? balance_->cost_of_swap(a, b) : 0;
       if (change < 0 && -change > least_saving * (balance_->counted_cost_of(placement[a]) +
                                                   balance_->counted_cost_of(placement[b]))) {
@@ -122,19 +123,19 @@ std::vector<int> by_cost_of_emptying(const Loads& loads, const Placement& start)
 class Rebalancer {
  public:
   Rebalancer(const Loads& loads, const Placement& start, const Apart& apart,
-             const Rebalancing& wish)
+             const Rebalancing& options)
       : loads_(&loads),
         start_(start),
         apart_(&apart),
-        wish_(wish),
-        factors_(loads, wish.servers),
-        fresh_cost_(balance_on(factors_, apart, wish.servers, wish.seed).cost()),
+        options_(options),
+        factors_(loads, options.servers),
+        fresh_cost_(balance_on(factors_, apart, options.servers, options.seed).cost()),
         numbers_(by_cost_of_emptying(loads, start)) {}
 
   Placement run() const {
-    int enough = std::max(static_cast<int>(numbers_.size()), wish_.servers);
+    int enough = std::max(static_cast<int>(numbers_.size()), options_.servers);
     Outcome best = *keeping(enough);
-    int too_few = wish_.servers - 1;
+    int too_few = options_.servers - 1;
     while (enough - too_few > 1) {
       const int middle = std::midpoint(too_few, enough);
       if (auto outcome = keeping(middle); outcome && outcome->is_safe) {
@@ -159,7 +160,7 @@ class Rebalancer {
     const Placement index_of = indices();
     const auto is_evicted = [&](int index) { return index >= servers; };
     int moves_left =
-        wish_.most_moves - static_cast<int>(std::ranges::count_if(index_of, is_evicted));
+        options_.most_moves - static_cast<int>(std::ranges::count_if(index_of, is_evicted));
     if (moves_left < 0) {
       return std::nullopt;
     }
@@ -177,11 +178,12 @@ class Rebalancer {
       }
     }
     balance.place_the_rest();
-    Mover(balance, origin, moves_left).lower_cost_to(fresh_cost_ * (1 + least_saving), wish_.seed);
+    Mover(balance, origin, moves_left)
+        .lower_cost_to(fresh_cost_ * (1 + least_saving), options_.seed);
     return Outcome{.placement = numbered(balance, servers),
                    .is_safe = balance.cost() <= tolerated_cost * fresh_cost_ &&
                               !apart_->broken_pair(balance.placement()) &&
-                              overload(*loads_, balance.placement()) <= wish_.overload};
+                              overload(*loads_, balance.placement()) <= options_.overload};
   }
 
   // The start, with each server as its place in `numbers_`.
@@ -217,7 +219,7 @@ class Rebalancer {
   const Loads* loads_;
   Placement start_;
   const Apart* apart_;
-  Rebalancing wish_;
+  Rebalancing options_;
   RiskFactors factors_;
   double fresh_cost_;
   std::vector<int> numbers_;
@@ -226,8 +228,8 @@ class Rebalancer {
 }  // namespace
 
 Placement rebalance(const Loads& loads, const Placement& start, const Apart& apart,
-                    const Rebalancing& wish) {
-  return Rebalancer(loads, start, apart, wish).run();
+                    const Rebalancing& options) {
+  return Rebalancer(loads, start, apart, options).run();
 }
 
 int count_moves(const Placement& from, const Placement& to) {

@@ -15,10 +15,10 @@ struct Rebalancing {
 
 // Improves `start` by soft-peak's cost. It empties as many servers as the moves allow while the
 // result stays about as safe as a placement from scratch, or else opens servers and relieves the
-// fullest. Servers keep their numbers. Placing an `unplaced` workload is no move. Rivals that share
-// a server are parted first, as far as the moves allow.
+// fullest. Servers keep their numbers. Placing an `unplaced` workload is no move. Conflicting
+// workloads that share a server are parted first, as far as the moves allow.
 Placement rebalance(const Loads& loads, const Placement& start, const Apart& apart,
-                    const Rebalancing& wish);
+                    const Rebalancing& options);
 
 int count_moves(const Placement& from, const Placement& to);
 

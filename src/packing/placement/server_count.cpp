@@ -25,7 +25,7 @@ double count_margin(Seconds history_s, double target) {
   return 0.05 + for_short_history + 0.05 * decades_below_one_percent;
 }
 
-// Each block, with the factors of the other two.
+// Holds each block of the loads, and the risk factors of the other two blocks to fit on.
 class CrossValidation {
  public:
   CrossValidation(const Loads& loads, int fewest) {
@@ -83,7 +83,8 @@ ServerCount choose_server_count(const Loads& loads, double target, const Apart& 
     (passes(middle) ? enough : too_few) = middle;
   }
 
-  // Under half a server is no margin, and room for every peak at once needs none.
+  // A margin of under half a server is dropped. The count never passes `by_peaks` for the margin
+  // alone, as those servers already hold every peak at once.
   const double margin = enough * count_margin(loads.length_s(), target);
   const int with_margin = enough + (margin < 0.5 ? 0 : static_cast<int>(std::ceil(margin - 1e-9)));
   count.servers = std::max(enough, std::min(with_margin, by_peaks));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "packing/placement/dice.h"
+#include "packing/random.h"
 
 namespace edgewise::packing {
 
@@ -15,19 +15,19 @@ Balance balance_on(const RiskFactors& factors, const Apart& apart, int servers, 
   // Each round is two swaps and a move of one workload. Partners are drawn a round ahead, so that
   // their rows are in the cache when they are needed.
   const std::size_t workloads = factors.rows.size();
-  Dice dice(seed);
+  Random random(seed);
   std::array<std::size_t, 2> partners{};
   for (std::size_t round = 0; round < workloads * tries / 3; ++round) {
     const std::size_t workload = round % workloads;
     for (std::size_t& partner : partners) {
-      const std::size_t next = dice.below(workloads);
+      const std::size_t next = random_below(workloads, random);
       balance.prefetch(next);
       if (balance.cost_of_swap(workload, partner) < 0) {
         balance.swap(workload, partner);
       }
       partner = next;
     }
-    const auto server = static_cast<int>(dice.below(balance.servers()));
+    const auto server = static_cast<int>(random_below(balance.servers(), random));
     if (balance.cost_of_move(workload, server) < 0) {
       balance.move(workload, server);
     }

@@ -17,7 +17,7 @@ SplitLoads::SplitLoads(std::span<const Resource> resources, std::size_t split) {
   held_out = take({split, usage.samples}, held_out_times);
 }
 
-Overloads judge(const SplitLoads& loads, const Placement& placement) {
+Overloads overloads_of(const SplitLoads& loads, const Placement& placement) {
   Overloads overloads{.fitted = overload(loads.fitted, placement)};
   const std::vector<UnixTime>& times = loads.held_out_times;
   if (!times.empty()) {
@@ -32,7 +32,7 @@ Overloads judge(const SplitLoads& loads, const Placement& placement) {
 Trial try_method(const SplitLoads& loads, const PlacementOptions& options) {
   Trial trial{.method = options.method, .placed = place(loads.fitted, options)};
   trial.servers = count_servers(trial.placed.placement);
-  trial.overload = judge(loads, trial.placed.placement);
+  trial.overload = overloads_of(loads, trial.placed.placement);
   return trial;
 }
 

@@ -32,7 +32,7 @@ struct Trial {
   Overloads overload;
 };
 
-Overloads judge(const SplitLoads& loads, const Placement& placement);
+Overloads overloads_of(const SplitLoads& loads, const Placement& placement);
 
 // Places on the fitted window alone, and judges on both.
 Trial try_method(const SplitLoads& loads, const PlacementOptions& options);

@@ -42,13 +42,13 @@ class Groups {
   }
 
   Placement pack() const {
-    const std::vector<std::size_t> groups = living();
+    const std::vector<std::size_t> groups = remaining_groups();
     const Placement row_of = without_holes(group_of_);
     Apart rows_apart;
     for (std::size_t workload = 0; workload < row_of.size(); ++workload) {
-      for (const std::size_t rival : apart_->rivals_of(workload)) {
+      for (const std::size_t other : apart_->rivals_of(workload)) {
         rows_apart.separate(std::array{static_cast<std::size_t>(row_of[workload]),
-                                       static_cast<std::size_t>(row_of[rival])});
+                                       static_cast<std::size_t>(row_of[other])});
       }
     }
     const Placement server_of = place_by_quantile(sums_.only(groups), 1, rows_apart);
@@ -60,13 +60,13 @@ class Groups {
   }
 
  private:
-  std::vector<std::size_t> living() const {
+  std::vector<std::size_t> remaining_groups() const {
     const std::vector<int> groups = servers_in(group_of_);
     return {groups.begin(), groups.end()};
   }
 
   std::vector<std::size_t> by_peak() const {
-    const std::vector<std::size_t> groups = living();
+    const std::vector<std::size_t> groups = remaining_groups();
     std::vector<float> peaks(groups.size());
     std::ranges::transform(groups, peaks.begin(),
                            [&](std::size_t group) { return row_peak(sums_[group]); });
@@ -95,8 +95,8 @@ class Groups {
     update_shape(kept);
   }
 
-  // A shape has mean 0 in each resource and length 1, so a dot product is the correlation. That of
-  // a constant series is all zeros.
+  // A group's shape is its load, shifted to mean 0 in each resource and scaled to length 1. The dot
+  // product of two shapes is then their correlation. A constant load has a shape of all zeros.
   void update_shape(std::size_t group) {
     for (std::size_t resource = 0; resource < sums_.resources(); ++resource) {
       const auto sum = sums_.of(group, resource);

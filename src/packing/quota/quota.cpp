@@ -5,7 +5,16 @@
 namespace edgewise::packing {
 namespace {
 
-// Returns what it took from the pool.
+// What nobody holds of the shared pool.
+double free_pool(const QuotaRules& rules, std::span<const SliceAccount> slices) {
+  double free = rules.total;
+  for (std::size_t i = 0; i < slices.size(); ++i) {
+    free -= std::max(slices[i].held, rules.private_shares[i]);
+  }
+  return std::max(free, 0.0);
+}
+
+// Returns what the slice took from the pool.
 double grant_from_pool(const QuotaRules& rules, double private_share, double ask, double free,
                        SliceAccount& slice) {
   if (ask <= 0 || slice.held >= rules.cap || free <= rules.floor) {
@@ -22,14 +31,6 @@ double grant_from_pool(const QuotaRules& rules, double private_share, double ask
 }
 
 }  // namespace
-
-double free_pool(const QuotaRules& rules, std::span<const SliceAccount> slices) {
-  double free = rules.total;
-  for (std::size_t i = 0; i < slices.size(); ++i) {
-    free -= std::max(slices[i].held, rules.private_shares[i]);
-  }
-  return std::max(free, 0.0);
-}
 
 void grant_requests(const QuotaRules& rules, std::span<const double> asks,
                     std::span<SliceAccount> slices) {

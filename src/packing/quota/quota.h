@@ -20,16 +20,13 @@ struct QuotaRules {
   double floor = 0;                    // the pool that requests must leave free
 };
 
-// One slice's standing within a period.
+// What one slice has been given and refused since the period began.
 struct SliceAccount {
   double held = 0;
   double unmet = 0;                        // refused so far; it is not queued
   std::int64_t asks_within_threshold = 0;  // C1
   std::int64_t asks_past_threshold = 0;    // C2
 };
-
-// What nobody holds of the shared pool.
-double free_pool(const QuotaRules& rules, std::span<const SliceAccount> slices);
 
 // One tick: in order, slice i asks for `asks[i]` more. What passes its private share is discounted
 // by C1 / (C1 + C2).

@@ -6,20 +6,20 @@
 #include <numeric>
 #include <optional>
 
-#include "packing/placement/dice.h"
+#include "packing/random.h"
 
 namespace edgewise::packing {
 namespace {
 
-// As a share of the item's bulk, each step.
+// The weight that an item gains for each step in the pool, as a share of its size.
 constexpr double weight_for_waiting = 0.01;
 
 // None, one or two items. A place that is not taken holds the item of no size and no weight.
-using Handful = std::array<std::size_t, 2>;
+using ItemPair = std::array<std::size_t, 2>;
 
 struct Trade {
-  Handful entering{};
-  Handful leaving{};
+  ItemPair entering{};
+  ItemPair leaving{};
   std::size_t bin = 0;
   double gain = -std::numeric_limits<double>::infinity();
 };
@@ -31,14 +31,14 @@ class BinSearch {
         nothing_(instance.items()),
         bins_(count_servers(packing), Bin{.room = instance.capacities}),
         stays_until_(instance.items() + 1),
-        dice_(seed) {
-    const std::vector<float> bulks = bulks_of(instance);
+        random_(seed) {
+    const std::vector<float> sizes = surrogate_sizes(instance);
     const double mean = std::max(
-        1e-9, std::accumulate(bulks.begin(), bulks.end(), 0.0) / static_cast<double>(bulks.size()));
-    for (const float bulk : bulks) {
-      bulks_.push_back(std::max(0.01, bulk / mean));
+        1e-9, std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size()));
+    for (const float size : sizes) {
+      sizes_.push_back(std::max(0.01, size / mean));
     }
-    bulks_.push_back(0);
+    sizes_.push_back(0);
     instance_.sizes.resize(instance.sizes.size() + instance.dimensions());
     for (std::size_t item = 0; item < packing.size(); ++item) {
       put(item, bins_[packing[item]]);
@@ -49,10 +49,10 @@ class BinSearch {
 
   // Whether all items found room in one bin less before the work ran out.
   bool drop_a_bin(std::int64_t& work) {
-    weights_ = bulks_;
+    weights_ = sizes_;
     const auto lightest = std::ranges::min_element(bins_, {}, [&](const Bin& bin) {
       return std::accumulate(bin.items.begin(), bin.items.end(), 0.0,
-                             [&](double sum, std::size_t item) { return sum + bulks_[item]; });
+                             [&](double sum, std::size_t item) { return sum + sizes_[item]; });
     });
     pool_ = lightest->items;
     bins_.erase(lightest);
@@ -62,7 +62,7 @@ class BinSearch {
         make(*trade);
       }
       for (const std::size_t item : pool_) {
-        weights_[item] += weight_for_waiting * bulks_[item];
+        weights_[item] += weight_for_waiting * sizes_[item];
       }
     }
     return pool_.empty();
@@ -84,15 +84,15 @@ class BinSearch {
     std::vector<std::int64_t> room;
   };
 
-  double weight_of(const Handful& items) const { return weights_[items[0]] + weights_[items[1]]; }
+  double weight_of(const ItemPair& items) const { return weights_[items[0]] + weights_[items[1]]; }
 
   // Every one or two of a few items drawn from the pool, heaviest first.
-  std::vector<Handful> draw_offers() {
+  std::vector<ItemPair> draw_offers() {
     constexpr std::size_t most_drawn = 6;
     const std::size_t drawn = std::min(pool_.size(), most_drawn);
-    std::vector<Handful> offers;
+    std::vector<ItemPair> offers;
     for (std::size_t a = 0; a < drawn; ++a) {
-      std::swap(pool_[a], pool_[a + dice_.below(pool_.size() - a)]);
+      std::swap(pool_[a], pool_[a + random_below(pool_.size() - a, random_)]);
       offers.push_back({pool_[a], nothing_});
       for (std::size_t b = 0; b < a; ++b) {
         if (fits({pool_[a], pool_[b]}, {nothing_, nothing_}, instance_.capacities)) {
@@ -101,11 +101,11 @@ class BinSearch {
       }
     }
     std::ranges::stable_sort(offers, std::greater(),
-                             [&](const Handful& offer) { return weight_of(offer); });
+                             [&](const ItemPair& offer) { return weight_of(offer); });
     return offers;
   }
 
-  bool fits(const Handful& entering, const Handful& leaving,
+  bool fits(const ItemPair& entering, const ItemPair& leaving,
             const std::vector<std::int64_t>& room) const {
     const auto in_a = instance_.size_of(entering[0]);
     const auto in_b = instance_.size_of(entering[1]);
@@ -120,14 +120,14 @@ class BinSearch {
   }
 
   std::optional<Trade> best_trade(std::int64_t& work) {
-    const std::vector<Handful> offers = draw_offers();
+    const std::vector<ItemPair> offers = draw_offers();
     Trade best;
-    const auto consider = [&](std::size_t bin, const Handful& leaving) {
+    const auto consider = [&](std::size_t bin, const ItemPair& leaving) {
       --work;
       if (stays_until_[leaving[0]] > step_ || stays_until_[leaving[1]] > step_) {
         return;
       }
-      for (const Handful& entering : offers) {
+      for (const ItemPair& entering : offers) {
         const double gain = weight_of(entering) - weight_of(leaving);
         if (gain <= best.gain) {
           return;
@@ -138,7 +138,7 @@ class BinSearch {
         }
       }
     };
-    const std::size_t first = dice_.below(bins_.size());
+    const std::size_t first = random_below(bins_.size(), random_);
     for (std::size_t turn = 0; turn < bins_.size(); ++turn) {
       const std::size_t bin = (first + turn) % bins_.size();
       const std::vector<std::size_t>& items = bins_[bin].items;
@@ -166,7 +166,7 @@ class BinSearch {
       if (item != nothing_) {
         std::erase(pool_, item);
         put(item, bin);
-        stays_until_[item] = step_ + 2 + dice_.below(5);
+        stays_until_[item] = step_ + 2 + random_below(5, random_);
       }
     }
   }
@@ -180,11 +180,11 @@ class BinSearch {
   std::size_t nothing_;
   std::vector<Bin> bins_;
   std::vector<std::size_t> pool_;
-  std::vector<double> bulks_;
+  std::vector<double> sizes_;
   std::vector<double> weights_;
   std::vector<std::size_t> stays_until_;  // an item just packed is not traded straight back
   std::size_t step_ = 0;
-  Dice dice_;
+  Random random_;
 };
 
 }  // namespace

@@ -27,21 +27,21 @@ Amounts totals_of(const VectorInstance& instance) {
   return totals;
 }
 
-// Greedily, the items with the most conflicts first.
-int count_lone_items(const VectorInstance& instance) {
+// Builds a set of items of which no two fit in one bin, taking those with the most conflicts first.
+int count_conflicting_items(const VectorInstance& instance) {
   // Items of negative size could make room for a pair.
   Amounts room = instance.capacities;
   for (std::size_t at = 0; at < instance.sizes.size(); ++at) {
     room[at % room.size()] -= std::min<std::int64_t>(instance.sizes[at], 0);
   }
   constexpr std::size_t most_compared = 2000;
-  std::vector<std::size_t> bulkiest = largest_first(bulks_of(instance));
-  bulkiest.resize(std::min(bulkiest.size(), most_compared));
+  std::vector<std::size_t> largest = largest_first(surrogate_sizes(instance));
+  largest.resize(std::min(largest.size(), most_compared));
   const auto conflict = [&](std::size_t a, std::size_t b) {
-    return !fit_together(instance.size_of(bulkiest[a]), instance.size_of(bulkiest[b]), room);
+    return !fit_together(instance.size_of(largest[a]), instance.size_of(largest[b]), room);
   };
-  std::vector<float> conflicts(bulkiest.size());
-  for (std::size_t a = 0; a < bulkiest.size(); ++a) {
+  std::vector<float> conflicts(largest.size());
+  for (std::size_t a = 0; a < largest.size(); ++a) {
     for (std::size_t b = 0; b < a; ++b) {
       if (conflict(a, b)) {
         ++conflicts[a];
@@ -49,13 +49,13 @@ int count_lone_items(const VectorInstance& instance) {
       }
     }
   }
-  std::vector<std::size_t> lone;
+  std::vector<std::size_t> clique;
   for (const std::size_t at : largest_first(conflicts)) {
-    if (std::ranges::all_of(lone, [&](std::size_t other) { return conflict(at, other); })) {
-      lone.push_back(at);
+    if (std::ranges::all_of(clique, [&](std::size_t other) { return conflict(at, other); })) {
+      clique.push_back(at);
     }
   }
-  return static_cast<int>(lone.size());
+  return static_cast<int>(clique.size());
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ bool VectorInstance::holds(std::span<const std::int64_t> load) const {
 }
 
 int fewest_bins(const VectorInstance& instance) {
-  std::int64_t bins = count_lone_items(instance);
+  std::int64_t bins = count_conflicting_items(instance);
   const Amounts totals = totals_of(instance);
   for (std::size_t dimension = 0; dimension < totals.size(); ++dimension) {
     const std::int64_t capacity = instance.capacities[dimension];
@@ -74,22 +74,22 @@ int fewest_bins(const VectorInstance& instance) {
   return static_cast<int>(bins);
 }
 
-std::vector<float> bulks_of(const VectorInstance& instance) {
+std::vector<float> surrogate_sizes(const VectorInstance& instance) {
   const Amounts totals = totals_of(instance);
-  std::vector<float> bulks(instance.items());
+  std::vector<float> sizes(instance.items());
   for (std::size_t at = 0; at < instance.sizes.size(); ++at) {
     const std::size_t dimension = at % totals.size();
     const auto capacity = static_cast<float>(instance.capacities[dimension]);
     const float scarcity = static_cast<float>(totals[dimension]) / capacity;
-    bulks[at / totals.size()] += scarcity * static_cast<float>(instance.sizes[at]) / capacity;
+    sizes[at / totals.size()] += scarcity * static_cast<float>(instance.sizes[at]) / capacity;
   }
-  return bulks;
+  return sizes;
 }
 
 Placement pack_greedily(const VectorInstance& instance) {
   Placement placement(instance.items());
   std::vector<Amounts> loads;
-  for (const std::size_t item : largest_first(bulks_of(instance))) {
+  for (const std::size_t item : largest_first(surrogate_sizes(instance))) {
     auto bin = std::ranges::find_if(loads, [&](const Amounts& load) {
       return fit_together(load, instance.size_of(item), instance.capacities);
     });

@@ -21,13 +21,14 @@ struct VectorInstance {
   bool holds(std::span<const std::int64_t> load) const;
 };
 
-// The larger of the fullest dimension's total, and a set of items of which no two share a bin.
+// A lower bound: the bins that the fullest dimension needs or, if that is more, the size of a set
+// of items of which no two fit in one bin.
 int fewest_bins(const VectorInstance& instance);
 
 // Each item's size as one number: its shares of a bin, weighted by how scarce each dimension is.
-std::vector<float> bulks_of(const VectorInstance& instance);
+std::vector<float> surrogate_sizes(const VectorInstance& instance);
 
-// First fit, bulkiest first. Every item fits an empty bin.
+// First fit, largest first. Every item fits an empty bin.
 Placement pack_greedily(const VectorInstance& instance);
 
 }  // namespace edgewise::packing

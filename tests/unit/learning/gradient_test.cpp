@@ -46,7 +46,10 @@ Doubles plain_forward(const Shape& shape, const Doubles& weights, State state) {
 void expect_gradient_of(const std::function<double(const Doubles&)>& loss, Doubles weights,
                         const Network& network) {
   constexpr double nudge = 1e-6;
-  const std::vector<float> gradient = network.weight_gradient();
+  // A network with the gradient for its parameters gives it in the order of the weights.
+  Network holder = network;
+  std::ranges::copy(network.gradient(), holder.parameters().begin());
+  const std::vector<float> gradient = holder.weights();
   ASSERT_EQ(gradient.size(), weights.size());
   double largest = 0;
   for (std::size_t at = 0; at < weights.size(); ++at) {

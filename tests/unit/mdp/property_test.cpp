@@ -64,7 +64,7 @@ RC_GTEST_PROP(MdpProperty, LatenessIsThatOfFollowingEveryRequestsAge, ()) {
   for (int& action : policy.actions) {
     action = any_up_to(policy.grid->servers());
   }
-  const double late = figures_of(policy).tenants.front().late * tenant.arrivals.mean();
+  const double late = figures_of({&policy, 1}).tenants.front().late * tenant.arrivals.mean();
   RC_ASSERT(std::abs(late - brute_force::late_requests(policy, 1 - 1e-9)) < 1e-5);
 }
 

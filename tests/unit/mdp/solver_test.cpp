@@ -83,7 +83,7 @@ TEST(MdpSolver, SaysWhenItRanOutOfSweepsAndStillBracketsTheOptimum) {
 TEST(MdpFigures, AQueueAtExactlyFullLoadIsUniform) {
   constexpr int queue = 150;
   const Tenant tenant{.arrivals = Histogram({1, 0, 1}), .capacity = exactly(1), .queue = queue};
-  const Figures figures = figures_of(always(tenant, 1));
+  const Figures figures = figures_of(std::array{always(tenant, 1)});
   ASSERT_TRUE(figures.converged);
   EXPECT_NEAR(figures.tenants[0].mean_queue, (queue - 1) / 2.0, 1e-6);
   EXPECT_NEAR(figures.tenants[0].loss, 0.5 / queue, 1e-9);
@@ -93,13 +93,13 @@ TEST(MdpFigures, WeighsTheEndsThatARandomStartCanLeadTo) {
   PolicyTable policy = always(steady_tenant(0, 1, 0, {.server = 1}), 2);
   constexpr double rarely = 1e-7;
   policy.mixes = {{{0, 1 - 4 * rarely}, {1, 3 * rarely}, {2, rarely}}, {{1, 1}}, {{2, 1}}};
-  const Figures figures = figures_of(policy);
+  const Figures figures = figures_of({&policy, 1});
   ASSERT_TRUE(figures.converged);
   EXPECT_NEAR(figures.tenants[0].mean_servers, 0.75 * 1 + 0.25 * 2, 1e-6);
 }
 
 TEST(MdpFigures, SaysWhenTheWorkRanOut) {
-  EXPECT_FALSE(figures_of(always(paper_sp2(), 7), {.work = 1e5}).converged);
+  EXPECT_FALSE(figures_of(std::array{always(paper_sp2(), 7)}, {.work = 1e5}).converged);
 }
 
 TEST(MdpFigures, AJointTableOfIndependentTenantsGivesEachItsOwnFigures) {
@@ -110,9 +110,9 @@ TEST(MdpFigures, AJointTableOfIndependentTenantsGivesEachItsOwnFigures) {
     servers[0] = 3;
     servers[1] = 6;
   };
-  const Figures joint = figures_of(tabulate(fixed, make_grid(tenants, 9)));
+  const Figures joint = figures_of(std::array{tabulate(fixed, make_grid(tenants, 9))});
   for (const int i : {0, 1}) {
-    const TenantFigures alone = figures_of(always(tenants[i], 3 + 3 * i)).tenants[0];
+    const TenantFigures alone = figures_of(std::array{always(tenants[i], 3 + 3 * i)}).tenants[0];
     EXPECT_GT(alone.late, 1e-4);
     EXPECT_NEAR(joint.tenants[i].late, alone.late, 1e-10);
     EXPECT_NEAR(joint.tenants[i].loss, alone.loss, 1e-10);

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <set>
 
-#include "packing/placement/dice.h"
 #include "packing/placement/rebalance.h"
 #include "packing/placement/soft_peak.h"
 #include "packing/placement/study.h"
 #include "packing/placement/tdacp.h"
+#include "packing/random.h"
 #include "packing/vector/bin_search.h"
 
 namespace edgewise::packing {
@@ -35,10 +35,10 @@ Loads loads_of(const Percentages& rows) {
 
 Percentages random_rows(std::size_t count, std::size_t samples, std::size_t most,
                         std::uint64_t seed) {
-  Dice dice(seed);
+  Random random(seed);
   Percentages rows(count, std::vector<float>(samples));
   for (std::vector<float>& row : rows) {
-    std::ranges::generate(row, [&] { return static_cast<float>(dice.below(most + 1)); });
+    std::ranges::generate(row, [&] { return static_cast<float>(random_below(most + 1, random)); });
   }
   return rows;
 }
@@ -172,11 +172,11 @@ RC_GTEST_PROP(Rebalance, StaysWithinItsMovesAndPlacesNewWorkloads, ()) {
   }
   Apart apart;
   apart.separate(std::vector<std::size_t>{0, 1});
-  const Rebalancing wish{.servers = 1 + any_below(6), .most_moves = any_below(8)};
-  const Placement placement = rebalance(loads, start, apart, wish);
-  RC_ASSERT(count_moves(start, placement) <= wish.most_moves);
+  const Rebalancing options{.servers = 1 + any_below(6), .most_moves = any_below(8)};
+  const Placement placement = rebalance(loads, start, apart, options);
+  RC_ASSERT(count_moves(start, placement) <= options.most_moves);
   RC_ASSERT(std::ranges::min(placement) >= 0);
-  RC_ASSERT(placement[0] != placement[1] || wish.most_moves == 0);
+  RC_ASSERT(placement[0] != placement[1] || options.most_moves == 0);
 }
 
 // Over all subsets of the items.

@@ -44,7 +44,7 @@ TEST(Quota, TheFloorStaysFreeUntilThePeriodCloses) {
   const QuotaRules rules{.total = 100, .private_shares = {0, 0, 0}, .cap = 45, .floor = 70};
   std::vector<SliceAccount> slices(3);
   grant_requests(rules, std::vector<double>{130, 30, 10}, slices);
-  EXPECT_EQ(free_pool(rules, slices), 70);
+  EXPECT_EQ(slices[0].held + slices[1].held + slices[2].held, 100 - 70);
   // Unmet are 100, 30 and 10. The first is capped, and the others are met in full.
   close_period(rules, slices);
   EXPECT_THAT((std::vector{slices[0].held, slices[1].held, slices[2].held}),
