@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "cli/deliver.h"
 #include "cluster/prometheus/demand_fetch.h"
-#include "io/json_text.h"
 #include "outputs/plan/event_files.h"
 #include "outputs/plan/summary.h"
-#include "outputs/report/findings.h"
-#include "outputs/report/hosting_outputs.h"
+#include "outputs/plan/terminal_text.h"
 #include "outputs/report/site_report.h"
 #include "readers/site/site_file.h"
 
@@ -41,19 +40,22 @@ Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
   return scenario;
 }
 
+std::string closing_lines(const CommonOptions& common, const std::string& next_step) {
+  const std::string report =
+      common.output ? fmt::format("Report: {}\n", (*common.output / "report.html").string()) : "";
+  return fmt::format("{}Next: {}\n", report, next_step);
+}
+
 ExitStatus deliver(const CommonOptions& common, const Scenario& scenario,
                    const Evaluation& evaluation, OutputFiles files, const std::string& next_step) {
-  const std::string summary = json_text(summary_to_json(scenario, evaluation));
-  std::string text = findings_text(scenario, evaluation) + hosting_text(scenario);
-  if (common.output) {
+  const auto all_files = [&] {
     files.merge(event_files(scenario.site, evaluation.verdict()));
     files.insert(scenario.fetched.begin(), scenario.fetched.end());
-    files["summary.json"] = summary;
     files["report.html"] = to_html(site_report(scenario, evaluation));
-    write_outputs(*common.output, files);
-    text += fmt::format("Report: {}\n", (*common.output / "report.html").string());
-  }
-  fmt::print("{}", common.json ? summary : fmt::format("{}Next: {}\n", text, next_step));
+    return std::move(files);
+  };
+  deliver(common, {terminal_text(scenario, evaluation) + closing_lines(common, next_step),
+                   summary_to_json(scenario, evaluation), all_files});
   return evaluation.verdict().score().slo_met ? ExitStatus::done : ExitStatus::missed;
 }
 

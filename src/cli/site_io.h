@@ -21,9 +21,13 @@ struct SiteOptions {
 std::vector<Flag> site_flags(SiteOptions& site);
 Flag runs_flag(SiteOptions& site);
 
-// Also prints its warnings, and makes sure that the results will have somewhere to go.
+// Reads the site file, prints its warnings, and makes sure that the results will have somewhere to
+// go.
 Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
                        const HistoryNeed& need);
+
+// The last lines in the terminal: where the report is, and what to do next.
+std::string closing_lines(const CommonOptions& common, const std::string& next_step);
 
 // Writes `files` with the summary, events and report, and prints the findings and `next_step`.
 ExitStatus deliver(const CommonOptions& common, const Scenario& scenario,

@@ -40,14 +40,16 @@ FleetFolder::FleetFolder(std::filesystem::path path, Planning planning)
   std::filesystem::create_directories(path_);
 }
 
-// What Prometheus holds moves on, so such a site is planned once a day.
+// Demand from Prometheus changes while no file does, so a site that asks for it is planned once a
+// day.
 std::string FleetFolder::fingerprint(const FleetSite& site) const {
   const SiteInputs inputs = inputs_of_site(site.file, planning_.overrides);
   const std::string day = inputs.asks_prometheus ? format_local(time_now(), "%F", "UTC") : "";
   return fingerprint_of(inputs.files, salt_ + day);
 }
 
-// Null if it has none that can be used; the site is then planned again.
+// The record of the site's last plan. Null if it is absent or damaged; the site is then planned
+// again.
 Json FleetFolder::record_of(const FleetSite& site) const try {
   Json record = parse_json(read_text(path_ / site.folder / record_name, 16));
   integer_at(record, "version", record_version, record_version);

@@ -23,8 +23,7 @@ class FleetFolder {
   // `plan`'s exit status, and never throws. Threads may call it at once.
   ExitStatus update(const FleetSite& site) const;
 
-  // Writes `fleet.json` and `index.html` from what every shard has done so far, and gives the
-  // first.
+  // Writes `fleet.json` and `index.html` from what every shard has done so far. Returns the JSON.
   Json gather(const std::vector<FleetSite>& sites) const;
 
  private:

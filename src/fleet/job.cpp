@@ -15,7 +15,7 @@ namespace {
 
 constexpr int image_user = 65532;  // as in the Containerfile
 
-// The deepest folders that hold them all, short of the root itself.
+// For each top-level folder in use, the deepest folder that holds all of `folders` below it.
 std::vector<std::filesystem::path> common_folders(
     const std::vector<std::filesystem::path>& folders) {
   std::map<std::filesystem::path, std::filesystem::path> by_top;

@@ -44,7 +44,7 @@ const std::vector<YamlNode>& items_at(const YamlNode& root, std::string_view key
 }  // namespace
 
 std::vector<FleetSite> fleet_sites(const std::vector<std::string>& files) {
-  // Without regard to letter case, which some file systems have none for.
+  // Names that differ only in letter case clash too, as some file systems ignore case.
   std::map<std::string, std::map<std::filesystem::path, std::filesystem::path>> by_name;
   for (const std::filesystem::path file : files) {
     by_name[boost::to_lower_copy(plain_folder_name(file))].emplace(

@@ -20,11 +20,11 @@ struct SiteInputs {
   bool asks_prometheus = false;
 };
 
-// A site file that cannot be read has only itself.
+// If the site file cannot be read, it is the only input.
 SiteInputs inputs_of_site(const std::filesystem::path& file,
                           const std::vector<std::string>& overrides);
 
-// It changes with the contents of these files, and of all files below these folders.
+// A hash that changes with the contents of these files, and of all files below these folders.
 std::string fingerprint_of(const std::vector<std::filesystem::path>& paths, std::string_view salt);
 
 }  // namespace edgewise

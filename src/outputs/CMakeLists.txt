@@ -1,4 +1,4 @@
-edgewise_layer(outputs PUBLIC edgewise_readers PRIVATE Boost::headers ${CSV_LIBRARY})
+edgewise_layer(outputs PUBLIC edgewise_readers PRIVATE Boost::headers)
 target_include_directories(edgewise_outputs SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
 edgewise_optimise(edgewise_outputs 1)
 

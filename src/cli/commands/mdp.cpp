@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <chrono>
 
-#include "cli/command.h"
+#include "cli/deliver.h"
+#include "cli/flags/flag_value.h"
 #include "mdp/limits.h"
-#include "model/errors.h"
-#include "model/spelling.h"
 #include "studies/mdp/model_file.h"
-#include "studies/mdp/report.h"
-#include "studies/mdp/summary.h"
-#include "studies/mdp/tables.h"
+#include "studies/mdp/outputs.h"
 
 namespace edgewise {
 namespace mdp {
@@ -31,15 +28,6 @@ struct ServerRange {
   int first = 0;
   int last = 0;
 };
-
-template <typename Parse>
-auto parse_flag(std::string_view flag, const std::string& text, Parse parse) {
-  try {
-    return parse(text);
-  } catch (const ValueError& error) {
-    throw InputError(fmt::format("{}: '{}': {}", flag, excerpt(text), error.what()));
-  }
-}
 
 ServerRange parse_server_range(std::string_view text) {
   constexpr int most_counts = 1000;
@@ -70,10 +58,10 @@ double parse_discount(std::string_view text) {
 // Methods that were asked for must fit. Of the default ones, those that do not are left out.
 std::vector<Method> choose_methods(const MdpOptions& options, const Problem& largest) {
   const auto limit =
-      static_cast<double>(parse_flag("--max-memory", options.max_memory, parse_memory));
+      static_cast<double>(flag_value("--max-memory", options.max_memory, parse_memory));
   std::vector<Method> wanted;
   for (const std::string& name : options.methods) {
-    const Method method = parse_flag("--method", name, method_named);
+    const Method method = flag_value("--method", name, method_named);
     if (std::ranges::find(wanted, method.name, &Method::name) == wanted.end()) {
       wanted.push_back(method);
     }
@@ -156,11 +144,11 @@ ExitStatus run_mdp(const MdpOptions& options, const CommonOptions& common) {
   Results results{.model = read_mdp_model(options.model)};
   const Model& model = results.model;
   const auto [first, last] = options.servers
-                                 ? parse_flag("--servers", *options.servers, parse_server_range)
+                                 ? flag_value("--servers", *options.servers, parse_server_range)
                                  : ServerRange{model.servers, model.servers};
   results.featured_servers = std::clamp(model.servers, first, last);
   if (options.discount) {
-    results.discount = parse_flag("--discount", *options.discount, parse_discount);
+    results.discount = flag_value("--discount", *options.discount, parse_discount);
   }
   Problem problem{.tenants = model.tenants,
                   .servers = last,
@@ -181,11 +169,7 @@ ExitStatus run_mdp(const MdpOptions& options, const CommonOptions& common) {
     }
   }
 
-  if (common.output) {
-    const std::string name = std::filesystem::path(options.model).stem().string();
-    write_outputs(*common.output, mdp_outputs(results, name));
-  }
-  fmt::print("{}", common.json ? mdp_json(results) : mdp_text(results));
+  deliver(common, mdp_outputs(results, std::filesystem::path(options.model).stem().string()));
   if (common.json) {
     for (const std::string& remark : mdp_remarks(results)) {
       fmt::print(stderr, "{}\n", remark);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/command.h"
+#include "cli/deliver.h"
 #include "cli/flags/flag_value.h"
 #include "cli/usage_io.h"
 #include "readers/usage/usage_file.h"
@@ -92,11 +92,7 @@ ExitStatus run_overcommit(OvercommitFlags flags, const CommonOptions& common) {
     throw InputError(fmt::format(
         "{}: no value in the held-out window; fill the gap, or move --holdout", flags.file));
   }
-  if (common.output) {
-    check_output_folder(*common.output);
-    write_outputs(*common.output, overcommit_outputs(results));
-  }
-  fmt::print("{}", common.json ? overcommit_json(results) : overcommit_text(results));
+  deliver(common, overcommit_outputs(results));
   return promises_held(results.study) ? ExitStatus::done : ExitStatus::missed;
 }
 

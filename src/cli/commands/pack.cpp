@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "cli/deliver.h"
 #include "cli/flags/flag_value.h"
 #include "cli/flags/pack_flags.h"
-#include "outputs/report/packing_text.h"
+#include "io/number_text.h"
 #include "packing/vector/bin_search.h"
 #include "studies/packing/pack_outputs.h"
 #include "studies/packing/vbp_file.h"
@@ -55,10 +56,7 @@ ExitStatus pack_instance(const PackFlags& flags, const CommonOptions& common) {
   results.placement = without_holes(
       search_fewer_bins(instance, greedy, std::max(results.lower_bound, flags.servers.value_or(0)),
                         usual_search_work * flags.effort.value_or(1), common.seed));
-  if (common.output) {
-    write_outputs(*common.output, vbp_outputs(results));
-  }
-  fmt::print("{}", common.json ? vbp_json(results) : vbp_text(results));
+  deliver(common, vbp_outputs(results));
   if (const int bins = count_servers(results.placement); bins > flags.servers.value_or(bins)) {
     print_misses({too_many_servers(bins, *flags.servers)});
     return ExitStatus::missed;
@@ -151,7 +149,7 @@ PackResults study_packing(std::span<const Resource> resources, std::size_t split
   check_result(options, results);
 
   if (common.output) {
-    results.rivals = try_every_method(results.loads, options);
+    results.every_method = try_every_method(results.loads, options);
     options.thresholds = options.thresholds.size() > 1 ? options.thresholds : usual_thresholds();
   }
   if (options.thresholds.size() > 1) {
@@ -185,10 +183,7 @@ ExitStatus pack_usage(const PackFlags& flags, const CommonOptions& common) {
     results.misses.push_back(describe_oversized(found, resources, flags) +
                              ", in the held-out window.");
   }
-  if (common.output) {
-    write_outputs(*common.output, pack_outputs(results));
-  }
-  fmt::print("{}", common.json ? pack_json(results) : pack_text(results));
+  deliver(common, pack_outputs(results));
   print_warnings(results.remarks);
   print_misses(results.misses);
   return results.misses.empty() ? ExitStatus::done : ExitStatus::missed;

@@ -1,6 +1,5 @@
-#include <fmt/format.h>
 
-#include "cli/command.h"
+#include "cli/deliver.h"
 #include "cli/usage_io.h"
 #include "studies/packing/quota_file.h"
 #include "studies/packing/quota_outputs.h"
@@ -14,11 +13,7 @@ ExitStatus run_quota(const std::filesystem::path& file, const CommonOptions& com
                                 .model = read_quota_file(file, warnings)};
   print_warnings(warnings);
   results.runs = study_quota(results.model);
-  if (common.output) {
-    check_output_folder(*common.output);
-    write_outputs(*common.output, quota_outputs(results));
-  }
-  fmt::print("{}", common.json ? quota_json(results) : quota_text(results));
+  deliver(common, quota_outputs(results));
   return ExitStatus::done;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/deliver.h"
 #include "cli/flags/flag_value.h"
 #include "cli/flags/key_flags.h"
 #include "cli/site_io.h"
@@ -11,9 +12,7 @@
 #include "model/spelling.h"
 #include "outputs/plan/plan_file.h"
 #include "studies/training/checkpoint_folder.h"
-#include "studies/training/curves.h"
-#include "studies/training/report.h"
-#include "studies/training/summary.h"
+#include "studies/training/outputs.h"
 
 namespace edgewise {
 namespace {
@@ -112,20 +111,16 @@ ExitStatus run_train(const CommonOptions& common, const TrainOptions& options) {
   CheckpointFolder checkpoints(folder, scenario, training, options.resume);
   const TrainingStudy study = train_agents(scenario, training, checkpoints);
 
-  const std::string summary = json_text(training_to_json(scenario, study));
-  write_outputs(folder,
-                {{"summary.json", summary},
-                 {"training.csv", training_csv(study)},
-                 {"plan.json", json_text(plan_to_json(scenario, study.fitted, study.policy))},
-                 {"report.html", to_html(training_report(scenario, study))}});
-  if (common.json) {
-    fmt::print("{}", summary);
-  } else {
-    fmt::print(
-        "{}Report: {}\nNext: try it on the whole site with `edgewise replay {} --plan {}`.\n",
-        training_text(scenario, study), (folder / "report.html").string(), options.site.file,
-        (folder / "plan.json").string());
-  }
+  const auto files = [&]() -> OutputFiles {
+    return {{"training.csv", training_csv(study)},
+            {"plan.json", json_text(plan_to_json(scenario, study.fitted, study.policy))},
+            {"report.html", to_html(training_report(scenario, study))}};
+  };
+  const std::string next_step =
+      fmt::format("try it on the whole site with `edgewise replay {} --plan {}`.",
+                  options.site.file, (folder / "plan.json").string());
+  deliver(common, {training_text(scenario, study) + closing_lines(common, next_step),
+                   training_to_json(scenario, study), files});
   return study.rows[study.best].held_out.score.slo_met ? ExitStatus::done : ExitStatus::missed;
 }
 

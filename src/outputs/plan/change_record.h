@@ -23,7 +23,7 @@ inline constexpr const char* original_annotation = "edgewise/original";
 // As a record's written value: whatever the field has now is edgewise's doing.
 inline constexpr const char* any_value = "*";
 
-// What one of them has changed in one object.
+// What `apply` or `run` has changed in one object.
 struct ChangeRecord {
   Fields original = Fields::object();  // these two have the same keys, unless it is added
   Fields written = Fields::object();
@@ -37,7 +37,7 @@ struct ChangeRecord {
 
   // `now` with the original back in each field that still has what was written.
   Fields undone(Fields now) const;
-  // Those that have neither, so their owner has changed them since.
+  // The fields that have neither the original nor the written value: their owner has changed them.
   std::vector<std::string> changed_since(const Fields& now) const;
 };
 
@@ -49,9 +49,9 @@ bool is_same_value(const std::string& field, const Json& left, const Json& right
 ChangeRecord record_between(const Fields& original, const Fields& changed);
 Fields overlaid(Fields fields, const Fields& changes);
 
-// The fields that an HPA's spec has, and the count of a Deployment's.
+// The fields in an HPA's spec, or `replicas` for a Deployment's spec.
 Fields scaling_fields(const Json& spec);
-// The places of its metrics on CPU, of which `cpuMetric` is the first.
+// The indices of the CPU metrics in an HPA's spec. The first of them is the field `cpuMetric`.
 std::vector<std::size_t> cpu_metric_places(const Json& spec);
 // The part of such a metric that has its `target` and its `container`.
 const Json& resource_of(const Json& metric);

@@ -5,7 +5,7 @@
 #include "io/json_text.h"
 #include "io/text_file.h"
 #include "io/timestamps.h"
-#include "outputs/report/hosting_outputs.h"
+#include "outputs/plan/planned_hosts.h"
 #include "planner/hosting/hosting.h"
 #include "policy/controller.h"
 #include "policy/registry.h"
@@ -130,7 +130,9 @@ Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& 
                  {"overcommit", {{"method", policy.overcommit}}},
                  {"power", choice_to_json(policy.power)}}},
                {"site", site_to_json(site_without_hosting(scenario))}};
-  add_hosting_to_plan(scenario, plan);
+  if (!scenario.hosting.hosts.empty()) {
+    plan["workloads"] = hosting_json(scenario);
+  }
   return plan;
 }
 

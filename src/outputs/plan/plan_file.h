@@ -10,7 +10,8 @@ namespace edgewise {
 // from the held-out window.
 Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& policy);
 
-// Its `expected`: what the fitted window showed, for the controller to set beside what it sees.
+// The plan's `expected`: figures of the fitted window, which the controller compares with live
+// ones.
 Json expectations_to_json(const Scenario& scenario, const Evaluation& evaluation);
 
 // A plan with the site that it holds.
@@ -36,7 +37,7 @@ StandalonePlan read_standalone_plan(const std::filesystem::path& path);
 // newer than this program, or lacks one of them.
 Policy read_plan_file(const std::filesystem::path& path, const Site& site);
 
-// Where it puts the scenario's workloads. Throws InputError likewise.
+// Where the plan puts the scenario's workloads. Throws InputError as `read_plan_file` does.
 Hosting read_planned_hosting(const std::filesystem::path& path, const Scenario& scenario);
 
 }  // namespace edgewise

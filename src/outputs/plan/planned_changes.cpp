@@ -79,7 +79,8 @@ Fields planned_hpa_fields(const Tenant& tenant, Millicores request, const Choice
     fields["cpuMetric"] = cpu_metric(tenant, request, hpa.metrics.front().target);
   } else if (const auto* today = std::get_if<CurrentHpa>(&tenant.current);
              today != nullptr && request != tenant.pod.cpu_request) {
-    // A count has no target of its own, so today's goes on meaning what it does.
+    // A fixed count has no target. Today's is kept, in millicores so that the new request leaves it
+    // the same.
     fields["cpuMetric"] = cpu_metric(tenant, tenant.pod.cpu_request, today->target_percent, true);
   }
   if (hpa.behavior) {
@@ -118,7 +119,7 @@ std::string hpa_name_of(const Tenant& tenant) {
   return tenant.hpa_name.empty() ? tenant.deployment : tenant.hpa_name;
 }
 
-// The smallest goes first and is rounded down, so that the largest makes the sum exact.
+// Containers are lowered from the smallest up and rounded down, so the largest takes the remainder.
 std::optional<ContainerRequests> lowered_by(Millicores saved, const ContainerRequests& today) {
   const Millicores whole = sum_of(today);
   Millicores left = whole - saved;

@@ -10,8 +10,8 @@ namespace edgewise {
 // What a plan changes in a cluster. `apply`, `run` and the manifests all take it from here. Each
 // tenant is as the site file has it, with today's request.
 
-// The HPA that the tenant runs on while the controller does not. Nothing if it is left as it is:
-// another tool scales it, or it has no HPA and keeps its count.
+// The HPA that scales the tenant while the controller is not running. Nothing if the tenant is left
+// as it is: another tool scales it, or it has no HPA and keeps its count.
 std::optional<HpaSpec> planned_hpa(const Site& site, const Policy& policy, std::size_t tenant);
 
 // An HPA's metric for a target that is a percentage of `request`. It is in millicores unless the
@@ -19,7 +19,7 @@ std::optional<HpaSpec> planned_hpa(const Site& site, const Policy& policy, std::
 Json cpu_metric(const Tenant& tenant, Millicores request, std::int64_t target_percent,
                 bool in_millicores = false);
 
-// The fields that a plan sets in an HPA that the operator has. Its maximum is none of them.
+// The fields that a plan sets in an HPA that the operator has. It never sets the maximum.
 Fields planned_hpa_fields(const Tenant& tenant, Millicores request, const Choice& scale,
                           const HpaSpec& hpa);
 

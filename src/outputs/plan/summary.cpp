@@ -4,15 +4,18 @@
 #include <cmath>
 #include <functional>
 
+#include "io/json_or_null.h"
 #include "io/json_text.h"
 #include "io/timestamps.h"
-#include "outputs/report/autocorrelation_report.h"
-#include "outputs/report/hosting_outputs.h"
-#include "outputs/report/observed.h"
-#include "outputs/report/savings.h"
-#include "outputs/report/tariff.h"
-#include "outputs/report/what_if_text.h"
+#include "outputs/findings/findings.h"
+#include "outputs/findings/hosts.h"
+#include "outputs/findings/observed.h"
+#include "outputs/findings/saving_steps.h"
+#include "outputs/findings/what_if.h"
+#include "outputs/plan/missing_queries.h"
+#include "outputs/plan/planned_hosts.h"
 #include "planner/evaluate/confidence.h"
+#include "planner/hosting/hosting.h"
 
 namespace edgewise {
 namespace {
@@ -52,7 +55,7 @@ Json tenant_result(const Scenario& scenario, const Result& result, std::size_t t
       {"worst_hour_within", score.worst_hour_within},
       {"worst_hour_start", format_timestamp(scenario.history.start + score.worst_hour_start)},
       {"worst_day_within", score.worst_day_within},
-      {"mean_latency_s", latency_s ? Json(*latency_s) : Json()},
+      {"mean_latency_s", json_or_null(latency_s)},
       {"cpu_request_m", result.policy.cpu_requests[tenant]},
       {"pod_hours", score.pod_hours},
       {"pod_starts", score.pod_starts}};
@@ -80,7 +83,13 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
                {"power_cycles", score.power_cycles},
                {"methods", site_methods(result.policy)}};
   json["kwh_a_year"] = kwh_a_year(score);
-  add_tariff(scenario.site, score.energy_kwh, json);
+  if (const std::optional<double> price = scenario.site.price_per_kwh) {
+    json["cost"] = score.energy_kwh * *price;
+    json["currency"] = scenario.site.currency;
+  }
+  if (const std::optional<double> grams = scenario.site.co2_g_per_kwh) {
+    json["co2_kg"] = score.energy_kwh * *grams / 1e3;
+  }
   if (result.runs.size() > 1) {
     json["runs"] = result.runs.size();
     json["runs_with_slo_met"] = std::ranges::count_if(result.runs, &Score::slo_met);
@@ -136,7 +145,102 @@ Json size_to_json(const SizeResult& size) {
           {"energy_kwh", size.held_out->energy_kwh}};
 }
 
+Json autocorrelations_to_json(const Scenario& scenario) {
+  const History past = past_of(scenario.history, scenario.held_out);
+  Json json;
+  for (std::size_t tenant = 0; tenant < past.demand.size(); ++tenant) {
+    json[scenario.site.tenants[tenant].name] =
+        autocorrelation_to_json(autocorrelation_at_delay(scenario.site, past, tenant));
+  }
+  return json;
+}
+
+Json savings_to_json(const std::vector<SavingStep>& steps) {
+  Json json = Json::array();
+  for (std::size_t at = 1; at < steps.size(); ++at) {
+    const Score& score = *steps[at].score;
+    json.push_back({{"step", steps[at].key},
+                    {"energy_kwh", score.energy_kwh},
+                    {"saved_kwh", steps[at - 1].score->energy_kwh - score.energy_kwh},
+                    {"slo_met", score.slo_met}});
+  }
+  return json;
+}
+
+void add_observed(const Site& site, const Evaluation& evaluation, Json& summary) {
+  const auto figures = observed_figures(site, evaluation);
+  for (const ObservedFigure& figure : figures) {
+    summary["observed"][figure.tenant][figure.key] = {{"observed", figure.observed},
+                                                      {"replayed", json_or_null(figure.replayed)},
+                                                      {"agrees", figure.agrees}};
+  }
+  if (const auto caution = disagreement(figures)) {
+    summary["warnings"].push_back(*caution);
+  }
+}
+
+Json hosts_to_json(const Scenario& scenario) {
+  Json json = hosting_json(scenario);
+  json["overload"] = held_out_overload(scenario);
+  for (const Host& host : scenario.hosting.hosts) {
+    const HostUse use = held_out_use(scenario, host);
+    json["servers"][scenario.site.servers[host.server].name].update(
+        {{"mean_cores", use.mean_cores},
+         {"peak_cores", use.peak_cores},
+         {"within_reservation", use.within_reservation},
+         {"overload", use.overload}});
+  }
+  return json;
+}
+
+void add_what_if(Json& summary, const Scenario& scenario, const Evaluation& evaluation) {
+  const Site& site = scenario.site;
+  if (has_missed_a_plan(evaluation)) {
+    const Score& score = evaluation.verdict().score();
+    summary["remedy"]["min_servers"] = json_or_null(evaluation.min_servers_needed);
+    summary["remedy"]["more_servers"] = json_or_null(evaluation.servers_lacking);
+    for (const std::size_t tenant : tenants_that_miss(score)) {
+      const Slo slo = slo_that_held(site.tenants[tenant].slo, score.tenants[tenant]);
+      summary["remedy"]["slo"][site.tenants[tenant].name] = {{"within", slo.within},
+                                                             {"loss", slo.loss}};
+    }
+  }
+  if (evaluation.advice) {
+    summary["advice"] = Json::array();
+    for (const auto& [what, set, slo_met, energy_kwh] : *evaluation.advice) {
+      summary["advice"].push_back(
+          {{"what", what}, {"set", set}, {"slo_met", slo_met}, {"energy_kwh", energy_kwh}});
+    }
+  }
+  if (const auto& growth = evaluation.growth) {
+    summary["headroom"]["growth"] = {{"survived", growth->survived},
+                                     {"missed_at", json_or_null(growth->missed_at)},
+                                     {"first_to_miss", tenant_names(site, growth->first_to_miss)}};
+  }
+  if (const auto& failure = evaluation.failure) {
+    Json& json = summary["headroom"]["failure"] = {
+        {"server", site.servers[failure->server].name},
+        {"time", format_timestamp(scenario.history.start + failure->time)},
+        {"slo_met", failure->score.slo_met}};
+    for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+      const TenantScore& score = failure->score.tenants[tenant];
+      json["tenants"][site.tenants[tenant].name] = {
+          {"extra_misses", std::llround(failure->extra_misses[tenant])},
+          {"within", score.within},
+          {"loss", score.loss},
+          {"slo_met", score.slo_met}};
+    }
+  }
+}
+
 }  // namespace
+
+Json autocorrelation_to_json(const Autocorrelation& autocorrelation) {
+  return {{"control_delay_s", autocorrelation.control_delay_s},
+          {"lag_s", autocorrelation.lag_s},
+          {"autocorrelation", json_or_null(autocorrelation.value)},
+          {"reacting_works", autocorrelation.reacting_works()}};
+}
 
 Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   Json summary = summary_head(scenario);
@@ -149,7 +253,9 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   summary["assumed"] = scenario.assumed;
   summary["warnings"] = scenario.warnings;
   add_observed(scenario.site, evaluation, summary);
-  add_hosting_to_summary(scenario, summary);
+  if (!scenario.hosting.hosts.empty()) {
+    summary["workloads"] = hosts_to_json(scenario);
+  }
   summary["candidates"] = Json::array();
   for (const Candidate& candidate : evaluation.candidates) {
     summary["candidates"].push_back(candidate_to_json(scenario.site, candidate));

@@ -31,22 +31,21 @@ constexpr const char* dygraphs_script =
 #include "generated/dygraph.min.js.inc"
     ;
 
-mustache::list text_list(const std::vector<std::string>& texts) {
-  return {texts.begin(), texts.end()};
+template <typename Item, typename Convert>
+mustache::list list_of(const std::vector<Item>& items, Convert convert) {
+  mustache::list list;
+  std::ranges::transform(items, std::back_inserter(list), convert);
+  return list;
 }
 
-mustache::list bullets_data(const std::vector<std::string>& bullets) {
-  mustache::list data;
-  for (const std::string& bullet : bullets) {
-    std::vector<std::string> texts;
-    boost::split(texts, bullet, [](char c) { return c == '`'; });
-    mustache::list parts;
-    for (const std::string& text : texts) {
-      parts.emplace_back(mustache::object{{"text", text}, {"is_code", parts.size() % 2 == 1}});
-    }
-    data.emplace_back(mustache::object{{"parts", parts}});
+mustache::data bullet_data(const std::string& bullet) {
+  std::vector<std::string> texts;
+  boost::split(texts, bullet, [](char c) { return c == '`'; });
+  mustache::list parts;
+  for (const std::string& text : texts) {
+    parts.emplace_back(mustache::object{{"text", text}, {"is_code", parts.size() % 2 == 1}});
   }
-  return data;
+  return mustache::object{{"parts", parts}};
 }
 
 mustache::data table_data(const TextTable& table) {
@@ -125,46 +124,31 @@ mustache::data heat_map_data(const HeatMap& map) {
 }
 
 mustache::data section_data(const ReportSection& section) {
-  mustache::list tables;
-  for (const TextTable& table : section.tables) {
-    tables.push_back(table_data(table));
-  }
-  mustache::list plots;
-  for (const Plot& plot : section.plots) {
-    plots.push_back(plot_data(plot));
-  }
-  mustache::list maps;
-  for (const HeatMap& map : section.maps) {
-    maps.push_back(heat_map_data(map));
-  }
-  return mustache::object{{"heading", section.heading},
-                          {"paragraphs", text_list(section.paragraphs)},
-                          {"has_bullets", !section.bullets.empty()},
-                          {"bullets", bullets_data(section.bullets)},
-                          {"has_bars", !section.bars.empty()},
-                          {"bars", bars_data(section.bars)},
-                          {"tables", tables},
-                          {"plots", plots},
-                          {"maps", maps}};
+  return mustache::object{
+      {"heading", section.heading},
+      {"paragraphs", mustache::list(section.paragraphs.begin(), section.paragraphs.end())},
+      {"has_bullets", !section.bullets.empty()},
+      {"bullets", list_of(section.bullets, bullet_data)},
+      {"has_bars", !section.bars.empty()},
+      {"bars", bars_data(section.bars)},
+      {"tables", list_of(section.tables, table_data)},
+      {"plots", list_of(section.plots, plot_data)},
+      {"maps", list_of(section.maps, heat_map_data)}};
+}
+
+mustache::data tile_data(const Tile& tile) {
+  return mustache::object{{"label", tile.label}, {"value", tile.value}, {"note", tile.note}};
 }
 
 }  // namespace
 
 std::string to_html(const ReportPage& page) {
-  mustache::list sections;
-  for (const ReportSection& section : page.sections) {
-    sections.push_back(section_data(section));
-  }
-  mustache::list tiles;
-  for (const auto& [label, value, note] : page.tiles) {
-    tiles.emplace_back(mustache::object{{"label", label}, {"value", value}, {"note", note}});
-  }
   return mustache::mustache(page_template)
       .render(mustache::object{{"title", page.title},
                                {"verdict", page.verdict},
                                {"good", page.verdict_is_good},
-                               {"tiles", tiles},
-                               {"sections", sections},
+                               {"tiles", list_of(page.tiles, tile_data)},
+                               {"sections", list_of(page.sections, section_data)},
                                {"style", std::string(dygraphs_style) + page_style},
                                {"dygraphs", dygraphs_script},
                                {"script", page_script}});

@@ -1,29 +1,19 @@
-#include "studies/mdp/policy_csv.h"
-
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <iterator>
 
-namespace edgewise {
-namespace mdp {
-namespace {
+#include "io/csv_text.h"
+#include "studies/mdp/outputs.h"
 
-std::string csv_text(const std::string& text) {
-  if (text.find_first_of(",;\"") == std::string::npos) {
-    return text;
-  }
-  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), ' ');
-  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
-  return quoted;
-}
+namespace edgewise::mdp {
+namespace {
 
 std::string joint_csv(const PolicyTable& table) {
   const Grid& grid = *table.grid;
   std::vector<std::string> headings;
   for (const char* column : {"queue", "servers", "next_servers"}) {
     for (const Axis& axis : grid.axes()) {
-      headings.push_back(csv_text(fmt::format("{}.{}", axis.tenant.name, column)));
+      headings.push_back(csv_text_cell(fmt::format("{}.{}", axis.tenant.name, column)));
     }
   }
   std::string text = fmt::format("{}\n", fmt::join(headings, ","));
@@ -43,7 +33,7 @@ std::string joint_csv(const PolicyTable& table) {
 
 void append_own_rows(const PolicyTable& table, std::string& text) {
   const Grid& grid = *table.grid;
-  const std::string name = csv_text(grid.axes().front().tenant.name);
+  const std::string name = csv_text_cell(grid.axes().front().tenant.name);
   for (std::size_t waiting = 0; waiting < grid.block(); ++waiting) {
     for (int servers = 0; servers <= grid.servers(); ++servers) {
       table.for_each_choice(grid.state(servers, waiting), [&](const Choice& choice) {
@@ -55,17 +45,16 @@ void append_own_rows(const PolicyTable& table, std::string& text) {
 }
 
 }  // namespace
-}  // namespace mdp
 
-std::string mdp_policy_csv(const mdp::Policy& policy) {
+std::string policy_csv(const Policy& policy) {
   if (policy.tables.front().grid->tenants() > 1) {
-    return mdp::joint_csv(policy.tables.front());
+    return joint_csv(policy.tables.front());
   }
   std::string text = "tenant,queue,servers,next_servers,probability\n";
-  for (const mdp::PolicyTable& table : policy.tables) {
-    mdp::append_own_rows(table, text);
+  for (const PolicyTable& table : policy.tables) {
+    append_own_rows(table, text);
   }
   return text;
 }
 
-}  // namespace edgewise
+}  // namespace edgewise::mdp

@@ -1,5 +1,3 @@
-#include "studies/mdp/policy_maps.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,8 +5,9 @@
 #include <functional>
 #include <limits>
 
-namespace edgewise {
-namespace mdp {
+#include "studies/mdp/outputs.h"
+
+namespace edgewise::mdp {
 namespace {
 
 // 0 ... last, or evenly spaced ones of them if a screen could not show all.
@@ -84,19 +83,17 @@ HeatMap joint_map(const PolicyTable& table, std::size_t tenant, int allocation) 
 }
 
 }  // namespace
-}  // namespace mdp
 
-std::vector<HeatMap> mdp_policy_maps(const mdp::Outcome& outcome, std::size_t most) {
-  const std::vector<mdp::PolicyTable>& tables = outcome.proposal.policy->tables;
-  const mdp::Grid& first = *tables.front().grid;
+std::vector<HeatMap> policy_maps(const Outcome& outcome, std::size_t most) {
+  const std::vector<PolicyTable>& tables = outcome.proposal.policy->tables;
+  const Grid& first = *tables.front().grid;
   std::vector<HeatMap> maps;
   for (std::size_t i = 0; i < std::min(outcome.figures->tenants.size(), most); ++i) {
-    maps.push_back(
-        first.tenants() > 1
-            ? mdp::joint_map(tables.front(), i, mdp::usual_allocation(first, *outcome.figures))
-            : mdp::own_map(tables[i]));
+    maps.push_back(first.tenants() > 1
+                       ? joint_map(tables.front(), i, usual_allocation(first, *outcome.figures))
+                       : own_map(tables[i]));
   }
   return maps;
 }
 
-}  // namespace edgewise
+}  // namespace edgewise::mdp

@@ -1,18 +1,12 @@
-#include "studies/mdp/report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "outputs/report/report_page.h"
-#include "studies/mdp/policy_csv.h"
-#include "studies/mdp/policy_maps.h"
-#include "studies/mdp/summary.h"
-#include "studies/mdp/tables.h"
+#include "studies/mdp/outputs.h"
 
-namespace edgewise {
-namespace mdp {
+namespace edgewise::mdp {
 namespace {
 
 constexpr std::size_t most_tenants_drawn = 4;
@@ -125,7 +119,7 @@ ReportSection policy_section(const Results& results, const Result& row) {
   }
   return {.heading = fmt::format("The {} policy with {} servers", row.method, row.servers),
           .paragraphs = {text + tenants_left_out(results.model)},
-          .maps = mdp_policy_maps(row.average, most_tenants_drawn)};
+          .maps = policy_maps(row.average, most_tenants_drawn)};
 }
 
 ReportPage report_of(const Results& results, const std::string& model_name) {
@@ -147,9 +141,9 @@ ReportPage report_of(const Results& results, const std::string& model_name) {
       {.heading = "Costs",
        .paragraphs = {"The gap is how far the method may be from the best on its own terms."},
        .bullets = mdp_remarks(results),
-       .tables = {mdp_cost_table(results)}});
-  page.sections.push_back({.heading = "Tenants", .tables = {mdp_tenant_table(results)}});
-  if (TextTable simulated = mdp_simulation_table(results); !simulated.rows.empty()) {
+       .tables = {cost_table(results)}});
+  page.sections.push_back({.heading = "Tenants", .tables = {tenant_table(results)}});
+  if (TextTable simulated = simulation_table(results); !simulated.rows.empty()) {
     page.sections.push_back({.heading = "Simulation",
                              .paragraphs = {"Means over the runs, with 95% intervals."},
                              .tables = {std::move(simulated)}});
@@ -157,17 +151,13 @@ ReportPage report_of(const Results& results, const std::string& model_name) {
   return page;
 }
 
-}  // namespace
-}  // namespace mdp
-
-OutputFiles mdp_outputs(const mdp::Results& results, const std::string& model_name) {
-  OutputFiles files = {{"summary.json", mdp_json(results)},
-                       {"report.html", to_html(mdp::report_of(results, model_name))}};
-  for (const mdp::Result& row : results.rows) {
-    const auto add = [&](const mdp::Outcome& outcome, std::string_view suffix) {
+OutputFiles mdp_files(const Results& results, const std::string& model_name) {
+  OutputFiles files = {{"report.html", to_html(report_of(results, model_name))}};
+  for (const Result& row : results.rows) {
+    const auto add = [&](const Outcome& outcome, std::string_view suffix) {
       if (const auto& policy = outcome.proposal.policy) {
         files[fmt::format("policy-{}-{}{}.csv", row.method, row.servers, suffix)] =
-            mdp_policy_csv(*policy);
+            policy_csv(*policy);
       }
     };
     add(row.average, "");
@@ -178,4 +168,11 @@ OutputFiles mdp_outputs(const mdp::Results& results, const std::string& model_na
   return files;
 }
 
-}  // namespace edgewise
+}  // namespace
+
+CommandOutputs mdp_outputs(const Results& results, const std::string& model_name) {
+  return {mdp_text(results), mdp_json(results),
+          [&results, model_name] { return mdp_files(results, model_name); }};
+}
+
+}  // namespace edgewise::mdp

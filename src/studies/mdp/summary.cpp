@@ -1,19 +1,11 @@
-#include "studies/mdp/summary.h"
+#include "io/json_or_null.h"
+#include "studies/mdp/outputs.h"
 
-#include <nlohmann/json.hpp>
-
-#include "model/json.h"
-
-namespace edgewise {
-namespace mdp {
+namespace edgewise::mdp {
 namespace {
 
-Json number_or_null(std::optional<double> value, double divisor = 1) {
-  return value ? Json(*value / divisor) : Json();
-}
-
 Json estimate_json(const Estimate& estimate) {
-  return {{"mean", estimate.mean}, {"ci95", number_or_null(estimate.margin)}};
+  return {{"mean", estimate.mean}, {"ci95", json_or_null(estimate.margin)}};
 }
 
 Json simulation_json(const Model& model, const Simulation& simulation) {
@@ -64,7 +56,7 @@ Json outcome_json(const Model& model, const Outcome& outcome, double slots) {
                {"slo_met", outcome.slo_met},
                {"exact", outcome.exact},
                {"converged", outcome.converged},
-               {"gap", number_or_null(outcome.gap)}};
+               {"gap", json_or_null(outcome.gap)}};
   if (proposal.lower_bound) {
     json["lower_bound"] = *proposal.lower_bound * slots;
   }
@@ -93,7 +85,9 @@ Json result_json(const Results& results, const Result& row) {
   json.update(outcome_json(results.model, row.average, 1));
   if (row.discounted) {
     const double forgetting = 1 - *results.discount;
-    json["discounted_cost"] = number_or_null(row.discounted->objective, forgetting);
+    if (const std::optional<double> a_slot = row.discounted->objective) {
+      json["discounted_cost"] = *a_slot / forgetting;
+    }
     json["discounted_policy"] = outcome_json(results.model, *row.discounted, 1 / forgetting);
   }
   json["solve_s"] = row.solve_s;
@@ -101,16 +95,13 @@ Json result_json(const Results& results, const Result& row) {
 }
 
 }  // namespace
-}  // namespace mdp
 
-std::string mdp_json(const mdp::Results& results) {
+Json mdp_json(const Results& results) {
   Json rows = Json::array();
-  for (const mdp::Result& row : results.rows) {
-    rows.push_back(mdp::result_json(results, row));
+  for (const Result& row : results.rows) {
+    rows.push_back(result_json(results, row));
   }
-  const Json json = {
-      {"version", 1}, {"discount", mdp::number_or_null(results.discount)}, {"results", rows}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return {{"version", 1}, {"discount", json_or_null(results.discount)}, {"results", rows}};
 }
 
-}  // namespace edgewise
+}  // namespace edgewise::mdp

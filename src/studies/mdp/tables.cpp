@@ -1,9 +1,8 @@
-#include "studies/mdp/tables.h"
-
 #include <fmt/format.h>
 
-namespace edgewise {
-namespace mdp {
+#include "studies/mdp/outputs.h"
+
+namespace edgewise::mdp {
 namespace {
 
 std::string cost_cell(std::optional<double> cost) {
@@ -45,55 +44,53 @@ std::vector<std::string> cost_row(const Results& results, const Result& row) {
 }
 
 }  // namespace
-}  // namespace mdp
 
-TextTable mdp_cost_table(const mdp::Results& results) {
+TextTable cost_table(const Results& results) {
   TextTable table{
       .headings = {"servers", "method", "cost a slot", "energy", "mean on", "gap", "requirements"}};
   if (results.discount) {
     table.headings.insert(table.headings.begin() + 3, "discounted");
   }
-  for (const mdp::Result& row : results.rows) {
-    table.rows.push_back(mdp::cost_row(results, row));
+  for (const Result& row : results.rows) {
+    table.rows.push_back(cost_row(results, row));
   }
   return table;
 }
 
-TextTable mdp_tenant_table(const mdp::Results& results) {
+TextTable tenant_table(const Results& results) {
   TextTable table{.headings = {"servers", "method", "tenant", "mean on", "most on", "late", "lost",
                                "requirements"}};
-  for (const mdp::Result& row : results.rows) {
+  for (const Result& row : results.rows) {
     for (std::size_t i = 0; row.average.figures && i < results.model.tenants.size(); ++i) {
-      const mdp::Tenant& tenant = results.model.tenants[i];
-      const mdp::TenantFigures& own = row.average.figures->tenants[i];
+      const Tenant& tenant = results.model.tenants[i];
+      const TenantFigures& own = row.average.figures->tenants[i];
       table.rows.push_back({std::to_string(row.servers), row.method, tenant.name,
                             fmt::format("{:.2f}", own.mean_servers),
-                            std::to_string(own.max_servers), mdp::share_cell(own.late),
-                            mdp::share_cell(own.loss),
+                            std::to_string(own.max_servers), share_cell(own.late),
+                            share_cell(own.loss),
                             tenant.slo.met_by(own.late, own.loss) ? "met" : "missed"});
     }
   }
   return table;
 }
 
-TextTable mdp_simulation_table(const mdp::Results& results) {
+TextTable simulation_table(const Results& results) {
   TextTable table{
       .headings = {"servers", "method", "tenant", "mean on", "in time", "too late", "lost"}};
-  for (const mdp::Result& row : results.rows) {
+  for (const Result& row : results.rows) {
     for (std::size_t i = 0; row.average.simulation && i < results.model.tenants.size(); ++i) {
-      const mdp::SimulatedTenant& own = row.average.simulation->tenants[i];
-      table.rows.push_back(
-          {std::to_string(row.servers), row.method, results.model.tenants[i].name,
-           mdp::estimate_cell(own.servers, 1, ""), mdp::estimate_cell(own.in_time, 100, "%"),
-           mdp::estimate_cell(own.late, 100, "%"), mdp::estimate_cell(own.loss, 100, "%")});
+      const SimulatedTenant& own = row.average.simulation->tenants[i];
+      table.rows.push_back({std::to_string(row.servers), row.method, results.model.tenants[i].name,
+                            estimate_cell(own.servers, 1, ""), estimate_cell(own.in_time, 100, "%"),
+                            estimate_cell(own.late, 100, "%"), estimate_cell(own.loss, 100, "%")});
     }
   }
   return table;
 }
 
-std::vector<std::string> mdp_remarks(const mdp::Results& results) {
+std::vector<std::string> mdp_remarks(const Results& results) {
   std::vector<std::string> remarks;
-  for (const mdp::Result& row : results.rows) {
+  for (const Result& row : results.rows) {
     const auto remark = [&](std::string_view text) {
       remarks.push_back(fmt::format("{} with {} servers: {}.", row.method, row.servers, text));
     };
@@ -110,12 +107,12 @@ std::vector<std::string> mdp_remarks(const mdp::Results& results) {
   return remarks;
 }
 
-std::string mdp_text(const mdp::Results& results) {
-  std::string text = to_text(mdp_cost_table(results));
-  if (const TextTable tenants = mdp_tenant_table(results); !tenants.rows.empty()) {
+std::string mdp_text(const Results& results) {
+  std::string text = to_text(cost_table(results));
+  if (const TextTable tenants = tenant_table(results); !tenants.rows.empty()) {
     text += fmt::format("\n{}", to_text(tenants));
   }
-  if (const TextTable simulated = mdp_simulation_table(results); !simulated.rows.empty()) {
+  if (const TextTable simulated = simulation_table(results); !simulated.rows.empty()) {
     text += fmt::format("\nSimulated, with 95% intervals:\n{}", to_text(simulated));
   }
   if (const auto remarks = mdp_remarks(results); !remarks.empty()) {
@@ -124,4 +121,4 @@ std::string mdp_text(const mdp::Results& results) {
   return text;
 }
 
-}  // namespace edgewise
+}  // namespace edgewise::mdp

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "io/json_text.h"
+#include "io/csv_text.h"
+#include "io/json_or_null.h"
+#include "io/number_text.h"
 #include "io/timestamps.h"
-#include "outputs/report/packing_text.h"
 #include "outputs/report/report_page.h"
+#include "studies/packing/reconstruction_note.h"
 
 namespace edgewise::packing {
 namespace {
@@ -154,9 +154,10 @@ std::string classes_csv(const OvercommitStudy& study) {
     const auto add_row = [&](const Promise& promise, bool relaxed) {
       csv += fmt::format("{},{},{},{},{},{},{},{},{},{}\n", index + 1, relaxed,
                          group.members.size(), extra_of(group, promise),
-                         exact_text(promise.reservation), exact_text(promise.sla),
-                         exact_text(promise.fitted_sla), exact_text(promise.held_out_sla),
-                         exact_text(promise.predicted_risk), exact_text(promise.held_out_risk));
+                         csv_number_cell(promise.reservation), csv_number_cell(promise.sla),
+                         csv_number_cell(promise.fitted_sla), csv_number_cell(promise.held_out_sla),
+                         csv_number_cell(promise.predicted_risk),
+                         csv_number_cell(promise.held_out_risk));
     };
     add_row(group.promise, false);
     if (group.relaxed) {
@@ -172,17 +173,11 @@ std::string reservations_csv(const OvercommitResults& results) {
     const WorkloadClass& group = results.study.classes[index];
     for (const std::size_t member : group.members) {
       csv += fmt::format("{},{},{},{}\n", csv_text_cell(results.usage.names[member]), index + 1,
-                         exact_text(group.promise.reservation),
-                         group.relaxed ? exact_text(group.relaxed->reservation) : "");
+                         csv_number_cell(group.promise.reservation),
+                         group.relaxed ? csv_number_cell(group.relaxed->reservation) : "");
     }
   }
   return csv;
-}
-
-}  // namespace
-
-bool promises_held(const OvercommitStudy& study) {
-  return has_held(study.slice) && (!study.relaxed || has_held(*study.relaxed));
 }
 
 std::string overcommit_text(const OvercommitResults& results) {
@@ -193,7 +188,7 @@ std::string overcommit_text(const OvercommitResults& results) {
                      overcommit_basis(results), overcommit_verdict(study));
 }
 
-std::string overcommit_json(const OvercommitResults& results) {
+Json overcommit_json(const OvercommitResults& results) {
   const OvercommitStudy& study = results.study;
   Json classes = Json::array();
   for (const WorkloadClass& group : study.classes) {
@@ -213,20 +208,30 @@ std::string overcommit_json(const OvercommitResults& results) {
     slice["relaxed"] = slice_promise_json(*study.relaxed);
     slice["relaxed"]["extra"] = study.relaxed->workloads - study.slice.workloads;
   }
-  return json_text({{"version", 1},
-                    {"method", model_name(results.options.model)},
-                    {"held_out_from", format_timestamp(results.usage.time_of(results.split))},
-                    {"coverage", coverage(results.usage.values)},
-                    {"sla_held", promises_held(study)},
-                    {"slice", slice},
-                    {"classes", classes}});
+  return {{"version", 1},
+          {"method", model_name(results.options.model)},
+          {"held_out_from", format_timestamp(results.usage.time_of(results.split))},
+          {"coverage", coverage(results.usage.values)},
+          {"sla_held", promises_held(study)},
+          {"slice", slice},
+          {"classes", classes}};
 }
 
-OutputFiles overcommit_outputs(const OvercommitResults& results) {
-  return {{"summary.json", overcommit_json(results)},
-          {"classes.csv", classes_csv(results.study)},
+OutputFiles overcommit_files(const OvercommitResults& results) {
+  return {{"classes.csv", classes_csv(results.study)},
           {"reservations.csv", reservations_csv(results)},
           {"report.html", to_html(overcommit_report(results))}};
+}
+
+}  // namespace
+
+bool promises_held(const OvercommitStudy& study) {
+  return has_held(study.slice) && (!study.relaxed || has_held(*study.relaxed));
+}
+
+CommandOutputs overcommit_outputs(const OvercommitResults& results) {
+  return {overcommit_text(results), overcommit_json(results),
+          [&] { return overcommit_files(results); }};
 }
 
 }  // namespace edgewise::packing

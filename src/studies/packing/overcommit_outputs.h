@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "io/output_folder.h"
+#include "outputs/command_outputs.h"
 #include "packing/overcommit/study.h"
 
 namespace edgewise::packing {
@@ -19,8 +19,6 @@ struct OvercommitResults {
 // Whether the slice's SLA, and its relaxed one, held on the held-out window.
 bool promises_held(const OvercommitStudy& study);
 
-std::string overcommit_text(const OvercommitResults& results);
-std::string overcommit_json(const OvercommitResults& results);
-OutputFiles overcommit_outputs(const OvercommitResults& results);
+CommandOutputs overcommit_outputs(const OvercommitResults& results);
 
 }  // namespace edgewise::packing

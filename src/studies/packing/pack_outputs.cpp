@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
+#include "io/csv_text.h"
+#include "io/json_or_null.h"
 #include "io/json_text.h"
+#include "io/number_text.h"
 #include "io/timestamps.h"
 #include "model/spelling.h"
-#include "outputs/report/packing_text.h"
 #include "packing/placement/rebalance.h"
-#include "studies/packing/pack_report.h"
 #include "studies/packing/placement_file.h"
 
 namespace edgewise::packing {
@@ -35,10 +34,10 @@ std::string trials_csv(const std::vector<Trial>& trials) {
   std::string csv =
       "method,threshold,servers,fitted_overload,next_day_overload,held_out_overload\n";
   for (const Trial& trial : trials) {
-    csv += fmt::format("{},{},{},{},{},{}\n", name_of(trial.method),
-                       exact_text(trial.placed.threshold), trial.servers,
-                       exact_text(trial.overload.fitted), exact_text(trial.overload.next_day),
-                       exact_text(trial.overload.held_out));
+    csv += fmt::format(
+        "{},{},{},{},{},{}\n", name_of(trial.method), csv_number_cell(trial.placed.threshold),
+        trial.servers, csv_number_cell(trial.overload.fitted),
+        csv_number_cell(trial.overload.next_day), csv_number_cell(trial.overload.held_out));
   }
   return csv;
 }
@@ -101,6 +100,47 @@ TextTable members_table(const PackResults& results) {
   return table;
 }
 
+std::string pack_text(const PackResults& results) {
+  std::vector<Trial> trials = results.sweep;
+  if (results.chosen.method != PlacementMethod::tdacp || trials.empty()) {
+    trials = {results.chosen};
+  }
+  return fmt::format("{}\n{}\nCoverage: {} of the samples have a value.\n{}\n",
+                     to_text(members_table(results)), to_text(trials_table(trials)),
+                     share_text(results.coverage), pack_verdict(results));
+}
+
+Json pack_json(const PackResults& results) {
+  const Trial& chosen = results.chosen;
+  Json json = {{"version", placement_file_version}};
+  json.update(trial_json(chosen));
+  json["lower_bound"] = results.lower_bound;
+  json["target"] = json_or_null(results.target);
+  json["target_met"] = results.misses.empty();
+  json["coverage"] = results.coverage;
+  if (results.before) {
+    json["moves"] = count_moves(*results.before, chosen.placed.placement);
+    json["before"] = {{"servers", count_servers(*results.before)},
+                      {"overload", overloads_json(overloads_of(results.loads, *results.before))}};
+  }
+  for (const auto& [servers, overload] : chosen.placed.validated) {
+    json["validation"].push_back({{"servers", servers}, {"overload", overload}});
+  }
+  for (const Trial& trial : results.sweep) {
+    json["sweep"].push_back(trial_json(trial));
+  }
+  json["placement"] = placement_to_json(results.workloads, chosen.placed.placement);
+  return json;
+}
+
+OutputFiles pack_files(const PackResults& results) {
+  return {{"placement.csv", placement_csv(results)},
+          {"loads.csv", loads_csv(results)},
+          {"methods.csv", trials_csv(results.every_method)},
+          {"thresholds.csv", trials_csv(results.sweep)},
+          {"report.html", to_html(pack_report(results))}};
+}
+
 }  // namespace
 
 TextTable trials_table(const std::vector<Trial>& trials) {
@@ -134,46 +174,8 @@ std::string pack_verdict(const PackResults& results) {
   return verdict;
 }
 
-std::string pack_text(const PackResults& results) {
-  std::vector<Trial> trials = results.sweep;
-  if (results.chosen.method != PlacementMethod::tdacp || trials.empty()) {
-    trials = {results.chosen};
-  }
-  return fmt::format("{}\n{}\nCoverage: {} of the samples have a value.\n{}\n",
-                     to_text(members_table(results)), to_text(trials_table(trials)),
-                     share_text(results.coverage), pack_verdict(results));
-}
-
-std::string pack_json(const PackResults& results) {
-  const Trial& chosen = results.chosen;
-  Json json = {{"version", placement_file_version}};
-  json.update(trial_json(chosen));
-  json["lower_bound"] = results.lower_bound;
-  json["target"] = json_or_null(results.target);
-  json["target_met"] = results.misses.empty();
-  json["coverage"] = results.coverage;
-  if (results.before) {
-    json["moves"] = count_moves(*results.before, chosen.placed.placement);
-    json["before"] = {{"servers", count_servers(*results.before)},
-                      {"overload", overloads_json(judge(results.loads, *results.before))}};
-  }
-  for (const auto& [servers, overload] : chosen.placed.validated) {
-    json["validation"].push_back({{"servers", servers}, {"overload", overload}});
-  }
-  for (const Trial& trial : results.sweep) {
-    json["sweep"].push_back(trial_json(trial));
-  }
-  json["placement"] = placement_to_json(results.workloads, chosen.placed.placement);
-  return json_text(json);
-}
-
-OutputFiles pack_outputs(const PackResults& results) {
-  return {{"summary.json", pack_json(results)},
-          {"placement.csv", placement_csv(results)},
-          {"loads.csv", loads_csv(results)},
-          {"methods.csv", trials_csv(results.rivals)},
-          {"thresholds.csv", trials_csv(results.sweep)},
-          {"report.html", to_html(pack_report(results))}};
+CommandOutputs pack_outputs(const PackResults& results) {
+  return {pack_text(results), pack_json(results), [&] { return pack_files(results); }};
 }
 
 std::string oversized_json(const std::vector<std::string>& names) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/output_folder.h"
+#include "outputs/command_outputs.h"
 #include "outputs/report/report_page.h"
 #include "packing/placement/study.h"
 
@@ -17,21 +17,20 @@ struct PackResults {
   double coverage = 1;
   SplitLoads loads;
   int lower_bound = 0;
-  std::optional<double> target;  // of overload
+  std::optional<double> target;  // the most overload allowed
   Trial chosen;
-  std::optional<Placement> before;  // that was improved
-  std::vector<Trial> sweep;         // of TDACP's threshold
-  std::vector<Trial> rivals;
+  std::optional<Placement> before;  // the placement that --from gave
+  std::vector<Trial> sweep;         // TDACP at each threshold
+  std::vector<Trial> every_method;
   std::vector<std::string> misses;  // why the exit status is 3
   std::vector<std::string> remarks;
 };
 
 TextTable trials_table(const std::vector<Trial>& trials);
 std::string pack_verdict(const PackResults& results);
+ReportPage pack_report(const PackResults& results);
 
-std::string pack_text(const PackResults& results);
-std::string pack_json(const PackResults& results);
-OutputFiles pack_outputs(const PackResults& results);
+CommandOutputs pack_outputs(const PackResults& results);
 
 // For workloads that no server holds.
 std::string oversized_json(const std::vector<std::string>& names);

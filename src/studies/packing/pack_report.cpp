@@ -1,12 +1,12 @@
-#include "studies/packing/pack_report.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "outputs/report/packing_text.h"
+#include "io/number_text.h"
+#include "studies/packing/pack_outputs.h"
+#include "studies/packing/reconstruction_note.h"
 
 namespace edgewise::packing {
 namespace {
@@ -162,7 +162,7 @@ ReportPage pack_report(const PackResults& results) {
     page.sections.push_back(validation_section(results.chosen));
   }
   page.sections.push_back(
-      {.heading = "Every method, from scratch", .tables = {trials_table(results.rivals)}});
+      {.heading = "Every method, from scratch", .tables = {trials_table(results.every_method)}});
   page.sections.push_back({.heading = "TDACP's threshold",
                            .paragraphs = {reconstruction_note},
                            .tables = {trials_table(results.sweep)},

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "io/json_text.h"
-#include "outputs/report/packing_text.h"
+#include "io/number_text.h"
 #include "outputs/report/report_page.h"
+#include "studies/packing/reconstruction_note.h"
 
 namespace edgewise::packing {
 namespace {
@@ -101,13 +100,11 @@ std::string holdings_csv(const QuotaResults& results) {
   return csv;
 }
 
-}  // namespace
-
 std::string quota_text(const QuotaResults& results) {
   return fmt::format("{}\n{}\n", to_text(quota_table(results)), quota_verdict(results));
 }
 
-std::string quota_json(const QuotaResults& results) {
+Json quota_json(const QuotaResults& results) {
   Json runs = Json::array();
   for (const QuotaRun& run : results.runs) {
     Json slices = Json::object();
@@ -119,16 +116,20 @@ std::string quota_json(const QuotaResults& results) {
     }
     runs.push_back({{"rule", run.rule}, {"fairness", run.fairness()}, {"slices", slices}});
   }
-  return json_text({{"version", 1},
-                    {"pool", results.model.rules.total},
-                    {"ticks", results.model.asks.size()},
-                    {"results", runs}});
+  return {{"version", 1},
+          {"pool", results.model.rules.total},
+          {"ticks", results.model.asks.size()},
+          {"results", runs}};
 }
 
-OutputFiles quota_outputs(const QuotaResults& results) {
-  return {{"summary.json", quota_json(results)},
-          {"holdings.csv", holdings_csv(results)},
-          {"report.html", to_html(quota_report(results))}};
+OutputFiles quota_files(const QuotaResults& results) {
+  return {{"holdings.csv", holdings_csv(results)}, {"report.html", to_html(quota_report(results))}};
+}
+
+}  // namespace
+
+CommandOutputs quota_outputs(const QuotaResults& results) {
+  return {quota_text(results), quota_json(results), [&] { return quota_files(results); }};
 }
 
 }  // namespace edgewise::packing

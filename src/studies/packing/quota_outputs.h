@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "io/output_folder.h"
+#include "outputs/command_outputs.h"
 #include "packing/quota/study.h"
 
 namespace edgewise::packing {
@@ -14,8 +14,6 @@ struct QuotaResults {
   std::vector<QuotaRun> runs;
 };
 
-std::string quota_text(const QuotaResults& results);
-std::string quota_json(const QuotaResults& results);
-OutputFiles quota_outputs(const QuotaResults& results);
+CommandOutputs quota_outputs(const QuotaResults& results);
 
 }  // namespace edgewise::packing

@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "io/json_text.h"
-#include "outputs/report/packing_text.h"
+#include "io/number_text.h"
 #include "outputs/report/report_page.h"
 #include "studies/packing/placement_file.h"
 
@@ -43,26 +41,24 @@ std::string vbp_verdict(const VbpResults& results) {
                      bins == results.lower_bound ? ", so this is optimal" : "");
 }
 
-}  // namespace
-
 std::string vbp_text(const VbpResults& results) {
   return fmt::format("{}\n{}\n", to_text(bins_table(results)), vbp_verdict(results));
 }
 
-std::string vbp_json(const VbpResults& results) {
+Json vbp_json(const VbpResults& results) {
   std::vector<std::string> names;
   while (names.size() < results.instance.items()) {
     names.push_back(std::to_string(names.size()));
   }
-  return json_text({{"version", placement_file_version},
-                    {"servers", count_servers(results.placement)},
-                    {"lower_bound", results.lower_bound},
-                    {"greedy", results.greedy_bins},
-                    {"overload", {{"fitted", 0}, {"held_out", nullptr}}},
-                    {"placement", placement_to_json(names, results.placement)}});
+  return {{"version", placement_file_version},
+          {"servers", count_servers(results.placement)},
+          {"lower_bound", results.lower_bound},
+          {"greedy", results.greedy_bins},
+          {"overload", {{"fitted", 0}, {"held_out", nullptr}}},
+          {"placement", placement_to_json(names, results.placement)}};
 }
 
-OutputFiles vbp_outputs(const VbpResults& results) {
+OutputFiles vbp_files(const VbpResults& results) {
   std::string csv = "workload,server\n";
   for (std::size_t item = 0; item < results.placement.size(); ++item) {
     csv += fmt::format("{},{}\n", item, results.placement[item]);
@@ -71,8 +67,13 @@ OutputFiles vbp_outputs(const VbpResults& results) {
       .title = "Vector packing: " + results.name,
       .verdict = vbp_verdict(results),
       .sections = {{.heading = "Each bin's load", .tables = {bins_table(results)}}}};
-  return {
-      {"summary.json", vbp_json(results)}, {"placement.csv", csv}, {"report.html", to_html(page)}};
+  return {{"placement.csv", csv}, {"report.html", to_html(page)}};
+}
+
+}  // namespace
+
+CommandOutputs vbp_outputs(const VbpResults& results) {
+  return {vbp_text(results), vbp_json(results), [&] { return vbp_files(results); }};
 }
 
 }  // namespace edgewise::packing

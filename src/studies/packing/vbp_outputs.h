@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "io/output_folder.h"
+#include "outputs/command_outputs.h"
 #include "packing/vector/vector_packing.h"
 
 namespace edgewise::packing {
@@ -15,8 +15,6 @@ struct VbpResults {
   Placement placement;
 };
 
-std::string vbp_text(const VbpResults& results);
-std::string vbp_json(const VbpResults& results);
-OutputFiles vbp_outputs(const VbpResults& results);
+CommandOutputs vbp_outputs(const VbpResults& results);
 
 }  // namespace edgewise::packing

@@ -10,7 +10,7 @@
 #include "model/errors.h"
 #include "model/spelling.h"
 #include "readers/site/site_file.h"
-#include "studies/training/summary.h"
+#include "studies/training/outputs.h"
 
 namespace edgewise {
 namespace {

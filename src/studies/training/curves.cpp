@@ -1,10 +1,10 @@
-#include "studies/training/curves.h"
 
 #include <fmt/format.h>
 
 #include <array>
 
 #include "planner/evaluate/confidence.h"
+#include "studies/training/outputs.h"
 
 namespace edgewise {
 namespace {

@@ -1,12 +1,11 @@
-#include "studies/training/report.h"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "outputs/report/autocorrelation_report.h"
-#include "outputs/report/findings.h"
-#include "studies/training/curves.h"
+#include "outputs/findings/findings.h"
+#include "outputs/report/sections.h"
+#include "studies/training/outputs.h"
 
 namespace edgewise {
 namespace {
@@ -52,13 +51,13 @@ TextTable control_errors_table(const Site& site, const TrainingStudy& study) {
 std::string training_verdict(const TrainingStudy& study) {
   const TrainingRow& best = study.rows[study.best];
   const TenantScore& agent = best.held_out.score;
-  const TenantScore& rival = study.tuned_hpa().held_out.score;
-  const double extra = rival.pod_hours > 0 ? agent.pod_hours / rival.pod_hours - 1 : 0;
+  const TenantScore& tuned = study.tuned_hpa().held_out.score;
+  const double extra = tuned.pod_hours > 0 ? agent.pod_hours / tuned.pod_hours - 1 : 0;
   return fmt::format(
       "The best agent on the fitted window is {} with seed {}. On held-out demand it {} the SLO "
       "with {:.1f}% {} pod-hours than the tuned HPA, which {} it.",
       best.choice.method, best.spec->seed, agent.slo_met ? "meets" : "misses",
-      100 * std::abs(extra), extra < 0 ? "fewer" : "more", rival.slo_met ? "meets" : "misses");
+      100 * std::abs(extra), extra < 0 ? "fewer" : "more", tuned.slo_met ? "meets" : "misses");
 }
 
 // The best agent's line beside those of the two HPAs.
@@ -118,7 +117,7 @@ ReportPage training_report(const Scenario& scenario, const TrainingStudy& study)
                            scenario.site.tenants[study.tenant].name, scenario.site.name),
       .verdict = training_verdict(study),
       .verdict_is_good = study.rows[study.best].held_out.score.slo_met,
-      .sections = {results, autocorrelation_section(scenario), errors}};
+      .sections = {results, autocorrelation_of_demand(scenario), errors}};
   std::ranges::move(learning_curve_sections(study), std::back_inserter(page.sections));
   return page;
 }

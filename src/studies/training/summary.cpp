@@ -1,36 +1,34 @@
-#include "studies/training/summary.h"
 
+#include "outputs/plan/summary.h"
+
+#include "io/json_or_null.h"
 #include "io/json_text.h"
-#include "outputs/report/autocorrelation_report.h"
+#include "studies/training/outputs.h"
 
 namespace edgewise {
 namespace {
 
 constexpr int training_summary_version = 1;
 
-Json number_or_null(std::optional<double> value) {
-  return value ? Json(*value) : Json();
-}
-
 Json training_row_to_json(const TrainingRow& row, std::uint64_t first_seed) {
   const SteeredScore& held_out = row.held_out;
   Json json = {{"algorithm", row.choice.method},
                {"seed", row.spec ? row.spec->seed : first_seed},
                {"steps", row.spec ? row.spec->steps : 0},
-               {"mean_reward", number_or_null(held_out.mean_reward)},
-               {"mean_latency_s", number_or_null(held_out.score.requests.mean_latency_s())},
+               {"mean_reward", json_or_null(held_out.mean_reward)},
+               {"mean_latency_s", json_or_null(held_out.score.requests.mean_latency_s())},
                {"within", held_out.score.within},
                {"loss", held_out.score.loss},
                {"pod_hours", held_out.score.pod_hours},
                {"slo_met", held_out.score.slo_met},
                {"pod_starts", held_out.score.pod_starts},
                {"mean_replicas", held_out.mean_replicas},
-               {"mean_cpu", number_or_null(held_out.cpu_share)},
-               {"mean_target", number_or_null(held_out.target_share)}};
+               {"mean_cpu", json_or_null(held_out.cpu_share)},
+               {"mean_target", json_or_null(held_out.target_share)}};
   if (row.fitted) {
     json["fitted"] = {{"pod_hours", row.fitted->pod_hours}, {"budget_spent", row.fitted->spent}};
   } else if (row.spec) {
-    json["fitted"] = {{"mean_reward", number_or_null(row.fitted_reward)}};
+    json["fitted"] = {{"mean_reward", json_or_null(row.fitted_reward)}};
   }
   return json;
 }

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/text_table.h"
+#include "planner/evaluate/evaluation.h"
+
+// This folder puts an evaluation into words and tables, which the terminal, the report and
+// summary.json share.
+namespace edgewise {
+
+// If the whole year were like the window.
+inline double kwh_a_year(const Score& score) {
+  return score.energy_kwh / score.hours * 365 * 24;
+}
+
+std::vector<std::size_t> tenants_that_miss(const Score& score);
+std::vector<std::string> tenant_names(const Site& site, const std::vector<std::size_t>& tenants);
+
+std::string describe_window(const History& history, const Window& window);
+std::string slos_held(const Score& score);  // such as "5 of 6"
+TextTable results_table(const Evaluation& evaluation);
+TextTable tenants_table(const Site& site, const Result& result);
+
+std::string verdict_sentence(const Site& site, const Evaluation& evaluation);
+// The cause of each miss, the cost a year, the spread over seeds, and what --size found.
+std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& evaluation);
+
+}  // namespace edgewise

@@ -1,0 +1,26 @@
+#include "outputs/findings/saving_steps.h"
+
+#include <algorithm>
+
+namespace edgewise {
+
+std::vector<SavingStep> saving_steps(const Evaluation& evaluation) {
+  const auto result = [&](std::string_view key) -> const Result& {
+    return *std::ranges::find(evaluation.results, key, &Result::key);
+  };
+  const Result& baseline = result("tuned_hpa_power");
+  std::vector<SavingStep> steps{
+      {"current", "Today's settings", &result("current").score()},
+      {"tuning", "Tune the HPAs", &result("tuned_hpa").score()},
+      {"power", "Switch spare servers off",
+       evaluation.power_alone ? &*evaluation.power_alone : &baseline.score()}};
+  if (evaluation.power_alone) {
+    steps.push_back({"overcommit", "Lower the CPU requests", &baseline.score()});
+  }
+  if (evaluation.verdict().policy != baseline.policy) {
+    steps.push_back({"methods", "Use the plan's own methods", &evaluation.verdict().score()});
+  }
+  return steps;
+}
+
+}  // namespace edgewise

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "outputs/report/report_page.h"
+#include "planner/evaluate/evaluation.h"
+
+namespace edgewise {
+
+// A section of the report of `plan` and `replay`, or nothing where it does not apply. Each is a
+// file in sections/, and has a line in the list in site_report.cpp.
+using SiteSection = std::optional<ReportSection>(const Scenario&, const Evaluation&);
+
+// The report of `train` has this section too.
+ReportSection autocorrelation_of_demand(const Scenario& scenario);
+
+}  // namespace edgewise
