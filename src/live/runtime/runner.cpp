@@ -10,7 +10,7 @@
 #include "live/runtime/status_server.h"
 #include "live/runtime/tape.h"
 #include "model/errors.h"
-#include "outputs/report/what_if_text.h"
+#include "outputs/plan/missing_queries.h"
 #include "policy/controller.h"
 #include "policy/controller_state.h"
 
