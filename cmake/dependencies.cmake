@@ -1,5 +1,5 @@
 # Everything comes from the system; scripts/packages.sh names the Debian packages.
-find_package(Boost REQUIRED)
+find_package(Boost REQUIRED COMPONENTS filesystem)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.85 REQUIRED)
 find_package(Eigen3 REQUIRED)

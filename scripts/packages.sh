@@ -26,8 +26,9 @@ install_missing() {
 
 install_build_packages() {
   install_missing g++ cmake ninja-build ccache dpkg-dev file tzdata \
-    libboost-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev libicu-dev libjs-dygraphs \
-    libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev \
+    libboost-dev libboost-filesystem-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev \
+    libicu-dev libjs-dygraphs libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev \
+    nlohmann-json3-dev zlib1g-dev \
     coinor-libclp-dev libeigen3-dev libhwy-dev pkgconf libcurl4-openssl-dev \
     libcivetweb-dev libsimdjson-dev libssl-dev prometheus-cpp-dev \
     libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3

@@ -1,4 +1,4 @@
 edgewise_layer(io
   PUBLIC edgewise_model
-  PRIVATE Boost::headers ICU::uc yaml-cpp ZLIB::ZLIB ${CCTZ_LIBRARY})
+  PRIVATE Boost::filesystem ICU::uc yaml-cpp ZLIB::ZLIB ${CCTZ_LIBRARY})
 edgewise_optimise(edgewise_io 1)

@@ -2,131 +2,116 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <csignal>
-#include <cstdio>
-#include <memory>
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/env.hpp>
+#include <boost/process/error.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+#include <boost/process/group.hpp>
+#include <boost/process/io.hpp>
+#include <boost/process/search_path.hpp>
+#include <mutex>
 #include <optional>
-#include <system_error>
 #include <thread>
 
 namespace edgewise {
 namespace {
 
-std::vector<char*> null_ended(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) {
-    pointers.push_back(text.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
+namespace process = boost::process;
 
-struct SpawnOptions {
-  std::optional<int> output;  // none drops it
-  int errors = STDERR_FILENO;
-  bool has_own_group = false;
-};
+// Boost opens a pipe of its own for each start, which a child of another thread could inherit.
+std::mutex one_start_at_a_time;
 
-pid_t spawn(std::vector<std::string>& command, std::vector<std::string> environment,
-            const SpawnOptions& options) {
-  const std::vector<std::string> added = environment;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view own = *variable;
-    const auto has_its_name = [&](const std::string& other) {
-      return other.starts_with(own.substr(0, own.find('=') + 1));
-    };
-    if (std::ranges::none_of(added, has_its_name)) {
-      environment.emplace_back(own);
+template <typename... Settings>
+process::child start_child(const std::vector<std::string>& command, Settings&&... settings) {
+  const std::string& name = command.front();
+  const bool is_a_path = name.find('/') != std::string::npos;
+  const auto close_other_files = [](auto& /*launch*/) { close_range(3, ~0U, CLOSE_RANGE_CLOEXEC); };
+  // Boost 1.74 leaves a zombie when exec fails.
+  const auto reap = [](auto& launch, const std::error_code& /*error*/) {
+    if (launch.pid > 0) {
+      waitpid(launch.pid, nullptr, 0);
     }
+  };
+  std::error_code error;
+  const std::scoped_lock lock(one_start_at_a_time);
+  const std::string found = is_a_path ? name : process::search_path(name).string();
+  if (found.empty()) {
+    throw std::system_error(ENOENT, std::generic_category(), "it cannot be started");
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (options.output) {
-    posix_spawn_file_actions_adddup2(&actions, *options.output, STDOUT_FILENO);
-  } else {
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  }
-  posix_spawn_file_actions_adddup2(&actions, options.errors, STDERR_FILENO);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, options.has_own_group ? POSIX_SPAWN_SETPGROUP : 0);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command.front().c_str(), &actions, &attributes,
-                                 null_ended(command).data(), null_ended(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw std::system_error(error, std::generic_category(), "it cannot be started");
+  process::child child(
+      process::exe = found, process::args = std::vector(command.begin() + 1, command.end()),
+      process::std_in < process::null, std::forward<Settings>(settings)...,
+      process::extend::on_exec_setup = close_other_files, process::extend::on_error = reap, error);
+  if (error) {
+    throw std::system_error(error, "it cannot be started");
   }
   return child;
 }
 
-}  // namespace
-
-std::string output_of(std::vector<std::string> command, std::vector<std::string> environment,
-                      Seconds timeout_s) {
-  constexpr std::size_t most_bytes = 1 << 20;
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    throw std::system_error(errno, std::generic_category(), "no pipe");
-  }
-  using PipeEnd = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-  const PipeEnd reading(fdopen(ends[0], "r"), std::fclose);
-  const PipeEnd writing(fdopen(ends[1], "w"), std::fclose);
-  fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  // In a group of its own, so that a time-out also ends what it has started.
-  const pid_t child =
-      spawn(command, std::move(environment), {.output = ends[1], .has_own_group = true});
-
+// Reads until the child ends, and gives nothing if a limit is passed first. It does not wait for
+// the end of the pipe, which a grandchild may hold open.
+std::optional<std::string> read_from_child(process::child& child, const process::pipe& pipe,
+                                           std::size_t most_bytes, Seconds timeout_s) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(timeout_s);
-  std::string output;
-  int status = 0;
-  for (bool has_ended = false; !has_ended;) {
-    if (std::chrono::steady_clock::now() > deadline || output.size() > most_bytes) {
-      kill(-child, SIGKILL);
-      waitpid(child, &status, 0);
-      throw std::runtime_error(
-          fmt::format("it ran for over {} or printed too much", format_duration(timeout_s)));
+  fcntl(pipe.native_source(), F_SETFL, O_NONBLOCK);
+  std::string text;
+  std::array<char, 4096> block{};
+  for (bool runs = true; runs && text.size() <= most_bytes;) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      return std::nullopt;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    has_ended = waitpid(child, &status, WNOHANG) != 0;
-    std::array<char, 4096> block{};
+    runs = child.running();
     for (ssize_t length = 0;
-         output.size() <= most_bytes && (length = read(ends[0], block.data(), block.size())) > 0;) {
-      output.append(block.data(), length);
+         text.size() <= most_bytes &&
+         (length = read(pipe.native_source(), block.data(), block.size())) > 0;) {
+      text.append(block.data(), length);
     }
   }
-  if (status != 0) {
-    throw std::runtime_error(WIFEXITED(status)
-                                 ? fmt::format("it exited with {}", WEXITSTATUS(status))
-                                 : "a signal ended it");
-  }
-  return output;
+  return text.size() <= most_bytes ? std::optional(text) : std::nullopt;
 }
 
-Ended run_to_end(std::vector<std::string> command) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> messages(std::tmpfile(), std::fclose);
-  if (!messages) {
-    throw std::system_error(errno, std::generic_category(), "no temporary file");
+}  // namespace
+
+std::string output_of(const std::vector<std::string>& command,
+                      const std::map<std::string, std::string>& variables, Seconds timeout_s) {
+  constexpr std::size_t most_bytes = 1 << 20;
+  process::environment environment = boost::this_process::environment();
+  for (const auto& [name, value] : variables) {
+    environment[name] = value;
   }
-  const pid_t child = spawn(command, {}, {.errors = fileno(messages.get())});
-  int status = 0;
-  waitpid(child, &status, 0);
-  Ended ended{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-              std::string(std::ftell(messages.get()), ' ')};
-  std::rewind(messages.get());
-  ended.messages.resize(
-      std::fread(ended.messages.data(), 1, ended.messages.size(), messages.get()));
-  return ended;
+  process::pipe pipe;
+  process::group group;
+  process::child child = start_child(command, environment, group, process::std_out > pipe);
+  const auto output = read_from_child(child, pipe, most_bytes, timeout_s);
+  if (!output) {
+    std::error_code already_gone;
+    group.terminate(already_gone);
+    child.wait();
+    throw std::runtime_error(
+        fmt::format("it ran for over {} or printed too much", format_duration(timeout_s)));
+  }
+  group.detach();  // a hook may leave work running in the background
+  if (const int status = child.native_exit_code(); status != 0) {
+    throw std::runtime_error(WIFEXITED(status) ? fmt::format("it exited with {}", child.exit_code())
+                                               : "a signal ended it");
+  }
+  return *output;
+}
+
+Ended run_to_end(const std::vector<std::string>& command) {
+  process::pipe pipe;
+  process::child child =
+      start_child(command, process::std_out > process::null, process::std_err > pipe);
+  std::string messages = *read_from_child(child, pipe, std::string::npos, never);
+  return {child.exit_code() + (WIFSIGNALED(child.native_exit_code()) ? 128 : 0),
+          std::move(messages)};
 }
 
 std::string own_host_name() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -7,10 +8,11 @@
 
 namespace edgewise {
 
-// Runs a program, with no shell, and gives what it printed. `environment` adds NAME=value to this
-// process's own. Throws std::runtime_error if it fails, prints over 1 MiB or outlasts `timeout_s`.
-std::string output_of(std::vector<std::string> command, std::vector<std::string> environment,
-                      Seconds timeout_s);
+// Runs a program, with no shell, and gives what it printed. `variables` are added to this process's
+// environment. Throws std::runtime_error if it fails. If it prints over 1 MiB or outlasts
+// `timeout_s`, its whole process group is killed first.
+std::string output_of(const std::vector<std::string>& command,
+                      const std::map<std::string, std::string>& variables, Seconds timeout_s);
 
 struct Ended {
   int status = 0;        // 128 + the signal, if one ended it
@@ -18,7 +20,7 @@ struct Ended {
 };
 
 // Runs a program for as long as it takes, in this process's group. What it prints is dropped.
-Ended run_to_end(std::vector<std::string> command);
+Ended run_to_end(const std::vector<std::string>& command);
 
 std::string own_host_name();
 

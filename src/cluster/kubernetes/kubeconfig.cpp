@@ -116,8 +116,7 @@ CredentialPlugin read_plugin(const KubeconfigEntry& exec) {
     plugin.command.push_back(argument.node->text);
   }
   for (const KubeconfigEntry& variable : exec.list("env")) {
-    plugin.environment.push_back(
-        fmt::format("{}={}", variable.text("name"), variable.text("value")));
+    plugin.environment[variable.text("name")] = variable.text("value");
   }
   return plugin;
 }
@@ -276,8 +275,8 @@ void run_credential_plugin(ClusterAccess& access) {
   if (!plugin.cluster_info.empty()) {
     request["spec"]["cluster"] = parse_json(plugin.cluster_info);
   }
-  std::vector<std::string> environment = plugin.environment;
-  environment.push_back("KUBERNETES_EXEC_INFO=" + request.dump());
+  auto environment = plugin.environment;
+  environment["KUBERNETES_EXEC_INFO"] = request.dump();
   try {
     const Json status = parse_json(output_of(plugin.command, environment, minute_s)).at("status");
     access.token = status.value("token", "");

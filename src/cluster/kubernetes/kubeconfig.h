@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,9 +13,9 @@ namespace edgewise {
 // A kubeconfig's `exec`: a program that prints credentials.
 struct CredentialPlugin {
   std::string api_version;
-  std::vector<std::string> command;      // the program, then its arguments
-  std::vector<std::string> environment;  // each as NAME=value
-  std::string cluster_info;              // JSON, for a program that asks for it
+  std::vector<std::string> command;  // the program, then its arguments
+  std::map<std::string, std::string> environment;
+  std::string cluster_info;  // JSON, for a program that asks for it
 };
 
 // How to reach an API server. All but `server` may hold secrets.
