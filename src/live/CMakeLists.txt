@@ -1,3 +1,4 @@
 edgewise_layer(live
   PUBLIC edgewise_cluster
-  PRIVATE Boost::headers yaml-cpp ZLIB::ZLIB ${CIVETWEB_LIBRARY} ${PROMETHEUS_LIBRARY})
+  PRIVATE Boost::headers yaml-cpp ZLIB::ZLIB ${CIVETWEB_CPP_LIBRARY} ${CIVETWEB_LIBRARY}
+          ${PROMETHEUS_LIBRARY})

@@ -1,9 +1,7 @@
 #include "live/runtime/status_server.h"
 
-#include <civetweb.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -13,35 +11,26 @@
 
 namespace edgewise {
 
-StatusServer::StatusServer(const std::string& address) {
-  auto options = std::to_array<const char*>({"listening_ports", address.c_str(), "num_threads", "2",
-                                             "request_timeout_ms", "5000", nullptr});
-  const mg_callbacks callbacks{};
-  mg_init_library(0);
-  context_ = address.find(':') == std::string::npos ? nullptr
-                                                    : mg_start(&callbacks, nullptr, options.data());
-  if (context_ == nullptr) {
-    throw InputError(fmt::format(
-        "--listen: '{}': cannot listen there; write a free address such as 127.0.0.1:9464",
-        excerpt(address)));
+StatusServer::StatusServer(const std::string& address) try {
+  // CivetWeb would take a port alone to mean every interface.
+  if (address.find(':') == std::string::npos) {
+    throw CivetException("no host");
   }
-  mg_set_request_handler(context_, "/", answer, this);
+  mg_init_library(0);
+  // A slow client holds one thread until the time-out, and the others go on answering.
+  server_.emplace(std::vector<std::string>{"listening_ports", address, "num_threads", "8",
+                                           "request_timeout_ms", "5000"});
+  server_->addHandler("/", this);
+} catch (const CivetException&) {
+  throw InputError(fmt::format(
+      "--listen: '{}': cannot listen there; write a free address such as 127.0.0.1:9464",
+      excerpt(address)));
 }
 
-StatusServer::~StatusServer() {
-  mg_stop(context_);
-}
-
-int StatusServer::port() const {
-  mg_server_port port{};
-  mg_get_server_ports(context_, 1, &port);
-  return port.port;
-}
-
-void StatusServer::show(Status status, Seconds patience_s) {
+void StatusServer::show(Status status, Seconds timeout_s) {
   const std::scoped_lock lock(mutex_);
   status_ = std::move(status);
-  stuck_at_ = std::chrono::steady_clock::now() + std::chrono::seconds(std::lround(patience_s));
+  stuck_at_ = std::chrono::steady_clock::now() + std::chrono::seconds(std::lround(timeout_s));
 }
 
 std::tuple<int, const char*, std::string> StatusServer::page_at(std::string_view path) const {
@@ -64,15 +53,17 @@ std::tuple<int, const char*, std::string> StatusServer::page_at(std::string_view
   return {404, plain, "there are /metrics, /healthz, /readyz and /why\n"};
 }
 
-int StatusServer::answer(mg_connection* connection, void* server) {
-  const auto [code, type, body] =
-      static_cast<const StatusServer*>(server)->page_at(mg_get_request_info(connection)->local_uri);
-  const std::string reply = fmt::format(
-      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n"
-      "Connection: close\r\n\r\n{}",
-      code, mg_get_response_code_text(connection, code), type, body.size(), body);
-  mg_write(connection, reply.data(), reply.size());
-  return code;
+bool StatusServer::handleGet(CivetServer* /*server*/, mg_connection* connection) {
+  const mg_request_info* request = mg_get_request_info(connection);
+  const auto [code, type, body] = page_at(request->local_uri);
+  mg_response_header_start(connection, code);
+  mg_response_header_add(connection, "Content-Type", type, -1);
+  mg_response_header_add(connection, "Content-Length", std::to_string(body.size()).c_str(), -1);
+  mg_response_header_send(connection);
+  if (request->request_method != std::string_view("HEAD")) {
+    mg_write(connection, body.data(), body.size());
+  }
+  return true;
 }
 
 }  // namespace edgewise

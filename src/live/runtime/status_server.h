@@ -1,37 +1,35 @@
 #pragma once
 
+#include <CivetServer.h>
+
 #include <chrono>
 #include <mutex>
-#include <tuple>
 
 #include "live/runtime/status.h"
 
-struct mg_connection;  // NOLINT(readability-identifier-naming): civetweb's
-struct mg_context;     // NOLINT(readability-identifier-naming)
-
 namespace edgewise {
 
-// Serves /metrics, /healthz, /readyz and /why on a thread of its own.
-class StatusServer {
+// Serves /metrics, /healthz, /readyz and /why on threads of its own.
+class StatusServer : private CivetHandler {
  public:
   // `address` is HOST:PORT, where port 0 takes any. Throws InputError.
   explicit StatusServer(const std::string& address);
-  StatusServer(const StatusServer&) = delete;
-  StatusServer& operator=(const StatusServer&) = delete;
-  ~StatusServer();
 
-  int port() const;
-  // It is unhealthy if the next does not come within `patience_s`.
-  void show(Status status, Seconds patience_s);
+  int port() { return server_->getListeningPorts().front(); }
+  // /healthz fails if the next status does not come within `timeout_s`.
+  void show(Status status, Seconds timeout_s);
 
  private:
-  static int answer(mg_connection* connection, void* server);
+  bool handleGet(CivetServer* server, mg_connection* connection) override;
+  bool handleHead(CivetServer* server, mg_connection* connection) override {
+    return handleGet(server, connection);
+  }
   std::tuple<int, const char*, std::string> page_at(std::string_view path) const;
 
   mutable std::mutex mutex_;
   Status status_;
   std::optional<std::chrono::steady_clock::time_point> stuck_at_;
-  mg_context* context_ = nullptr;
+  std::optional<CivetServer> server_;  // last, so that its threads end before the rest does
 };
 
 }  // namespace edgewise
