@@ -50,20 +50,23 @@ void set_pem(CURL* curl, CURLoption option, std::string& pem) {
   }
 }
 
+// Empty if the URL has no such part.
+std::string url_part(const CurlUrl& url, CURLUPart which, unsigned flags = 0) {
+  char* text = nullptr;
+  curl_url_get(url.get(), which, &text, flags);
+  return text != nullptr ? CurlText(text, curl_free).get() : "";
+}
+
 // Puts the certificate's name in the URL, and gives the rule that still leads to the real host.
 std::string swap_host(std::string& url, const std::string& name) {
   const CurlUrl parts(curl_url(), curl_url_cleanup);
-  const auto part = [&](CURLUPart which) {
-    char* text = nullptr;
-    if (curl_url_get(parts.get(), which, &text, 0) != CURLUE_OK) {
-      throw ConnectionError("the URL is malformed", true);
-    }
-    return std::string(CurlText(text, curl_free).get());
-  };
   curl_url_set(parts.get(), CURLUPART_URL, url.c_str(), 0);
-  const std::string host = part(CURLUPART_HOST);
+  const std::string host = url_part(parts, CURLUPART_HOST);
   curl_url_set(parts.get(), CURLUPART_HOST, name.c_str(), 0);
-  url = part(CURLUPART_URL);
+  url = url_part(parts, CURLUPART_URL);
+  if (host.empty() || url.empty()) {
+    throw ConnectionError("the URL is malformed", true);
+  }
   return fmt::format("::{}:", host);
 }
 
@@ -78,24 +81,16 @@ void add_login(const std::string& login, std::vector<std::string>& secrets) {
 void add_login_of_url(const std::string& url, std::vector<std::string>& secrets) {
   const CurlUrl parts(curl_url(), curl_url_cleanup);
   curl_url_set(parts.get(), CURLUPART_URL, url.c_str(), CURLU_NON_SUPPORT_SCHEME);
-  const auto part = [&](CURLUPart which) {
-    char* text = nullptr;
-    curl_url_get(parts.get(), which, &text, CURLU_URLDECODE);
-    return text != nullptr ? std::string(CurlText(text, curl_free).get()) : std::string();
-  };
-  if (const std::string login = part(CURLUPART_USER) + ':' + part(CURLUPART_PASSWORD);
-      login != ":") {
+  const std::string login = url_part(parts, CURLUPART_USER, CURLU_URLDECODE) + ':' +
+                            url_part(parts, CURLUPART_PASSWORD, CURLU_URLDECODE);
+  if (login != ":") {
     add_login(login, secrets);
   }
 }
 
-std::string one_line_json(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 // JSON has several escapes for one character, and `masked` looks for only one of them.
 std::string with_usual_escapes(const std::string& body) try {
-  return one_line_json(parse_json(body));
+  return compact_text(parse_json(body));
 } catch (const ValueError&) {
   return body;
 }
@@ -217,6 +212,10 @@ HttpResponse HttpClient::send_with_retries(const HttpRequest& request) {
   return send(request);
 }
 
+std::string compact_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string url_encoded(std::string_view text) {
   const std::string whole(text);
   return CurlText(curl_easy_escape(nullptr, whole.c_str(), 0), curl_free).get();
@@ -252,7 +251,7 @@ std::string masked(std::string text, const std::vector<std::string>& secrets) {
   std::vector<std::string> forms;
   for (const std::string& secret : secrets) {
     if (secret.size() >= shortest_secret) {
-      const std::string quoted = one_line_json(secret);
+      const std::string quoted = compact_text(secret);
       forms.insert(forms.end(), {secret, url_encoded(secret), quoted.substr(1, quoted.size() - 2)});
     }
   }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/json.h"
 #include "model/units.h"
 
 namespace edgewise {
@@ -63,6 +64,8 @@ class HttpClient {
   std::unique_ptr<void, void (*)(void*)> curl_;
 };
 
+// JSON on one line. Bytes that are not UTF-8 are replaced, so it never throws.
+std::string compact_text(const Json& json);
 std::string url_encoded(std::string_view text);
 std::string base64_of(std::string_view bytes);
 

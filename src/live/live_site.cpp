@@ -128,7 +128,7 @@ void LiveSite::note_reasons(const Decision& decision) {
 // After a conflict the next step looks again, so that is no problem.
 void LiveSite::carry_out(const NodeOrder& order) {
   const ClusterNode& node = view_->node(order.node);
-  const Writer::Result result =
+  const WriteResult result =
       write_power_mark(*parts_.writer, node, order.mark, plan_->history_start);
   if (!result.ok()) {
     if (result.status != 409) {

@@ -269,14 +269,18 @@ class StandIn:
         namespace, name = self._workload(pod)
         return self._settings.get(namespace, {}).get(f"{kind}.{name}", default)
 
-    def _watch_pods(self) -> None:
-        self._pods.clear()
-        for event in self.api.watch("/api/v1/pods"):
-            uid = event["object"]["metadata"]["uid"]
+    def _mirror(self, path: str, key: str, objects: dict[str, Json]) -> None:
+        """Keeps `objects` equal to the list at `path`, by that key of their metadata."""
+        objects.clear()
+        for event in self.api.watch(path):
+            name = event["object"]["metadata"][key]
             if event["type"] == "DELETED":
-                self._pods.pop(uid, None)
+                objects.pop(name, None)
             else:
-                self._pods[uid] = event["object"]
+                objects[name] = event["object"]
+
+    def _watch_pods(self) -> None:
+        self._mirror("/api/v1/pods", "uid", self._pods)
 
     def _watch_settings(self) -> None:
         for event in self.api.watch("/api/v1/configmaps"):
@@ -286,13 +290,7 @@ class StandIn:
                 self._settings[meta["namespace"]] = {} if gone else event["object"].get("data", {})
 
     def _watch_nodes(self) -> None:
-        self._nodes.clear()
-        for event in self.api.watch("/api/v1/nodes"):
-            name = event["object"]["metadata"]["name"]
-            if event["type"] == "DELETED":
-                self._nodes.pop(name, None)
-            else:
-                self._nodes[name] = event["object"]
+        self._mirror("/api/v1/nodes", "name", self._nodes)
 
     def _send_heartbeats(self) -> None:
         """As a kubelet does: a Lease for each beat, and the node's status only when it is wrong."""

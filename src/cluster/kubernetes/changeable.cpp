@@ -180,6 +180,16 @@ Changeable changeable_from(const Json& object, const char* kind) {
   return changeable;
 }
 
+ChangeRecord with_count(ChangeRecord record, const Json& original, const Json& written) {
+  record.original["replicas"] = original;
+  record.written["replicas"] = written;
+  return record;
+}
+
+bool has_utilisation_target(const Fields& hpa) {
+  return part_of(resource_of(part_of(hpa, "cpuMetric")), "target").contains("averageUtilization");
+}
+
 ContainerRequests cpu_requests_in(const Fields& fields) {
   ContainerRequests requests;
   for (const auto& [field, value] : fields.items()) {

@@ -41,13 +41,27 @@ struct Changeable {
   Fields original() const { return by_apply.undone(without_run()); }
   // What its owner has changed of that which `apply` wrote. Of an added HPA, that is all of it.
   std::vector<std::string> edits_since_apply() const;
+  // An HPA that edgewise added and nobody has edited. Only such an HPA may be deleted.
+  bool is_added_and_unedited() const { return by_apply.is_added && edits_since_apply().empty(); }
+  // A Deployment whose replica count `apply` has handed to an HPA that it added.
+  bool leaves_count_to_an_hpa() const { return part_of(by_apply.written, "replicas") == any_value; }
 
   // A JSON patch to these fields and records, in one write. It fails if a field that it changes, or
   // a record, is no longer as it was read. Empty if there is nothing to change.
   Json patch_to(const Fields& target, const ChangeRecord& applied, const ChangeRecord& run) const;
+  // A patch of the replica count alone, which neither tests nor changes the records.
+  Json patch_with_count(int count) const {
+    return patch_to({{"replicas", count}}, by_apply, by_run);
+  }
 };
 
 Changeable changeable_from(const Json& object, const char* kind);
+
+// The record, with the operator's replica count and the count that edgewise has written.
+ChangeRecord with_count(ChangeRecord record, const Json& original, const Json& written = any_value);
+
+// Whether an HPA's CPU target is a percentage of the request, and not an amount of CPU.
+bool has_utilisation_target(const Fields& hpa);
 
 std::string collection_path(const std::string& kind, const std::string& kubernetes_namespace);
 

@@ -65,14 +65,6 @@ std::string Kubernetes::get(const std::string& path) {
   return std::move(response.body);
 }
 
-Json Kubernetes::list(const std::string& path) {
-  return list_pages(path, false).items;
-}
-
-Kubernetes::Listed Kubernetes::list_if_allowed(const std::string& path) {
-  return list_pages(path, true);
-}
-
 void Kubernetes::read_pages(const std::string& path, const PageReader& reader) {
   constexpr int page_size = 2000;
   if (const long status = fetch_pages(path, page_size, reader); status != 200) {

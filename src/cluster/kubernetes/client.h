@@ -22,13 +22,13 @@ class Kubernetes {
 
   // Every item at a path such as /api/v1/pods, fetched a page at a time. Of `managedFields`, only
   // the managers' names are kept.
-  Json list(const std::string& path);
+  Json list(const std::string& path) { return list_pages(path, false).items; }
   // The same, but with no items if the cluster has no such kind or the user may not read it.
   struct Listed {
     Json items;
     bool is_forbidden = false;
   };
-  Listed list_if_allowed(const std::string& path);
+  Listed list_if_allowed(const std::string& path) { return list_pages(path, true); }
 
   // For a list too long to keep as JSON. If its pages expire, it is begun again.
   struct PageReader {

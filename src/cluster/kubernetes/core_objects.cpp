@@ -9,6 +9,7 @@
 #include "cluster/kubernetes/pod_requests.h"
 #include "io/text_table.h"
 #include "io/timestamps.h"
+#include "model/power_mark.h"
 
 namespace edgewise {
 namespace {
@@ -43,9 +44,12 @@ bool is_marked(const Json& object, const char* annotation) {
   return !value.empty() && value != "false";
 }
 
-bool is_switched(const ClusterNode& node) {
-  const std::string stage = text_of(Json::parse(node.power_mark, nullptr, false), {"stage"});
-  return node.is_cordoned && !stage.empty() && stage != "on" && stage != "still-on";
+// A stage that only a later release knows counts as one that keeps the node cordoned.
+bool mark_keeps_cordoned(const std::string& power_mark) {
+  const std::string name = text_of(Json::parse(power_mark, nullptr, false), {"stage"});
+  const std::vector<std::string_view> names = stage_names();
+  const auto stage = static_cast<PowerMark::Stage>(std::ranges::find(names, name) - names.begin());
+  return !name.empty() && PowerMark{.stage = stage}.keeps_cordoned();
 }
 
 bool comes_with_being_off(const Json& taint) {
@@ -208,8 +212,8 @@ bool is_gated(const Json& pod) {
 
 Json host_ports_of(const Json& pod_spec) {
   Json ports = Json::array();
-  const auto add = [&](const Json& container) {
-    for (const Json& port : part_of(container, "ports")) {
+  for (const Json* container : long_running_containers(pod_spec)) {
+    for (const Json& port : part_of(*container, "ports")) {
       const bool is_on_the_host = part_of(pod_spec, "hostNetwork") == true;
       const Json& number = part_of(port, is_on_the_host ? "containerPort" : "hostPort");
       const std::string protocol = text_of(port, {"protocol"});
@@ -220,14 +224,30 @@ Json host_ports_of(const Json& pod_spec) {
                          {"address", address == "0.0.0.0" ? "" : address}});
       }
     }
-  };
-  std::ranges::for_each(part_of(pod_spec, "containers"), add);
-  for (const Json& container : part_of(pod_spec, "initContainers")) {
-    if (part_of(container, "restartPolicy") == "Always") {
-      add(container);
-    }
   }
   return ports;
+}
+
+// The parts of a pod's spec that the scheduler's filters read, other than resources and volumes.
+Json scheduling_rules(const Json& pod_spec) {
+  Json rules = Json::object();
+  const auto add = [&](const char* key, const Json& value) {
+    if (!value.empty()) {
+      rules[key] = value;
+    }
+  };
+  add("nodeSelector", part_of(pod_spec, "nodeSelector"));
+  add("tolerations", part_of(pod_spec, "tolerations"));
+  for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"}) {
+    add(kind, part_of(pod_spec, {"affinity", kind, required}));
+  }
+  for (const Json& constraint : part_of(pod_spec, "topologySpreadConstraints")) {
+    if (part_of(constraint, "whenUnsatisfiable") == "DoNotSchedule") {
+      rules["spread"].push_back(constraint);
+    }
+  }
+  add("hostPorts", host_ports_of(pod_spec));
+  return rules;
 }
 
 // A label such as topology.kubernetes.io/zone: a__b says where a volume can be attached. A node
@@ -257,27 +277,6 @@ std::string why_not_understood(const std::exception& error) {
   return fmt::format("cannot be understood ({})", on_one_line(error.what()));
 }
 
-Json scheduling_rules(const Json& pod_spec) {
-  Json rules = Json::object();
-  const auto add = [&](const char* key, const Json& value) {
-    if (!value.empty()) {
-      rules[key] = value;
-    }
-  };
-  add("nodeSelector", part_of(pod_spec, "nodeSelector"));
-  add("tolerations", part_of(pod_spec, "tolerations"));
-  for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"}) {
-    add(kind, part_of(pod_spec, {"affinity", kind, required}));
-  }
-  for (const Json& constraint : part_of(pod_spec, "topologySpreadConstraints")) {
-    if (part_of(constraint, "whenUnsatisfiable") == "DoNotSchedule") {
-      rules["spread"].push_back(constraint);
-    }
-  }
-  add("hostPorts", host_ports_of(pod_spec));
-  return rules;
-}
-
 ClusterNode node_from(const Json& object) {
   const Json ready = condition_of(object, "Ready");
   ClusterNode node{.name = name_of(object),
@@ -287,7 +286,7 @@ ClusterNode node_from(const Json& object) {
                    .power_mark = annotation_of(object, power_annotation),
                    .resource_version = text_of(object, {"metadata", "resourceVersion"}),
                    .labels = part_of(object, {"metadata", "labels"})};
-  node.is_switched = is_switched(node);
+  node.is_switched = node.is_cordoned && mark_keeps_cordoned(node.power_mark);
   for (const Json& taint : part_of(object, {"spec", "taints"})) {
     // Kubernetes takes the cordon's taint away a moment after the cordon.
     if (text_of(taint, {"key"}) == "node.kubernetes.io/unschedulable") {

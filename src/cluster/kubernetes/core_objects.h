@@ -65,7 +65,7 @@ struct ClusterPod {
   std::vector<std::string> claims;
   std::vector<std::string> empty_dirs;  // on disk, or ephemeral; not marked as safe to lose
   Json labels;
-  Json rules;                  // `scheduling_rules` of its spec
+  Json rules;                  // its selectors, affinities, tolerations and host ports
   std::size_t rules_hash = 0;  // of all that the scheduler reads, but its CPU and memory
   std::string fault;
 
@@ -90,9 +90,6 @@ struct ClusterBudget {
 
 bool is_paused(const Json& object);
 std::string why_not_understood(const std::exception& error);
-
-// The parts of a pod's spec that the scheduler's filters read, other than resources and volumes.
-Json scheduling_rules(const Json& pod_spec);
 
 ClusterNode node_from(const Json& object);
 ClusterPod pod_from(const Json& object);

@@ -86,24 +86,26 @@ Resources effective_requests(const Json& pod_spec, const Json& status) {
   return requests;
 }
 
-Resources effective_requests(const Json& pod_spec) {
-  return effective_requests(pod_spec, Json());
+std::vector<const Json*> long_running_containers(const Json& pod_spec) {
+  std::vector<const Json*> containers;
+  for (const char* list : {"containers", "initContainers"}) {
+    for (const Json& container : part_of(pod_spec, list)) {
+      if (list == std::string_view("containers") || is_sidecar(container)) {
+        containers.push_back(&container);
+      }
+    }
+  }
+  return containers;
 }
 
 std::vector<ClusterContainer> containers_of(const Json& pod_spec) {
   std::vector<ClusterContainer> containers;
-  const auto add = [&](const Json& container) {
-    const Millicores request = requests_of(container).cpu;
-    const Millicores limit = resources_in(part_of(container, {"resources", "limits"})).cpu;
-    containers.push_back({.name = text_of(container, {"name"}),
+  for (const Json* container : long_running_containers(pod_spec)) {
+    const Millicores request = requests_of(*container).cpu;
+    const Millicores limit = resources_in(part_of(*container, {"resources", "limits"})).cpu;
+    containers.push_back({.name = text_of(*container, {"name"}),
                           .cpu_request = request > 0 ? std::optional(request) : std::nullopt,
                           .cpu_limit = limit > 0 ? std::optional(limit) : std::nullopt});
-  };
-  std::ranges::for_each(part_of(pod_spec, "containers"), add);
-  for (const Json& container : part_of(pod_spec, "initContainers")) {
-    if (is_sidecar(container)) {
-      add(container);
-    }
   }
   return containers;
 }

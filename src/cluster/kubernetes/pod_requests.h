@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,10 +21,10 @@ Resources resources_in(const Json& resource_list);
 
 // What the scheduler reserves for the pod, init containers and overhead included. A pod that is
 // being resized shows in its `status` what it still holds.
-Resources effective_requests(const Json& pod_spec, const Json& status);
-Resources effective_requests(const Json& pod_spec);
+Resources effective_requests(const Json& pod_spec, const Json& status = {});
 
-// Those that run for the pod's whole life, sidecars among the init containers included.
+// The containers that run for the pod's whole life: its `containers`, then its sidecars.
+std::vector<const Json*> long_running_containers(const Json& pod_spec);
 std::vector<ClusterContainer> containers_of(const Json& pod_spec);
 
 // The requests that a plan could lower: those of `containers` that are written out.

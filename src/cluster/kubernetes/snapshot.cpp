@@ -37,6 +37,12 @@ bool is_held_by_its_hpa(const ClusterWorkload& workload) {
   return bounds["maxReplicas"] <= bounds["minReplicas"];
 }
 
+// That bound of the operator's HPA, or without one the operator's replica count.
+Json operators_count(const ClusterWorkload& workload, const char* bound) {
+  return workload.own_hpa() ? workload.own_hpa()->original()[bound]
+                            : workload.deployment->changeable.original()["replicas"];
+}
+
 }  // namespace
 
 const Changeable* ClusterWorkload::own_hpa() const {
@@ -75,8 +81,17 @@ int ClusterWorkload::most_unavailable(int replicas) const {
   return deployment->forbids_surge ? std::max(stopped, 1) : stopped;
 }
 
-int ClusterWorkload::ready() const {
-  return static_cast<int>(std::ranges::count_if(pods, &ClusterPod::is_ready));
+std::string_view ClusterWorkload::why_hands_off() const {
+  if (deployment == nullptr) {
+    return "";
+  }
+  if (is_paused()) {
+    return "paused";
+  }
+  if (!is_understood()) {
+    return "not understood";
+  }
+  return replicas() == 0 ? "scaled to zero by someone else" : "";
 }
 
 int ClusterWorkload::pods_on(const std::string& node) const {
@@ -113,14 +128,8 @@ std::string ClusterWorkload::other_scaler() const {
 }
 
 std::string ClusterWorkload::why_it_runs_once() const {
-  if (deployment == nullptr) {
-    return "";
-  }
-  if (!has_unshared_volume && !deployment->is_recreated && !deployment->forbids_surge) {
-    return "";
-  }
-  if ((own_hpa() ? own_hpa()->original()["maxReplicas"]
-                 : deployment->changeable.original()["replicas"]) > 1) {
+  if (deployment == nullptr || (!has_unshared_volume && deployment->rolls_with_extra_pod()) ||
+      operators_count(*this, "maxReplicas") > 1) {
     return "";
   }
   if (has_unshared_volume) {
@@ -130,8 +139,7 @@ std::string ClusterWorkload::why_it_runs_once() const {
 }
 
 std::string ClusterWorkload::why_it_must_not_restart() const {
-  const int least = std::max<int>(1, own_hpa() ? own_hpa()->original()["minReplicas"]
-                                               : deployment->changeable.original()["replicas"]);
+  const int least = std::max<int>(1, operators_count(*this, "minReplicas"));
   if (has_unshared_volume || most_unavailable(least) >= least) {
     return "a restart would take it down";
   }
@@ -145,7 +153,7 @@ std::string ClusterWorkload::why_it_must_not_restart() const {
 // breaks a hard spread once that has gone.
 bool ClusterWorkload::can_surge() const {
   return other_scaler().empty() && !is_held_by_its_hpa(*this) && !has_unshared_volume &&
-         !deployment->is_recreated && !deployment->forbids_surge &&
+         deployment->rolls_with_extra_pod() &&
          !(deployment->new_pod.rules.contains("spread") && may_have_several_pods(*this));
 }
 

@@ -29,10 +29,12 @@ struct ClusterWorkload {
   const Changeable& scaler() const { return hpa() ? hpa()->changeable : deployment->changeable; }
   bool is_understood() const;  // it has a Deployment, and neither that nor its HPA has a fault
   bool is_paused() const;
+  // Why nothing may be written to it. Empty if edgewise may write.
+  std::string_view why_hands_off() const;
   int replicas() const;  // once its HPA has taken its bounds in
   bool is_rolling_out() const;
   int most_unavailable(int replicas) const;  // of a Deployment's, before a new pod is ready
-  int ready() const;
+
   int pods_on(const std::string& node) const;
 
   // These go by the settings as the operator has them. Each text is empty if there is no such

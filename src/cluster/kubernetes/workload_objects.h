@@ -17,6 +17,7 @@ struct ClusterDeployment {
   std::string scaling_tool;   // that its labels give away
 
   int replicas() const { return changeable.fields["replicas"]; }
+  bool rolls_with_extra_pod() const { return !is_recreated && !forbids_surge; }
 };
 
 struct ClusterHpa {

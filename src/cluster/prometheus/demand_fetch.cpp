@@ -36,8 +36,8 @@ void drop_gaps_at_the_ends(Series& counts) {
   values.erase(values.begin(), first);
 }
 
-}  // namespace
-
+// The requests in each step of the query's range, from its first sample to its last. Throws
+// ValueError if there is none.
 DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, UnixTime now) {
   DemandOptions options = query.options;
   const Seconds step_s = options.interval_s.value_or(default_step_s);
@@ -83,6 +83,8 @@ DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, Uni
   }
   return reading;
 }
+
+}  // namespace
 
 DemandReading DemandArchive::answer(const std::optional<PrometheusSettings>& settings,
                                     const DemandQuery& query) {

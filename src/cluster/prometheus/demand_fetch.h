@@ -10,10 +10,6 @@
 
 namespace edgewise {
 
-// The requests in each step of the query's range, from its first sample to its last. Throws
-// ValueError if there is none.
-DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, UnixTime now);
-
 // Answers a site's queries, and keeps the answers as files: `demand/`, in the output folder.
 class DemandArchive {
  public:

@@ -64,8 +64,8 @@ std::optional<PowerMark> power_mark_of(const ClusterNode& node, UnixTime origin)
   return std::nullopt;
 }
 
-Writer::Result write_power_mark(Writer& writer, const ClusterNode& node, const PowerMark& mark,
-                                UnixTime origin) {
+WriteResult write_power_mark(Writer& writer, const ClusterNode& node, const PowerMark& mark,
+                             UnixTime origin) {
   const Json annotation = mark.is_blank() ? Json() : Json(annotation_for(mark, origin).dump());
   Json patch = {{"metadata",
                  {{"resourceVersion", node.resource_version},
@@ -78,7 +78,7 @@ Writer::Result write_power_mark(Writer& writer, const ClusterNode& node, const P
     patch["metadata"]["labels"][undisrupted_label] =
         mark.is_switched() ? Json(own_label_value) : Json();
   }
-  return writer.merge("/api/v1/nodes/" + node.name, patch);
+  return writer.send(WriteRequest::merge("/api/v1/nodes/" + node.name, patch));
 }
 
 // As the kubelet does, so that `kubectl describe` shows its Events.

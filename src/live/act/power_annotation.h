@@ -13,8 +13,8 @@ std::optional<PowerMark> power_mark_of(const ClusterNode& node, UnixTime origin 
 
 // Cordons and labels the node as the mark says. It fails if the node has changed since it was read,
 // so another's cordon is never taken over.
-Writer::Result write_power_mark(Writer& writer, const ClusterNode& node, const PowerMark& mark,
-                                UnixTime origin = 0);
+WriteResult write_power_mark(Writer& writer, const ClusterNode& node, const PowerMark& mark,
+                             UnixTime origin = 0);
 
 Subject subject_of_node(const std::string& name);
 

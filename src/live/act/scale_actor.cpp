@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "live/observe/tenant_meter.h"
 #include "outputs/plan/planned_changes.h"
 
 namespace edgewise {
@@ -45,9 +44,9 @@ std::optional<int> operators_maximum(const ClusterWorkload& workload, const Tena
     return std::nullopt;
   }
   const Changeable& hpa = workload.scaler();
-  const bool is_edgewises = hpa.by_apply.is_added && hpa.edits_since_apply().empty();
-  return is_edgewises && tenant != nullptr ? tenant->max_replicas
-                                           : hpa.without_run()["maxReplicas"].get<int>();
+  return hpa.is_added_and_unedited() && tenant != nullptr
+             ? tenant->max_replicas
+             : hpa.without_run()["maxReplicas"].get<int>();
 }
 
 // An HPA never takes a count below its minimum, so a count that falls below it was reset too.
@@ -68,7 +67,7 @@ void ScaleActor::look(const Snapshot& snapshot) {
   std::erase_if(records_, [&](const auto& entry) {
     const auto found = snapshot.workloads.find(entry.first);
     return found == snapshot.workloads.end() || found->second.deployment == nullptr ||
-           !why_hands_off(found->second).empty();
+           !found->second.why_hands_off().empty();
   });
   for (auto& [name, record] : records_) {
     const ClusterWorkload& workload = snapshot.workloads.at(name);
@@ -91,13 +90,13 @@ std::string_view ScaleActor::refusal_of_eviction(const std::string& workload) co
 }
 
 bool ScaleActor::evict(const ClusterPod& pod) {
-  const Writer::Result result = writer_->create(
+  const WriteResult result = writer_->send(WriteRequest::create(
       fmt::format("/api/v1/namespaces/{}/pods/{}/eviction", pod.kubernetes_namespace, pod.name),
       {{"apiVersion", "policy/v1"},
        {"kind", "Eviction"},
        {"metadata", {{"name", pod.name}}},
-       {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}});
-  if (result.ok() || result.status == 404) {
+       {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}}));
+  if (result.ok_or_gone()) {
     return true;
   }
   new_refusals_[pod.owner] =
@@ -109,7 +108,7 @@ bool ScaleActor::patch(const Changeable& object, const Json& steps) {
   if (steps.empty()) {
     return true;
   }
-  const Writer::Result result = writer_->send(WriteRequest::patch(object.path(), steps));
+  const WriteResult result = writer_->send(WriteRequest::patch(object.path(), steps));
   if (!result.ok()) {
     journal_->warn(subject_of(object), "WriteFailed", result.message);
   }
@@ -146,34 +145,27 @@ void ScaleActor::give_back(const std::string& deployment, const Changeable& scal
 }
 
 bool ScaleActor::leave_count_to_hpa(const Changeable& deployment, const Json& count) {
-  ChangeRecord record = deployment.by_apply;
-  record.original["replicas"] = count;
-  record.written["replicas"] = any_value;
+  const ChangeRecord record = with_count(deployment.by_apply, count);
   return record.is_in_git || patch(deployment, deployment.patch_to(deployment.fields, record, {}));
 }
 
-// The count that was stored for an HPA becomes the original of the counts that are now written.
-// False if there is none.
-bool ScaleActor::take_count_back(const Changeable& deployment, UnixTime now) {
+// The Deployment has lost the HPA that `apply` added, so `run` sets its count from now on. The
+// operator's count moves from the record of `apply` to that of `run`.
+void ScaleActor::take_count_back(const Changeable& deployment, UnixTime now) {
   ChangeRecord by_apply = deployment.by_apply;
-  if (part_of(by_apply.written, "replicas") != any_value) {
-    return false;
-  }
   ChangeRecord by_run =
       record_between(deployment.original(), {{"replicas", deployment.fields["replicas"]}});
   by_run.stored = std::floor(now);
   by_apply.original.erase("replicas");
   by_apply.written.erase("replicas");
   patch(deployment, deployment.patch_to(deployment.fields, by_apply, by_run));
-  return true;
 }
 
 // Kubernetes runs neither of two HPAs that have the same pods.
 void ScaleActor::withdraw_added_hpa(const ClusterWorkload& workload) {
   for (const ClusterHpa* hpa : workload.hpas) {
     const Changeable& added = hpa->changeable;
-    if (!added.by_apply.is_added || added.by_apply.is_in_git ||
-        !added.edits_since_apply().empty()) {
+    if (!added.is_added_and_unedited() || added.by_apply.is_in_git) {
       continue;
     }
     if (const WriteResult result = writer_->send(WriteRequest::remove(added.path(), added.uid));
@@ -233,32 +225,27 @@ bool ScaleActor::carry_out(const std::string& deployment, const Changeable& scal
   if (!scaler.is_hpa() && !setting.is_count) {
     return false;
   }
-  if (scaler.is_hpa() || !take_count_back(scaler, now)) {
+  if (!scaler.is_hpa() && scaler.leaves_count_to_an_hpa()) {
+    take_count_back(scaler, now);
+  } else {
     write(deployment, scaler, fields_for(scaler, setting, floor), now);
   }
   return true;
 }
 
-void ScaleActor::trim(const ClusterDeployment& deployment, int count) {
-  const Changeable& object = deployment.changeable;
-  if (deployment.replicas() > count) {
-    patch(object, object.patch_to({{"replicas", count}}, object.by_apply, object.by_run));
-  }
-}
-
 void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) {
   for (const auto& [name, workload] : snapshot.workloads) {
     if (workload.deployment == nullptr || orders.hands_off.contains(name) ||
-        !why_hands_off(workload).empty()) {
+        !workload.why_hands_off().empty()) {
       continue;
     }
     if (workload.hpas.size() > 1) {
       withdraw_added_hpa(workload);
     }
     const Changeable& scaler = workload.scaler();
+    const Changeable& deployment = workload.deployment->changeable;
     // `kubectl replace` takes a Deployment's record away, and leaves its HPA.
-    if (const Changeable& deployment = workload.deployment->changeable;
-        scaler.by_apply.is_added && scaler.by_apply.original.contains("replicas") &&
+    if (scaler.by_apply.is_added && scaler.by_apply.original.contains("replicas") &&
         !deployment.by_apply.written.contains("replicas")) {
       leave_count_to_hpa(deployment, scaler.by_apply.original["replicas"]);
     }
@@ -272,8 +259,9 @@ void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) 
     } else if (!is_set) {
       give_back(name, scaler, trimmed != orders.trims.end(), snapshot.time);
     }
-    if (trimmed != orders.trims.end() && scaler.is_hpa()) {
-      trim(*workload.deployment, trimmed->second);
+    if (trimmed != orders.trims.end() && scaler.is_hpa() &&
+        workload.deployment->replicas() > trimmed->second) {
+      patch(deployment, deployment.patch_with_count(trimmed->second));
     }
   }
 }

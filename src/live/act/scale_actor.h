@@ -67,12 +67,11 @@ class ScaleActor {
   void give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
                  UnixTime now);
   bool leave_count_to_hpa(const Changeable& deployment, const Json& count);
-  bool take_count_back(const Changeable& deployment, UnixTime now);
+  void take_count_back(const Changeable& deployment, UnixTime now);
   void withdraw_added_hpa(const ClusterWorkload& workload);
   bool add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor, UnixTime now);
   bool carry_out(const std::string& deployment, const Changeable& scaler,
                  const ScaleSetting& setting, int floor, UnixTime now);
-  void trim(const ClusterDeployment& deployment, int count);
 
   Journal* journal_;
   Kubernetes* kubernetes_;

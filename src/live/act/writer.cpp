@@ -81,7 +81,7 @@ WriteResult dry_run(Kubernetes& kubernetes, WriteRequest request) {
   return exchange(kubernetes, request, "&dryRun=All");
 }
 
-Writer::Result Writer::send(const WriteRequest& request) {
+WriteResult Writer::send(const WriteRequest& request) {
   if (!lease_.is_held()) {
     return {.message = "this copy does not hold the Lease"};
   }
@@ -89,13 +89,13 @@ Writer::Result Writer::send(const WriteRequest& request) {
     return *given_up_;
   }
   try {
-    Result result = exchange(kubernetes_, request, "");
+    WriteResult result = exchange(kubernetes_, request, "");
     if (result.retry_after_s > 0 && !request.path.ends_with("/eviction")) {
       given_up_ = {.message = result.message};
     }
     return result;
   } catch (const std::runtime_error& error) {
-    return given_up_.emplace(Result{.message = error.what()});
+    return given_up_.emplace(WriteResult{.message = error.what()});
   }
 }
 
@@ -108,21 +108,21 @@ void Writer::publish(const std::vector<JournalEntry>& entries, const Subject& se
     const Subject& subject = entry.subject;
     const std::string home =
         subject.kubernetes_namespace.empty() ? "default" : subject.kubernetes_namespace;
-    create(fmt::format("/api/v1/namespaces/{}/events", home),
-           {{"metadata", {{"generateName", "edgewise-"}}},
-            {"involvedObject",
-             {{"apiVersion", api_version_of(subject.kind)},
-              {"kind", subject.kind},
-              {"namespace", subject.kubernetes_namespace},
-              {"name", subject.name},
-              {"uid", subject.uid}}},
-            {"type", entry.is_problem ? "Warning" : "Normal"},
-            {"reason", entry.code},
-            {"message", entry.message},
-            {"source", {{"component", self.name}}},
-            {"firstTimestamp", now},
-            {"lastTimestamp", now},
-            {"count", 1}});
+    send(WriteRequest::create(fmt::format("/api/v1/namespaces/{}/events", home),
+                              {{"metadata", {{"generateName", "edgewise-"}}},
+                               {"involvedObject",
+                                {{"apiVersion", api_version_of(subject.kind)},
+                                 {"kind", subject.kind},
+                                 {"namespace", subject.kubernetes_namespace},
+                                 {"name", subject.name},
+                                 {"uid", subject.uid}}},
+                               {"type", entry.is_problem ? "Warning" : "Normal"},
+                               {"reason", entry.code},
+                               {"message", entry.message},
+                               {"source", {{"component", self.name}}},
+                               {"firstTimestamp", now},
+                               {"lastTimestamp", now},
+                               {"count", 1}}));
   }
 }
 

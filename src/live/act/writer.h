@@ -26,6 +26,10 @@ struct WriteResult {
   Seconds retry_after_s = 0;
 
   bool ok() const { return status / 100 == 2; }
+  bool ok_or_gone() const { return ok() || status == 404; }
+  std::optional<std::string> failure() const {
+    return ok() ? std::nullopt : std::optional(message);
+  }
 };
 
 // Has the server check the write, with admission, and change nothing. It needs no Lease.
@@ -35,8 +39,6 @@ WriteResult dry_run(Kubernetes& kubernetes, WriteRequest request);
 // retried: the next step looks again and decides again.
 class Writer {
  public:
-  using Result = WriteResult;
-
   Writer(const ClusterAccess& access, const LiveOptions& options)
       : lease_(access, options), kubernetes_(access, options.lease_s / 3) {}
 
@@ -46,19 +48,18 @@ class Writer {
   // After a server that is down or overloaded, no more is sent until this is called.
   void begin_step() { given_up_.reset(); }
 
-  Result send(const WriteRequest& request);
-  Result merge(const std::string& path, const Json& patch) {
-    return send(WriteRequest::merge(path, patch));
-  }
-  Result create(const std::string& collection, const Json& object) {
-    return send(WriteRequest::create(collection, object));
+  WriteResult send(const WriteRequest& request);
+  // For `apply` and `restore`, which try each write even if the one before found the server down.
+  WriteResult send_alone(const WriteRequest& request) {
+    begin_step();
+    return send(request);
   }
   void publish(const std::vector<JournalEntry>& entries, const Subject& self);  // as Events
 
  private:
   Lease lease_;
   Kubernetes kubernetes_;
-  std::optional<Result> given_up_;
+  std::optional<WriteResult> given_up_;
 };
 
 }  // namespace edgewise

@@ -212,12 +212,8 @@ Application apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
     return refused(shown, "it was not confirmed; answer yes, or give --yes");
   }
   Writer writer(access, options);
-  if (!writer.lease().wait_until_held()) {
-    return refused(
-        shown,
-        fmt::format(
-            "the Lease {}/{} is not free ({}); stop `edgewise run` first, or it would undo this",
-            options.home, lease_name, writer.lease().why_not_held()));
+  if (const auto refusal = writer.lease().wait_to_acquire()) {
+    return refused(shown, *refusal);
   }
   if (writer.lease().is_new()) {
     writer.lease().delete_when_done();

@@ -83,9 +83,7 @@ class TenantOverlay {
     }
     const bool is_scaled_on_utilisation =
         std::ranges::any_of(workload_->hpas, [](const ClusterHpa* hpa) {
-          return hpa->cpu_metrics > 1 ||
-                 part_of(resource_of(hpa->changeable.original()["cpuMetric"]), "target")
-                     .contains("averageUtilization");
+          return hpa->cpu_metrics > 1 || has_utilisation_target(hpa->changeable.original());
         });
     if (is_scaled_on_utilisation && (tenant().is_kept() || !workload_->other_scaler().empty())) {
       refuse_lowering("another tool scales it on CPU utilisation");
@@ -170,7 +168,7 @@ class TenantOverlay {
       return;
     }
     const ClusterHpa* added = workload_->hpa();
-    if (added != nullptr && !added->changeable.edits_since_apply().empty()) {
+    if (added != nullptr && !added->changeable.is_added_and_unedited()) {
       throw ValueError(fmt::format(
           "{} has been edited since edgewise added it; `edgewise restore` makes it yours; then {}",
           added->changeable.title(), plan_again));

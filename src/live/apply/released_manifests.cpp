@@ -62,10 +62,9 @@ class ReleasedManifests {
   }
 
   void delete_object(const std::string& title, const std::string& path, const Json& object) {
-    writer_->begin_step();
     const WriteResult result =
-        writer_->send(WriteRequest::remove(path, text_of(object, {"metadata", "uid"})));
-    if (result.ok() || result.status == 404) {
+        writer_->send_alone(WriteRequest::remove(path, text_of(object, {"metadata", "uid"})));
+    if (result.ok_or_gone()) {
       restoration_->restored.push_back(title + ", by deleting it");
     } else {
       leave(title, result.message);

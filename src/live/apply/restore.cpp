@@ -16,12 +16,6 @@
 namespace edgewise {
 namespace {
 
-// Each gives why it is left as it is, or nothing.
-
-std::optional<std::string> fault_in(const Writer::Result& result) {
-  return result.ok() ? std::nullopt : std::optional(result.message);
-}
-
 // A server that is still shutting down says that its power is on, and is asked until it is not.
 std::optional<std::string> start_by_hook(const ClusterNode& node, const PowerMark& mark,
                                          const LiveOptions& options, const ProgressLine& progress) {
@@ -92,10 +86,8 @@ class Restorer {
       : kubernetes_(access), options_(&options), progress_(&progress) {
     // A fault in the credentials shows here, and not as a wait for the Lease.
     kubernetes_.get("/api/v1/nodes?limit=1");
-    if (!writer_.emplace(access, options).lease().wait_until_held()) {
-      throw std::runtime_error(fmt::format(
-          "the Lease {}/{} is not free ({}); stop `edgewise run` first, or it would undo this",
-          options.home, lease_name, writer_->lease().why_not_held()));
+    if (const auto refusal = writer_.emplace(access, options).lease().wait_to_acquire()) {
+      throw std::runtime_error(*refusal);
     }
   }
 
@@ -119,9 +111,7 @@ class Restorer {
     end_extra_pods(cluster);
     remove_traces(kubernetes_, *writer_, restoration_.warnings);
     remove_released_manifests(kubernetes_, *writer_, cluster, restoration_);
-    writer_->begin_step();
-    if (const Writer::Result result = delete_state(*writer_, options_->home);
-        !result.ok() && result.status != 404) {
+    if (const WriteResult result = delete_state(*writer_, options_->home); !result.ok_or_gone()) {
       restoration_.warnings.push_back("the controller's saved state stays: " + result.message);
     }
     writer_->lease().delete_when_done();
@@ -135,16 +125,12 @@ class Restorer {
     writer_->begin_step();
   }
 
-  ClusterNode read_node(const std::string& name) {
-    return node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
-  }
-
   // Tells whether the node is no longer waited for. Kubernetes keeps pods off one that is not
   // Ready, so its mark stays only if a request waits for it: a second run must wait too.
   bool release(const std::string& name, bool must_be_ready) {
-    const ClusterNode node = read_node(name);
+    const ClusterNode node = node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
     if (node.is_ready || !must_be_ready) {
-      book("Node " + name, fault_in(write_power_mark(*writer_, node, {})));
+      book("Node " + name, write_power_mark(*writer_, node, {}).failure());
       return true;
     }
     return false;
@@ -307,10 +293,9 @@ class Restorer {
         const int count = found->second.deployment->replicas();
         if (count > surge.replicas && count <= surge.raised_to) {
           // The count alone is tested, as the records may have been put back by now.
-          const Json steps = deployment.patch_to({{"replicas", surge.replicas}},
-                                                 deployment.by_apply, deployment.by_run);
+          const Json steps = deployment.patch_with_count(surge.replicas);
           book("the extra pods of " + deployment.title(),
-               fault_in(writer_->send(WriteRequest::patch(deployment.path(), steps))));
+               writer_->send(WriteRequest::patch(deployment.path(), steps)).failure());
         }
       }
     }

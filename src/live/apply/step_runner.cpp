@@ -78,14 +78,13 @@ std::optional<std::string> StepRunner::remove(const Changeable& hpa) {
       return std::nullopt;
     }
     const Changeable now = changeable_from(found.front(), hpa_kind);
-    if (now.uid != hpa.uid || !now.by_apply.is_added || !now.edits_since_apply().empty()) {
+    if (now.uid != hpa.uid || !now.is_added_and_unedited()) {
       return changed_meanwhile;
     }
-    writer_->begin_step();
     const WriteResult result =
-        writer_->send(WriteRequest::remove(now.path(), now.uid, now.resource_version));
+        writer_->send_alone(WriteRequest::remove(now.path(), now.uid, now.resource_version));
     if (result.status != 409 || tries == most_tries) {
-      return result.ok() || result.status == 404 ? std::nullopt : std::optional(result.message);
+      return result.ok_or_gone() ? std::nullopt : result.failure();
     }
   }
 }
@@ -107,12 +106,7 @@ std::optional<std::string> StepRunner::write(const Step& step) {
     }
   }
   const auto request = request_for(step, now);
-  if (!request) {
-    return std::nullopt;
-  }
-  writer_->begin_step();
-  const WriteResult result = writer_->send(*request);
-  return result.ok() ? std::nullopt : std::optional(result.message);
+  return request ? writer_->send_alone(*request).failure() : std::nullopt;
 }
 
 std::optional<std::string> StepRunner::await_rollout(const Changeable& deployment) {

@@ -36,14 +36,6 @@ Overlay overlay_by(ChangeRecord (*record_of)(const Changeable&), const ClusterWo
   return overlay;
 }
 
-bool has_utilisation_target(const Fields& hpa) {
-  return part_of(resource_of(part_of(hpa, "cpuMetric")), "target").contains("averageUtilization");
-}
-
-bool changes_a_request(const ChangeRecord& changes) {
-  return !cpu_requests_in(changes.written).empty();
-}
-
 bool has_unfinished_rollout(const Changeable& deployment) {
   const ChangeRecord& record = deployment.by_apply;
   return record.replaces &&
@@ -95,7 +87,7 @@ std::optional<Step> hpa_step(const Overlay& overlay, const Changeable& hpa, Pass
   if (!overlay.added_hpa.empty()) {
     return patch_step(hpa, overlay.hpa, {.written = overlay.hpa, .is_added = true}, pass);
   }
-  if (!hpa.edits_since_apply().empty()) {
+  if (!hpa.is_added_and_unedited()) {
     return patch_step(hpa, hpa.without_run(), {}, pass);
   }
   return Step{.action = Step::Action::remove, .object = hpa};
@@ -115,21 +107,17 @@ std::optional<Step> deployment_step(const Overlay& overlay, const ClusterWorkloa
     target.erase("replicas");
   }
   if (!overlay.added_hpa.empty() && !deployment.by_apply.is_in_git && deployment.git_tool.empty()) {
-    record.original["replicas"] = original["replicas"];
-    record.written["replicas"] = any_value;
+    record = with_count(record, original["replicas"]);
   }
   return patch_step(deployment, target, std::move(record), pass);
 }
 
-bool leaves_count_to_an_hpa(const ChangeRecord& record) {
-  return part_of(record.written, "replicas") == any_value;
-}
-
 // It changes nothing, and stores the count before an HPA takes it over, or gives it back.
 Step step_to_store_count(const Step& later, const Json& written) {
-  Step step{.object = later.object, .record = later.object.by_apply, .keeps_run_record = true};
-  step.record.original["replicas"] = later.object.original()["replicas"];
-  step.record.written["replicas"] = written;
+  const Changeable& object = later.object;
+  Step step{.object = object,
+            .record = with_count(object.by_apply, object.original()["replicas"], written),
+            .keeps_run_record = true};
   step.record.replaces = later.record.replaces;
   return step;
 }
@@ -146,8 +134,8 @@ bool Step::raises_a_request() const {
 bool has_owner_taken_count(const ClusterWorkload& workload) {
   const Changeable& deployment = workload.deployment->changeable;
   const Json count = deployment.without_run()["replicas"];
-  return leaves_count_to_an_hpa(deployment.by_apply) &&
-         count != deployment.original()["replicas"] && (count == 0 || workload.hpa() == nullptr);
+  return deployment.leaves_count_to_an_hpa() && count != deployment.original()["replicas"] &&
+         (count == 0 || workload.hpa() == nullptr);
 }
 
 Overlay present_overlay(const ClusterWorkload& workload) {
@@ -183,12 +171,12 @@ std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& worklo
   }
   std::vector<Step> steps;
   if (rolling) {
-    rolling->awaits_rollout = changes_a_request(rolling->changes) || is_midway ||
+    rolling->awaits_rollout = !cpu_requests_in(rolling->changes.written).empty() || is_midway ||
                               (pass == Pass::tentative && has_unfinished_rollout(deployment));
     if (adds_hpa && rolling->record.written.contains("replicas") && !scaling_goes_last) {
       steps.push_back(step_to_store_count(*rolling, any_value));
     } else if (removes_hpa && rolling->changes.written.contains("replicas") &&
-               leaves_count_to_an_hpa(deployment.by_apply)) {
+               deployment.leaves_count_to_an_hpa()) {
       steps.push_back(step_to_store_count(*rolling, deployment.fields["replicas"]));
     }
     steps.push_back(std::move(*rolling));

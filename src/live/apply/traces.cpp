@@ -12,8 +12,7 @@ namespace {
 
 void send(Writer& writer, const WriteRequest& request, const std::string& what_stays,
           std::vector<std::string>& warnings) {
-  writer.begin_step();
-  if (const WriteResult result = writer.send(request); !result.ok() && result.status != 404) {
+  if (const WriteResult result = writer.send_alone(request); !result.ok_or_gone()) {
     warnings.push_back(fmt::format("{}: {}", what_stays, result.message));
   }
 }

@@ -6,14 +6,8 @@
 
 namespace edgewise {
 
-Snapshot ClusterReader::read(bool with_budgets) try {
-  return read_lists(with_budgets);
-} catch (const Json::exception& error) {
-  throw std::runtime_error(fmt::format("an object cannot be read: {}", error.what()));
-}
-
 // Nodes are read first, so a pod that was bound before a cordon that shows here is listed too.
-Snapshot ClusterReader::read_lists(bool with_budgets) {
+Snapshot ClusterReader::read(bool with_budgets) try {
   const UnixTime now = time_now();
   ClusterObjects objects;
   objects.nodes = nodes_.update(kubernetes_, "/api/v1/nodes");
@@ -27,6 +21,8 @@ Snapshot ClusterReader::read_lists(bool with_budgets) {
     objects.budgets = budgets_.update(kubernetes_, "/apis/policy/v1/poddisruptionbudgets");
   }
   return {std::move(objects), now};
+} catch (const Json::exception& error) {
+  throw std::runtime_error(fmt::format("an object cannot be read: {}", error.what()));
 }
 
 std::unordered_map<std::string, double> ClusterReader::pod_cores() {

@@ -21,8 +21,6 @@ class ClusterReader {
  private:
   static constexpr Seconds timeout_s = 10;
 
-  Snapshot read_lists(bool with_budgets);
-
   Kubernetes kubernetes_;
   Listing<ClusterNode> nodes_{node_from};
   Listing<ClusterPod> pods_{pod_from};

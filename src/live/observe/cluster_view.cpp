@@ -6,7 +6,7 @@
 #include "cluster/kubernetes/keep_on.h"
 #include "io/subprocess.h"
 #include "live/act/power_annotation.h"
-#include "live/observe/tenant_meter.h"
+
 #include "model/scheduling/site_fit.h"
 
 namespace edgewise {
@@ -175,12 +175,11 @@ WorkloadObservation ClusterView::observe_workload(const std::string& name,
   } else if (workload->deployment != nullptr && !workload->scaler().by_run.is_empty()) {
     seen.least = seen.replicas;
   }
-  const ClusterDeployment* deployment = workload->deployment;
   seen.rolls_with_extra_pod =
-      deployment != nullptr && !deployment->is_recreated && !deployment->forbids_surge;
+      workload->deployment != nullptr && workload->deployment->rolls_with_extra_pod();
   seen.is_rolling_out = workload->is_rolling_out();
   seen.was_reset = scale_->was_reset(name);
-  seen.why_hands_off = why_hands_off(*workload);
+  seen.why_hands_off = workload->why_hands_off();
   seen.refusal = scale_->refusal_of_eviction(name);
   return seen;
 }

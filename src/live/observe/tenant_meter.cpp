@@ -9,19 +9,6 @@
 
 namespace edgewise {
 
-std::string_view why_hands_off(const ClusterWorkload& workload) {
-  if (workload.deployment == nullptr) {
-    return "";
-  }
-  if (workload.is_paused()) {
-    return "paused";
-  }
-  if (!workload.is_understood()) {
-    return "not understood";
-  }
-  return workload.replicas() == 0 ? "scaled to zero by someone else" : "";
-}
-
 TenantMeter::TenantMeter(const StandalonePlan& plan, std::size_t index, const Json& state)
     : plan_(&plan),
       index_(index),
@@ -79,7 +66,7 @@ TenantObservation TenantMeter::observe(const ClusterWorkload* workload) {
     seen.deployment = {.is_rolling_out = workload->is_rolling_out(),
                        .awaits_apply = awaits_apply(),
                        .hpa_max = operators_maximum(*workload, &tenant()),
-                       .why_hands_off = why_hands_off(*workload),
+                       .why_hands_off = workload->why_hands_off(),
                        .why_left_alone = why_left_alone_};
   }
   // A Rollout is known only by its pods, and may have none.

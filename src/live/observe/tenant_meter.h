@@ -10,9 +10,6 @@
 
 namespace edgewise {
 
-// Empty unless nothing may be written to the workload.
-std::string_view why_hands_off(const ClusterWorkload& workload);
-
 // Makes one tenant's observation, and keeps its tallies.
 class TenantMeter {
  public:

@@ -11,10 +11,6 @@
 
 namespace edgewise {
 
-std::string compact_text(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 void Journal::log(const Json& fields) {
   Json line = {{"time", format_timestamp(std::floor(time_now()))}};
   line.update(fields);
@@ -36,10 +32,6 @@ void Journal::record(const JournalEntry& entry) {
 
 void Journal::note(const Subject& subject, std::string code, std::string message) {
   record({subject, std::move(code), std::move(message)});
-}
-
-void Journal::alarm(const Subject& subject, std::string code, std::string message) {
-  record({subject, std::move(code), std::move(message), true});
 }
 
 void Journal::warn(const Subject& subject, std::string code, std::string message) {

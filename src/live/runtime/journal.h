@@ -31,10 +31,9 @@ class Journal {
   const Subject& self() const { return self_; }
 
   static void log(const Json& fields);
-  // Something that was done, and something that went wrong once.
+  // Each logs an entry at once. `note` is for an action that was taken.
+  void record(const JournalEntry& entry);
   void note(const Subject& subject, std::string code, std::string message);
-  void alarm(const Subject& subject, std::string code, std::string message);
-  void record(const JournalEntry& entry);  // either
   // Something that is wrong for as long as every step says so. It is logged when it begins.
   void warn(const Subject& subject, std::string code, std::string message);
 
@@ -50,8 +49,5 @@ class Journal {
   std::map<std::string, JournalEntry> in_this_step_;
   std::map<std::string, std::int64_t> counts_;
 };
-
-// On one line.
-std::string compact_text(const Json& json);
 
 }  // namespace edgewise

@@ -23,10 +23,6 @@ std::string holder_of(const Json& lease) {
   return text_of(lease, {"spec", "holderIdentity"});
 }
 
-std::string new_identity() {
-  return fmt::format("{}_{:08x}", own_host_name(), std::random_device()());
-}
-
 // The API server wants exactly six decimals.
 std::string lease_time() {
   return format_local(time_now(), "%Y-%m-%dT%H:%M:%S.000000Z", "UTC");
@@ -38,14 +34,9 @@ Lease::Lease(const ClusterAccess& access, const LiveOptions& options)
     : kubernetes_(access, options.lease_s / 3),
       home_(options.home),
       collection_(leases_in(options.home)),
-      identity_(new_identity()),
+      identity_(fmt::format("{}_{:08x}", own_host_name(), std::random_device()())),
       length_(options.lease_s),
       keeper_([this](const std::stop_token& stop) { keep(stop); }) {}
-
-Lease::~Lease() {
-  keeper_.request_stop();
-  keeper_.join();
-}
 
 bool Lease::is_held() const {
   return Clock::now() < safe_until_.load();
@@ -56,12 +47,15 @@ std::string Lease::why_not_held() const {
   return trouble_;
 }
 
-bool Lease::wait_until_held() const {
+std::optional<std::string> Lease::wait_to_acquire() const {
   const auto deadline = Clock::now() + length_ * 1.2 + std::chrono::seconds(2);
   while (!is_held() && Clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
-  return is_held();
+  return is_held() ? std::nullopt
+                   : std::optional(fmt::format("the Lease {}/{} is not free ({}); stop `edgewise "
+                                               "run` first, or it would undo this",
+                                               home_, lease_name, why_not_held()));
 }
 
 // A user who may not delete it hands it back.
@@ -69,12 +63,11 @@ void Lease::let_go() {
   const Json options = {
       {"preconditions",
        {{"resourceVersion", text_of(last_written_, {"metadata", "resourceVersion"})}}}};
-  if (!deletes_when_done_ || kubernetes_
-                                     .send({.method = "DELETE",
-                                            .url = collection_ + '/' + lease_name,
-                                            .headers = {"Content-Type: application/json"},
-                                            .body = options.dump()})
-                                     .status != 200) {
+  const HttpRequest deletion{.method = "DELETE",
+                             .url = collection_ + '/' + lease_name,
+                             .headers = {"Content-Type: application/json"},
+                             .body = options.dump()};
+  if (!deletes_when_done_ || kubernetes_.send(deletion).status != 200) {
     write(last_written_, "");
   }
 }
@@ -112,13 +105,13 @@ void Lease::try_to_hold() {
   std::optional<Rival> rival = find_rival();
   const Clock::time_point asked = Clock::now();
   const Json own = read_own();
-  if (is_live(own, asked) && holder_of(own) != identity_) {
-    safe_until_ = Clock::time_point();
-    set_trouble(excerpt(holder_of(own)) + " holds it");
-    return;
-  }
+  const bool is_alive = is_live(own, asked);
   if (holder_of(own) != identity_) {
     safe_until_ = Clock::time_point();
+    if (is_alive) {
+      set_trouble(excerpt(holder_of(own)) + " holds it");
+      return;
+    }
   }
   if (rival && !(is_held() && rival->sees_us)) {
     yield_to(*rival, own);

@@ -20,15 +20,13 @@ namespace edgewise {
 class Lease {
  public:
   Lease(const ClusterAccess& access, const LiveOptions& options);
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease();  // hands it back, so that the next copy need not wait
 
   // It turns false a third of the lease before another copy may take over.
   bool is_held() const;
   std::string why_not_held() const;
-  // Waits for as long as a copy that has died can keep it, and tells whether it is held then.
-  bool wait_until_held() const;
+  // Waits until a copy that has died would have lost the Lease. Gives the error message if this
+  // copy does not hold it by then.
+  std::optional<std::string> wait_to_acquire() const;
 
   bool is_new() const { return is_new_; }  // this copy has created it
   void delete_when_done() { deletes_when_done_ = true; }
@@ -69,6 +67,8 @@ class Lease {
   std::atomic<bool> deletes_when_done_ = false;
   mutable std::mutex mutex_;
   std::string trouble_ = "it has not been asked for yet";
+  // Last, so that it is stopped and joined first. As it stops, it releases the Lease, so that the
+  // next copy need not wait.
   std::jthread keeper_;
 };
 

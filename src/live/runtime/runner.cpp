@@ -151,8 +151,8 @@ class Runner {
   }
 
   void start_from_the_plan_alone(const LiveParts& parts, const std::exception& error) {
-    journal_.alarm(journal_.self(), "StateUnreadable",
-                   fmt::format("starting from the plan alone: {}", error.what()));
+    journal_.record({journal_.self(), "StateUnreadable",
+                     fmt::format("starting from the plan alone: {}", error.what()), true});
     term_.emplace(plan_, parts, StoredState());
   }
 
@@ -174,7 +174,7 @@ class Runner {
   }
 
   void save() {
-    const Writer::Result result =
+    const WriteResult result =
         save_state(*writer_, options_->home, plan_.fingerprint, term_->state());
     state_fault_ = result.ok() ? "" : result.message;
   }

@@ -60,12 +60,12 @@ StoredState load_state(Kubernetes& kubernetes, const std::string& home) {
           parse_json(unpacked(YAML::DecodeBase64(text_of(stored, {"binaryData", "state"})), size))};
 }
 
-Writer::Result delete_state(Writer& writer, const std::string& home) {
-  return writer.send(WriteRequest::remove(config_maps_in(home) + '/' + state_name, ""));
+WriteResult delete_state(Writer& writer, const std::string& home) {
+  return writer.send_alone(WriteRequest::remove(config_maps_in(home) + '/' + state_name, ""));
 }
 
-Writer::Result save_state(Writer& writer, const std::string& home, const std::string& plan,
-                          Json state) {
+WriteResult save_state(Writer& writer, const std::string& home, const std::string& plan,
+                       Json state) {
   std::string text = state.dump();
   std::vector<unsigned char> bytes = packed(text);
   if (bytes.size() > most_packed_bytes) {
@@ -79,8 +79,10 @@ Writer::Result save_state(Writer& writer, const std::string& home, const std::st
                          {"plan", plan},
                          {"bytes", std::to_string(text.size())}}},
                        {"binaryData", {{"state", YAML::EncodeBase64(bytes.data(), bytes.size())}}}};
-  const Writer::Result result = writer.merge(config_maps_in(home) + '/' + state_name, object);
-  return result.status == 404 ? writer.create(config_maps_in(home), object) : result;
+  const WriteResult result =
+      writer.send(WriteRequest::merge(config_maps_in(home) + '/' + state_name, object));
+  return result.status == 404 ? writer.send(WriteRequest::create(config_maps_in(home), object))
+                              : result;
 }
 
 }  // namespace edgewise

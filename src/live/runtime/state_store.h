@@ -16,9 +16,9 @@ struct StoredState {
 StoredState load_state(Kubernetes& kubernetes, const std::string& home);
 
 // `state` has `controller` and `site`. If it is too large, the scalers' part is left out.
-Writer::Result save_state(Writer& writer, const std::string& home, const std::string& plan,
-                          Json state);
+WriteResult save_state(Writer& writer, const std::string& home, const std::string& plan,
+                       Json state);
 
-Writer::Result delete_state(Writer& writer, const std::string& home);
+WriteResult delete_state(Writer& writer, const std::string& home);
 
 }  // namespace edgewise

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cluster/http.h"
 #include "io/json_text.h"
 #include "io/text_file.h"
-#include "live/runtime/journal.h"
 #include "live/runtime/tape_fields.h"
 #include "model/errors.h"
 #include "policy/controller.h"

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
+#include "cluster/http.h"
 #include "io/text_table.h"
 #include "readers/table/table_layout.h"
 
@@ -87,9 +88,7 @@ std::string yaml_string(std::string_view text) {
   }
   // Single quotes leave the double quotes of PromQL readable.
   const auto needs_escape = [](unsigned char c) { return c < ' ' || c > '~' || c == '\''; };
-  return std::ranges::none_of(text, needs_escape)
-             ? fmt::format("'{}'", text)
-             : Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return std::ranges::none_of(text, needs_escape) ? fmt::format("'{}'", text) : compact_text(text);
 }
 
 std::string yaml_list(const std::vector<std::string>& texts) {

@@ -83,6 +83,9 @@ class TenantWriter {
     warnings_->push_back(fmt::format("{}: {}", tenant_->name, text));
   }
   const ClusterContainer& main() const { return workload_->containers.front(); }
+  double main_share_of_use() const {
+    return std::clamp(tenant_->survey.main_container_share.value_or(1), 0.01, 1.0);
+  }
 
   // An HPA on the whole pod needs a CPU request on every container; without, it does nothing.
   void choose_container() {
@@ -101,8 +104,7 @@ class TenantWriter {
       }
     }
     // Sidecars with no limit do not lift the main container's.
-    const double use_share =
-        std::clamp(tenant_->survey.main_container_share.value_or(1), 0.01, 1.0);
+    const double use_share = main_share_of_use();
     if (!pod_.cpu_limit && main().cpu_limit) {
       pod_.cpu_limit = std::llround(
           static_cast<double>(std::min(*main().cpu_limit, 2 * highest_cpu_limit)) / use_share);
@@ -232,10 +234,7 @@ class TenantWriter {
     const double millicores =
         hpa->cpu_average ? static_cast<double>(*hpa->cpu_average)
                          : *hpa->cpu_percent * static_cast<double>(request_for_hpa()) / 100;
-    const double use_share =
-        hpa->container.empty()
-            ? 1
-            : std::clamp(tenant_->survey.main_container_share.value_or(1), 0.01, 1.0);
+    const double use_share = hpa->container.empty() ? 1 : main_share_of_use();
     return std::lround(
         std::clamp<double>(100 * millicores / use_share / static_cast<double>(pod_.nominal_cpu()),
                            1, highest_target_percent));

@@ -110,92 +110,77 @@ void add_services(const Json& services, SurveyedWorkload& workload) {
   }
 }
 
-class InventoryTaker {
- public:
-  explicit InventoryTaker(Kubernetes& kubernetes)
-      : kubernetes_(&kubernetes), inventory_(kubernetes) {}
-
-  Inventory take() && {
-    inventory_.warnings = inventory_.snapshot.faults();
-    inventory_.services = kubernetes_->list("/api/v1/services");
-    inventory_.limit_ranges = list_if_allowed("/api/v1/limitranges");
-    quotas_ = list_if_allowed("/api/v1/resourcequotas");
-    add_routes();
-    add_workloads();
-    return std::move(inventory_);
+Json list_or_warn(Kubernetes& kubernetes, const std::string& path, Inventory& inventory) {
+  auto [items, is_forbidden] = kubernetes.list_if_allowed(path);
+  if (is_forbidden) {
+    inventory.warnings.push_back(
+        fmt::format("{} may not be listed, so its objects are left out; grant `list` on it", path));
   }
+  return std::move(items);
+}
 
- private:
-  Json list_if_allowed(const std::string& path) {
-    auto [items, is_forbidden] = kubernetes_->list_if_allowed(path);
-    if (is_forbidden) {
-      inventory_.warnings.push_back(fmt::format(
-          "{} may not be listed, so its objects are left out; grant `list` on it", path));
-    }
-    return std::move(items);
-  }
-
-  void add_routes() {
-    for (const char* group : {"traefik.io", "traefik.containo.us"}) {
-      for (Json& route : list_if_allowed(fmt::format("/apis/{}/v1alpha1/ingressroutes", group))) {
-        inventory_.ingress_routes.push_back(std::move(route));
-      }
-    }
-    for (const char* kind : {"httproute", "grpcroute"}) {
-      for (Json& route :
-           list_if_allowed(fmt::format("/apis/gateway.networking.k8s.io/v1/{}s", kind))) {
-        route["kind"] = kind;
-        inventory_.gateway_routes.push_back(std::move(route));
-      }
+void add_routes(Kubernetes& kubernetes, Inventory& inventory) {
+  for (const char* group : {"traefik.io", "traefik.containo.us"}) {
+    for (Json& route : list_or_warn(
+             kubernetes, fmt::format("/apis/{}/v1alpha1/ingressroutes", group), inventory)) {
+      inventory.ingress_routes.push_back(std::move(route));
     }
   }
-
-  const Json* newest_pod(const ClusterWorkload& workload, const char* owner_kind) const {
-    const ClusterPod* newest = nullptr;
-    for (const ClusterPod* pod : workload.pods) {
-      if (pod->owner_kind == owner_kind && pod->fault.empty() &&
-          (!newest || pod->created > newest->created)) {
-        newest = pod;
-      }
-    }
-    return newest ? &inventory_.pod_objects[newest - inventory_.pods.data()] : nullptr;
-  }
-
-  void add_workloads() {
-    for (const auto& [name, now] : inventory_.snapshot.workloads) {
-      if (const Json* pod = newest_pod(now, "Rollout");
-          pod && !now.pods.front()->template_hash.empty()) {
-        add_workload(name, now, nullptr, pod);
-      } else if (now.deployment && now.deployment->changeable.fault.empty()) {
-        add_workload(name, now, &inventory_.deployment_objects.at(name),
-                     newest_pod(now, deployment_kind));
-      }
+  for (const char* kind : {"httproute", "grpcroute"}) {
+    for (Json& route : list_or_warn(
+             kubernetes, fmt::format("/apis/gateway.networking.k8s.io/v1/{}s", kind), inventory)) {
+      route["kind"] = kind;
+      inventory.gateway_routes.push_back(std::move(route));
     }
   }
+}
 
-  void add_workload(const std::string& name, const ClusterWorkload& now, const Json* deployment,
-                    const Json* pod) try {
-    SurveyedWorkload workload = surveyed(name, now, deployment, pod);
-    add_services(inventory_.services, workload);
-    workload.quota_room = room_under_quotas(quotas_, workload);
-    read_budgets(inventory_.budgets, workload);
-    if (!workload.containers.empty()) {
-      inventory_.workloads.push_back(std::move(workload));
+const Json* newest_pod(const Inventory& inventory, const ClusterWorkload& workload,
+                       const char* owner_kind) {
+  const ClusterPod* newest = nullptr;
+  for (const ClusterPod* pod : workload.pods) {
+    if (pod->owner_kind == owner_kind && pod->fault.empty() &&
+        (!newest || pod->created > newest->created)) {
+      newest = pod;
     }
-  } catch (const std::exception& error) {
-    inventory_.warnings.push_back(
-        fmt::format("{} {}, and is left alone", name, why_not_understood(error)));
   }
+  return newest ? &inventory.pod_objects[newest - inventory.pods.data()] : nullptr;
+}
 
-  Kubernetes* kubernetes_;
-  Inventory inventory_;
-  Json quotas_;
-};
+void add_workload(Inventory& inventory, const Json& quotas, const std::string& name,
+                  const Json* deployment, const Json* pod) try {
+  SurveyedWorkload workload =
+      surveyed(name, inventory.snapshot.workloads.at(name), deployment, pod);
+  add_services(inventory.services, workload);
+  workload.quota_room = room_under_quotas(quotas, workload);
+  read_budgets(inventory.budgets, workload);
+  if (!workload.containers.empty()) {
+    inventory.workloads.push_back(std::move(workload));
+  }
+} catch (const std::exception& error) {
+  inventory.warnings.push_back(
+      fmt::format("{} {}, and is left alone", name, why_not_understood(error)));
+}
 
 }  // namespace
 
 Inventory take_inventory(Kubernetes& kubernetes) {
-  return InventoryTaker(kubernetes).take();
+  Inventory inventory(kubernetes);
+  inventory.warnings = inventory.snapshot.faults();
+  inventory.services = kubernetes.list("/api/v1/services");
+  inventory.limit_ranges = list_or_warn(kubernetes, "/api/v1/limitranges", inventory);
+  const Json quotas = list_or_warn(kubernetes, "/api/v1/resourcequotas", inventory);
+  add_routes(kubernetes, inventory);
+  for (const auto& [name, now] : inventory.snapshot.workloads) {
+    if (const Json* pod = newest_pod(inventory, now, "Rollout");
+        pod && !now.pods.front()->template_hash.empty()) {
+      add_workload(inventory, quotas, name, nullptr, pod);
+    } else if (now.deployment && now.deployment->changeable.fault.empty()) {
+      add_workload(inventory, quotas, name, &inventory.deployment_objects.at(name),
+                   newest_pod(inventory, now, deployment_kind));
+    }
+  }
+  return inventory;
 }
 
 }  // namespace edgewise

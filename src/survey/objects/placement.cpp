@@ -56,6 +56,7 @@ class SitePlacer {
     for (const NamedWorkload& tenant : tenants) {
       tenant_of_owner_[tenant.workload->full_name()] = &tenant;
     }
+    without_tenants_ = without([](const NamedWorkload& /*tenant*/) { return true; });
   }
 
   Placement place() && {
@@ -244,7 +245,7 @@ class SitePlacer {
     const SurveyedWorkload& workload = *tenant.workload;
     const std::size_t kind = cluster_.kind_of(workload.new_pod);
     const std::string unmodelled = unmodelled_rule(workload);
-    TenantPlacement placement{.nodes = nodes_open_to(kind, without_tenants()),
+    TenantPlacement placement{.nodes = nodes_open_to(kind, without_tenants_),
                               .has_place_for_one_more = has_place_for_one_more(kind)};
     choose_drain(workload, unmodelled, placement);
     std::set<std::string> in_use;
@@ -284,13 +285,6 @@ class SitePlacer {
     if (rules_.why_it_holds_its_node(workload.new_pod).empty()) {
       keep_on_for(workload.full_name(), reason);
     }
-  }
-
-  const ClusterFit::States& without_tenants() {
-    if (without_tenants_.empty()) {
-      without_tenants_ = without([](const NamedWorkload& /*tenant*/) { return true; });
-    }
-    return without_tenants_;
   }
 
   // Only a Deployment's pods are taken to move. Another controller's may wait for things that are
