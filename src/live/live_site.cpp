@@ -56,7 +56,7 @@ Observation LiveSite::observe_without_samples() {
     parts_.journal->warn(parts_.journal->self(), "NotUnderstood",
                          fmt::format("{}", fmt::join(faults, "; ")));
   }
-  scale_.look(snapshot_);
+  scale_.check_last_writes(snapshot_);
   for (const auto& [name, tenant] : tenant_of_deployment_) {
     const auto found = snapshot_.workloads.find(name);
     tenants_[tenant] =

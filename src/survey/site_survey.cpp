@@ -141,7 +141,7 @@ class ClusterSurvey {
     std::vector<FoundTenant> tenants = find_tenants();
     give_names(tenants);
     rank_by_priority_class(tenants);
-    name_passing_pods();
+    warn_of_jobs_and_pending_pods();
     if (prometheus_) {
       count_measured_use(*prometheus_, lookback_.end, inventory_.pods);
     }
@@ -175,11 +175,11 @@ class ClusterSurvey {
 
   std::vector<FoundTenant> find_tenants() {
     if (std::ranges::none_of(inventory_.nodes, [](const ClusterNode& node) {
-          return node.is_ready || node.is_switched;
+          return node.is_ready || node.is_cordoned_by_edgewise;
         })) {
       throw InputError("the cluster has no ready node; check the kubeconfig's context");
     }
-    const std::set<const SurveyedWorkload*> homeless = without_any_node(inventory_);
+    const std::set<const SurveyedWorkload*> unschedulable = without_any_node(inventory_);
     std::vector<FoundTenant> tenants;
     Views<SurveyedWorkload> with_demand;
     std::vector<std::string> without_demand;
@@ -190,7 +190,7 @@ class ClusterSurvey {
       if (origin) {
         with_demand.push_back(&workload);
       }
-      if (homeless.contains(&workload)) {
+      if (unschedulable.contains(&workload)) {
         draft_.warnings.push_back(fmt::format(
             "no ready node would take a pod of {}, so it is left out", workload.full_name()));
       } else if (origin) {
@@ -219,14 +219,14 @@ class ClusterSurvey {
           fmt::format("no demand was found for any of the cluster's {} Deployments{}; give "
                       "--prometheus with the "
                       "metrics of {}, or --query, or --demand",
-                      inventory_.workloads.size() - homeless.size(),
+                      inventory_.workloads.size() - unschedulable.size(),
                       series.empty() ? "" : ", which match none of " + listed(series),
                       fmt::join(preset_names(), ", ")));
     }
     return tenants;
   }
 
-  void name_passing_pods() {
+  void warn_of_jobs_and_pending_pods() {
     std::vector<std::string> jobs;
     std::vector<std::string> pending;
     for (const ClusterPod& pod : inventory_.pods) {
@@ -323,14 +323,14 @@ class ClusterSurvey {
         tenant.startups_s.push_back(*pod->startup_s);
       }
     }
-    const auto namesake =
+    const auto lookalike =
         std::ranges::find_if(inventory_.workloads, [&](const SurveyedWorkload& other) {
           return other.kubernetes_namespace == workload.kubernetes_namespace &&
                  have_like_pod_names(workload.name, other.name);
         });
-    if (namesake != inventory_.workloads.end()) {
+    if (lookalike != inventory_.workloads.end()) {
       tenant.survey.why_no_service =
-          fmt::format("its pods' names cannot be told from those of {}", namesake->name);
+          fmt::format("its pods' names cannot be told from those of {}", lookalike->name);
     } else if (prometheus_) {
       tenant.survey = survey_tenant(*prometheus_, workload, tenant.origin, lookback_);
     }

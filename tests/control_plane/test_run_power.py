@@ -62,8 +62,8 @@ class Power(LiveCase):
         self.use_real_prometheus()
         self.deploy("shop", 6)
         self.demand["shop"] = 20
-        tape = self.folder / "tape"
-        controller = self.start(self.plan(plans.kpa()), BOTH, "--record", tape,
+        recording = self.folder / "recording"
+        controller = self.start(self.plan(plans.kpa()), BOTH, "--record", recording,
                                 environment=self.account())
         eventually(lambda: len(self.hook_calls()) == 2, "two nodes off")
         self.assertEqual({(action, pods) for action, _, pods in self.hook_calls()}, {("stop", "0")})
@@ -83,12 +83,12 @@ class Power(LiveCase):
             self.assertNotRegex(line.get("message", ""), r"\b403\b")
         self.assertIn("Stopping", json.dumps(self.api.call("GET", "/api/v1/events")))
 
-        check = ["run", self.folder / "plan.json", "--check", tape]
+        check = ["run", self.folder / "plan.json", "--check", recording]
         self.assertEqual(run_json(*check),
                          {"steps": len(controller.lines("decision")), "different": 0})
-        tape.write_text(tape.read_text()[:-20])  # as a crash may leave it
+        recording.write_text(recording.read_text()[:-20])  # as a crash may leave it
         self.assertEqual(run_json(*check)["skipped"], 1)
-        tape.write_text(tape.read_text().replace('"arrivals":110', '"arrivals":60'))
+        recording.write_text(recording.read_text().replace('"arrivals":110', '"arrivals":60'))
         run(*check, status=3)
 
     def test_what_plan_recommends_can_be_applied_and_run(self):

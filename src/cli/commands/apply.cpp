@@ -27,9 +27,9 @@ bool ask_to_go_on() {
   return answer == "y" || answer == "yes";
 }
 
-void print_outcome(const Application& application) {
-  using Outcome = Application::Outcome;
-  switch (application.outcome) {
+void print_outcome(const ApplyReport& report) {
+  using Outcome = ApplyReport::Outcome;
+  switch (report.outcome) {
     case Outcome::nothing_to_do:
       fmt::print("There is nothing to change: the cluster is as the plan wants it.\n");
       break;
@@ -44,28 +44,28 @@ void print_outcome(const Application& application) {
       break;
     case Outcome::failed:
       fmt::print("{}\n",
-                 application.left.empty()
+                 report.left.empty()
                      ? "Failed. Everything is put back."
                      : "Failed, and not all is put back; run this again, or `edgewise restore`.");
   }
 }
 
 ExitStatus run_apply(const CommonOptions& common, const ApplyOptions& flags) {
-  using Outcome = Application::Outcome;
+  using Outcome = ApplyReport::Outcome;
   const StandalonePlan plan = read_standalone_plan(flags.plan);
   LiveOptions options = flags.live.options();
   const ClusterAccess access = flags.live.access();
   flags.live.join_deployed_copy(access, options);
   std::vector<std::string> warned;
-  const auto warn = [&](const Application& application) {
-    for (const std::string& warning : application.warnings) {
+  const auto warn = [&](const ApplyReport& report) {
+    for (const std::string& warning : report.warnings) {
       if (std::ranges::count(warned, warning) == 0) {
         fmt::print(stderr, "warning: {}\n", warned.emplace_back(warning));
       }
     }
   };
   const ApplyDialogue dialogue{.show =
-                                   [&](const Application& shown) {
+                                   [&](const ApplyReport& shown) {
                                      fmt::print(common.json ? stderr : stdout, "{}",
                                                 steps_text(shown.steps));
                                      std::fflush(stdout);
@@ -73,30 +73,29 @@ ExitStatus run_apply(const CommonOptions& common, const ApplyOptions& flags) {
                                    },
                                .confirm = [&] { return flags.is_confirmed || ask_to_go_on(); },
                                .progress = print_progress};
-  const Application application = apply_plan(plan, access, options, flags.is_dry_run, dialogue);
-  warn(application);
-  for (const std::string& problem : application.problems) {
+  const ApplyReport report = apply_plan(plan, access, options, flags.is_dry_run, dialogue);
+  warn(report);
+  for (const std::string& problem : report.problems) {
     fmt::print(stderr, "error: {}\n", problem);
   }
-  for (const std::string& object : application.left) {
+  for (const std::string& object : report.left) {
     fmt::print(stderr, "NOT put back: {}\n", object);
   }
   if (common.json) {
     constexpr std::array outcomes{"nothing to do", "dry run", "applied", "refused", "failed"};
-    fmt::print("{}",
-               json_text({{"version", 1},
-                          {"outcome", outcomes[static_cast<std::size_t>(application.outcome)]},
-                          {"changes", steps_to_json(application.steps)},
-                          {"problems", application.problems},
-                          {"left", application.left},
-                          {"warnings", application.warnings}}));
+    fmt::print("{}", json_text({{"version", 1},
+                                {"outcome", outcomes[static_cast<std::size_t>(report.outcome)]},
+                                {"changes", steps_to_json(report.steps)},
+                                {"problems", report.problems},
+                                {"left", report.left},
+                                {"warnings", report.warnings}}));
   } else {
-    print_outcome(application);
+    print_outcome(report);
   }
-  if (application.outcome == Outcome::failed) {
+  if (report.outcome == Outcome::failed) {
     return ExitStatus::failed;
   }
-  return application.outcome == Outcome::refused ? ExitStatus::bad_input : ExitStatus::done;
+  return report.outcome == Outcome::refused ? ExitStatus::bad_input : ExitStatus::done;
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include "cli/flags/live_flags.h"
 #include "cli/flags/prometheus_flags.h"
 #include "io/json_text.h"
+#include "live/runtime/recording.h"
 #include "live/runtime/runner.h"
-#include "live/runtime/tape.h"
 #include "model/errors.h"
 #include "model/spelling.h"
 
@@ -30,11 +30,11 @@ std::atomic<bool> is_told_to_stop = false;
 
 LiveOptions live_options(const RunFlags& flags) {
   LiveOptions options = flags.live.options();
-  for (const std::string& lever : flags.apply) {
-    if (lever != "scale" && lever != "power") {
-      throw InputError(fmt::format("--apply: '{}': write scale, power or both", excerpt(lever)));
+  for (const std::string& action : flags.apply) {
+    if (action != "scale" && action != "power") {
+      throw InputError(fmt::format("--apply: '{}': write scale, power or both", excerpt(action)));
     }
-    (lever == "scale" ? options.applies_scale : options.applies_power) = true;
+    (action == "scale" ? options.applies_scale : options.applies_power) = true;
   }
   if (options.applies_power && options.power_hook.empty()) {
     throw InputError("--apply power: nothing could switch a server; give --power-hook PROGRAM");
@@ -44,9 +44,9 @@ LiveOptions live_options(const RunFlags& flags) {
   return options;
 }
 
-ExitStatus check_recording(const CommonOptions& common, const RunFlags& flags) {
+ExitStatus run_check(const CommonOptions& common, const RunFlags& flags) {
   const auto [steps, different, skipped, line] =
-      check_tape(read_standalone_plan(flags.plan), *flags.check);
+      check_recording(read_standalone_plan(flags.plan), *flags.check);
   if (common.json) {
     Json counts = {{"steps", steps}, {"different", different}};
     if (skipped > 0) {
@@ -68,7 +68,7 @@ ExitStatus check_recording(const CommonOptions& common, const RunFlags& flags) {
 
 ExitStatus run_controller(const CommonOptions& common, const RunFlags& flags) {
   if (flags.check) {
-    return check_recording(common, flags);
+    return run_check(common, flags);
   }
   RunSettings settings{.plan = flags.plan,
                        .options = live_options(flags),

@@ -13,7 +13,7 @@ void LiveFlags::add_to(std::vector<Flag>& flags) {
       flags.end(),
       {{"--kubeconfig", &kubeconfig, "Default: as kubectl, or the pod's own account", "FILE"},
        {"--context", &context, "Of the kubeconfig", "NAME"},
-       {"--namespace", &home, "Of the Lease and the saved state", "NAME"},
+       {"--namespace", &lease_namespace, "Of the Lease and the saved state", "NAME"},
        {"--lease", &lease, "After which another copy takes over (default 15s)", "DURATION"}});
 }
 
@@ -32,8 +32,9 @@ void LiveFlags::add_timeout_to(std::vector<Flag>& flags) {
 
 LiveOptions LiveFlags::options() const {
   LiveOptions options;
-  options.home = flag_value("--namespace", home.value_or(own_namespace().value_or(options.home)),
-                            parse_namespace);
+  options.lease_namespace = flag_value(
+      "--namespace", lease_namespace.value_or(own_namespace().value_or(options.lease_namespace)),
+      parse_namespace);
   read_time_limit("--hook-timeout", hook_timeout, options.hook_timeout_s);
   read_time_limit("--lease", lease, options.lease_s);
   if (timeout) {
@@ -54,10 +55,11 @@ LiveOptions LiveFlags::options() const {
 }
 
 void LiveFlags::join_deployed_copy(const ClusterAccess& access, LiveOptions& options) const {
-  constexpr const char* deployed_home = "edgewise";
-  if (!home && !own_namespace() &&
-      Kubernetes(access).send({.url = leases_in(deployed_home) + '/' + lease_name}).status == 200) {
-    options.home = deployed_home;
+  constexpr const char* deployed_namespace = "edgewise";
+  if (!lease_namespace && !own_namespace() &&
+      Kubernetes(access).send({.url = leases_in(deployed_namespace) + '/' + lease_name}).status ==
+          200) {
+    options.lease_namespace = deployed_namespace;
   }
 }
 

@@ -10,7 +10,7 @@ namespace edgewise {
 struct LiveFlags {
   std::optional<std::string> kubeconfig;
   std::string context;
-  std::optional<std::string> home;
+  std::optional<std::string> lease_namespace;
   std::string power_hook;
   std::optional<std::string> hook_timeout;
   std::optional<std::string> lease;

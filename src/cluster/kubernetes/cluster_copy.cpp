@@ -7,20 +7,20 @@
 namespace edgewise {
 namespace {
 
-template <typename Digest>
-std::vector<Digest> digests_of(const Json& items, Digest (*digest)(const Json&)) {
-  std::vector<Digest> digests;
-  std::ranges::transform(items, std::back_inserter(digests), digest);
-  return digests;
+template <typename Object>
+std::vector<Object> parsed_items(const Json& items, Object (*parse)(const Json&)) {
+  std::vector<Object> objects;
+  std::ranges::transform(items, std::back_inserter(objects), parse);
+  return objects;
 }
 
 }  // namespace
 
 ClusterCopy::ClusterCopy(Kubernetes& kubernetes)
-    : nodes(digests_of(kubernetes.list("/api/v1/nodes"), node_from)),
-      hpas(digests_of(kubernetes.list(collection_path(hpa_kind, "")), hpa_from)),
-      volumes(digests_of(kubernetes.list("/api/v1/persistentvolumes"), volume_from)),
-      budgets(digests_of(kubernetes.list("/apis/policy/v1/poddisruptionbudgets"), budget_from)) {
+    : nodes(parsed_items(kubernetes.list("/api/v1/nodes"), node_from)),
+      hpas(parsed_items(kubernetes.list(collection_path(hpa_kind, "")), hpa_from)),
+      volumes(parsed_items(kubernetes.list("/api/v1/persistentvolumes"), volume_from)),
+      budgets(parsed_items(kubernetes.list("/apis/policy/v1/poddisruptionbudgets"), budget_from)) {
   for (Json& object : kubernetes.list("/api/v1/pods")) {
     if (const std::string phase = text_of(object, {"status", "phase"});
         phase != "Succeeded" && phase != "Failed") {

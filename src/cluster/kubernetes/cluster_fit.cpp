@@ -130,7 +130,7 @@ class RuleCompiler {
 
   // A claim that is bound to no volume yet could be anywhere.
   bool is_open(const ClusterPod& pod, const ClusterNode& node) const {
-    const bool is_cordoned = node.is_cordoned && !node.is_switched;
+    const bool is_cordoned = node.is_cordoned && !node.is_cordoned_by_edgewise;
     return is_selected(pod, node) && tolerates_taints(pod, node) &&
            (!is_cordoned || tolerates_a_cordon(part_of(pod.rules, "tolerations"))) &&
            std::ranges::all_of(pod.claims, [&](const std::string& claim) {
@@ -249,7 +249,8 @@ ClusterFit::ClusterFit(const Views<ClusterNode>& nodes, const Views<ClusterPod>&
   for (const ClusterNode* node : nodes) {
     nodes_[node->name] = states_.size();
     ServerObservation& state = states_.emplace_back();
-    state.state = node->is_ready && !node->is_switched ? ServerState::on : ServerState::off;
+    state.state =
+        node->is_ready && !node->is_cordoned_by_edgewise ? ServerState::on : ServerState::off;
     state.pods.resize(examples_.size());
   }
   for (const ClusterPod* pod : pods) {

@@ -73,7 +73,7 @@ void add_reasons_to_keep_on(const Json& object, ClusterNode& node) {
       node.reasons_to_keep_on.insert(fmt::format("it is marked {}", opt_out));
     }
   }
-  if (node.is_cordoned && !node.is_switched) {
+  if (node.is_cordoned && !node.is_cordoned_by_edgewise) {
     node.reasons_to_keep_on.insert("it is cordoned");
   }
 }
@@ -286,14 +286,14 @@ ClusterNode node_from(const Json& object) {
                    .power_mark = annotation_of(object, power_annotation),
                    .resource_version = text_of(object, {"metadata", "resourceVersion"}),
                    .labels = part_of(object, {"metadata", "labels"})};
-  node.is_switched = node.is_cordoned && mark_keeps_cordoned(node.power_mark);
+  node.is_cordoned_by_edgewise = node.is_cordoned && mark_keeps_cordoned(node.power_mark);
   for (const Json& taint : part_of(object, {"spec", "taints"})) {
     // Kubernetes takes the cordon's taint away a moment after the cordon.
     if (text_of(taint, {"key"}) == "node.kubernetes.io/unschedulable") {
       continue;
     }
     node.is_settling = node.is_settling || comes_with_being_off(taint);
-    if (!node.is_switched || !comes_with_being_off(taint)) {
+    if (!node.is_cordoned_by_edgewise || !comes_with_being_off(taint)) {
       node.taints.push_back(taint);
     }
   }

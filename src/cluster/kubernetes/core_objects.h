@@ -29,7 +29,7 @@ struct ClusterNode {
   bool is_ready = true;
   bool is_settling = false;  // it still has a taint of a node that is not up
   bool is_cordoned = false;
-  bool is_switched = false;  // edgewise has cordoned it, and it may be off
+  bool is_cordoned_by_edgewise = false;  // so it may be draining, off or booting
   bool is_paused = false;
   UnixTime ready_changed = 0;
   std::set<std::string> reasons_to_keep_on;

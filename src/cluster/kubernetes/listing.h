@@ -21,14 +21,14 @@ std::unordered_map<std::string, double> pod_cores_at(Kubernetes& kubernetes,
                                                      const std::string& path, UnixTime oldest);
 
 // A list that is read again and again. Only the items that have changed are parsed.
-template <typename Digest>
+template <typename Object>
 class Listing {
  public:
-  explicit Listing(Digest (*digest)(const Json&)) : digest_(digest) {}
+  explicit Listing(Object (*parse)(const Json&)) : parse_(parse) {}
 
-  // The digests last until the next call.
-  Views<Digest> update(Kubernetes& kubernetes, const std::string& path) {
-    Views<Digest> views;
+  // The objects stay valid until the next call.
+  Views<Object> update(Kubernetes& kubernetes, const std::string& path) {
+    Views<Object> views;
     const auto begin = [&] {
       views.clear();
       if (earlier_.empty()) {
@@ -41,7 +41,7 @@ class Listing {
       const std::size_t hash = std::hash<std::string_view>()(json);
       auto known = earlier_.extract(hash);
       const auto entry = known ? present_.insert(std::move(known)).position
-                               : present_.emplace(hash, digest_(Json::parse(json))).first;
+                               : present_.emplace(hash, parse_(Json::parse(json))).first;
       views.push_back(&entry->second);
     });
     earlier_.clear();
@@ -49,10 +49,10 @@ class Listing {
   }
 
  private:
-  Digest (*digest_)(const Json&);
+  Object (*parse_)(const Json&);
   // Both by the hash of the item's text. A reading that breaks off loses nothing from them.
-  std::unordered_map<std::size_t, Digest> present_;
-  std::unordered_map<std::size_t, Digest> earlier_;
+  std::unordered_map<std::size_t, Object> present_;
+  std::unordered_map<std::size_t, Object> earlier_;
 };
 
 }  // namespace edgewise

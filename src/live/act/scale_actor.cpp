@@ -50,35 +50,35 @@ std::optional<int> operators_maximum(const ClusterWorkload& workload, const Tena
 }
 
 // An HPA never takes a count below its minimum, so a count that falls below it was reset too.
-bool ScaleActor::has_been_reset(const ClusterWorkload& workload, Record& record) {
+bool ScaleActor::has_been_reset(const ClusterWorkload& workload, LastWrite& last) {
   const Changeable& scaler = workload.scaler();
-  if (!record_between(scaler.fields, *record.written).is_empty()) {
+  if (!record_between(scaler.fields, *last.written).is_empty()) {
     return true;
   }
   const int least = scaler.is_hpa() ? scaler.fields["minReplicas"].get<int>() : 0;
   const int count = workload.deployment->replicas();
-  const int reached = std::exchange(record.least_reached, count >= least ? least : 0);
+  const int reached = std::exchange(last.least_reached, count >= least ? least : 0);
   return count < std::min(reached, least);
 }
 
-void ScaleActor::look(const Snapshot& snapshot) {
+void ScaleActor::check_last_writes(const Snapshot& snapshot) {
   refusals_ = std::exchange(new_refusals_, {});
   reset_.clear();
-  std::erase_if(records_, [&](const auto& entry) {
+  std::erase_if(last_writes_, [&](const auto& entry) {
     const auto found = snapshot.workloads.find(entry.first);
     return found == snapshot.workloads.end() || found->second.deployment == nullptr ||
            !found->second.why_hands_off().empty();
   });
-  for (auto& [name, record] : records_) {
+  for (auto& [name, last] : last_writes_) {
     const ClusterWorkload& workload = snapshot.workloads.at(name);
-    if (record.written && workload.scaler().uid != record.uid) {
+    if (last.written && workload.scaler().uid != last.uid) {
       // Its owner may be about to put it back, or may want none.
-      if (record.written->contains("minReplicas") && workload.hpa() == nullptr) {
+      if (last.written->contains("minReplicas") && workload.hpa() == nullptr) {
         refused_hpas_[name] = {snapshot.time, "someone has just deleted the one that it had"};
       }
-      record = {};
-    } else if (record.written && has_been_reset(workload, record)) {
-      record = {};
+      last = {};
+    } else if (last.written && has_been_reset(workload, last)) {
+      last = {};
       reset_.insert(name);
     }
   }
@@ -128,16 +128,16 @@ bool ScaleActor::send(const Changeable& scaler, const Fields& changes, UnixTime 
 
 void ScaleActor::write(const std::string& deployment, const Changeable& scaler,
                        const Fields& changes, UnixTime now) {
-  Record& record = records_[deployment];
-  record.uid = scaler.uid;
-  record.written =
+  LastWrite& last = last_writes_[deployment];
+  last.uid = scaler.uid;
+  last.written =
       send(scaler, changes, now) ? std::optional<Fields>(std::in_place, changes) : std::nullopt;
 }
 
 // An old record on a Deployment may have come back with a rollback, and is left to `restore`.
-void ScaleActor::give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
-                           UnixTime now) {
-  const bool is_known = records_.erase(deployment) > 0 || is_ordered;
+void ScaleActor::undo_changes(const std::string& deployment, const Changeable& scaler,
+                              bool is_ordered, UnixTime now) {
+  const bool is_known = last_writes_.erase(deployment) > 0 || is_ordered;
   if (!scaler.by_run.is_empty() &&
       (is_known || scaler.is_hpa() || now - scaler.by_run.stored < hour_s)) {
     send(scaler, Fields::object(), now);
@@ -212,7 +212,7 @@ bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setti
   if (leave_count_to_hpa(deployment, count) && writer_->send(request).ok()) {
     journal_->note(subject_of(deployment), "HpaAdded", "its count is now the minimum of an HPA");
   }
-  records_.erase(deployment.full_name());
+  last_writes_.erase(deployment.full_name());
   return true;
 }
 
@@ -257,7 +257,7 @@ void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) 
     if (!is_set && floor > 0) {
       write(name, scaler, fields_for(scaler, bounds_before_the_run(scaler), floor), snapshot.time);
     } else if (!is_set) {
-      give_back(name, scaler, trimmed != orders.trims.end(), snapshot.time);
+      undo_changes(name, scaler, trimmed != orders.trims.end(), snapshot.time);
     }
     if (trimmed != orders.trims.end() && scaler.is_hpa() &&
         workload.deployment->replicas() > trimmed->second) {

@@ -40,7 +40,7 @@ class ScaleActor {
       : journal_(&journal), kubernetes_(&kubernetes), writer_(writer) {}
 
   // These two tell what came of the last step's writes, once the next has looked.
-  void look(const Snapshot& snapshot);
+  void check_last_writes(const Snapshot& snapshot);
   bool was_reset(const std::string& deployment) const { return reset_.contains(deployment); }
   std::string_view refusal_of_eviction(const std::string& workload) const;
 
@@ -48,7 +48,7 @@ class ScaleActor {
   void reconcile(const Snapshot& snapshot, const ScaleOrders& orders);
 
  private:
-  struct Record {
+  struct LastWrite {
     std::string uid;
     std::optional<Fields> written;
     int least_reached = 0;  // an HPA's minimum that the count has been seen to meet
@@ -59,13 +59,13 @@ class ScaleActor {
     std::string why;
   };
 
-  static bool has_been_reset(const ClusterWorkload& workload, Record& record);
+  static bool has_been_reset(const ClusterWorkload& workload, LastWrite& last);
   bool patch(const Changeable& object, const Json& steps);
   bool send(const Changeable& scaler, const Fields& changes, UnixTime now);
   void write(const std::string& deployment, const Changeable& scaler, const Fields& changes,
              UnixTime now);
-  void give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
-                 UnixTime now);
+  void undo_changes(const std::string& deployment, const Changeable& scaler, bool is_ordered,
+                    UnixTime now);
   bool leave_count_to_hpa(const Changeable& deployment, const Json& count);
   void take_count_back(const Changeable& deployment, UnixTime now);
   void withdraw_added_hpa(const ClusterWorkload& workload);
@@ -76,7 +76,7 @@ class ScaleActor {
   Journal* journal_;
   Kubernetes* kubernetes_;
   Writer* writer_;
-  std::map<std::string, Record> records_;
+  std::map<std::string, LastWrite> last_writes_;
   std::set<std::string> reset_;
   std::map<std::string, std::string> refusals_;  // of the last step's evictions, by workload
   std::map<std::string, std::string> new_refusals_;

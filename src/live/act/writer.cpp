@@ -106,9 +106,9 @@ void Writer::publish(const std::vector<JournalEntry>& entries, const Subject& se
   for (const JournalEntry& entry :
        std::span(entries).first(std::min(entries.size(), most_a_step))) {
     const Subject& subject = entry.subject;
-    const std::string home =
+    const std::string event_namespace =
         subject.kubernetes_namespace.empty() ? "default" : subject.kubernetes_namespace;
-    send(WriteRequest::create(fmt::format("/api/v1/namespaces/{}/events", home),
+    send(WriteRequest::create(fmt::format("/api/v1/namespaces/{}/events", event_namespace),
                               {{"metadata", {{"generateName", "edgewise-"}}},
                                {"involvedObject",
                                 {{"apiVersion", api_version_of(subject.kind)},

@@ -10,7 +10,7 @@
 namespace edgewise {
 namespace {
 
-using Outcome = Application::Outcome;
+using Outcome = ApplyReport::Outcome;
 using Overlays = std::map<std::string, Overlay>;  // by Deployment; any other has an empty one
 
 std::string deployment_of_step(const Step& step) {
@@ -68,7 +68,7 @@ std::string objection_to(const Step& step, const ClusterCopy& cluster) {
 // `run` may have left just enough servers on for the pods as they are.
 std::optional<std::string> lack_of_room(const std::vector<Step>& steps,
                                         const ClusterCopy& cluster) {
-  const Step* step = std::ranges::any_of(cluster.nodes, &ClusterNode::is_switched)
+  const Step* step = std::ranges::any_of(cluster.nodes, &ClusterNode::is_cordoned_by_edgewise)
                          ? step_without_room(steps, cluster)
                          : nullptr;
   if (step == nullptr) {
@@ -91,56 +91,56 @@ class Applier {
       : plan_(&plan), kubernetes_(access) {}
 
   // Reads, and has the server dry-run every step.
-  Application check() {
+  ApplyReport check() {
     const ClusterCopy cluster(kubernetes_);
     PlanOverlays overlays = overlays_of(*plan_, cluster, kubernetes_);
     planned_ = std::move(overlays.by_deployment);
-    Application application{.problems = std::move(overlays.refusals),
-                            .warnings = std::move(overlays.warnings)};
-    if (!application.problems.empty()) {
-      return application;
+    ApplyReport report{.problems = std::move(overlays.refusals),
+                       .warnings = std::move(overlays.warnings)};
+    if (!report.problems.empty()) {
+      return report;
     }
-    application.steps = all_steps(cluster, planned_, Pass::tentative);
-    earlier_.clear();
-    for (const Step& step : application.steps) {
-      earlier_[deployment_of_step(step)] =
+    report.steps = all_steps(cluster, planned_, Pass::tentative);
+    before_apply_.clear();
+    for (const Step& step : report.steps) {
+      before_apply_[deployment_of_step(step)] =
           finished_overlay(cluster.snapshot.workloads.at(deployment_of_step(step)));
       std::string objection = objection_to(step, cluster);
       if (objection.empty()) {
         objection = servers_objection_to(step, cluster);
       }
       if (!objection.empty()) {
-        application.problems.push_back(fmt::format("{}: {}", step.object.title(), objection));
+        report.problems.push_back(fmt::format("{}: {}", step.object.title(), objection));
       }
     }
-    if (const auto lack = lack_of_room(application.steps, cluster)) {
-      application.problems.push_back(*lack);
+    if (const auto lack = lack_of_room(report.steps, cluster)) {
+      report.problems.push_back(*lack);
     }
-    if (application.problems.empty()) {
-      application.outcome = application.steps.empty() ? Outcome::nothing_to_do : Outcome::shown;
+    if (report.problems.empty()) {
+      report.outcome = report.steps.empty() ? Outcome::nothing_to_do : Outcome::shown;
     }
-    return application;
+    return report;
   }
 
-  void carry_out(Application& application, Writer& writer, const LiveOptions& options,
+  void carry_out(ApplyReport& report, Writer& writer, const LiveOptions& options,
                  const ProgressLine& progress) {
     StepRunner runner(kubernetes_, writer, options.rollout_timeout_s, progress);
-    for (const Step& step : application.steps) {
+    for (const Step& step : report.steps) {
       if (!step.changes.is_empty() || step.action == Step::Action::remove) {
         progress("Changing " + step.object.title());
       }
       if (const auto failure = runner.carry_out(step)) {
-        application.outcome = Outcome::failed;
-        application.problems.push_back(fmt::format("{}: {}", step.object.title(), *failure));
-        progress(application.problems.back() + "\nPutting everything back");
-        application.left = settle(runner, earlier_);
+        report.outcome = Outcome::failed;
+        report.problems.push_back(fmt::format("{}: {}", step.object.title(), *failure));
+        progress(report.problems.back() + "\nPutting everything back");
+        report.left = finish_with(runner, before_apply_);
         return;
       }
     }
     // Only records change now, so that a later failure does not go back past this plan.
-    application.outcome = Outcome::applied;
-    for (const std::string& fault : settle(runner, planned_)) {
-      application.warnings.push_back(fault + "; run this again");
+    report.outcome = Outcome::applied;
+    for (const std::string& fault : finish_with(runner, planned_)) {
+      report.warnings.push_back(fault + "; run this again");
     }
   }
 
@@ -164,13 +164,13 @@ class Applier {
   }
 
   // Gives what could not be done. After a failure, a Deployment's later steps would be unsafe.
-  std::vector<std::string> settle(StepRunner& runner, const Overlays& overlays) try {
+  std::vector<std::string> finish_with(StepRunner& runner, const Overlays& overlays) try {
     const ClusterCopy cluster(kubernetes_);
     std::vector<std::string> faults;
     std::set<std::string> failed;
     for (const Step& step : all_steps(cluster, overlays, Pass::final)) {
       const std::string name = deployment_of_step(step);
-      if (!earlier_.contains(name) || failed.contains(name)) {
+      if (!before_apply_.contains(name) || failed.contains(name)) {
         continue;
       }
       if (const auto failure = runner.carry_out(step)) {
@@ -186,21 +186,21 @@ class Applier {
   const StandalonePlan* plan_;
   Kubernetes kubernetes_;
   Overlays planned_;
-  Overlays earlier_;  // of the Deployments that have a step
+  Overlays before_apply_;  // of the Deployments that have a step
 };
 
-Application refused(Application application, std::string why) {
-  application.outcome = Outcome::refused;
-  application.problems.push_back(std::move(why));
-  return application;
+ApplyReport refused(ApplyReport report, std::string why) {
+  report.outcome = Outcome::refused;
+  report.problems.push_back(std::move(why));
+  return report;
 }
 
 }  // namespace
 
-Application apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
+ApplyReport apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
                        const LiveOptions& options, bool is_dry_run, const ApplyDialogue& dialogue) {
   Applier applier(plan, access);
-  Application shown = applier.check();
+  ApplyReport shown = applier.check();
   if (shown.outcome != Outcome::shown) {
     return shown;
   }
@@ -219,16 +219,15 @@ Application apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
     writer.lease().delete_when_done();
   }
   // The answer may have taken a while.
-  Application application = applier.check();
-  if (application.outcome != Outcome::shown) {
-    return application;
+  ApplyReport report = applier.check();
+  if (report.outcome != Outcome::shown) {
+    return report;
   }
-  if (!std::ranges::equal(application.steps, shown.steps, is_same_step)) {
-    return refused(application,
-                   "the cluster has changed since the changes were shown; run this again");
+  if (!std::ranges::equal(report.steps, shown.steps, is_same_step)) {
+    return refused(report, "the cluster has changed since the changes were shown; run this again");
   }
-  applier.carry_out(application, writer, options, dialogue.progress);
-  return application;
+  applier.carry_out(report, writer, options, dialogue.progress);
+  return report;
 }
 
 }  // namespace edgewise

@@ -9,7 +9,7 @@
 
 namespace edgewise {
 
-struct Application {
+struct ApplyReport {
   enum class Outcome : std::uint8_t {
     nothing_to_do,
     shown,  // it was a dry run
@@ -26,14 +26,14 @@ struct Application {
 };
 
 struct ApplyDialogue {
-  std::function<void(const Application&)> show;  // once the server has accepted every step
+  std::function<void(const ApplyReport&)> show;  // once the server has accepted every step
   std::function<bool()> confirm;
   ProgressLine progress;
 };
 
 // Brings the cluster from the operator's settings, or an earlier plan's, to this plan's. It holds
 // the Lease while it writes. Every write records what it replaces, so after a kill it can go on.
-Application apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
+ApplyReport apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
                        const LiveOptions& options, bool is_dry_run, const ApplyDialogue& dialogue);
 
 }  // namespace edgewise

@@ -26,7 +26,7 @@ class ReleasedManifests {
         restoration_(&restoration) {}
 
   void remove() {
-    name_templates();
+    report_patched_templates();
     remove_quotas();
     remove_classes();
     for (const std::string& deployment : touched_) {
@@ -71,7 +71,7 @@ class ReleasedManifests {
     }
   }
 
-  void name_templates() {
+  void report_patched_templates() {
     for (const auto& [name, deployment] : cluster_->deployment_objects) {
       const Json& pod = part_of(deployment, {"spec", "template"});
       if (deployment_of_class(text_of(pod, {"spec", "priorityClassName"})) == name ||

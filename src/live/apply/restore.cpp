@@ -8,9 +8,9 @@
 #include "io/json_text.h"
 #include "live/act/power_annotation.h"
 #include "live/act/power_hooks.h"
+#include "live/apply/leftover_metadata.h"
 #include "live/apply/released_manifests.h"
 #include "live/apply/rollout_checks.h"
-#include "live/apply/traces.h"
 #include "live/runtime/state_store.h"
 
 namespace edgewise {
@@ -109,9 +109,10 @@ class Restorer {
       }
     }
     end_extra_pods(cluster);
-    remove_traces(kubernetes_, *writer_, restoration_.warnings);
+    remove_leftover_metadata(kubernetes_, *writer_, restoration_.warnings);
     remove_released_manifests(kubernetes_, *writer_, cluster, restoration_);
-    if (const WriteResult result = delete_state(*writer_, options_->home); !result.ok_or_gone()) {
+    if (const WriteResult result = delete_state(*writer_, options_->lease_namespace);
+        !result.ok_or_gone()) {
       restoration_.warnings.push_back("the controller's saved state stays: " + result.message);
     }
     writer_->lease().delete_when_done();
@@ -119,7 +120,7 @@ class Restorer {
   }
 
  private:
-  void book(const std::string& what, const std::optional<std::string>& fault) {
+  void report(const std::string& what, const std::optional<std::string>& fault) {
     (fault ? restoration_.left : restoration_.restored)
         .push_back(fault ? what + ": " + *fault : what);
     writer_->begin_step();
@@ -127,10 +128,10 @@ class Restorer {
 
   // Tells whether the node is no longer waited for. Kubernetes keeps pods off one that is not
   // Ready, so its mark stays only if a request waits for it: a second run must wait too.
-  bool release(const std::string& name, bool must_be_ready) {
+  bool uncordon(const std::string& name, bool must_be_ready) {
     const ClusterNode node = node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
     if (node.is_ready || !must_be_ready) {
-      book("Node " + name, write_power_mark(*writer_, node, {}).failure());
+      report("Node " + name, write_power_mark(*writer_, node, {}).failure());
       return true;
     }
     return false;
@@ -143,11 +144,11 @@ class Restorer {
         continue;
       }
       if (const auto fault = start_node(node, *options_, *progress_)) {
-        book("Node " + node.name, fault);
-        if (node.is_switched) {
+        report("Node " + node.name, fault);
+        if (node.is_cordoned_by_edgewise) {
           off_.push_back(node.name);
         }
-      } else if (!release(node.name, needs_room && node.is_switched)) {
+      } else if (!uncordon(node.name, needs_room && node.is_cordoned_by_edgewise)) {
         starting_.push_back(node.name);
       }
       if (const auto mark = power_mark_of(node);
@@ -169,24 +170,24 @@ class Restorer {
     }
     while (!starting_.empty() && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::seconds(1));
-      std::erase_if(starting_, [&](const std::string& node) { return release(node, true); });
+      std::erase_if(starting_, [&](const std::string& node) { return uncordon(node, true); });
     }
     for (const std::string& node : starting_) {
-      book("Node " + node, "it was started and is not Ready; run this again once it is");
+      report("Node " + node, "it was started and is not Ready; run this again once it is");
       off_.push_back(node);
     }
   }
 
   // Tells whether it may be touched.
-  bool name_what_stays(const Changeable& object) {
+  bool report_what_stays(const Changeable& object) {
     if (!object.fault.empty()) {
       if (!object.records.empty()) {
-        book(object.title(), "it " + object.fault);
+        report(object.title(), "it " + object.fault);
       }
       return false;
     }
     if (object.by_apply.is_in_git) {
-      book(
+      report(
           object.title(),
           "its changes came with the plan's manifests; take that component out of your repository");
     }
@@ -208,17 +209,18 @@ class Restorer {
     for (const Step& step : steps) {
       const std::string title = step.object.title();
       if (!failed.empty()) {
-        book(title, "it waits for " + failed);
+        report(title, "it waits for " + failed);
         continue;
       }
       if (step.awaits_rollout) {
         (*progress_)("Restoring " + title);
       }
       if (const auto fault = runner.carry_out(step)) {
-        book(title, *fault + "; once that is mended, run this again");
+        report(title, *fault + "; once that is mended, run this again");
         failed = title;
       } else if (!step.keeps_run_record) {
-        book(title + (step.action == Step::Action::remove ? ", by deleting it" : ""), std::nullopt);
+        report(title + (step.action == Step::Action::remove ? ", by deleting it" : ""),
+               std::nullopt);
       }
     }
   }
@@ -242,11 +244,11 @@ class Restorer {
 
   void restore_workload(const ClusterWorkload& workload, const Json& object, StepRunner& runner) {
     const bool may_touch_hpa =
-        workload.hpa() == nullptr || name_what_stays(workload.hpa()->changeable);
-    if (!name_what_stays(workload.deployment->changeable) || !may_touch_hpa) {
+        workload.hpa() == nullptr || report_what_stays(workload.hpa()->changeable);
+    if (!report_what_stays(workload.deployment->changeable) || !may_touch_hpa) {
       if (!workload.deployment->changeable.records.empty() || !workload.scaler().records.empty()) {
-        book(workload.deployment->changeable.title(),
-             "it or its HPA cannot be understood, so both are left alone");
+        report(workload.deployment->changeable.title(),
+               "it or its HPA cannot be understood, so both are left alone");
       }
       return;
     }
@@ -256,15 +258,15 @@ class Restorer {
     if (const Changeable& scaler = workload.scaler(); has_low_requests_from_git(workload) &&
                                                       !scaler.by_apply.is_empty() &&
                                                       !scaler.by_apply.is_in_git) {
-      book(scaler.title(),
-           "its target stays while Git has its Deployment's requests low; run this again after "
-           "that");
+      report(scaler.title(),
+             "its target stays while Git has its Deployment's requests low; run this again after "
+             "that");
     }
     std::vector<Step> steps = steps_to(overlay_from_git(workload), workload, Pass::restore);
     if (std::ranges::any_of(steps, &Step::raises_a_request) && !off_.empty()) {
-      book(workload.deployment->changeable.title(),
-           fmt::format("its CPU requests stay low while {} is not on; run this again once it is",
-                       fmt::join(off_, ", ")));
+      report(workload.deployment->changeable.title(),
+             fmt::format("its CPU requests stay low while {} is not on; run this again once it is",
+                         fmt::join(off_, ", ")));
       steps = steps_to(present_overlay(workload), workload, Pass::restore);
     }
     if (!workload.deployment->changeable.edits_since_apply().empty() && workload.hpa() != nullptr &&
@@ -294,15 +296,15 @@ class Restorer {
         if (count > surge.replicas && count <= surge.raised_to) {
           // The count alone is tested, as the records may have been put back by now.
           const Json steps = deployment.patch_with_count(surge.replicas);
-          book("the extra pods of " + deployment.title(),
-               writer_->send(WriteRequest::patch(deployment.path(), steps)).failure());
+          report("the extra pods of " + deployment.title(),
+                 writer_->send(WriteRequest::patch(deployment.path(), steps)).failure());
         }
       }
     }
   }
 
   void restore_lone_hpa(const ClusterHpa& hpa, StepRunner& runner) {
-    if (!name_what_stays(hpa.changeable) || hpa.changeable.by_apply.is_in_git) {
+    if (!report_what_stays(hpa.changeable) || hpa.changeable.by_apply.is_in_git) {
       return;
     }
     if (const auto step = step_to_restore(hpa)) {

@@ -129,11 +129,11 @@ std::optional<std::string> StepRunner::await_rollout(const Changeable& deploymen
       progress_(fmt::format("  {}: {} of {} new pods are ready", deployment.full_name(), most_ready,
                             state.wanted));
     }
-    const Seconds patience_s = timeout_s_.value_or(
+    const Seconds timeout_s = timeout_s_.value_or(
         std::min(day_s, object.at("spec").value("progressDeadlineSeconds", 10 * minute_s)));
-    if (Clock::now() - last_progress > std::chrono::duration<double>(patience_s)) {
+    if (Clock::now() - last_progress > std::chrono::duration<double>(timeout_s)) {
       return fmt::format("it did not become ready: {} of {} new pods are, and no more for {}{}",
-                         state.new_and_ready(), state.wanted, format_duration(patience_s),
+                         state.new_and_ready(), state.wanted, format_duration(timeout_s),
                          why_pods_are_refused(object));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(300));

@@ -148,42 +148,44 @@ Overlay finished_overlay(const ClusterWorkload& workload) {
 
 std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& workload, Pass pass) {
   const Changeable& deployment = workload.deployment->changeable;
-  std::optional<Step> scaling;
+  std::optional<Step> on_hpa;
   if (workload.hpa()) {
-    scaling = hpa_step(overlay, workload.hpa()->changeable, pass);
+    on_hpa = hpa_step(overlay, workload.hpa()->changeable, pass);
   } else if (!overlay.added_hpa.empty()) {
-    scaling = step_to_add(overlay, deployment, pass);
+    on_hpa = step_to_add(overlay, deployment, pass);
   }
-  const bool adds_hpa = scaling && scaling->action == Step::Action::add;
-  const bool removes_hpa = scaling && scaling->action == Step::Action::remove;
+  const bool adds_hpa = on_hpa && on_hpa->action == Step::Action::add;
+  const bool removes_hpa = on_hpa && on_hpa->action == Step::Action::remove;
   const bool has_hpa = adds_hpa || (workload.hpa() != nullptr && !removes_hpa);
-  std::optional<Step> rolling = deployment_step(overlay, workload, has_hpa, pass);
+  std::optional<Step> on_deployment = deployment_step(overlay, workload, has_hpa, pass);
 
   // A percentage means what it should only once every pod has the operator's request again.
-  const bool scaling_goes_last =
-      scaling && !removes_hpa &&
-      has_utilisation_target(overlaid(scaling->object.fields, scaling->changes.written));
+  const bool hpa_goes_last =
+      on_hpa && !removes_hpa &&
+      has_utilisation_target(overlaid(on_hpa->object.fields, on_hpa->changes.written));
   const bool has_old_pods = workload.is_rolling_out() || workload.deployment->has_old_pods;
-  const bool is_midway = has_old_pods && scaling_goes_last && !adds_hpa &&
-                         !has_utilisation_target(scaling->object.fields);
-  if (!rolling && is_midway) {
-    rolling = Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
+  const bool is_midway =
+      has_old_pods && hpa_goes_last && !adds_hpa && !has_utilisation_target(on_hpa->object.fields);
+  if (!on_deployment && is_midway) {
+    on_deployment =
+        Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
   }
   std::vector<Step> steps;
-  if (rolling) {
-    rolling->awaits_rollout = !cpu_requests_in(rolling->changes.written).empty() || is_midway ||
-                              (pass == Pass::tentative && has_unfinished_rollout(deployment));
-    if (adds_hpa && rolling->record.written.contains("replicas") && !scaling_goes_last) {
-      steps.push_back(step_to_store_count(*rolling, any_value));
-    } else if (removes_hpa && rolling->changes.written.contains("replicas") &&
+  if (on_deployment) {
+    on_deployment->awaits_rollout = !cpu_requests_in(on_deployment->changes.written).empty() ||
+                                    is_midway ||
+                                    (pass == Pass::tentative && has_unfinished_rollout(deployment));
+    if (adds_hpa && on_deployment->record.written.contains("replicas") && !hpa_goes_last) {
+      steps.push_back(step_to_store_count(*on_deployment, any_value));
+    } else if (removes_hpa && on_deployment->changes.written.contains("replicas") &&
                deployment.leaves_count_to_an_hpa()) {
-      steps.push_back(step_to_store_count(*rolling, deployment.fields["replicas"]));
+      steps.push_back(step_to_store_count(*on_deployment, deployment.fields["replicas"]));
     }
-    steps.push_back(std::move(*rolling));
+    steps.push_back(std::move(*on_deployment));
   }
-  if (scaling) {
-    steps.insert(scaling_goes_last || steps.empty() ? steps.end() : steps.end() - 1,
-                 std::move(*scaling));
+  if (on_hpa) {
+    steps.insert(hpa_goes_last || steps.empty() ? steps.end() : steps.end() - 1,
+                 std::move(*on_hpa));
   }
   for (Step& step : steps) {
     step.deployment = deployment.name;

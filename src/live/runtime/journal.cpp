@@ -27,7 +27,7 @@ void Journal::record(const JournalEntry& entry) {
        {"name", entry.subject.name},
        {"message", entry.message}});
   ++counts_[entry.code];
-  fresh_.push_back(entry);
+  unpublished_.push_back(entry);
 }
 
 void Journal::note(const Subject& subject, std::string code, std::string message) {
@@ -39,20 +39,20 @@ void Journal::warn(const Subject& subject, std::string code, std::string message
       fmt::format("{}/{}/{}/{}", code, subject.kind, subject.kubernetes_namespace, subject.name);
   const auto [entry, is_first] =
       in_this_step_.insert({key, {subject, std::move(code), std::move(message), true}});
-  if (is_first && !standing_.contains(key)) {
+  if (is_first && !ongoing_.contains(key)) {
     record(entry->second);
   }
 }
 
 std::vector<JournalEntry> Journal::end_step() {
-  standing_ = std::exchange(in_this_step_, {});
-  return std::exchange(fresh_, {});
+  ongoing_ = std::exchange(in_this_step_, {});
+  return std::exchange(unpublished_, {});
 }
 
 std::vector<JournalEntry> Journal::problems() const {
   std::vector<JournalEntry> entries;
-  entries.reserve(standing_.size());
-  for (const auto& [key, entry] : standing_) {
+  entries.reserve(ongoing_.size());
+  for (const auto& [key, entry] : ongoing_) {
     entries.push_back(entry);
   }
   return entries;

@@ -44,8 +44,8 @@ class Journal {
 
  private:
   Subject self_;
-  std::vector<JournalEntry> fresh_;
-  std::map<std::string, JournalEntry> standing_;
+  std::vector<JournalEntry> unpublished_;
+  std::map<std::string, JournalEntry> ongoing_;
   std::map<std::string, JournalEntry> in_this_step_;
   std::map<std::string, std::int64_t> counts_;
 };

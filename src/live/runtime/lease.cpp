@@ -17,7 +17,7 @@ namespace edgewise {
 namespace {
 
 // Its value is the holder, because a copy that knows nothing of it takes it over with the Lease.
-constexpr const char* sees_rivals_mark = "edgewise/sees-rivals";
+constexpr const char* lists_leases_annotation = "edgewise/sees-rivals";
 
 std::string holder_of(const Json& lease) {
   return text_of(lease, {"spec", "holderIdentity"});
@@ -32,11 +32,11 @@ std::string lease_time() {
 
 Lease::Lease(const ClusterAccess& access, const LiveOptions& options)
     : kubernetes_(access, options.lease_s / 3),
-      home_(options.home),
-      collection_(leases_in(options.home)),
+      lease_namespace_(options.lease_namespace),
+      collection_(leases_in(options.lease_namespace)),
       identity_(fmt::format("{}_{:08x}", own_host_name(), std::random_device()())),
       length_(options.lease_s),
-      keeper_([this](const std::stop_token& stop) { keep(stop); }) {}
+      renewer_([this](const std::stop_token& stop) { renew_until(stop); }) {}
 
 bool Lease::is_held() const {
   return Clock::now() < safe_until_.load();
@@ -44,7 +44,7 @@ bool Lease::is_held() const {
 
 std::string Lease::why_not_held() const {
   const std::scoped_lock lock(mutex_);
-  return trouble_;
+  return why_not_held_;
 }
 
 std::optional<std::string> Lease::wait_to_acquire() const {
@@ -55,11 +55,11 @@ std::optional<std::string> Lease::wait_to_acquire() const {
   return is_held() ? std::nullopt
                    : std::optional(fmt::format("the Lease {}/{} is not free ({}); stop `edgewise "
                                                "run` first, or it would undo this",
-                                               home_, lease_name, why_not_held()));
+                                               lease_namespace_, lease_name, why_not_held()));
 }
 
 // A user who may not delete it hands it back.
-void Lease::let_go() {
+void Lease::release() {
   const Json options = {
       {"preconditions",
        {{"resourceVersion", text_of(last_written_, {"metadata", "resourceVersion"})}}}};
@@ -72,12 +72,12 @@ void Lease::let_go() {
   }
 }
 
-void Lease::set_trouble(std::string trouble) {
+void Lease::set_why_not_held(std::string why) {
   const std::scoped_lock lock(mutex_);
-  trouble_ = std::move(trouble);
+  why_not_held_ = std::move(why);
 }
 
-void Lease::keep(const std::stop_token& stop) {
+void Lease::renew_until(const std::stop_token& stop) {
   std::mutex sleeping;
   std::condition_variable_any alarm;
   std::minstd_rand random(std::random_device{}());
@@ -89,10 +89,10 @@ void Lease::keep(const std::stop_token& stop) {
       if (!is_last) {
         try_to_hold();
       } else if (is_held()) {
-        let_go();
+        release();
       }
     } catch (const std::exception& error) {
-      set_trouble(error.what());
+      set_why_not_held(error.what());
     }
     std::unique_lock lock(sleeping);
     alarm.wait_for(lock, stop, is_held() ? length_ / 5 : length_ / 15 * jitter(random),
@@ -102,19 +102,19 @@ void Lease::keep(const std::stop_token& stop) {
 
 void Lease::try_to_hold() {
   // Both are looked at every time, so that the waits for two dead copies do not add up.
-  std::optional<Rival> rival = find_rival();
+  std::optional<OtherLease> other = find_other_lease();
   const Clock::time_point asked = Clock::now();
   const Json own = read_own();
   const bool is_alive = is_live(own, asked);
   if (holder_of(own) != identity_) {
     safe_until_ = Clock::time_point();
     if (is_alive) {
-      set_trouble(excerpt(holder_of(own)) + " holds it");
+      set_why_not_held(excerpt(holder_of(own)) + " holds it");
       return;
     }
   }
-  if (rival && !(is_held() && rival->sees_us)) {
-    yield_to(*rival, own);
+  if (other && !(is_held() && other->sees_us)) {
+    yield_to(*other, own);
     return;
   }
   const Clock::time_point sent = Clock::now();
@@ -122,9 +122,9 @@ void Lease::try_to_hold() {
   // Of two that claim at once, at least one sees the other now. A renewal that came too late
   // counts as a claim, as a rival may have taken this copy for dead.
   if (!is_held() && can_list_) {
-    rival = find_rival();
-    if (rival) {
-      yield_to(*rival, last_written_);
+    other = find_other_lease();
+    if (other) {
+      yield_to(*other, last_written_);
       return;
     }
   }
@@ -135,7 +135,7 @@ void Lease::try_to_hold() {
 Json Lease::read_own() {
   const HttpResponse response = kubernetes_.send({.url = collection_ + '/' + lease_name});
   if (response.status == 404) {
-    return {{"metadata", {{"name", lease_name}, {"namespace", home_}}}};
+    return {{"metadata", {{"name", lease_name}, {"namespace", lease_namespace_}}}};
   }
   if (response.status != 200) {
     throw std::runtime_error(fmt::format("reading it gives {}", response.status));
@@ -145,7 +145,7 @@ Json Lease::read_own() {
 
 // It is known to be unchanged only until it was `asked` for, however long the reply took.
 bool Lease::is_live(const Json& lease, Clock::time_point asked) {
-  Sighting& seen = sightings_[text_of(lease, {"metadata", "namespace"})];
+  LastChange& seen = last_changes_[text_of(lease, {"metadata", "namespace"})];
   if (const std::string version = text_of(lease, {"metadata", "resourceVersion"});
       version != seen.version) {
     seen = {.version = version, .since = Clock::now()};
@@ -157,27 +157,28 @@ bool Lease::is_live(const Json& lease, Clock::time_point asked) {
 }
 
 // Of several, one that cannot see this copy.
-std::optional<Lease::Rival> Lease::find_rival() {
+std::optional<Lease::OtherLease> Lease::find_other_lease() {
   const Clock::time_point asked = Clock::now();
   const Kubernetes::Listed listed = kubernetes_.list_if_allowed(fmt::format(
       "/apis/coordination.k8s.io/v1/leases?fieldSelector=metadata.name%3D{}", lease_name));
   can_list_ = !listed.is_forbidden;
-  std::optional<Rival> rival;
+  std::optional<OtherLease> other;
   for (const Json& lease : listed.items) {
-    const std::string its_home = text_of(lease, {"metadata", "namespace"});
-    if (its_home != home_ && is_live(lease, asked) && (!rival || rival->sees_us)) {
+    const std::string its_namespace = text_of(lease, {"metadata", "namespace"});
+    if (its_namespace != lease_namespace_ && is_live(lease, asked) && (!other || other->sees_us)) {
       const std::string holder = holder_of(lease);
-      rival =
-          Rival{.description =
-                    fmt::format("{} holds the one in the namespace {}", excerpt(holder), its_home),
-                .sees_us = text_of(lease, {"metadata", "annotations", sees_rivals_mark}) == holder};
+      other = OtherLease{
+          .description =
+              fmt::format("{} holds the one in the namespace {}", excerpt(holder), its_namespace),
+          .sees_us =
+              text_of(lease, {"metadata", "annotations", lists_leases_annotation}) == holder};
     }
   }
-  return rival;
+  return other;
 }
 
-void Lease::yield_to(const Rival& rival, const Json& own) {
-  set_trouble(rival.description);
+void Lease::yield_to(const OtherLease& other, const Json& own) {
+  set_why_not_held(other.description);
   safe_until_ = Clock::time_point();
   if (holder_of(own) == identity_) {
     write(own, "");
@@ -193,7 +194,7 @@ void Lease::write(Json lease, const std::string& holder) {
   lease["spec"].update({{"holderIdentity", holder},
                         {"leaseDurationSeconds", std::lround(std::ceil(length_.count()))},
                         {"renewTime", lease_time()}});
-  lease["metadata"]["annotations"][sees_rivals_mark] = can_list_ ? holder : "";
+  lease["metadata"]["annotations"][lists_leases_annotation] = can_list_ ? holder : "";
   const HttpResponse response =
       kubernetes_.send({.method = exists ? "PUT" : "POST",
                         .url = exists ? collection_ + '/' + lease_name : collection_,

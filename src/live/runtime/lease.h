@@ -15,8 +15,8 @@ namespace edgewise {
 // The right to write, which one copy holds at a time. A thread of its own takes and renews it.
 // Times are measured on this process's monotonic clock, so no two machines' clocks need agree.
 //
-// A live Lease of the same name in another namespace is a rival. A copy that does not act yet
-// yields to every rival. One that acts yields only to a rival that cannot see it.
+// A live Lease of the same name in another namespace is a other. A copy that does not act yet
+// yields to every other. One that acts yields only to a rival that cannot see it.
 class Lease {
  public:
   Lease(const ClusterAccess& access, const LiveOptions& options);
@@ -34,48 +34,48 @@ class Lease {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Sighting {
+  struct LastChange {
     std::string version;
     Clock::time_point since;
   };
-  struct Rival {
+  struct OtherLease {
     std::string description;
     bool sees_us = false;
   };
 
-  void keep(const std::stop_token& stop);
+  void renew_until(const std::stop_token& stop);
   void try_to_hold();
   Json read_own();
   bool is_live(const Json& lease, Clock::time_point asked);
-  std::optional<Rival> find_rival();
-  void yield_to(const Rival& rival, const Json& own);
+  std::optional<OtherLease> find_other_lease();
+  void yield_to(const OtherLease& other, const Json& own);
   void write(Json lease, const std::string& holder);
-  void let_go();
-  void set_trouble(std::string trouble);
+  void release();
+  void set_why_not_held(std::string why);
 
   Kubernetes kubernetes_;
-  std::string home_;
+  std::string lease_namespace_;
   std::string collection_;
   std::string identity_;
   std::chrono::duration<double> length_;
 
-  std::map<std::string, Sighting> sightings_;  // by namespace
+  std::map<std::string, LastChange> last_changes_;  // by namespace
   bool can_list_ = false;
   Json last_written_;
   std::atomic<Clock::time_point> safe_until_{};
   std::atomic<bool> is_new_ = false;
   std::atomic<bool> deletes_when_done_ = false;
   mutable std::mutex mutex_;
-  std::string trouble_ = "it has not been asked for yet";
+  std::string why_not_held_ = "it has not been asked for yet";
   // Last, so that it is stopped and joined first. As it stops, it releases the Lease, so that the
   // next copy need not wait.
-  std::jthread keeper_;
+  std::jthread renewer_;
 };
 
 inline constexpr const char* lease_name = "edgewise";
 
-inline std::string leases_in(const std::string& home) {
-  return "/apis/coordination.k8s.io/v1/namespaces/" + home + "/leases";
+inline std::string leases_in(const std::string& lease_namespace) {
+  return "/apis/coordination.k8s.io/v1/namespaces/" + lease_namespace + "/leases";
 }
 
 }  // namespace edgewise

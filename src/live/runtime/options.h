@@ -17,7 +17,7 @@ struct LiveOptions {
   std::optional<Seconds> rollout_timeout_s;  // without it, each Deployment's own
   Seconds boot_timeout_s = 15 * minute_s;    // for the servers that `restore` starts
   Seconds lease_s = 15;
-  std::string home = "default";  // the namespace of the Lease and the saved state
+  std::string lease_namespace = "default";  // the namespace of the Lease and the saved state
 
   bool applies_anything() const { return applies_scale || applies_power; }
   // A copy that only watches decides as if it could do both.

@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "live/live_site.h"
+#include "live/runtime/recording.h"
 #include "live/runtime/state_store.h"
 #include "live/runtime/status_server.h"
-#include "live/runtime/tape.h"
 #include "model/errors.h"
 #include "outputs/report/what_if_text.h"
 #include "policy/controller.h"
@@ -29,8 +29,8 @@ Json controller_state_for(const StandalonePlan& plan, const StoredState& stored)
 }
 
 // All that belongs to one plan, and to one spell of holding the Lease.
-struct Term {
-  Term(const StandalonePlan& plan, const LiveParts& parts, const StoredState& stored)
+struct ActivePlan {
+  ActivePlan(const StandalonePlan& plan, const LiveParts& parts, const StoredState& stored)
       : controller(plan.site, plan.policy, controller_state_for(plan, stored),
                    parts.options->for_controller()),
         site(plan, parts, part_of(stored.state, "site")) {}
@@ -63,14 +63,14 @@ class Runner {
         options_(&settings.options),
         plan_changed_(changed_at(settings.plan)),
         plan_(std::move(plan)),
-        journal_({"Lease", options_->home, lease_name}),
+        journal_({"Lease", options_->lease_namespace, lease_name}),
         reader_(settings.access),
         sampler_(prometheus_settings()),
         writer_(options_->applies_anything() ? std::make_unique<Writer>(settings.access, *options_)
                                              : nullptr),
         hooks_(*options_) {
     if (settings.record) {
-      tape_.emplace(*settings.record);
+      recorder_.emplace(*settings.record);
     }
     Json started = {{"type", "start"}, {"plan", plan_.fingerprint}};
     if (settings.listen) {
@@ -88,13 +88,13 @@ class Runner {
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
       }
     }
-    if (term_ && term_->has_decided && writer_) {
+    if (active_ && active_->has_decided && writer_) {
       writer_->begin_step();
-      guarded([&] {
+      try_on_cluster([&] {
         save();
-        const Observation observation = term_->site.observe_without_samples();
-        if (const Decision* last = term_->controller.let_go(observation, time_under(plan_))) {
-          term_->site.apply(*last);
+        const Observation observation = active_->site.observe_without_samples();
+        if (const Decision* last = active_->controller.let_go(observation, time_under(plan_))) {
+          active_->site.apply(*last);
         }
       });
       writer_->publish(journal_.end_step(), journal_.self());
@@ -113,7 +113,7 @@ class Runner {
   }
 
   // Credentials that never worked are the user's to mend. Any later fault may pass.
-  bool guarded(const std::function<void()>& work) {
+  bool try_on_cluster(const std::function<void()>& work) {
     try {
       work();
       return has_reached_cluster_ = true;
@@ -133,10 +133,10 @@ class Runner {
         StandalonePlan plan = read_runnable_plan(settings_->plan, settings_->prometheus.url);
         plan_fault_.clear();
         if (plan.fingerprint != plan_.fingerprint) {
-          if (term_) {
-            handed_on_ = {plan_.fingerprint, term_->state()};
+          if (active_) {
+            inherited_state_ = {plan_.fingerprint, active_->state()};
           }
-          term_.reset();
+          active_.reset();
           plan_ = std::move(plan);
           sampler_ = Sampler(prometheus_settings());
           journal_.note(journal_.self(), "PlanChanged", "it now runs " + plan_.fingerprint);
@@ -153,46 +153,46 @@ class Runner {
   void start_from_the_plan_alone(const LiveParts& parts, const std::exception& error) {
     journal_.record({journal_.self(), "StateUnreadable",
                      fmt::format("starting from the plan alone: {}", error.what()), true});
-    term_.emplace(plan_, parts, StoredState());
+    active_.emplace(plan_, parts, StoredState());
   }
 
-  void begin_term() {
+  void activate_plan() {
     const LiveParts parts{options_, &reader_, &sampler_, &journal_, writer_.get(), &hooks_};
     try {
-      if (handed_on_.state.is_null() && writer_) {
-        handed_on_ = load_state(reader_.kubernetes(), options_->home);
+      if (inherited_state_.state.is_null() && writer_) {
+        inherited_state_ = load_state(reader_.kubernetes(), options_->lease_namespace);
       }
-      term_.emplace(plan_, parts, std::exchange(handed_on_, {}));
+      active_.emplace(plan_, parts, std::exchange(inherited_state_, {}));
     } catch (const ValueError& error) {
       start_from_the_plan_alone(parts, error);
     } catch (const Json::exception& error) {
       start_from_the_plan_alone(parts, error);
     }
-    if (tape_) {
-      tape_->start(plan_, options_->for_controller(), term_->controller.state());
+    if (recorder_) {
+      recorder_->start(plan_, options_->for_controller(), active_->controller.state());
     }
   }
 
   void save() {
     const WriteResult result =
-        save_state(*writer_, options_->home, plan_.fingerprint, term_->state());
+        save_state(*writer_, options_->lease_namespace, plan_.fingerprint, active_->state());
     state_fault_ = result.ok() ? "" : result.message;
   }
 
   void decide() {
-    if (!term_) {
-      begin_term();
+    if (!active_) {
+      activate_plan();
     }
     const Seconds now = time_under(plan_);
-    const Observation observation = term_->site.observe_at(now);
-    const Decision& decision = term_->controller.step(observation, now);
-    term_->has_decided = true;
-    term_->site.apply(decision);
-    if (tape_) {
-      tape_->add(observation, term_->site.layout_if_read(), decision, now);
+    const Observation observation = active_->site.observe_at(now);
+    const Decision& decision = active_->controller.step(observation, now);
+    active_->has_decided = true;
+    active_->site.apply(decision);
+    if (recorder_) {
+      recorder_->add(observation, active_->site.layout_if_read(), decision, now);
     }
     Journal::log({{"type", "decision"},
-                  {"tenants", tenants_to_json(term_->site.tenant_statuses())},
+                  {"tenants", tenants_to_json(active_->site.tenant_statuses())},
                   {"power", power_to_json(plan_.site, decision.power)}});
     // A node's boot is counted in the state, and must not be lost with it.
     constexpr int steps_between_saves = 4;
@@ -205,8 +205,8 @@ class Runner {
   }
 
   void stand_by() {
-    term_.reset();
-    handed_on_ = {};
+    active_.reset();
+    inherited_state_ = {};
     hooks_.forget_ended();
     reader_.kubernetes().get("/api/v1/nodes?limit=1");
     Journal::log({{"type", "standby"}, {"lease", writer_->lease().why_not_held()}});
@@ -220,7 +220,7 @@ class Runner {
       writer_->begin_step();
     }
     Status status{.role = acts ? "acting" : "standing by", .plan = plan_.fingerprint};
-    status.is_ready = guarded([&] { acts ? decide() : stand_by(); });
+    status.is_ready = try_on_cluster([&] { acts ? decide() : stand_by(); });
     const std::vector<JournalEntry> entries = journal_.end_step();
     if (writer_) {
       writer_->publish(entries, journal_.self());
@@ -235,8 +235,8 @@ class Runner {
     if (!server_) {
       return;
     }
-    if (term_) {
-      term_->site.describe(status);
+    if (active_) {
+      active_->site.describe(status);
     }
     status.steps = steps_;
     status.api_calls = reader_.kubernetes().calls() + (writer_ ? writer_->calls() : 0);
@@ -255,10 +255,10 @@ class Runner {
   Sampler sampler_;
   std::unique_ptr<Writer> writer_;  // none if it only watches
   PowerHooks hooks_;
-  std::optional<Tape> tape_;
+  std::optional<Recorder> recorder_;
   std::optional<StatusServer> server_;
-  std::optional<Term> term_;
-  StoredState handed_on_;  // by the term of the plan before
+  std::optional<ActivePlan> active_;
+  StoredState inherited_state_;  // from the plan that ran before this one
 
   std::string plan_fault_;
   std::string state_fault_;

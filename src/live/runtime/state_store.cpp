@@ -15,8 +15,8 @@ constexpr const char* state_name = "edgewise-state";
 constexpr std::size_t most_packed_bytes = 1'000'000;  // a ConfigMap holds 1 MiB
 constexpr std::size_t most_state_bytes = 64 << 20;
 
-std::string config_maps_in(const std::string& home) {
-  return fmt::format("/api/v1/namespaces/{}/configmaps", home);
+std::string config_maps_in(const std::string& lease_namespace) {
+  return fmt::format("/api/v1/namespaces/{}/configmaps", lease_namespace);
 }
 
 std::vector<unsigned char> packed(const std::string& text) {
@@ -39,8 +39,9 @@ std::string unpacked(const std::vector<unsigned char>& bytes, uLongf size) {
 
 }  // namespace
 
-StoredState load_state(Kubernetes& kubernetes, const std::string& home) {
-  const HttpResponse response = kubernetes.send({.url = config_maps_in(home) + '/' + state_name});
+StoredState load_state(Kubernetes& kubernetes, const std::string& lease_namespace) {
+  const HttpResponse response =
+      kubernetes.send({.url = config_maps_in(lease_namespace) + '/' + state_name});
   if (response.status == 404) {
     return {};
   }
@@ -60,11 +61,12 @@ StoredState load_state(Kubernetes& kubernetes, const std::string& home) {
           parse_json(unpacked(YAML::DecodeBase64(text_of(stored, {"binaryData", "state"})), size))};
 }
 
-WriteResult delete_state(Writer& writer, const std::string& home) {
-  return writer.send_alone(WriteRequest::remove(config_maps_in(home) + '/' + state_name, ""));
+WriteResult delete_state(Writer& writer, const std::string& lease_namespace) {
+  return writer.send_alone(
+      WriteRequest::remove(config_maps_in(lease_namespace) + '/' + state_name, ""));
 }
 
-WriteResult save_state(Writer& writer, const std::string& home, const std::string& plan,
+WriteResult save_state(Writer& writer, const std::string& lease_namespace, const std::string& plan,
                        Json state) {
   std::string text = state.dump();
   std::vector<unsigned char> bytes = packed(text);
@@ -80,9 +82,10 @@ WriteResult save_state(Writer& writer, const std::string& home, const std::strin
                          {"bytes", std::to_string(text.size())}}},
                        {"binaryData", {{"state", YAML::EncodeBase64(bytes.data(), bytes.size())}}}};
   const WriteResult result =
-      writer.send(WriteRequest::merge(config_maps_in(home) + '/' + state_name, object));
-  return result.status == 404 ? writer.send(WriteRequest::create(config_maps_in(home), object))
-                              : result;
+      writer.send(WriteRequest::merge(config_maps_in(lease_namespace) + '/' + state_name, object));
+  return result.status == 404
+             ? writer.send(WriteRequest::create(config_maps_in(lease_namespace), object))
+             : result;
 }
 
 }  // namespace edgewise

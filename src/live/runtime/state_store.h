@@ -13,12 +13,12 @@ struct StoredState {
 
 // Throws ValueError if it is damaged or from a later release, and std::runtime_error if the cluster
 // cannot be read.
-StoredState load_state(Kubernetes& kubernetes, const std::string& home);
+StoredState load_state(Kubernetes& kubernetes, const std::string& lease_namespace);
 
 // `state` has `controller` and `site`. If it is too large, the scalers' part is left out.
-WriteResult save_state(Writer& writer, const std::string& home, const std::string& plan,
+WriteResult save_state(Writer& writer, const std::string& lease_namespace, const std::string& plan,
                        Json state);
 
-WriteResult delete_state(Writer& writer, const std::string& home);
+WriteResult delete_state(Writer& writer, const std::string& lease_namespace);
 
 }  // namespace edgewise

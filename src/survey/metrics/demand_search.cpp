@@ -47,7 +47,7 @@ const std::vector<DemandSearch::CountedSeries>& DemandSearch::series_of(const Pr
   if (!is_new) {
     return known->second;
   }
-  const QueryRange range = probes_of(lookback_);
+  const QueryRange range = coarse_range_of(lookback_);
   const std::string namespace_label(preset.namespace_label);
   const std::string name_label(preset.name_label);
   const std::string query = fmt::format(
@@ -67,7 +67,7 @@ const std::vector<DemandSearch::CountedSeries>& DemandSearch::series_of(const Pr
 double DemandSearch::mean_pods(const SurveyedWorkload& workload) {
   const auto [known, is_new] = pods_seen_.try_emplace(&workload);
   if (is_new) {
-    const QueryRange range = probes_of(lookback_);
+    const QueryRange range = coarse_range_of(lookback_);
     for (const LabelledSeries& series :
          prometheus_->range(pods_query(workload.kubernetes_namespace, workload.name), range)) {
       for (const auto& pods : series.values) {
@@ -155,7 +155,7 @@ Views<DemandSearch::CountedSeries> DemandSearch::matches(const Preset& preset,
 
 UnixTime DemandSearch::has_run_since(const SurveyedWorkload& workload, UnixTime first_request) {
   const auto pods = prometheus_->range(pods_query(workload.kubernetes_namespace, workload.name),
-                                       probes_of(lookback_));
+                                       coarse_range_of(lookback_));
   if (!pods.empty() && !pods.front().times.empty()) {
     return std::min(first_request, pods.front().times.front());
   }
@@ -172,7 +172,7 @@ std::optional<DemandSearch::Found> DemandSearch::find(const SurveyedWorkload& wo
     Found found{{*preset, workload.kubernetes_namespace, parts_of(workload, preset->series_name)}};
     const UnixTime first = std::ranges::min(own, {}, &CountedSeries::first)->first;
     const UnixTime oldest = std::ranges::min(series_of(*preset), {}, &CountedSeries::first).first;
-    const Seconds slack_s = 2 * probes_of(lookback_).step_s;
+    const Seconds slack_s = 2 * coarse_range_of(lookback_).step_s;
     if (first > oldest + slack_s) {
       const UnixTime since = has_run_since(workload, first);
       found.since = since > oldest + slack_s ? std::optional(since) : std::nullopt;

@@ -62,7 +62,7 @@ const LabelledSeries* series_of_node(const std::vector<LabelledSeries>& all,
 
 }  // namespace
 
-QueryRange probes_of(const Lookback& lookback) {
+QueryRange coarse_range_of(const Lookback& lookback) {
   constexpr double probes = 200;
   const Seconds step_s = std::ceil(lookback.length_s / probes / minute_s) * minute_s;
   const UnixTime last = std::floor(lookback.end);
@@ -70,7 +70,7 @@ QueryRange probes_of(const Lookback& lookback) {
 }
 
 bool has_data(Prometheus& prometheus, const std::string& query, const Lookback& lookback) {
-  return !prometheus.range(query, probes_of(lookback)).empty();
+  return !prometheus.range(query, coarse_range_of(lookback)).empty();
 }
 
 std::vector<UsePoint> fetch_use(Prometheus& prometheus, const UseQueries& queries,

@@ -22,7 +22,7 @@ struct Lookback {
 };
 
 // About 200 times across it, the last at its end.
-QueryRange probes_of(const Lookback& lookback);
+QueryRange coarse_range_of(const Lookback& lookback);
 bool has_data(Prometheus& prometheus, const std::string& query, const Lookback& lookback);
 
 struct UseQueries {

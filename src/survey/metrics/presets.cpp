@@ -87,7 +87,7 @@ std::vector<Preset> openfaas_presets() {
                        .histogram = "gateway_functions_seconds",
                        .name_label = "function_name",
                        .series_name = SeriesName::function,
-                       .sign_of_life = "gateway_service_count"};
+                       .liveness_metric = "gateway_service_count"};
   Preset answered = started;
   answered.arrivals = started.answers;
   return {started, answered};
@@ -114,7 +114,7 @@ std::vector<Preset> nginx_presets() {
        .namespace_label = "namespace",
        .name_label = "service",
        .series_name = SeriesName::service,
-       .sign_of_life = "nginx_ingress_controller_config_last_reload_successful"});
+       .liveness_metric = "nginx_ingress_controller_config_last_reload_successful"});
 }
 
 std::vector<Preset> traefik_presets() {
@@ -125,7 +125,7 @@ std::vector<Preset> traefik_presets() {
                                .histogram = "traefik_service_request_duration_seconds",
                                .name_label = "service",
                                .series_name = SeriesName::traefik_service,
-                               .sign_of_life = "traefik_config_reloads_total"});
+                               .liveness_metric = "traefik_config_reloads_total"});
 }
 
 // Envoy counts answers only by class, so a 429 cannot be told from a 404.
@@ -139,7 +139,7 @@ std::vector<Preset> envoy_gateway_presets() {
            .matchers = R"(envoy_cluster_name=~"(httproute|grpcroute|service)/.*")",
            .name_label = "envoy_cluster_name",
            .series_name = SeriesName::envoy_cluster,
-           .sign_of_life = "envoy_server_live"}};
+           .liveness_metric = "envoy_server_live"}};
 }
 
 // Prometheus 3 writes le="1.0" where earlier ones wrote le="1", and a history may have both.
@@ -217,16 +217,16 @@ template <typename RateOf>
 std::string PresetQueries::sum_over_parts(RateOf rate_of_part) const {
   std::string zero =
       fmt::format("0 * sum(rate({}{{{}}}[2m]))", preset_->arrivals, preset_->matchers);
-  if (!preset_->sign_of_life.empty()) {
-    zero += fmt::format(" or 0 * count({})", preset_->sign_of_life);
+  if (!preset_->liveness_metric.empty()) {
+    zero += fmt::format(" or 0 * count({})", preset_->liveness_metric);
   }
-  std::vector<std::string> terms;
+  std::vector<std::string> summands;
   for (const auto& [pattern, share] : parts_) {
-    const std::string term = fmt::format("{} or {}", rate_of_part(pattern), zero);
-    terms.push_back(parts_.size() == 1 && share == 1 ? term
-                                                     : fmt::format("{} * ({})", share, term));
+    const std::string summand = fmt::format("{} or {}", rate_of_part(pattern), zero);
+    summands.push_back(parts_.size() == 1 && share == 1 ? summand
+                                                        : fmt::format("{} * ({})", share, summand));
   }
-  return fmt::format("{}", fmt::join(terms, " + "));
+  return fmt::format("{}", fmt::join(summands, " + "));
 }
 
 std::string PresetQueries::arrivals() const {

@@ -30,7 +30,8 @@ struct Preset {
   std::string_view namespace_label;  // empty if the name has the namespace in it
   std::string_view name_label;
   SeriesName series_name = SeriesName::workload;
-  std::string_view sign_of_life;  // a metric that is there before the first request; may be empty
+  std::string_view
+      liveness_metric;  // a metric that is there before the first request; may be empty
 };
 
 // A name may have several, for its versions and the ways in which its metrics are scraped.

@@ -11,7 +11,8 @@ namespace edgewise {
 namespace {
 
 bool is_usable(const ClusterNode& node) {
-  return (node.is_ready || node.is_switched) && node.allocatable.cpu > 0 && node.fault.empty();
+  return (node.is_ready || node.is_cordoned_by_edgewise) && node.allocatable.cpu > 0 &&
+         node.fault.empty();
 }
 
 // A Job's pod is there only for now.
@@ -257,10 +258,10 @@ class SitePlacer {
     }
     const bool is_forbidden = placement.drain == Drain::forbidden;
     if (is_forbidden) {
-      keep_on_unless_named(workload, placement.why_no_surge);
+      keep_on_unless_held_already(workload, placement.why_no_surge);
     } else if (placement.drain == Drain::evict && workload.now->pods.size() == 1) {
-      keep_on_unless_named(workload,
-                           fmt::format("it runs the only pod of {}", workload.full_name()));
+      keep_on_unless_held_already(workload,
+                                  fmt::format("it runs the only pod of {}", workload.full_name()));
     }
     // Its pods stay where they are, and no others come, or none can be told where to.
     const bool stays_put = !unmodelled.empty() || placement.nodes.empty() ||
@@ -281,7 +282,7 @@ class SitePlacer {
     return placement;
   }
 
-  void keep_on_unless_named(const SurveyedWorkload& workload, const std::string& reason) {
+  void keep_on_unless_held_already(const SurveyedWorkload& workload, const std::string& reason) {
     if (rules_.why_it_holds_its_node(workload.new_pod).empty()) {
       keep_on_for(workload.full_name(), reason);
     }
@@ -389,7 +390,7 @@ class SitePlacer {
 std::set<const SurveyedWorkload*> without_any_node(const Inventory& inventory) {
   const ClusterObjects& objects = inventory.snapshot.objects;
   const ClusterFit cluster(objects.nodes, pods_to_plan_for(inventory), objects.volumes);
-  std::set<const SurveyedWorkload*> homeless;
+  std::set<const SurveyedWorkload*> unschedulable;
   for (const SurveyedWorkload& workload : inventory.workloads) {
     const PodKind& kind = cluster.fit().kind(cluster.kind_of(workload.new_pod));
     if (std::ranges::none_of(inventory.nodes, [&](const ClusterNode& node) {
@@ -397,10 +398,10 @@ std::set<const SurveyedWorkload*> without_any_node(const Inventory& inventory) {
                  (kind.is_open[cluster.index_of(node.name)] != 0 ||
                   workload.now->pods_on(node.name) > 0);
         })) {
-      homeless.insert(&workload);
+      unschedulable.insert(&workload);
     }
   }
-  return homeless;
+  return unschedulable;
 }
 
 Placement place_on_site(const Inventory& inventory, const std::vector<NamedWorkload>& tenants,

@@ -24,9 +24,9 @@ std::string traefik_spelling(const std::string& name) {
 }
 
 std::string hash_of_match(const std::string& match) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(match.data()), match.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(std::span(digest).first(10), ""));
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  SHA256(reinterpret_cast<const unsigned char*>(match.data()), match.size(), hash.data());
+  return fmt::format("{:02x}", fmt::join(std::span(hash).first(10), ""));
 }
 
 // Empty if the backend is no Service.

@@ -44,7 +44,7 @@ TEST(QosClass, IsGuaranteedOnlyIfEveryContainerIsAtItsLimits) {
   EXPECT_FALSE(is_guaranteed(spec));
 }
 
-TEST(Digests, AnObjectThatCannotBeUnderstoodIsNamedAndStaysWhereItIs) {
+TEST(ClusterObjects, AnObjectThatCannotBeUnderstoodIsNamedAndStaysWhereItIs) {
   const Json object = Json::parse(R"({"metadata": {"namespace": "web", "name": "odd"},
                                       "spec": {"containers": [{"resources": {"requests": {"cpu": "plenty"}}}]}})");
   const ClusterPod pod = pod_from(object);

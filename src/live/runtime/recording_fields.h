@@ -10,7 +10,7 @@
 
 // The JSON form of what the controller sees and decides. Each type's fields are listed once, for
 // both writing and reading.
-namespace edgewise::tape {
+namespace edgewise::recording {
 
 template <typename Type>
 struct Fields;
@@ -127,4 +127,4 @@ void decode(const Json& json, Value& value) {
   }
 }
 
-}  // namespace edgewise::tape
+}  // namespace edgewise::recording

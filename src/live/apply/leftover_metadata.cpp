@@ -1,4 +1,4 @@
-#include "live/apply/traces.h"
+#include "live/apply/leftover_metadata.h"
 
 #include <fmt/format.h>
 
@@ -52,7 +52,8 @@ void forget_copied_records(Kubernetes& kubernetes, Writer& writer,
 
 }  // namespace
 
-void remove_traces(Kubernetes& kubernetes, Writer& writer, std::vector<std::string>& warnings) {
+void remove_leftover_metadata(Kubernetes& kubernetes, Writer& writer,
+                              std::vector<std::string>& warnings) {
   std::set<std::string> still_recorded;
   for (const char* kind : {deployment_kind, hpa_kind}) {
     for (const Json& object : kubernetes.list(collection_path(kind, ""))) {

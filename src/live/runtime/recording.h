@@ -11,9 +11,9 @@ namespace edgewise {
 
 // A record of all that the controller saw and decided, as JSON Lines. A line with `state` starts a
 // controller, and each line with `now` is one of its steps.
-class Tape {
+class Recorder {
  public:
-  explicit Tape(const std::filesystem::path& path);  // it appends; throws InputError
+  explicit Recorder(const std::filesystem::path& path);  // it appends; throws InputError
 
   void start(const StandalonePlan& plan, const ControlOptions& options, const Json& state);
   // `layout` is null unless the controller asked for it.
@@ -24,7 +24,7 @@ class Tape {
   std::ofstream file_;
 };
 
-struct TapeCheck {
+struct RecordingCheck {
   std::int64_t steps = 0;
   std::int64_t different = 0;
   std::int64_t skipped = 0;  // of another plan or release, or cut short at the end of the file
@@ -32,6 +32,6 @@ struct TapeCheck {
 };
 
 // Feeds the steps that were recorded under this plan to a controller of its own. Throws InputError.
-TapeCheck check_tape(const StandalonePlan& plan, const std::filesystem::path& path);
+RecordingCheck check_recording(const StandalonePlan& plan, const std::filesystem::path& path);
 
 }  // namespace edgewise

@@ -1,4 +1,4 @@
-#include "live/runtime/tape.h"
+#include "live/runtime/recording.h"
 
 #include <fmt/format.h>
 
@@ -8,17 +8,17 @@
 #include "cluster/http.h"
 #include "io/json_text.h"
 #include "io/text_file.h"
-#include "live/runtime/tape_fields.h"
+#include "live/runtime/recording_fields.h"
 #include "model/errors.h"
 #include "policy/controller.h"
 
 namespace edgewise {
 namespace {
 
-constexpr int tape_version = 2;
+constexpr int recording_version = 2;
 
 Json decision_to_json(const Decision& decision) {
-  Json json = tape::encode(decision);
+  Json json = recording::encode(decision);
   for (std::size_t tenant = 0; tenant < decision.tenants.size(); ++tenant) {
     if (const HpaSpec* hpa = decision.tenants[tenant].hpa) {
       json["tenants"][tenant]["target"] = hpa->metrics.front().target;
@@ -28,12 +28,12 @@ Json decision_to_json(const Decision& decision) {
 }
 
 Json layout_to_json(const PodLayout& layout) {
-  Json json = tape::encode(layout);
-  json["kinds"] = tape::encode(layout.fit->kinds());
-  json["topologies"] = tape::encode(layout.fit->topologies());
+  Json json = recording::encode(layout);
+  json["kinds"] = recording::encode(layout.fit->kinds());
+  json["topologies"] = recording::encode(layout.fit->topologies());
   json["capacities"] = Json::array();
   for (std::size_t node = 0; node < layout.nodes.size(); ++node) {
-    json["capacities"].push_back(tape::encode(layout.fit->capacity(node)));
+    json["capacities"].push_back(recording::encode(layout.fit->capacity(node)));
   }
   return json;
 }
@@ -70,9 +70,9 @@ void check_rules(const std::vector<PodKind>& kinds, const std::vector<Topology>&
 class RecordedStep : public PodSource {
  public:
   RecordedStep(const Site& site, const Json& line) : line_(&line), samples_(site.tenants.size()) {
-    tape::decode(line.at("tenants"), tenants_);
-    tape::decode(line.at("servers"), servers_);
-    tape::decode(line.at("nodes"), nodes_);
+    recording::decode(line.at("tenants"), tenants_);
+    recording::decode(line.at("servers"), servers_);
+    recording::decode(line.at("nodes"), nodes_);
     require(tenants_.size() == samples_.size() && servers_.size() == site.servers.size() &&
             nodes_.size() >= servers_.size());
     for (const ServerObservation& server : servers_) {
@@ -88,7 +88,7 @@ class RecordedStep : public PodSource {
       }
       if (seen.contains("sample")) {
         number_at(seen["sample"], "length_s", 1e-3, day_s);
-        tape::decode(seen["sample"], samples_[tenant]);
+        recording::decode(seen["sample"], samples_[tenant]);
         tenants_[tenant].sample = &samples_[tenant];
       }
     }
@@ -108,10 +108,10 @@ class RecordedStep : public PodSource {
       layout_.nodes.resize(nodes_.size());
     } else {
       capacities.clear();
-      tape::decode(json, layout_);
-      tape::decode(json.at("capacities"), capacities);
-      tape::decode(json.at("topologies"), topologies);
-      tape::decode(json.at("kinds"), kinds);
+      recording::decode(json, layout_);
+      recording::decode(json.at("capacities"), capacities);
+      recording::decode(json.at("topologies"), topologies);
+      recording::decode(json.at("kinds"), kinds);
     }
     require(capacities.size() == nodes_.size());
     check_rules(kinds, topologies, nodes_.size());
@@ -144,9 +144,9 @@ class RecordedStep : public PodSource {
   PodLayout layout_;
 };
 
-class TapeChecker {
+class RecordingChecker {
  public:
-  explicit TapeChecker(const StandalonePlan& plan) : plan_(&plan) {}
+  explicit RecordingChecker(const StandalonePlan& plan) : plan_(&plan) {}
 
   // A crash may cut a line short, but only the last.
   void take(std::string_view text) {
@@ -165,7 +165,7 @@ class TapeChecker {
   }
 
   int line_number() const { return line_number_; }
-  const TapeCheck& result() const { return result_; }
+  const RecordingCheck& result() const { return result_; }
 
  private:
   std::optional<Json> parse(std::string_view text) try {
@@ -181,9 +181,10 @@ class TapeChecker {
   // Another release decides by other rules, so its steps are passed over.
   void start_controller(const Json& line) {
     controller_.reset();
-    if (value_at(line, "version") == tape_version && value_at(line, "plan") == plan_->fingerprint) {
+    if (value_at(line, "version") == recording_version &&
+        value_at(line, "plan") == plan_->fingerprint) {
       ControlOptions options;
-      tape::decode(line.at("options"), options);
+      recording::decode(line.at("options"), options);
       controller_.emplace(plan_->site, plan_->policy, line["state"], options);
     }
   }
@@ -200,37 +201,37 @@ class TapeChecker {
 
   const StandalonePlan* plan_;
   std::optional<Controller> controller_;
-  TapeCheck result_;
+  RecordingCheck result_;
   int line_number_ = 0;
   std::string fault_of_last_line_;
 };
 
 }  // namespace
 
-Tape::Tape(const std::filesystem::path& path) : file_(path, std::ios::app) {
+Recorder::Recorder(const std::filesystem::path& path) : file_(path, std::ios::app) {
   if (!file_) {
     throw InputError(fmt::format("--record: cannot write {}; name another file", path.string()));
   }
 }
 
-void Tape::start(const StandalonePlan& plan, const ControlOptions& options, const Json& state) {
-  const Json line = {{"version", tape_version},
+void Recorder::start(const StandalonePlan& plan, const ControlOptions& options, const Json& state) {
+  const Json line = {{"version", recording_version},
                      {"plan", plan.fingerprint},
-                     {"options", tape::encode(options)},
+                     {"options", recording::encode(options)},
                      {"state", state}};
   file_ << compact_text(line) << '\n' << std::flush;
 }
 
-void Tape::add(const Observation& observation, const PodLayout* layout, const Decision& decision,
-               Seconds now) {
+void Recorder::add(const Observation& observation, const PodLayout* layout,
+                   const Decision& decision, Seconds now) {
   Json line = {{"now", now},
-               {"tenants", tape::encode(observation.tenants)},
-               {"servers", tape::encode(observation.servers)},
-               {"nodes", tape::encode(observation.nodes)},
+               {"tenants", recording::encode(observation.tenants)},
+               {"servers", recording::encode(observation.servers)},
+               {"nodes", recording::encode(observation.nodes)},
                {"other_pending", observation.other_pending}};
   for (std::size_t tenant = 0; tenant < observation.tenants.size(); ++tenant) {
     if (const TenantSample* sample = observation.tenants[tenant].sample) {
-      line["tenants"][tenant]["sample"] = tape::encode(*sample);
+      line["tenants"][tenant]["sample"] = recording::encode(*sample);
     }
   }
   if (layout != nullptr) {
@@ -240,8 +241,8 @@ void Tape::add(const Observation& observation, const PodLayout* layout, const De
   file_ << compact_text(line) << '\n' << std::flush;
 }
 
-TapeCheck check_tape(const StandalonePlan& plan, const std::filesystem::path& path) {
-  TapeChecker checker(plan);
+RecordingCheck check_recording(const StandalonePlan& plan, const std::filesystem::path& path) {
+  RecordingChecker checker(plan);
   try {
     TextStream(path).for_each_run_of_lines([&](std::string_view lines) {
       while (!lines.empty()) {
