@@ -1,12 +1,20 @@
 # shellcheck shell=bash
 # Sourced by the other scripts, which each install what they need.
 
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  else
+    sudo "$@"
+  fi
+}
+
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not a Debian system. Install the equivalents of: $*" >&2
     return
   fi
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do
     if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
       missing+=("$package")
@@ -15,12 +23,9 @@ install_missing() {
   if ((${#missing[@]} == 0)); then
     return
   fi
-  if ((EUID != 0)); then
-    as_root=(sudo)
-  fi
   echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
@@ -34,10 +39,31 @@ install_build_packages() {
     libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3
 }
 
-# Debian starts Prometheus as a service once it is installed. The tests need only its programs.
 install_test_packages() {
-  install_missing chromium curl hey openssl prometheus \
-    python3-jsonschema python3-simpy3 python3-yaml
+  install_missing chromium curl hey openssl python3-jsonschema python3-simpy3 python3-yaml
+  unpack_prometheus build/prometheus
+}
+
+# Into the folder given. Installing Debian's package would start a service on port 9090, and the
+# tests need only its two programs.
+unpack_prometheus() {
+  if [[ -x $1/usr/bin/prometheus && -x $1/usr/bin/promtool ]]; then
+    return
+  fi
+  if ! command -v dpkg-deb >/dev/null; then
+    echo "This is not a Debian system. Put prometheus and promtool on the PATH." >&2
+    return
+  fi
+  echo "Unpacking prometheus into $1" >&2
+  as_root apt-get update -qq >&2
+  mkdir -p "$1"
+  (
+    cd "$1" || exit
+    rm -f prometheus_*.deb
+    apt-get download -qq prometheus >&2
+    dpkg-deb --extract prometheus_*.deb .
+    rm prometheus_*.deb
+  )
 }
 
 # Into the folder given. Debian has no Kubernetes servers; conda-forge does.
