@@ -5,6 +5,7 @@ import http.client
 import http.server
 import json
 import os
+import pathlib
 import socket
 import ssl
 import subprocess
@@ -15,6 +16,10 @@ HOST = "127.0.0.1"
 
 # A proxy of the user's own must not see these requests.
 os.environ["no_proxy"] = HOST
+
+# Where scripts/test unpacks prometheus and promtool.
+PROGRAMS = pathlib.Path(__file__).resolve().parents[2] / "build/prometheus/usr/bin"
+os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
 
 
 def free_port():
