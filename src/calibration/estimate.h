@@ -26,9 +26,9 @@ struct ServiceEstimate {
   std::vector<std::string> warnings;  // what the data cannot tell
 };
 
-// A quantity that cannot be negative, with the interval that the jackknife gives it: `without`
-// computes it with one of the data's pieces left out, or with none for `pieces` itself. Pieces are
-// stretches of time, so that errors which run on from one sample to the next are counted.
+// Estimates a quantity that cannot be negative, with a jackknife interval. `without(i)` computes it
+// with piece i of the data left out, and `without(pieces)` with none left out. Pieces are stretches
+// of time, so that the interval allows for autocorrelated errors.
 Estimate jackknife(std::size_t pieces, const std::function<double(std::size_t)>& without);
 
 }  // namespace edgewise

@@ -67,7 +67,8 @@ const LoadStage* least_stage(const std::vector<LoadStage>& stages, double LoadSl
   return least;
 }
 
-// Whether requests queued for a pod that was never idle, so that its throughput was its most.
+// Whether the pod was never idle and requests queued for it, so that it ran at its highest
+// throughput.
 bool is_saturated(const LoadSlice& load, const LoadStage* light) {
   return is_always_busy(load) && (light == nullptr || load.latency_sum_s / load.answered >
                                                           1.5 * unqueued_mean(total_of(*light)));

@@ -7,14 +7,15 @@
 
 namespace edgewise {
 
-// Some seconds of a load test. All but `failed` is of the requests that were answered well.
+// Totals over some seconds of a load test. Failed requests are counted only in `failed`.
 struct LoadSlice {
   Seconds length_s = 0;
   Seconds busy_s = 0;  // with a request under way, or a bound on that
   double answered = 0;
   double failed = 0;
   Seconds latency_sum_s = 0;
-  // Of the requests that found none under way, or of all where the tool does not show which did.
+  // Totals of the requests that arrived while no other was under way. If the load tool does not
+  // show each request, these are totals of all requests.
   double unqueued = 0;
   Seconds unqueued_sum_s = 0;
   double unqueued_squares = 0;
@@ -22,7 +23,7 @@ struct LoadSlice {
   LoadSlice& operator+=(const LoadSlice& more);
 };
 
-// A stretch at one load.
+// A part of the test that ran at one load.
 struct LoadStage {
   std::vector<LoadSlice> slices;
   bool shows_each_request = false;

@@ -52,7 +52,8 @@ NormalEquations sums_without(const std::vector<UsePoint>& points, std::size_t pi
   return sums;
 }
 
-// It must show with any one piece left out, or one odd sample would pass for it.
+// The load on a pod must vary whichever piece is left out. Otherwise a single outlier would count
+// as variation.
 bool load_varies(const std::vector<UsePoint>& points, std::size_t pieces) {
   constexpr double least_independence = 0.02;
   for (std::size_t piece = 0; piece < pieces; ++piece) {

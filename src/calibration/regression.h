@@ -6,16 +6,16 @@
 
 namespace edgewise {
 
-// A Deployment over some minutes.
+// A Deployment's mean load and CPU use over some minutes.
 struct UsePoint {
   double rate = 0;  // requests a second
   double pods = 0;
   double cores = 0;
 };
 
-// Fits cores = cpu_per_request * rate + idle * pods to points in order of time. Where the points
-// cannot part the two, all CPU is put down to requests, with a warning. Throws ValueError if no
-// request or no CPU is seen.
+// Fits cores = cpu_per_request * rate + idle * pods to points in order of time. If the points
+// cannot separate the two parts, all CPU is attributed to requests, with a warning. Throws
+// ValueError if no request or no CPU is seen.
 ServiceEstimate regress_cpu(const std::vector<UsePoint>& points);
 
 struct PowerPoint {
@@ -26,7 +26,7 @@ struct PowerPoint {
 struct PowerLine {
   Watts idle = 0;
   Watts peak = 0;
-  double highest_busy = 0;  // beyond this the line is only carried on
+  double highest_busy = 0;  // beyond this the line is extrapolated
 };
 
 // Nothing if the load varied too little to show a rising line.

@@ -70,7 +70,7 @@ std::string swap_host(std::string& url, const std::string& name) {
   return fmt::format("::{}:", host);
 }
 
-// Of USER:PASSWORD. With no password, the user is a token.
+// `login` is USER:PASSWORD. If it has no password, the user name is taken to be a token.
 void add_login(const std::string& login, std::vector<std::string>& secrets) {
   const std::size_t colon = login.find(':');
   const std::string password = login.substr(colon + 1);

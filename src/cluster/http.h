@@ -69,9 +69,9 @@ std::string compact_text(const Json& json);
 std::string url_encoded(std::string_view text);
 std::string base64_of(std::string_view bytes);
 
-// Those of its URL and its Authorization header, both as they are sent and decoded.
+// The credentials in the request's URL and Authorization header, both as sent and decoded.
 std::vector<std::string> credentials_in(const HttpRequest& request);
-// With *** for each secret, also where it is escaped for JSON or for a URL.
+// The text with *** in place of each secret, also where it is escaped for JSON or for a URL.
 std::string masked(std::string text, const std::vector<std::string>& secrets);
 
 // The header for a token as a file or a program gives it. Throws ValueError, without the text.

@@ -89,7 +89,8 @@ std::string listed(std::vector<std::string> names) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-// A name that two share gets its namespace, and one that is too long a number.
+// A name that two workloads share is prefixed with the namespace. If names are still equal once cut
+// to length, they are numbered.
 void give_names(std::vector<FoundTenant>& tenants) {
   constexpr std::size_t longest_name = 63;
   std::set<std::string> taken;
@@ -257,7 +258,7 @@ class ClusterSurvey {
                       workload.full_name(), format_timestamp(lookback_.end - lookback_.length_s),
                       format_timestamp(lookback_.end), on_one_line(query_for(*query, workload))));
     }
-    // The cluster's own services are tenants only by name.
+    // A workload in kube-system is a tenant only if a flag names it or its namespace.
     if (options_->namespaces.empty() && workload.kubernetes_namespace == "kube-system") {
       return std::nullopt;
     }
@@ -297,7 +298,8 @@ class ClusterSurvey {
                                 : fmt::format("{:.6g} * ({})", share, query_for(query, workload)));
   }
 
-  // The query gives zero for the time before a young workload was there, which is no quiet time.
+  // The query gives zero for the time before a workload existed. That is not low demand, so the
+  // history is cut.
   DemandOrigin preset_origin(const DemandSearch::Found& found, const SurveyedWorkload& workload) {
     Seconds history_s = lookback_.length_s;
     if (found.since) {

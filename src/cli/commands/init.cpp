@@ -56,7 +56,7 @@ ExitStatus write_example(const CommonOptions& common, const std::filesystem::pat
   return ExitStatus::done;
 }
 
-// Of NAME=VALUE. An '=' inside PromQL comes after a bracket, which no name holds.
+// Splits NAME=VALUE. An '=' inside PromQL comes after a bracket, which no name holds.
 std::pair<std::string, std::string> split_at_name(const std::string& text) {
   const std::size_t end = text.find_first_of("=({");
   if (end == std::string::npos || text[end] != '=') {

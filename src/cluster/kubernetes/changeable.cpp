@@ -18,7 +18,7 @@ bool has_manager(const Json& object, std::string_view prefix) {
       [&](const Json& entry) { return text_of(entry, {"manager"}).starts_with(prefix); });
 }
 
-// Argo CD's older mark, app.kubernetes.io/instance, is on most Helm charts too, so it says nothing.
+// Argo CD's older label, app.kubernetes.io/instance, is not used, as most Helm charts set it too.
 std::string git_tool_of(const Json& object) {
   if (!annotation_of(object, "argocd.argoproj.io/tracking-id").empty() ||
       !label_of(object, "argocd.argoproj.io/instance").empty() || has_manager(object, "argocd")) {
@@ -66,7 +66,7 @@ ChangeRecord read_record(const Json& records, const char* annotation) try {
                                annotation, error.what()));
 }
 
-// Whatever reads these later counts on them.
+// Throws if a field has a value of the wrong form, so that later code need not check.
 void check_fields(const Fields& fields) {
   for (const auto& [field, value] : fields.items()) {
     if (field.ends_with("eplicas") && !field.starts_with(cpu_request_prefix)) {

@@ -11,8 +11,8 @@ namespace edgewise {
 inline constexpr const char* deployment_kind = "Deployment";
 inline constexpr const char* hpa_kind = "HorizontalPodAutoscaler";
 
-// An HPA or a Deployment, as far as edgewise may change it. The operator's settings lie under what
-// `apply` has changed, and that under what `run` has.
+// The fields of an HPA or a Deployment that edgewise may change. `by_apply` records what `apply`
+// changed in the operator's settings, and `by_run` what `run` has changed after that.
 struct Changeable {
   std::string kind;
   std::string kubernetes_namespace;
@@ -24,11 +24,11 @@ struct Changeable {
   ChangeRecord by_apply;
   ChangeRecord by_run;
   std::string controller;  // the kind of the object that owns it, if one does
-  std::string git_tool;    // that keeps it as Git has it, if one does
+  std::string git_tool;    // the GitOps tool that manages it, if any
   bool is_paused = false;
-  std::string fault;  // with one, it must be neither changed nor put back
+  std::string fault;  // if not empty, it is neither changed nor restored
 
-  // Where each field is, as a JSON pointer; and which annotations a patch can count on.
+  // For patches: each field's JSON pointer, and the record annotations as they were read.
   std::map<std::string, std::string> pointers;
   Json records;  // null if it has no annotation at all
 
@@ -39,7 +39,8 @@ struct Changeable {
 
   Fields without_run() const { return by_run.undone(fields); }
   Fields original() const { return by_apply.undone(without_run()); }
-  // What its owner has changed of that which `apply` wrote. Of an added HPA, that is all of it.
+  // The fields that `apply` wrote and the object's owner has changed since. In an HPA that `apply`
+  // added, every field counts as written.
   std::vector<std::string> edits_since_apply() const;
   // An HPA that edgewise added and nobody has edited. Only such an HPA may be deleted.
   bool is_added_and_unedited() const { return by_apply.is_added && edits_since_apply().empty(); }

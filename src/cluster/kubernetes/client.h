@@ -30,7 +30,7 @@ class Kubernetes {
   };
   Listed list_if_allowed(const std::string& path) { return list_pages(path, true); }
 
-  // For a list too long to keep as JSON. If its pages expire, it is begun again.
+  // For a list too long to keep as JSON. If its `continue` token expires, reading starts over.
   struct PageReader {
     std::function<void()> begin;
     std::function<std::string(std::string body)> read;  // gives the page's `continue`

@@ -158,7 +158,7 @@ class RuleCompiler {
     }
   }
 
-  // Only a pod that meets every term counts for any of them.
+  // The scheduler counts a pod for an affinity term only if that pod matches all the terms.
   void add_affinity(const ClusterPod& pod, PodKind& kind) {
     const Json& terms = part_of(pod.rules, "podAffinity");
     for (const Json& term : terms) {

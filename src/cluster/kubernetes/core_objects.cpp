@@ -38,7 +38,7 @@ std::vector<std::string> parts_of(const std::string& text, const char* separator
   return parts;
 }
 
-// Karpenter's may also be a duration, which is taken to last.
+// Karpenter's annotation may hold a duration. Such a mark is treated as one that never expires.
 bool is_marked(const Json& object, const char* annotation) {
   const std::string value = annotation_of(object, annotation);
   return !value.empty() && value != "false";
@@ -123,7 +123,7 @@ std::string read_volumes(const Json& object, ClusterPod& pod) {
   return host_path;
 }
 
-// Only the label that has a namespace's name is known without reading namespaces.
+// edgewise does not read Namespace objects, so the only label that it knows of one is its name.
 bool selects_namespaces_by_label(const Json& term) {
   const Json& selector = part_of(term, "namespaceSelector");
   const char* name_label = "kubernetes.io/metadata.name";
@@ -192,8 +192,9 @@ std::string why_it_cannot_move(const Json& object, const ClusterPod& pod,
   return "";
 }
 
-// The scheduler says only in words that a claim is missing, unbound or being deleted. While it has
-// a volume made for a pod that has a place, it says nothing.
+// Whether a pod waits for something other than room on a node. The scheduler reports a missing,
+// unbound or deleted claim only in its message. While a volume is being provisioned for a pod that
+// does fit, it reports nothing.
 bool is_gated(const Json& pod) {
   const Json condition = condition_of(pod, "PodScheduled");
   const auto is_a_claim = [](const Json& volume) {

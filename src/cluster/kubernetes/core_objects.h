@@ -12,13 +12,16 @@
 
 namespace edgewise {
 
-// What edgewise needs of a cluster's nodes, pods, volumes and budgets. An object that cannot be
-// understood is no error: its digest has the `fault`, and whatever keeps edgewise away from it.
+// What edgewise needs of a cluster's nodes, pods, volumes and PodDisruptionBudgets. An object that
+// cannot be understood is no error. Its `fault` says why, and its other fields are set so that
+// edgewise leaves it alone.
 
-// On a node that the controller has cordoned or switched; and on what it must leave alone.
+// The first is on a node that the controller has cordoned or switched. The operator puts the second
+// on any object that edgewise must leave alone.
 inline constexpr const char* power_annotation = "edgewise/power";
 inline constexpr const char* pause_annotation = "edgewise/paused";
-// Kubernetes stops evicting once too many of a zone's nodes are not Ready. It leaves these out.
+// Kubernetes stops evicting once too many of a zone's nodes are not Ready. It does not count nodes
+// that have this label.
 inline constexpr const char* undisrupted_label = "node.kubernetes.io/exclude-disruption";
 inline constexpr const char* safe_to_evict_annotation =
     "cluster-autoscaler.kubernetes.io/safe-to-evict";
@@ -66,7 +69,7 @@ struct ClusterPod {
   std::vector<std::string> empty_dirs;  // on disk, or ephemeral; not marked as safe to lose
   Json labels;
   Json rules;                  // its selectors, affinities, tolerations and host ports
-  std::size_t rules_hash = 0;  // of all that the scheduler reads, but its CPU and memory
+  std::size_t rules_hash = 0;  // of the scheduler's inputs other than CPU and memory
   std::string fault;
 
   std::string full_name() const { return kubernetes_namespace + '/' + name; }

@@ -14,9 +14,11 @@ class KeepOnRules {
  public:
   explicit KeepOnRules(const Snapshot& snapshot);
 
-  // Each is empty if there is none. A pod that runs to completion only holds a drain up.
+  // Each gives a reason, or nothing. A pod that runs to completion is no reason: it only delays a
+  // drain.
   std::string why_it_is_never_evicted(const ClusterPod& pod) const;
-  std::string why_it_holds_its_node(const ClusterPod& pod) const;  // also, that it is the only one
+  // As above, or because it is its workload's only pod, or a PodDisruptionBudget protects it.
+  std::string why_it_holds_its_node(const ClusterPod& pod) const;
   std::set<std::string> reasons_for(const Snapshot::Node& node) const;
 
  private:

@@ -177,7 +177,7 @@ std::vector<std::string> read_impersonation(const KubeconfigEntry& user) {
   return headers;
 }
 
-// To pass over one of these would be to act as someone else.
+// If an unsupported login were ignored, requests would be sent as a different user.
 void refuse_other_logins(const KubeconfigEntry& user) {
   for (const char* key : {"auth-provider", "username", "password"}) {
     if (user.find(key) != nullptr) {

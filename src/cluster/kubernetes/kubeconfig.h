@@ -33,7 +33,8 @@ struct ClusterAccess {
 // current one. Throws InputError.
 ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context);
 
-// As that, but in a pod with neither a kubeconfig nor a context named, by its service account.
+// Like `read_kubeconfig`, except that inside a pod it uses the service account, unless a kubeconfig
+// or a context is named.
 ClusterAccess find_cluster(const std::optional<std::string>& file, const std::string& context);
 
 // The namespace of the pod that this process runs in; nothing outside one.

@@ -50,7 +50,7 @@ class Listing {
 
  private:
   Object (*parse_)(const Json&);
-  // Both by the hash of the item's text. A reading that breaks off loses nothing from them.
+  // Both are keyed by the hash of an item's text. If a read fails halfway, they keep their items.
   std::unordered_map<std::size_t, Object> present_;
   std::unordered_map<std::size_t, Object> earlier_;
 };

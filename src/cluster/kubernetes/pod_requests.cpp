@@ -39,7 +39,8 @@ bool is_sidecar(const Json& init_container) {
   return part_of(init_container, "restartPolicy") == "Always";
 }
 
-// The pod's own requests replace its containers'. Its limit stands for a request that nobody gives.
+// Pod-level requests replace the containers'. If neither gives a request, the pod-level limit is
+// used.
 void apply_pod_level(const Json& pod_resources, Resources& requests) {
   const Resources limits = resources_in(part_of(pod_resources, "limits"));
   requests.cpu = requests.cpu > 0 ? requests.cpu : limits.cpu;

@@ -12,7 +12,7 @@ bool is_rollout(const ClusterWorkload& workload) {
   return std::ranges::count(workload.pods, "Rollout", &ClusterPod::owner_kind) > 0;
 }
 
-// A claim whose volume is not known is taken to be like most.
+// A claim whose volume is not known is taken to be ReadWriteOnce, as most are.
 bool has_unshared_volume(const ClusterWorkload& workload, const std::set<std::string>& shareable) {
   const auto has_one = [&](const ClusterPod* pod) {
     return std::ranges::any_of(
@@ -22,13 +22,13 @@ bool has_unshared_volume(const ClusterWorkload& workload, const std::set<std::st
          (workload.deployment != nullptr && has_one(&workload.deployment->new_pod));
 }
 
-// By its settings, which a drain's extra pod does not change.
+// Judged by the settings from before `run`, so that a drain's extra pod does not count.
 bool may_have_several_pods(const ClusterWorkload& workload) {
   const Changeable& scaler = workload.scaler();
   return scaler.without_run()[scaler.is_hpa() ? "maxReplicas" : "replicas"] > 1;
 }
 
-// Its maximum is never raised, and leaves no room above its minimum.
+// Whether its HPA's minimum equals the maximum, which edgewise never raises.
 bool is_held_by_its_hpa(const ClusterWorkload& workload) {
   if (workload.own_hpa() == nullptr) {
     return false;
@@ -149,15 +149,15 @@ std::string ClusterWorkload::why_it_must_not_restart() const {
   return deployment->new_pod.why_it_cannot_move.empty() ? "" : "its pods are not to be disturbed";
 }
 
-// The scheduler would count the pod that is about to leave, and could put the extra one where it
-// breaks a hard spread once that has gone.
+// A workload with a hard topology spread cannot surge. The scheduler would count the pod that is
+// about to leave, and could put the extra pod where it breaks the spread afterwards.
 bool ClusterWorkload::can_surge() const {
   return other_scaler().empty() && !is_held_by_its_hpa(*this) && !has_unshared_volume &&
          deployment->rolls_with_extra_pod() &&
          !(deployment->new_pod.rules.contains("spread") && may_have_several_pods(*this));
 }
 
-// One that admission has added, as a mesh does, is scratch space.
+// An emptyDir that is not in the template, such as one that a mesh injects, is only scratch space.
 std::string ClusterWorkload::data_lost_with(const ClusterPod& pod) const {
   for (const std::string& name : pod.empty_dirs) {
     if (deployment == nullptr || std::ranges::count(deployment->new_pod.empty_dirs, name) > 0) {

@@ -31,14 +31,14 @@ struct ClusterWorkload {
   bool is_paused() const;
   // Why nothing may be written to it. Empty if edgewise may write.
   std::string_view why_hands_off() const;
-  int replicas() const;  // once its HPA has taken its bounds in
+  int replicas() const;  // clamped to its HPA's bounds
   bool is_rolling_out() const;
   int most_unavailable(int replicas) const;  // of a Deployment's, before a new pod is ready
 
   int pods_on(const std::string& node) const;
 
-  // These go by the settings as the operator has them. Each text is empty if there is no such
-  // thing.
+  // These use the operator's own settings. An empty text means that there is no such scaler, reason
+  // or volume.
   std::string other_scaler() const;  // what its scaling belongs to, such as KEDA
   std::string why_it_runs_once() const;
   std::string why_it_must_not_restart() const;  // of a Deployment

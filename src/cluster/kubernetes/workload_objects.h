@@ -13,8 +13,8 @@ struct ClusterDeployment {
   bool is_recreated = false;   // a rollout stops every old pod first
   bool forbids_surge = false;  // a rollout has no extra pod
   Json max_unavailable = "25%";
-  bool has_old_pods = false;  // by its status, so also if no new pod could be made
-  std::string scaling_tool;   // that its labels give away
+  bool has_old_pods = false;  // by its status, even if no new pod exists
+  std::string scaling_tool;   // KEDA or Knative, if its labels or owner say so
 
   int replicas() const { return changeable.fields["replicas"]; }
   bool rolls_with_extra_pod() const { return !is_recreated && !forbids_surge; }

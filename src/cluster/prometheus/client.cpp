@@ -20,7 +20,7 @@ namespace {
 constexpr std::int64_t steps_a_request = 5000;
 constexpr std::size_t most_samples = 30'000'000;
 
-// A server's words, without the credentials or any header's value that it may have echoed.
+// A server's message, without the credentials or any header's value that it may have echoed.
 std::string fit_to_show(const std::string& text, const HttpRequest& request) {
   constexpr std::size_t longest = 300;
   std::vector<std::string> secrets = credentials_in(request);

@@ -8,7 +8,7 @@ namespace edgewise {
 namespace {
 
 constexpr int power_mark_version = 1;
-// The label's value where it is edgewise's, and so may be taken away again.
+// edgewise gives the label this value, and removes the label only if it still has it.
 constexpr const char* own_label_value = "edgewise";
 
 // A time that was never reached is stored as zero.

@@ -11,8 +11,8 @@ namespace edgewise {
 // Waits for the hook to end.
 HookObservation call_power_hook(const LiveOptions& options, Hook call, const std::string& node);
 
-// Calls the hook beside the controller's steps, and keeps each node's last call. It waits for those
-// that still run when it ends.
+// Calls the hook in the background, and keeps each node's last call. The destructor waits for calls
+// that are still running.
 class PowerHooks {
  public:
   explicit PowerHooks(const LiveOptions& options) : options_(&options) {}

@@ -72,7 +72,8 @@ void ScaleActor::check_last_writes(const Snapshot& snapshot) {
   for (auto& [name, last] : last_writes_) {
     const ClusterWorkload& workload = snapshot.workloads.at(name);
     if (last.written && workload.scaler().uid != last.uid) {
-      // Its owner may be about to put it back, or may want none.
+      // The HPA was deleted. Its owner may be about to recreate it or may want none, so none is
+      // added for a while.
       if (last.written->contains("minReplicas") && workload.hpa() == nullptr) {
         refused_hpas_[name] = {snapshot.time, "someone has just deleted the one that it had"};
       }
@@ -115,8 +116,8 @@ bool ScaleActor::patch(const Changeable& object, const Json& steps) {
   return result.ok();
 }
 
-// The change and the record of it are one write, so no crash can part them. A field that its owner
-// has changed meanwhile becomes the original.
+// The change and its record are one write, so a crash cannot leave one without the other. A field
+// that its owner has changed meanwhile becomes the original.
 bool ScaleActor::send(const Changeable& scaler, const Fields& changes, UnixTime now) {
   const Fields original = scaler.without_run();
   ChangeRecord record = record_between(original, changes);
@@ -180,8 +181,9 @@ void ScaleActor::withdraw_added_hpa(const ClusterWorkload& workload) {
   }
 }
 
-// It leaves both objects as `apply` and then a step would have, so `restore` undoes it alike. The
-// Deployment's count is stored before the HPA can change it, and on the HPA too.
+// Leaves the Deployment and its new HPA as `apply` and then `run` would have, so that `restore`
+// undoes them in the same way. The Deployment's count is recorded on both, before the HPA can
+// change it.
 bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor,
                          UnixTime now) {
   constexpr Seconds pause_after_refusal_s = 5 * minute_s;

@@ -20,7 +20,8 @@ struct ScaleSetting {
   Fields new_hpa;        // as `apply` would add it
 };
 
-// One step's orders, by Deployment. One that has no setting keeps its own, or gets that back.
+// One step's orders, by Deployment. A Deployment with no setting keeps the settings that it had
+// before `run`, or gets them back.
 struct ScaleOrders {
   std::map<std::string, ScaleSetting> settings;
   std::set<std::string> hands_off;
@@ -29,7 +30,8 @@ struct ScaleOrders {
 };
 
 Subject subject_of(const Changeable& object);
-// Nothing if it has no HPA. For one that edgewise added, it is that of the `tenant`, if it is one.
+// The most replicas that the operator allows; nothing if the workload has no HPA. For an HPA that
+// edgewise added to a tenant, it is the site file's maximum. `tenant` may be null.
 std::optional<int> operators_maximum(const ClusterWorkload& workload, const Tenant* tenant);
 
 // Writes to Deployments, HPAs and pods, and notices what others change back.
@@ -39,7 +41,7 @@ class ScaleActor {
   ScaleActor(Journal& journal, Kubernetes& kubernetes, Writer* writer)
       : journal_(&journal), kubernetes_(&kubernetes), writer_(writer) {}
 
-  // These two tell what came of the last step's writes, once the next has looked.
+  // Called at the start of a step. The next two then tell what came of the last step's writes.
   void check_last_writes(const Snapshot& snapshot);
   bool was_reset(const std::string& deployment) const { return reset_.contains(deployment); }
   std::string_view refusal_of_eviction(const std::string& workload) const;

@@ -99,7 +99,7 @@ WriteResult Writer::send(const WriteRequest& request) {
   }
 }
 
-// The log has them all, so a flood is cut short and a failure is let pass.
+// Every entry is in the log too, so only the first few become Events, and failures are ignored.
 void Writer::publish(const std::vector<JournalEntry>& entries, const Subject& self) {
   constexpr std::size_t most_a_step = 20;
   const std::string now = format_timestamp(std::floor(time_now()));

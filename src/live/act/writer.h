@@ -45,7 +45,7 @@ class Writer {
   Lease& lease() { return lease_; }
   std::int64_t calls() const { return kubernetes_.calls(); }
 
-  // After a server that is down or overloaded, no more is sent until this is called.
+  // Once a write finds the server down or overloaded, no more are sent until this is called.
   void begin_step() { given_up_.reset(); }
 
   WriteResult send(const WriteRequest& request);

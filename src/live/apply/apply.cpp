@@ -17,7 +17,7 @@ std::string deployment_of_step(const Step& step) {
   return step.object.kubernetes_namespace + '/' + step.deployment;
 }
 
-// Of every Deployment, so that one which has left the plan gets its own settings back.
+// Covers every Deployment, so that one which has left the plan gets its own settings back.
 std::vector<Step> all_steps(const ClusterCopy& cluster, const Overlays& overlays, Pass pass) {
   std::vector<Step> steps;
   for (const auto& [name, workload] : cluster.snapshot.workloads) {
@@ -41,7 +41,8 @@ std::string objection_to(const Step& step, const ClusterCopy& cluster) {
   const Changeable& held =
       step.action == Step::Action::add ? workload.deployment->changeable : step.object;
   if (is_held_by_git(held)) {
-    // A sync would lower the request under a percentage that nothing has rewritten.
+    // If Git has only the Deployment, a sync would lower its request while the HPA's target is
+    // still a percentage of the old one.
     const bool leaves_hpa_behind = step.awaits_rollout && !is_held_by_git(workload.scaler());
     return fmt::format(
         "{} holds {}, and would undo the change; add {}the Kustomize component in the plan's "
@@ -137,7 +138,8 @@ class Applier {
         return;
       }
     }
-    // Only records change now, so that a later failure does not go back past this plan.
+    // This pass only marks the records as finished, so that a later `apply` that fails goes back to
+    // this plan and no further.
     report.outcome = Outcome::applied;
     for (const std::string& fault : finish_with(runner, planned_)) {
       report.warnings.push_back(fault + "; run this again");
@@ -145,7 +147,8 @@ class Applier {
   }
 
  private:
-  // A pod whose request falls has been tried with the plan.
+  // Only a pod whose request rises is dry-run here. `overlays_of` has tried those whose request
+  // falls.
   std::string servers_objection_to(const Step& step, const ClusterCopy& cluster) {
     if (const auto request = request_for(step, step.object)) {
       if (const WriteResult result = dry_run(kubernetes_, *request); !result.ok()) {
@@ -218,7 +221,7 @@ ApplyReport apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
   if (writer.lease().is_new()) {
     writer.lease().delete_when_done();
   }
-  // The answer may have taken a while.
+  // The cluster may have changed while the user was deciding, so it is checked again.
   ApplyReport report = applier.check();
   if (report.outcome != Outcome::shown) {
     return report;

@@ -4,8 +4,8 @@
 
 namespace edgewise {
 
-// Removes what Kubernetes itself keeps of edgewise's writes, wherever no record is left. Adds a
-// warning for each trace that stays.
+// Removes edgewise from the managedFields of restored objects, and its records from their
+// ReplicaSets. Adds a warning for each removal that fails.
 void remove_leftover_metadata(Kubernetes& kubernetes, Writer& writer,
                               std::vector<std::string>& warnings);
 

@@ -88,7 +88,7 @@ class TenantOverlay {
     if (is_scaled_on_utilisation && (tenant().is_kept() || !workload_->other_scaler().empty())) {
       refuse_lowering("another tool scales it on CPU utilisation");
     }
-    // A floor that the operator has written allows the restart.
+    // By writing `min_cpu_request`, the operator has allowed the restart.
     if (const std::string why = workload_->why_it_must_not_restart();
         !why.empty() && !tenant().pod.min_cpu_request) {
       refuse_lowering(why);
@@ -195,7 +195,8 @@ class TenantOverlay {
       warnings.push_back(text);
     }
     overlay.hpa = planned_hpa_fields(tenant(), request(), plan_->policy.scale[index_], hpa);
-    // A count has no target of its own, and the HPA knows today's better than the site file does.
+    // A method that holds a fixed count has no CPU target, so the HPA keeps its present one, in
+    // millicores.
     if (method_named(scaling_methods(), plan_->policy.scale[index_].method).holds_a_count &&
         overlay.hpa.contains("cpuMetric")) {
       overlay.hpa["cpuMetric"] =
@@ -205,7 +206,8 @@ class TenantOverlay {
     }
   }
 
-  // The site file has a target in millicores as a whole percentage.
+  // Whether the planned percentage is just the HPA's own target in millicores, which the site file
+  // has rounded to a whole percentage.
   bool only_restates(const Json& planned, const Json& original) const {
     const Json& target = part_of(resource_of(original), "target");
     if (!target.contains("averageValue") ||
@@ -220,8 +222,9 @@ class TenantOverlay {
     return 100 * std::abs(difference) < request();
   }
 
-  // What is already as the plan wants it has not changed for the worse. The component knows an
-  // HPA's original target only as the site file has it, so that checksum cannot be compared.
+  // Refuses if the cluster has changed since `init`, unless the change is what the plan wants. An
+  // HPA that came with the plan's manifests has its original target only as the site file rounds
+  // it, so its checksum is not compared.
   void check_nothing_has_changed(const Overlay& overlay) const {
     const auto now = checksums_of(*object_, workload_->hpa());
     const auto has_changed = [&](const char* subject, const Changeable* object,

@@ -6,7 +6,7 @@
 
 namespace edgewise {
 
-// A plan, held against the cluster as it is now.
+// What a plan would change in the cluster as it is now.
 struct PlanOverlays {
   std::map<std::string, Overlay> by_deployment;  // as NAMESPACE/NAME; any other gets an empty one
   std::vector<std::string> refusals;             // each names the object, the cause and the remedy

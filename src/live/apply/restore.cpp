@@ -16,7 +16,8 @@
 namespace edgewise {
 namespace {
 
-// A server that is still shutting down says that its power is on, and is asked until it is not.
+// Gives why the server could not be started, or nothing. While a server is still shutting down, the
+// hook reports that it is on, so the hook is called until that ends.
 std::optional<std::string> start_by_hook(const ClusterNode& node, const PowerMark& mark,
                                          const LiveOptions& options, const ProgressLine& progress) {
   const auto is_shutting_down = [&](const HookObservation& hook) {
@@ -59,8 +60,8 @@ bool has_low_requests_from_git(const ClusterWorkload& workload) {
   return workload.deployment->changeable.by_apply.is_in_git;
 }
 
-// What came with the manifests is Git's to take back. Until it has, the HPA's target must go on
-// suiting the low requests.
+// Changes that came with the manifests can only be undone in Git, so they stay. While Git keeps the
+// requests low, the HPA's target that suits them stays too.
 Overlay overlay_from_git(const ClusterWorkload& workload) {
   Overlay overlay = present_overlay(workload);
   if (has_low_requests_from_git(workload)) {
@@ -126,8 +127,8 @@ class Restorer {
     writer_->begin_step();
   }
 
-  // Tells whether the node is no longer waited for. Kubernetes keeps pods off one that is not
-  // Ready, so its mark stays only if a request waits for it: a second run must wait too.
+  // Removes the node's mark and cordon, and tells whether it did. If larger pods are waiting for a
+  // node that is not Ready yet, its mark stays, so that a second `restore` waits for it too.
   bool uncordon(const std::string& name, bool must_be_ready) {
     const ClusterNode node = node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
     if (node.is_ready || !must_be_ready) {
@@ -178,7 +179,7 @@ class Restorer {
     }
   }
 
-  // Tells whether it may be touched.
+  // Reports what cannot be restored in the object, and tells whether the rest may be.
   bool report_what_stays(const Changeable& object) {
     if (!object.fault.empty()) {
       if (!object.records.empty()) {
@@ -203,7 +204,8 @@ class Restorer {
     return true;
   }
 
-  // An HPA's percentage must wait for its pods' requests, so a failure ends them.
+  // An HPA's percentage target is right only once its pods have their requests back, so no step
+  // runs after one has failed.
   void run_steps(const std::vector<Step>& steps, StepRunner& runner) {
     std::string failed;
     for (const Step& step : steps) {
@@ -281,7 +283,8 @@ class Restorer {
     run_steps(steps, runner);
   }
 
-  // Those of a drain that was cut short. An HPA that cannot scale down would keep them for good.
+  // Removes the extra pods of a drain that was cut short. An HPA that cannot scale down would keep
+  // them for good.
   void end_extra_pods(const ClusterCopy& cluster) {
     for (const ClusterNode& node : cluster.nodes) {
       const PowerMark mark = power_mark_of(node).value_or(PowerMark());

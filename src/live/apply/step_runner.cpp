@@ -66,7 +66,7 @@ std::optional<WriteRequest> request_for(const Step& step, const Changeable& now)
                        : std::optional(WriteRequest::patch(object.path(), std::move(steps)));
 }
 
-// Its version also changes with its status, so a conflict is worth another look.
+// An HPA's resourceVersion also changes with its status, so a conflict is retried.
 std::optional<std::string> StepRunner::remove(const Changeable& hpa) {
   constexpr int most_tries = 5;
   const std::string listing =

@@ -93,7 +93,8 @@ std::optional<Step> hpa_step(const Overlay& overlay, const Changeable& hpa, Pass
   return Step{.action = Step::Action::remove, .object = hpa};
 }
 
-// Under an HPA the count is the HPA's. If edgewise adds that, the count before it is kept.
+// With an HPA, the Deployment's count is not written. If edgewise adds the HPA, the operator's
+// count goes in the record.
 std::optional<Step> deployment_step(const Overlay& overlay, const ClusterWorkload& workload,
                                     bool has_hpa, Pass pass) {
   const Changeable& deployment = workload.deployment->changeable;
@@ -112,7 +113,7 @@ std::optional<Step> deployment_step(const Overlay& overlay, const ClusterWorkloa
   return patch_step(deployment, target, std::move(record), pass);
 }
 
-// It changes nothing, and stores the count before an HPA takes it over, or gives it back.
+// A step that changes only the record. It stores the count just before an HPA is added or removed.
 Step step_to_store_count(const Step& later, const Json& written) {
   const Changeable& object = later.object;
   Step step{.object = object,

@@ -8,19 +8,20 @@
 
 namespace edgewise {
 
-// What is to lie over the operator's own settings of one Deployment. Applying a plan, going back to
-// the last one and restoring differ only in this.
+// The values that replace the operator's own in one Deployment and its HPA. Applying a plan, going
+// back to the last one and restoring differ only in their overlays.
 struct Overlay {
   Fields requests = Fields::object();
   Fields hpa = Fields::object();
-  std::string added_hpa;  // the name of one that is all edgewise's; empty if there is none
+  std::string added_hpa;  // the name of an HPA that edgewise adds; empty if there is none
 };
 
-// What `apply` has laid over it; and the same as it was before an `apply` that has not finished.
+// The overlay that is in force now; and the overlay of the last `apply` that finished.
 Overlay present_overlay(const ClusterWorkload& workload);
 Overlay finished_overlay(const ClusterWorkload& workload);
 
-// From an HPA that `apply` added: by scaling to zero, or by deleting that HPA.
+// Whether the Deployment's owner has taken its count back from an HPA that `apply` added, by
+// scaling to zero or by deleting that HPA.
 bool has_owner_taken_count(const ClusterWorkload& workload);
 
 // One write to one object.
@@ -29,7 +30,7 @@ struct Step {
 
   Action action = Action::patch;
   Changeable object;              // as it was read
-  std::string deployment;         // the name of the one that it is, or scales
+  std::string deployment;         // the name of the Deployment that this is for
   ChangeRecord changes;           // each field's value before and after
   ChangeRecord record;            // to be left on the object
   bool keeps_run_record = false;  // otherwise the changes also undo what `run` has left
@@ -44,8 +45,8 @@ enum class Pass : std::uint8_t {
   restore,  // also undoes `run` where there is nothing else to do
 };
 
-// In an order in which an HPA's target means the same at every moment. The workload has a
-// Deployment, and nothing in it has a fault.
+// The steps come in an order that never pairs a percentage target with a lowered request. The
+// workload must have a Deployment, and no object with a fault.
 std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& workload, Pass pass);
 
 // For an HPA that scales no Deployment. Nothing if edgewise has not changed it.

@@ -146,7 +146,7 @@ Observation ClusterView::observation(std::span<const TenantObservation> tenants)
   return {tenants, servers_, nodes_, static_cast<int>(others), this};
 }
 
-// A pod that nothing controls is a workload of its own, and so are those of one that has gone.
+// A pod with no controller is a workload of its own. So are the pods of a controller that has gone.
 WorkloadObservation ClusterView::observe_workload(const std::string& name,
                                                   const ClusterPod& example) {
   WorkloadObservation seen{.name = name,

@@ -11,7 +11,8 @@
 
 namespace edgewise {
 
-// A snapshot's nodes and pods, in the controller's terms. It points to all that it is given.
+// A snapshot's nodes and pods as the controller's `Observation`. It keeps pointers to its
+// arguments.
 class ClusterView : public PodSource {
  public:
   using TenantsByDeployment = std::map<std::string, std::size_t>;

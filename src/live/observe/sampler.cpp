@@ -52,7 +52,7 @@ void Sampler::ask_one(Answers::value_type& query, UnixTime now) {
 void Sampler::ask_together(std::span<Answers::value_type* const> queries, UnixTime now) {
   std::vector<std::string> parts;
   for (const Answers::value_type* query : queries) {
-    // The line's end closes any comment.
+    // The newline ends any PromQL comment in the user's query.
     parts.push_back(fmt::format(R"(label_replace(sum({}{}), "{}", "{}", "", ""))", query->first,
                                 '\n', batch_label, parts.size()));
   }

@@ -8,7 +8,7 @@
 
 namespace edgewise {
 
-// What Prometheus says of a tenant now. The first three are a second.
+// What Prometheus says of a tenant now. The first three are in requests a second.
 struct TenantRates {
   double arrivals = 0;
   double lost = 0;

@@ -43,7 +43,7 @@ bool TenantMeter::awaits_apply() const {
                              [&](const ClusterPod* pod) { return pod->requests.cpu >= before; });
 }
 
-// The cluster has the last word, whatever the plan was told of it.
+// Judged by the cluster as it is now, which may differ from the site file.
 std::string TenantMeter::why_it_is_left_alone() const {
   if (const std::string other = workload_->other_scaler(); !other.empty()) {
     return "its scaling belongs to " + other;

@@ -16,7 +16,8 @@
 namespace edgewise {
 namespace {
 
-// Its value is the holder, because a copy that knows nothing of it takes it over with the Lease.
+// Says that the holder can list the Leases of all namespaces. Its value is the holder's name,
+// because an older release that takes the Lease over leaves the annotation in place.
 constexpr const char* lists_leases_annotation = "edgewise/sees-rivals";
 
 std::string holder_of(const Json& lease) {
@@ -58,7 +59,7 @@ std::optional<std::string> Lease::wait_to_acquire() const {
                                                lease_namespace_, lease_name, why_not_held()));
 }
 
-// A user who may not delete it hands it back.
+// If the Lease is not to be deleted, or the user may not delete it, its holder is cleared.
 void Lease::release() {
   const Json options = {
       {"preconditions",
@@ -81,7 +82,7 @@ void Lease::renew_until(const std::stop_token& stop) {
   std::mutex sleeping;
   std::condition_variable_any alarm;
   std::minstd_rand random(std::random_device{}());
-  // Two rivals that have yielded to each other must not try again in step.
+  // Two copies that have yielded to each other must not try again at the same moment.
   std::uniform_real_distribution<double> jitter(0.5, 1);
   for (bool is_last = false; !is_last;) {
     is_last = stop.stop_requested();
@@ -101,7 +102,8 @@ void Lease::renew_until(const std::stop_token& stop) {
 }
 
 void Lease::try_to_hold() {
-  // Both are looked at every time, so that the waits for two dead copies do not add up.
+  // This namespace's Lease and the others' are read every time, so that the waits for two dead
+  // copies do not add up.
   std::optional<OtherLease> other = find_other_lease();
   const Clock::time_point asked = Clock::now();
   const Json own = read_own();
@@ -119,8 +121,8 @@ void Lease::try_to_hold() {
   }
   const Clock::time_point sent = Clock::now();
   write(own, identity_);
-  // Of two that claim at once, at least one sees the other now. A renewal that came too late
-  // counts as a claim, as a rival may have taken this copy for dead.
+  // If two copies claim at once, at least one sees the other in this second listing. A late renewal
+  // counts as a claim, since another copy may have taken this one for dead.
   if (!is_held() && can_list_) {
     other = find_other_lease();
     if (other) {
@@ -131,7 +133,7 @@ void Lease::try_to_hold() {
   safe_until_ = sent + std::chrono::duration_cast<Clock::duration>(length_ * 2 / 3);
 }
 
-// One that is yet to be created has no version.
+// If the Lease does not exist yet, this gives one with no resourceVersion.
 Json Lease::read_own() {
   const HttpResponse response = kubernetes_.send({.url = collection_ + '/' + lease_name});
   if (response.status == 404) {
@@ -143,7 +145,8 @@ Json Lease::read_own() {
   return parse_json(response.body);
 }
 
-// It is known to be unchanged only until it was `asked` for, however long the reply took.
+// Whether the Lease has a holder and has changed within its duration. Time is counted only up to
+// `asked`, so that a slow reply cannot make it seem expired.
 bool Lease::is_live(const Json& lease, Clock::time_point asked) {
   LastChange& seen = last_changes_[text_of(lease, {"metadata", "namespace"})];
   if (const std::string version = text_of(lease, {"metadata", "resourceVersion"});
@@ -156,7 +159,8 @@ bool Lease::is_live(const Json& lease, Clock::time_point asked) {
          unchanged.count() <= its_length_s.get<double>();
 }
 
-// Of several, one that cannot see this copy.
+// A live Lease in another namespace. If there are several, it prefers one whose holder cannot see
+// this copy's.
 std::optional<Lease::OtherLease> Lease::find_other_lease() {
   const Clock::time_point asked = Clock::now();
   const Kubernetes::Listed listed = kubernetes_.list_if_allowed(fmt::format(
@@ -185,7 +189,7 @@ void Lease::yield_to(const OtherLease& other, const Json& own) {
   }
 }
 
-// With the version that was read, so of two copies one gets 409.
+// The write carries the resourceVersion that was read, so if two copies write, one gets 409.
 void Lease::write(Json lease, const std::string& holder) {
   const bool exists = lease["metadata"].contains("resourceVersion");
   if (holder_of(lease) != holder) {

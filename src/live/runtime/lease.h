@@ -14,9 +14,9 @@ namespace edgewise {
 
 // The right to write, which one copy holds at a time. A thread of its own takes and renews it.
 // Times are measured on this process's monotonic clock, so no two machines' clocks need agree.
-//
-// A live Lease of the same name in another namespace is a other. A copy that does not act yet
-// yields to every other. One that acts yields only to a rival that cannot see it.
+// A copy that was started in another namespace holds a Lease of the same name there, and the two
+// must not both act. A copy that is not acting yet yields to any such Lease. A copy that is acting
+// yields only to a holder that may not list Leases, and so cannot see this one.
 class Lease {
  public:
   Lease(const ClusterAccess& access, const LiveOptions& options);

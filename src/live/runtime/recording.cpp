@@ -38,7 +38,8 @@ Json layout_to_json(const PodLayout& layout) {
   return json;
 }
 
-// The controller takes a plant's numbers on trust.
+// The controller does not check the indices in an observation, so those from a file are checked
+// here.
 void require(bool is_sound) {
   if (!is_sound) {
     throw ValueError("its numbers do not fit together");

@@ -9,8 +9,8 @@
 
 namespace edgewise {
 
-// A record of all that the controller saw and decided, as JSON Lines. A line with `state` starts a
-// controller, and each line with `now` is one of its steps.
+// Writes the recording of `run --record`: all that the controller saw and decided, as JSON Lines. A
+// line with `state` starts a controller, and each line with `now` is one of its steps.
 class Recorder {
  public:
   explicit Recorder(const std::filesystem::path& path);  // it appends; throws InputError

@@ -28,7 +28,8 @@ Json controller_state_for(const StandalonePlan& plan, const StoredState& stored)
              : carried_over(state, Controller(plan.site, plan.policy).state(), time_under(plan));
 }
 
-// All that belongs to one plan, and to one spell of holding the Lease.
+// The controller and the site under one plan. It is made anew when the plan changes, and when the
+// Lease is regained.
 struct ActivePlan {
   ActivePlan(const StandalonePlan& plan, const LiveParts& parts, const StoredState& stored)
       : controller(plan.site, plan.policy, controller_state_for(plan, stored),

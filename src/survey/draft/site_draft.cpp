@@ -56,7 +56,7 @@ std::vector<std::string> marked_in(const SiteDraft& draft, std::string_view mark
   return found;
 }
 
-// Only the tenant's header is known to be no secret.
+// X-Scope-OrgID is the only header known to be no secret, so no other value is written.
 DraftEntry header_entry(const std::string& header) {
   const std::string name = header.substr(0, header.find(':'));
   if (heading_key(name) == "xscopeorgid") {
@@ -138,7 +138,8 @@ DraftEntry prometheus_entry(const PrometheusSettings& settings,
 }
 
 std::string path_seen_from(const std::filesystem::path& folder, const std::filesystem::path& file) {
-  // Not the file's own link: a mounted secret's target is replaced with the secret.
+  // The file's own symlink is not resolved, as a mounted Secret gets a new target when it is
+  // updated.
   const auto whole = std::filesystem::absolute(file);
   const auto parent =
       std::filesystem::relative(whole.parent_path(), std::filesystem::absolute(folder));

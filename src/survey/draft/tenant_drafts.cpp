@@ -123,8 +123,8 @@ class TenantWriter {
         names_container_ ? std::max(std::lround(100 * use_share / request_share), 1L) : 100;
   }
 
-  // Room for a request to wait for several others, or what 99% took if that is more. A bucket's
-  // edge lets Prometheus count the late requests exactly.
+  // The assumed SLO is ten service times, or the latency that 99% of requests met if that is more.
+  // It is put on a histogram bucket's edge, so that Prometheus can count late requests exactly.
   void choose_slo() {
     const auto& service = tenant_->survey.service;
     const double cores = std::min(1.0, to_cores(pod_.cpu_limit.value_or(1000)));

@@ -78,8 +78,8 @@ double DemandSearch::mean_pods(const SurveyedWorkload& workload) {
   return known->second;
 }
 
-// A Service sends each pod the same share. The pods are those of the history if it shows them for
-// all that have any, and else today's.
+// A Service sends each pod the same share. Pods are counted over the history if Prometheus has them
+// for every running workload behind the Service, and otherwise as they are today.
 double DemandSearch::share_of(const SurveyedWorkload& workload, const std::string& service) {
   Views<SurveyedWorkload> behind = views_of(inventory_->workloads);
   std::erase_if(behind, [&](const SurveyedWorkload* other) {

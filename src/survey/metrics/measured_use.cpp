@@ -79,7 +79,8 @@ std::vector<UsePoint> fetch_use(Prometheus& prometheus, const UseQueries& querie
   const ValuesByTime cores = fetch_needed(prometheus, queries.cores, lookback);
   const ValuesByTime pods =
       queries.pods.empty() ? ValuesByTime() : fetch_needed(prometheus, queries.pods, lookback);
-  // Means over a block forgive queries whose windows differ, which would flatten the slope.
+  // Samples are averaged in blocks, because queries with different rate windows would otherwise
+  // flatten the fitted slope.
   std::map<double, std::vector<UsePoint>> blocks;
   // The first rate of a new counter covers only part of its window.
   for (const auto& [time, rate] : rates | std::views::drop(1)) {

@@ -21,7 +21,8 @@ struct Lookback {
   Seconds length_s = 0;
 };
 
-// About 200 times across it, the last at its end.
+// About 200 steps across the lookback, the last at its end. It is enough to see whether a series
+// exists.
 QueryRange coarse_range_of(const Lookback& lookback);
 bool has_data(Prometheus& prometheus, const std::string& query, const Lookback& lookback);
 

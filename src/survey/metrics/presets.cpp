@@ -211,8 +211,8 @@ std::string PresetQueries::histogram(std::string_view suffix) const {
   return fmt::format("{}_{}", preset_->histogram, suffix);
 }
 
-// A counter has no series until it first counts, also after a restart. That is a true zero for as
-// long as the gateway shows other signs of life, and a gap otherwise.
+// A counter has no series until it first counts, also after a restart. That is a true zero while
+// the gateway exports other series, and a gap otherwise.
 template <typename RateOf>
 std::string PresetQueries::sum_over_parts(RateOf rate_of_part) const {
   std::string zero =

@@ -132,7 +132,8 @@ class SitePlacer {
     return {fit().topology(count).key, {names.begin(), names.end()}};
   }
 
-  // Pods that never move only limit where the tenant may run. The rest the replay cannot follow.
+  // A rule about pods that never move only limits where the tenant may run. The rules named here
+  // are those that the replay cannot follow.
   std::string unmodelled_rule(const SurveyedWorkload& workload) const {
     const PodKind& kind = fit().kind(cluster_.kind_of(workload.new_pod));
     for (const PodCount& count : kind.affinity) {
@@ -161,7 +162,7 @@ class SitePlacer {
     return states;
   }
 
-  // Whatever else reserves room there.
+  // The nodes that would take the pod if no other pod reserved resources on them.
   std::set<std::string> nodes_open_to(std::size_t kind, ClusterFit::States states) const {
     for (ServerObservation& state : states) {
       state.reserved = {};
@@ -205,7 +206,8 @@ class SitePlacer {
 
   void add_rules_between_pods(const PodKind& kind, TenantPlacement& placement) const {
     for (const PodCount& count : kind.anti_affinity) {
-      // One with no key is on a claim that only one pod may use, which its count already says.
+      // A rule with no topology key comes from a ReadWriteOncePod claim. The tenant's replica
+      // bounds already cover that.
       if (TenantsByDomain rule = tenants_in(count);
           !rule.tenants.empty() && !rule.topology_key.empty()) {
         placement.anti_affinity.push_back(std::move(rule));
@@ -263,7 +265,8 @@ class SitePlacer {
       keep_on_unless_held_already(workload,
                                   fmt::format("it runs the only pod of {}", workload.full_name()));
     }
-    // Its pods stay where they are, and no others come, or none can be told where to.
+    // The tenant is limited to its present nodes if its pods cannot move and it gets no new ones,
+    // or if it is not known where new ones would go.
     const bool stays_put = !unmodelled.empty() || placement.nodes.empty() ||
                            (is_forbidden && (!workload.hpa || workload.now->has_unshared_volume ||
                                              (workload.now->deployment != nullptr &&
@@ -309,7 +312,8 @@ class SitePlacer {
     return pods;
   }
 
-  // Changes nothing, but keeps the node on, if one of its pods has no place where `takes` says.
+  // Moves the node's pods to the nodes that `takes` accepts. If a pod has no place there, nothing
+  // moves and the node is kept on.
   std::optional<ClusterFit::Moves> try_to_empty(
       std::size_t node, const Views<ClusterPod>& pods, ClusterFit::States& states,
       const std::function<bool(const LoadedNode&)>& takes) {
@@ -350,7 +354,8 @@ class SitePlacer {
     const auto may_go_off = [&](std::size_t node) {
       return is_usable(*nodes_[node].node) && !nodes_[node].stays_on();
     };
-    // Those that no other server could relieve are found first, as they may take the others' pods.
+    // Nodes whose pods fit nowhere else are found first. They stay on, and so can take the others'
+    // pods.
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       if (may_go_off(node)) {
         ClusterFit::States scratch = states;

@@ -8,7 +8,7 @@
 
 namespace edgewise {
 
-// The cluster's rules on where pods run, in the terms of a site file.
+// The cluster's rules on where pods run, as a site file expresses them.
 
 struct NamedWorkload {
   std::string name;  // as a tenant
