@@ -27,6 +27,14 @@ namespace process = boost::process;
 // Boost opens a pipe of its own for each start, which a child of another thread could inherit.
 std::mutex one_start_at_a_time;
 
+process::pipe new_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw std::system_error(errno, std::generic_category(), "no pipe");
+  }
+  return process::pipe(ends[0], ends[1]);
+}
+
 template <typename... Settings>
 process::child start_child(const std::vector<std::string>& command, Settings&&... settings) {
   const std::string& name = command.front();
@@ -86,7 +94,7 @@ std::string output_of(const std::vector<std::string>& command,
   for (const auto& [name, value] : variables) {
     environment[name] = value;
   }
-  process::pipe pipe;
+  process::pipe pipe = new_pipe();
   process::group group;
   process::child child = start_child(command, environment, group, process::std_out > pipe);
   const auto output = read_from_child(child, pipe, most_bytes, timeout_s);
@@ -106,7 +114,7 @@ std::string output_of(const std::vector<std::string>& command,
 }
 
 Ended run_to_end(const std::vector<std::string>& command) {
-  process::pipe pipe;
+  process::pipe pipe = new_pipe();
   process::child child =
       start_child(command, process::std_out > process::null, process::std_err > pipe);
   std::string messages = *read_from_child(child, pipe, std::string::npos, never);
