@@ -260,19 +260,4 @@ ClusterFit::ClusterFit(const Views<ClusterNode>& nodes, const Views<ClusterPod>&
   }
 }
 
-ClusterFit::Moves ClusterFit::empty_node(std::size_t node, const std::vector<Leaver>& leavers,
-                                         States& states) const {
-  std::vector<Fit::Leaver> numbered;
-  numbered.reserve(leavers.size());
-  for (const auto& [pod, surges] : leavers) {
-    numbered.push_back({numbered.size(), kind_of(*pod), surges});
-  }
-  const auto [places, stranded] = fit().empty_node(node, std::move(numbered), states);
-  Moves moves{.stranded = stranded ? leavers[*stranded].pod : nullptr};
-  for (const auto& [leaver, place] : places) {
-    moves.places.emplace_back(leavers[leaver].pod, place);
-  }
-  return moves;
-}
-
 }  // namespace edgewise

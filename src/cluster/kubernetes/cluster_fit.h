@@ -28,17 +28,6 @@ class ClusterFit {
   // The cluster as it is. A node that is not Ready, or that edgewise has cordoned, takes no pods.
   const States& states() const { return states_; }
 
-  struct Leaver {
-    const ClusterPod* pod = nullptr;
-    bool surges = true;  // its replacement starts while it still runs
-  };
-  struct Moves {
-    std::vector<std::pair<const ClusterPod*, std::size_t>> places;
-    const ClusterPod* stranded = nullptr;  // the first that has none
-  };
-  Moves empty_node(std::size_t node, const std::vector<Leaver>& leavers,
-                   States& states) const;  // as `Fit` does
-
  private:
   std::map<std::string, std::size_t> nodes_;
   std::unordered_map<const ClusterPod*, std::size_t> kinds_;

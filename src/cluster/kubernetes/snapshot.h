@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "cluster/kubernetes/workload_objects.h"
 

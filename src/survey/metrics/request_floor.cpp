@@ -1,7 +1,5 @@
 #include "survey/metrics/request_floor.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "survey/objects/namespace_rules.h"

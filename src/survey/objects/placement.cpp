@@ -314,27 +314,28 @@ class SitePlacer {
 
   // Moves the node's pods to the nodes that `takes` accepts. If a pod has no place there, nothing
   // moves and the node is kept on.
-  std::optional<ClusterFit::Moves> try_to_empty(
-      std::size_t node, const Views<ClusterPod>& pods, ClusterFit::States& states,
-      const std::function<bool(const LoadedNode&)>& takes) {
-    std::vector<ClusterFit::Leaver> leavers;
-    for (const ClusterPod* pod : pods) {
-      if (!pod->is_per_node) {
-        leavers.push_back({pod, inventory_->snapshot.workload_of(*pod)->can_surge()});
+  std::optional<Fit::Moves> try_to_empty(std::size_t node, const Views<ClusterPod>& pods,
+                                         ClusterFit::States& states,
+                                         const std::function<bool(const LoadedNode&)>& takes) {
+    std::vector<Fit::Leaver> leavers;
+    for (std::size_t at = 0; at < pods.size(); ++at) {
+      if (const ClusterPod& pod = *pods[at]; !pod.is_per_node) {
+        leavers.push_back(
+            {at, cluster_.kind_of(pod), inventory_->snapshot.workload_of(pod)->can_surge()});
       }
     }
     if (leavers.empty()) {
-      return ClusterFit::Moves();
+      return Fit::Moves();
     }
     ClusterFit::States after = states;
     for (std::size_t other = 0; other < nodes_.size(); ++other) {
       after[other].cordoned = !takes(nodes_[other]);
     }
-    ClusterFit::Moves moves = cluster_.empty_node(node, leavers, after);
+    Fit::Moves moves = fit().empty_node(node, leavers, after);
     if (moves.stranded) {
       nodes_[node].reasons_to_keep_on.insert(
           fmt::format("it runs {}, which has no place on the other servers that stay on",
-                      moves.stranded->full_name()));
+                      pods[*moves.stranded]->full_name()));
       return std::nullopt;
     }
     states = std::move(after);
@@ -373,8 +374,8 @@ class SitePlacer {
         continue;
       }
       for (const auto& [pod, place] : moves->places) {
-        nodes_[node].overhead -= pod->requests;
-        nodes_[place].overhead += pod->requests;
+        nodes_[node].overhead -= pods[node][pod]->requests;
+        nodes_[place].overhead += pods[node][pod]->requests;
       }
     }
   }
