@@ -56,7 +56,7 @@ Observation LiveSite::observe_without_samples() {
     parts_.journal->warn(parts_.journal->self(), "NotUnderstood",
                          fmt::format("{}", fmt::join(faults, "; ")));
   }
-  scale_.look(snapshot_);
+  scale_.check_last_writes(snapshot_);
   for (const auto& [name, tenant] : tenant_of_deployment_) {
     const auto found = snapshot_.workloads.find(name);
     tenants_[tenant] =
@@ -128,7 +128,7 @@ void LiveSite::note_reasons(const Decision& decision) {
 // After a conflict the next step looks again, so that is no problem.
 void LiveSite::carry_out(const NodeOrder& order) {
   const ClusterNode& node = view_->node(order.node);
-  const Writer::Result result =
+  const WriteResult result =
       write_power_mark(*parts_.writer, node, order.mark, plan_->history_start);
   if (!result.ok()) {
     if (result.status != 409) {

@@ -89,7 +89,8 @@ std::string listed(std::vector<std::string> names) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-// A name that two share gets its namespace, and one that is too long a number.
+// A name that two workloads share is prefixed with the namespace. If names are still equal once cut
+// to length, they are numbered.
 void give_names(std::vector<FoundTenant>& tenants) {
   constexpr std::size_t longest_name = 63;
   std::set<std::string> taken;
@@ -141,7 +142,7 @@ class ClusterSurvey {
     std::vector<FoundTenant> tenants = find_tenants();
     give_names(tenants);
     rank_by_priority_class(tenants);
-    name_passing_pods();
+    warn_of_jobs_and_pending_pods();
     if (prometheus_) {
       count_measured_use(*prometheus_, lookback_.end, inventory_.pods);
     }
@@ -175,11 +176,11 @@ class ClusterSurvey {
 
   std::vector<FoundTenant> find_tenants() {
     if (std::ranges::none_of(inventory_.nodes, [](const ClusterNode& node) {
-          return node.is_ready || node.is_switched;
+          return node.is_ready || node.is_cordoned_by_edgewise;
         })) {
       throw InputError("the cluster has no ready node; check the kubeconfig's context");
     }
-    const std::set<const SurveyedWorkload*> homeless = without_any_node(inventory_);
+    const std::set<const SurveyedWorkload*> unschedulable = without_any_node(inventory_);
     std::vector<FoundTenant> tenants;
     Views<SurveyedWorkload> with_demand;
     std::vector<std::string> without_demand;
@@ -190,7 +191,7 @@ class ClusterSurvey {
       if (origin) {
         with_demand.push_back(&workload);
       }
-      if (homeless.contains(&workload)) {
+      if (unschedulable.contains(&workload)) {
         draft_.warnings.push_back(fmt::format(
             "no ready node would take a pod of {}, so it is left out", workload.full_name()));
       } else if (origin) {
@@ -219,14 +220,14 @@ class ClusterSurvey {
           fmt::format("no demand was found for any of the cluster's {} Deployments{}; give "
                       "--prometheus with the "
                       "metrics of {}, or --query, or --demand",
-                      inventory_.workloads.size() - homeless.size(),
+                      inventory_.workloads.size() - unschedulable.size(),
                       series.empty() ? "" : ", which match none of " + listed(series),
                       fmt::join(preset_names(), ", ")));
     }
     return tenants;
   }
 
-  void name_passing_pods() {
+  void warn_of_jobs_and_pending_pods() {
     std::vector<std::string> jobs;
     std::vector<std::string> pending;
     for (const ClusterPod& pod : inventory_.pods) {
@@ -257,7 +258,7 @@ class ClusterSurvey {
                       workload.full_name(), format_timestamp(lookback_.end - lookback_.length_s),
                       format_timestamp(lookback_.end), on_one_line(query_for(*query, workload))));
     }
-    // The cluster's own services are tenants only by name.
+    // A workload in kube-system is a tenant only if a flag names it or its namespace.
     if (options_->namespaces.empty() && workload.kubernetes_namespace == "kube-system") {
       return std::nullopt;
     }
@@ -297,7 +298,8 @@ class ClusterSurvey {
                                 : fmt::format("{:.6g} * ({})", share, query_for(query, workload)));
   }
 
-  // The query gives zero for the time before a young workload was there, which is no quiet time.
+  // The query gives zero for the time before a workload existed. That is not low demand, so the
+  // history is cut.
   DemandOrigin preset_origin(const DemandSearch::Found& found, const SurveyedWorkload& workload) {
     Seconds history_s = lookback_.length_s;
     if (found.since) {
@@ -323,14 +325,14 @@ class ClusterSurvey {
         tenant.startups_s.push_back(*pod->startup_s);
       }
     }
-    const auto namesake =
+    const auto lookalike =
         std::ranges::find_if(inventory_.workloads, [&](const SurveyedWorkload& other) {
           return other.kubernetes_namespace == workload.kubernetes_namespace &&
                  have_like_pod_names(workload.name, other.name);
         });
-    if (namesake != inventory_.workloads.end()) {
+    if (lookalike != inventory_.workloads.end()) {
       tenant.survey.why_no_service =
-          fmt::format("its pods' names cannot be told from those of {}", namesake->name);
+          fmt::format("its pods' names cannot be told from those of {}", lookalike->name);
     } else if (prometheus_) {
       tenant.survey = survey_tenant(*prometheus_, workload, tenant.origin, lookback_);
     }

@@ -130,7 +130,7 @@ class RuleCompiler {
 
   // A claim that is bound to no volume yet could be anywhere.
   bool is_open(const ClusterPod& pod, const ClusterNode& node) const {
-    const bool is_cordoned = node.is_cordoned && !node.is_switched;
+    const bool is_cordoned = node.is_cordoned && !node.is_cordoned_by_edgewise;
     return is_selected(pod, node) && tolerates_taints(pod, node) &&
            (!is_cordoned || tolerates_a_cordon(part_of(pod.rules, "tolerations"))) &&
            std::ranges::all_of(pod.claims, [&](const std::string& claim) {
@@ -158,7 +158,7 @@ class RuleCompiler {
     }
   }
 
-  // Only a pod that meets every term counts for any of them.
+  // The scheduler counts a pod for an affinity term only if that pod matches all the terms.
   void add_affinity(const ClusterPod& pod, PodKind& kind) {
     const Json& terms = part_of(pod.rules, "podAffinity");
     for (const Json& term : terms) {
@@ -249,7 +249,8 @@ ClusterFit::ClusterFit(const Views<ClusterNode>& nodes, const Views<ClusterPod>&
   for (const ClusterNode* node : nodes) {
     nodes_[node->name] = states_.size();
     ServerObservation& state = states_.emplace_back();
-    state.state = node->is_ready && !node->is_switched ? ServerState::on : ServerState::off;
+    state.state =
+        node->is_ready && !node->is_cordoned_by_edgewise ? ServerState::on : ServerState::off;
     state.pods.resize(examples_.size());
   }
   for (const ClusterPod* pod : pods) {
@@ -257,21 +258,6 @@ ClusterFit::ClusterFit(const Views<ClusterNode>& nodes, const Views<ClusterPod>&
       fit_->place(kind_of(*pod), states_[node->second]);
     }
   }
-}
-
-ClusterFit::Moves ClusterFit::empty_node(std::size_t node, const std::vector<Leaver>& leavers,
-                                         States& states) const {
-  std::vector<Fit::Leaver> numbered;
-  numbered.reserve(leavers.size());
-  for (const auto& [pod, surges] : leavers) {
-    numbered.push_back({numbered.size(), kind_of(*pod), surges});
-  }
-  const auto [places, stranded] = fit().empty_node(node, std::move(numbered), states);
-  Moves moves{.stranded = stranded ? leavers[*stranded].pod : nullptr};
-  for (const auto& [leaver, place] : places) {
-    moves.places.emplace_back(leavers[leaver].pod, place);
-  }
-  return moves;
 }
 
 }  // namespace edgewise

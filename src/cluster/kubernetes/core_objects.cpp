@@ -9,6 +9,7 @@
 #include "cluster/kubernetes/pod_requests.h"
 #include "io/text_table.h"
 #include "io/timestamps.h"
+#include "model/power_mark.h"
 
 namespace edgewise {
 namespace {
@@ -37,15 +38,18 @@ std::vector<std::string> parts_of(const std::string& text, const char* separator
   return parts;
 }
 
-// Karpenter's may also be a duration, which is taken to last.
+// Karpenter's annotation may hold a duration. Such a mark is treated as one that never expires.
 bool is_marked(const Json& object, const char* annotation) {
   const std::string value = annotation_of(object, annotation);
   return !value.empty() && value != "false";
 }
 
-bool is_switched(const ClusterNode& node) {
-  const std::string stage = text_of(Json::parse(node.power_mark, nullptr, false), {"stage"});
-  return node.is_cordoned && !stage.empty() && stage != "on" && stage != "still-on";
+// A stage that only a later release knows counts as one that keeps the node cordoned.
+bool mark_keeps_cordoned(const std::string& power_mark) {
+  const std::string name = text_of(Json::parse(power_mark, nullptr, false), {"stage"});
+  const std::vector<std::string_view> names = stage_names();
+  const auto stage = static_cast<PowerMark::Stage>(std::ranges::find(names, name) - names.begin());
+  return !name.empty() && PowerMark{.stage = stage}.keeps_cordoned();
 }
 
 bool comes_with_being_off(const Json& taint) {
@@ -69,7 +73,7 @@ void add_reasons_to_keep_on(const Json& object, ClusterNode& node) {
       node.reasons_to_keep_on.insert(fmt::format("it is marked {}", opt_out));
     }
   }
-  if (node.is_cordoned && !node.is_switched) {
+  if (node.is_cordoned && !node.is_cordoned_by_edgewise) {
     node.reasons_to_keep_on.insert("it is cordoned");
   }
 }
@@ -119,7 +123,7 @@ std::string read_volumes(const Json& object, ClusterPod& pod) {
   return host_path;
 }
 
-// Only the label that has a namespace's name is known without reading namespaces.
+// edgewise does not read Namespace objects, so the only label that it knows of one is its name.
 bool selects_namespaces_by_label(const Json& term) {
   const Json& selector = part_of(term, "namespaceSelector");
   const char* name_label = "kubernetes.io/metadata.name";
@@ -188,8 +192,9 @@ std::string why_it_cannot_move(const Json& object, const ClusterPod& pod,
   return "";
 }
 
-// The scheduler says only in words that a claim is missing, unbound or being deleted. While it has
-// a volume made for a pod that has a place, it says nothing.
+// Whether a pod waits for something other than room on a node. The scheduler reports a missing,
+// unbound or deleted claim only in its message. While a volume is being provisioned for a pod that
+// does fit, it reports nothing.
 bool is_gated(const Json& pod) {
   const Json condition = condition_of(pod, "PodScheduled");
   const auto is_a_claim = [](const Json& volume) {
@@ -208,8 +213,8 @@ bool is_gated(const Json& pod) {
 
 Json host_ports_of(const Json& pod_spec) {
   Json ports = Json::array();
-  const auto add = [&](const Json& container) {
-    for (const Json& port : part_of(container, "ports")) {
+  for (const Json* container : long_running_containers(pod_spec)) {
+    for (const Json& port : part_of(*container, "ports")) {
       const bool is_on_the_host = part_of(pod_spec, "hostNetwork") == true;
       const Json& number = part_of(port, is_on_the_host ? "containerPort" : "hostPort");
       const std::string protocol = text_of(port, {"protocol"});
@@ -220,14 +225,30 @@ Json host_ports_of(const Json& pod_spec) {
                          {"address", address == "0.0.0.0" ? "" : address}});
       }
     }
-  };
-  std::ranges::for_each(part_of(pod_spec, "containers"), add);
-  for (const Json& container : part_of(pod_spec, "initContainers")) {
-    if (part_of(container, "restartPolicy") == "Always") {
-      add(container);
-    }
   }
   return ports;
+}
+
+// The parts of a pod's spec that the scheduler's filters read, other than resources and volumes.
+Json scheduling_rules(const Json& pod_spec) {
+  Json rules = Json::object();
+  const auto add = [&](const char* key, const Json& value) {
+    if (!value.empty()) {
+      rules[key] = value;
+    }
+  };
+  add("nodeSelector", part_of(pod_spec, "nodeSelector"));
+  add("tolerations", part_of(pod_spec, "tolerations"));
+  for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"}) {
+    add(kind, part_of(pod_spec, {"affinity", kind, required}));
+  }
+  for (const Json& constraint : part_of(pod_spec, "topologySpreadConstraints")) {
+    if (part_of(constraint, "whenUnsatisfiable") == "DoNotSchedule") {
+      rules["spread"].push_back(constraint);
+    }
+  }
+  add("hostPorts", host_ports_of(pod_spec));
+  return rules;
 }
 
 // A label such as topology.kubernetes.io/zone: a__b says where a volume can be attached. A node
@@ -257,27 +278,6 @@ std::string why_not_understood(const std::exception& error) {
   return fmt::format("cannot be understood ({})", on_one_line(error.what()));
 }
 
-Json scheduling_rules(const Json& pod_spec) {
-  Json rules = Json::object();
-  const auto add = [&](const char* key, const Json& value) {
-    if (!value.empty()) {
-      rules[key] = value;
-    }
-  };
-  add("nodeSelector", part_of(pod_spec, "nodeSelector"));
-  add("tolerations", part_of(pod_spec, "tolerations"));
-  for (const char* kind : {"nodeAffinity", "podAffinity", "podAntiAffinity"}) {
-    add(kind, part_of(pod_spec, {"affinity", kind, required}));
-  }
-  for (const Json& constraint : part_of(pod_spec, "topologySpreadConstraints")) {
-    if (part_of(constraint, "whenUnsatisfiable") == "DoNotSchedule") {
-      rules["spread"].push_back(constraint);
-    }
-  }
-  add("hostPorts", host_ports_of(pod_spec));
-  return rules;
-}
-
 ClusterNode node_from(const Json& object) {
   const Json ready = condition_of(object, "Ready");
   ClusterNode node{.name = name_of(object),
@@ -287,14 +287,14 @@ ClusterNode node_from(const Json& object) {
                    .power_mark = annotation_of(object, power_annotation),
                    .resource_version = text_of(object, {"metadata", "resourceVersion"}),
                    .labels = part_of(object, {"metadata", "labels"})};
-  node.is_switched = is_switched(node);
+  node.is_cordoned_by_edgewise = node.is_cordoned && mark_keeps_cordoned(node.power_mark);
   for (const Json& taint : part_of(object, {"spec", "taints"})) {
     // Kubernetes takes the cordon's taint away a moment after the cordon.
     if (text_of(taint, {"key"}) == "node.kubernetes.io/unschedulable") {
       continue;
     }
     node.is_settling = node.is_settling || comes_with_being_off(taint);
-    if (!node.is_switched || !comes_with_being_off(taint)) {
+    if (!node.is_cordoned_by_edgewise || !comes_with_being_off(taint)) {
       node.taints.push_back(taint);
     }
   }

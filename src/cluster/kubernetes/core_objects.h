@@ -12,13 +12,16 @@
 
 namespace edgewise {
 
-// What edgewise needs of a cluster's nodes, pods, volumes and budgets. An object that cannot be
-// understood is no error: its digest has the `fault`, and whatever keeps edgewise away from it.
+// What edgewise needs of a cluster's nodes, pods, volumes and PodDisruptionBudgets. An object that
+// cannot be understood is no error. Its `fault` says why, and its other fields are set so that
+// edgewise leaves it alone.
 
-// On a node that the controller has cordoned or switched; and on what it must leave alone.
+// The first is on a node that the controller has cordoned or switched. The operator puts the second
+// on any object that edgewise must leave alone.
 inline constexpr const char* power_annotation = "edgewise/power";
 inline constexpr const char* pause_annotation = "edgewise/paused";
-// Kubernetes stops evicting once too many of a zone's nodes are not Ready. It leaves these out.
+// Kubernetes stops evicting once too many of a zone's nodes are not Ready. It does not count nodes
+// that have this label.
 inline constexpr const char* undisrupted_label = "node.kubernetes.io/exclude-disruption";
 inline constexpr const char* safe_to_evict_annotation =
     "cluster-autoscaler.kubernetes.io/safe-to-evict";
@@ -29,7 +32,7 @@ struct ClusterNode {
   bool is_ready = true;
   bool is_settling = false;  // it still has a taint of a node that is not up
   bool is_cordoned = false;
-  bool is_switched = false;  // edgewise has cordoned it, and it may be off
+  bool is_cordoned_by_edgewise = false;  // so it may be draining, off or booting
   bool is_paused = false;
   UnixTime ready_changed = 0;
   std::set<std::string> reasons_to_keep_on;
@@ -65,8 +68,8 @@ struct ClusterPod {
   std::vector<std::string> claims;
   std::vector<std::string> empty_dirs;  // on disk, or ephemeral; not marked as safe to lose
   Json labels;
-  Json rules;                  // `scheduling_rules` of its spec
-  std::size_t rules_hash = 0;  // of all that the scheduler reads, but its CPU and memory
+  Json rules;                  // its selectors, affinities, tolerations and host ports
+  std::size_t rules_hash = 0;  // of the scheduler's inputs other than CPU and memory
   std::string fault;
 
   std::string full_name() const { return kubernetes_namespace + '/' + name; }
@@ -90,9 +93,6 @@ struct ClusterBudget {
 
 bool is_paused(const Json& object);
 std::string why_not_understood(const std::exception& error);
-
-// The parts of a pod's spec that the scheduler's filters read, other than resources and volumes.
-Json scheduling_rules(const Json& pod_spec);
 
 ClusterNode node_from(const Json& object);
 ClusterPod pod_from(const Json& object);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,9 +13,9 @@ namespace edgewise {
 // A kubeconfig's `exec`: a program that prints credentials.
 struct CredentialPlugin {
   std::string api_version;
-  std::vector<std::string> command;      // the program, then its arguments
-  std::vector<std::string> environment;  // each as NAME=value
-  std::string cluster_info;              // JSON, for a program that asks for it
+  std::vector<std::string> command;  // the program, then its arguments
+  std::map<std::string, std::string> environment;
+  std::string cluster_info;  // JSON, for a program that asks for it
 };
 
 // How to reach an API server. All but `server` may hold secrets.
@@ -32,7 +33,8 @@ struct ClusterAccess {
 // current one. Throws InputError.
 ClusterAccess read_kubeconfig(const std::optional<std::string>& file, const std::string& context);
 
-// As that, but in a pod with neither a kubeconfig nor a context named, by its service account.
+// Like `read_kubeconfig`, except that inside a pod it uses the service account, unless a kubeconfig
+// or a context is named.
 ClusterAccess find_cluster(const std::optional<std::string>& file, const std::string& context);
 
 // The namespace of the pod that this process runs in; nothing outside one.

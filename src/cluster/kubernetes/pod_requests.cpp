@@ -39,7 +39,8 @@ bool is_sidecar(const Json& init_container) {
   return part_of(init_container, "restartPolicy") == "Always";
 }
 
-// The pod's own requests replace its containers'. Its limit stands for a request that nobody gives.
+// Pod-level requests replace the containers'. If neither gives a request, the pod-level limit is
+// used.
 void apply_pod_level(const Json& pod_resources, Resources& requests) {
   const Resources limits = resources_in(part_of(pod_resources, "limits"));
   requests.cpu = requests.cpu > 0 ? requests.cpu : limits.cpu;
@@ -86,24 +87,26 @@ Resources effective_requests(const Json& pod_spec, const Json& status) {
   return requests;
 }
 
-Resources effective_requests(const Json& pod_spec) {
-  return effective_requests(pod_spec, Json());
+std::vector<const Json*> long_running_containers(const Json& pod_spec) {
+  std::vector<const Json*> containers;
+  for (const char* list : {"containers", "initContainers"}) {
+    for (const Json& container : part_of(pod_spec, list)) {
+      if (list == std::string_view("containers") || is_sidecar(container)) {
+        containers.push_back(&container);
+      }
+    }
+  }
+  return containers;
 }
 
 std::vector<ClusterContainer> containers_of(const Json& pod_spec) {
   std::vector<ClusterContainer> containers;
-  const auto add = [&](const Json& container) {
-    const Millicores request = requests_of(container).cpu;
-    const Millicores limit = resources_in(part_of(container, {"resources", "limits"})).cpu;
-    containers.push_back({.name = text_of(container, {"name"}),
+  for (const Json* container : long_running_containers(pod_spec)) {
+    const Millicores request = requests_of(*container).cpu;
+    const Millicores limit = resources_in(part_of(*container, {"resources", "limits"})).cpu;
+    containers.push_back({.name = text_of(*container, {"name"}),
                           .cpu_request = request > 0 ? std::optional(request) : std::nullopt,
                           .cpu_limit = limit > 0 ? std::optional(limit) : std::nullopt});
-  };
-  std::ranges::for_each(part_of(pod_spec, "containers"), add);
-  for (const Json& container : part_of(pod_spec, "initContainers")) {
-    if (is_sidecar(container)) {
-      add(container);
-    }
   }
   return containers;
 }

@@ -12,7 +12,7 @@ bool is_rollout(const ClusterWorkload& workload) {
   return std::ranges::count(workload.pods, "Rollout", &ClusterPod::owner_kind) > 0;
 }
 
-// A claim whose volume is not known is taken to be like most.
+// A claim whose volume is not known is taken to be ReadWriteOnce, as most are.
 bool has_unshared_volume(const ClusterWorkload& workload, const std::set<std::string>& shareable) {
   const auto has_one = [&](const ClusterPod* pod) {
     return std::ranges::any_of(
@@ -22,19 +22,25 @@ bool has_unshared_volume(const ClusterWorkload& workload, const std::set<std::st
          (workload.deployment != nullptr && has_one(&workload.deployment->new_pod));
 }
 
-// By its settings, which a drain's extra pod does not change.
+// Judged by the settings from before `run`, so that a drain's extra pod does not count.
 bool may_have_several_pods(const ClusterWorkload& workload) {
   const Changeable& scaler = workload.scaler();
   return scaler.without_run()[scaler.is_hpa() ? "maxReplicas" : "replicas"] > 1;
 }
 
-// Its maximum is never raised, and leaves no room above its minimum.
+// Whether its HPA's minimum equals the maximum, which edgewise never raises.
 bool is_held_by_its_hpa(const ClusterWorkload& workload) {
   if (workload.own_hpa() == nullptr) {
     return false;
   }
   const Fields bounds = workload.own_hpa()->original();
   return bounds["maxReplicas"] <= bounds["minReplicas"];
+}
+
+// That bound of the operator's HPA, or without one the operator's replica count.
+Json operators_count(const ClusterWorkload& workload, const char* bound) {
+  return workload.own_hpa() ? workload.own_hpa()->original()[bound]
+                            : workload.deployment->changeable.original()["replicas"];
 }
 
 }  // namespace
@@ -75,8 +81,17 @@ int ClusterWorkload::most_unavailable(int replicas) const {
   return deployment->forbids_surge ? std::max(stopped, 1) : stopped;
 }
 
-int ClusterWorkload::ready() const {
-  return static_cast<int>(std::ranges::count_if(pods, &ClusterPod::is_ready));
+std::string_view ClusterWorkload::why_hands_off() const {
+  if (deployment == nullptr) {
+    return "";
+  }
+  if (is_paused()) {
+    return "paused";
+  }
+  if (!is_understood()) {
+    return "not understood";
+  }
+  return replicas() == 0 ? "scaled to zero by someone else" : "";
 }
 
 int ClusterWorkload::pods_on(const std::string& node) const {
@@ -113,14 +128,8 @@ std::string ClusterWorkload::other_scaler() const {
 }
 
 std::string ClusterWorkload::why_it_runs_once() const {
-  if (deployment == nullptr) {
-    return "";
-  }
-  if (!has_unshared_volume && !deployment->is_recreated && !deployment->forbids_surge) {
-    return "";
-  }
-  if ((own_hpa() ? own_hpa()->original()["maxReplicas"]
-                 : deployment->changeable.original()["replicas"]) > 1) {
+  if (deployment == nullptr || (!has_unshared_volume && deployment->rolls_with_extra_pod()) ||
+      operators_count(*this, "maxReplicas") > 1) {
     return "";
   }
   if (has_unshared_volume) {
@@ -130,8 +139,7 @@ std::string ClusterWorkload::why_it_runs_once() const {
 }
 
 std::string ClusterWorkload::why_it_must_not_restart() const {
-  const int least = std::max<int>(1, own_hpa() ? own_hpa()->original()["minReplicas"]
-                                               : deployment->changeable.original()["replicas"]);
+  const int least = std::max<int>(1, operators_count(*this, "minReplicas"));
   if (has_unshared_volume || most_unavailable(least) >= least) {
     return "a restart would take it down";
   }
@@ -141,15 +149,15 @@ std::string ClusterWorkload::why_it_must_not_restart() const {
   return deployment->new_pod.why_it_cannot_move.empty() ? "" : "its pods are not to be disturbed";
 }
 
-// The scheduler would count the pod that is about to leave, and could put the extra one where it
-// breaks a hard spread once that has gone.
+// A workload with a hard topology spread cannot surge. The scheduler would count the pod that is
+// about to leave, and could put the extra pod where it breaks the spread afterwards.
 bool ClusterWorkload::can_surge() const {
   return other_scaler().empty() && !is_held_by_its_hpa(*this) && !has_unshared_volume &&
-         !deployment->is_recreated && !deployment->forbids_surge &&
+         deployment->rolls_with_extra_pod() &&
          !(deployment->new_pod.rules.contains("spread") && may_have_several_pods(*this));
 }
 
-// One that admission has added, as a mesh does, is scratch space.
+// An emptyDir that is not in the template, such as one that a mesh injects, is only scratch space.
 std::string ClusterWorkload::data_lost_with(const ClusterPod& pod) const {
   for (const std::string& name : pod.empty_dirs) {
     if (deployment == nullptr || std::ranges::count(deployment->new_pod.empty_dirs, name) > 0) {

@@ -8,7 +8,7 @@ namespace edgewise {
 namespace {
 
 constexpr int power_mark_version = 1;
-// The label's value where it is edgewise's, and so may be taken away again.
+// edgewise gives the label this value, and removes the label only if it still has it.
 constexpr const char* own_label_value = "edgewise";
 
 // A time that was never reached is stored as zero.
@@ -64,8 +64,8 @@ std::optional<PowerMark> power_mark_of(const ClusterNode& node, UnixTime origin)
   return std::nullopt;
 }
 
-Writer::Result write_power_mark(Writer& writer, const ClusterNode& node, const PowerMark& mark,
-                                UnixTime origin) {
+WriteResult write_power_mark(Writer& writer, const ClusterNode& node, const PowerMark& mark,
+                             UnixTime origin) {
   const Json annotation = mark.is_blank() ? Json() : Json(annotation_for(mark, origin).dump());
   Json patch = {{"metadata",
                  {{"resourceVersion", node.resource_version},
@@ -78,7 +78,7 @@ Writer::Result write_power_mark(Writer& writer, const ClusterNode& node, const P
     patch["metadata"]["labels"][undisrupted_label] =
         mark.is_switched() ? Json(own_label_value) : Json();
   }
-  return writer.merge("/api/v1/nodes/" + node.name, patch);
+  return writer.send(WriteRequest::merge("/api/v1/nodes/" + node.name, patch));
 }
 
 // As the kubelet does, so that `kubectl describe` shows its Events.

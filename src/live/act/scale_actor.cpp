@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "live/observe/tenant_meter.h"
 #include "outputs/plan/planned_changes.h"
 
 namespace edgewise {
@@ -45,41 +44,42 @@ std::optional<int> operators_maximum(const ClusterWorkload& workload, const Tena
     return std::nullopt;
   }
   const Changeable& hpa = workload.scaler();
-  const bool is_edgewises = hpa.by_apply.is_added && hpa.edits_since_apply().empty();
-  return is_edgewises && tenant != nullptr ? tenant->max_replicas
-                                           : hpa.without_run()["maxReplicas"].get<int>();
+  return hpa.is_added_and_unedited() && tenant != nullptr
+             ? tenant->max_replicas
+             : hpa.without_run()["maxReplicas"].get<int>();
 }
 
 // An HPA never takes a count below its minimum, so a count that falls below it was reset too.
-bool ScaleActor::has_been_reset(const ClusterWorkload& workload, Record& record) {
+bool ScaleActor::has_been_reset(const ClusterWorkload& workload, LastWrite& last) {
   const Changeable& scaler = workload.scaler();
-  if (!record_between(scaler.fields, *record.written).is_empty()) {
+  if (!record_between(scaler.fields, *last.written).is_empty()) {
     return true;
   }
   const int least = scaler.is_hpa() ? scaler.fields["minReplicas"].get<int>() : 0;
   const int count = workload.deployment->replicas();
-  const int reached = std::exchange(record.least_reached, count >= least ? least : 0);
+  const int reached = std::exchange(last.least_reached, count >= least ? least : 0);
   return count < std::min(reached, least);
 }
 
-void ScaleActor::look(const Snapshot& snapshot) {
+void ScaleActor::check_last_writes(const Snapshot& snapshot) {
   refusals_ = std::exchange(new_refusals_, {});
   reset_.clear();
-  std::erase_if(records_, [&](const auto& entry) {
+  std::erase_if(last_writes_, [&](const auto& entry) {
     const auto found = snapshot.workloads.find(entry.first);
     return found == snapshot.workloads.end() || found->second.deployment == nullptr ||
-           !why_hands_off(found->second).empty();
+           !found->second.why_hands_off().empty();
   });
-  for (auto& [name, record] : records_) {
+  for (auto& [name, last] : last_writes_) {
     const ClusterWorkload& workload = snapshot.workloads.at(name);
-    if (record.written && workload.scaler().uid != record.uid) {
-      // Its owner may be about to put it back, or may want none.
-      if (record.written->contains("minReplicas") && workload.hpa() == nullptr) {
+    if (last.written && workload.scaler().uid != last.uid) {
+      // The HPA was deleted. Its owner may be about to recreate it or may want none, so none is
+      // added for a while.
+      if (last.written->contains("minReplicas") && workload.hpa() == nullptr) {
         refused_hpas_[name] = {snapshot.time, "someone has just deleted the one that it had"};
       }
-      record = {};
-    } else if (record.written && has_been_reset(workload, record)) {
-      record = {};
+      last = {};
+    } else if (last.written && has_been_reset(workload, last)) {
+      last = {};
       reset_.insert(name);
     }
   }
@@ -91,13 +91,13 @@ std::string_view ScaleActor::refusal_of_eviction(const std::string& workload) co
 }
 
 bool ScaleActor::evict(const ClusterPod& pod) {
-  const Writer::Result result = writer_->create(
+  const WriteResult result = writer_->send(WriteRequest::create(
       fmt::format("/api/v1/namespaces/{}/pods/{}/eviction", pod.kubernetes_namespace, pod.name),
       {{"apiVersion", "policy/v1"},
        {"kind", "Eviction"},
        {"metadata", {{"name", pod.name}}},
-       {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}});
-  if (result.ok() || result.status == 404) {
+       {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}}));
+  if (result.ok_or_gone()) {
     return true;
   }
   new_refusals_[pod.owner] =
@@ -109,15 +109,15 @@ bool ScaleActor::patch(const Changeable& object, const Json& steps) {
   if (steps.empty()) {
     return true;
   }
-  const Writer::Result result = writer_->send(WriteRequest::patch(object.path(), steps));
+  const WriteResult result = writer_->send(WriteRequest::patch(object.path(), steps));
   if (!result.ok()) {
     journal_->warn(subject_of(object), "WriteFailed", result.message);
   }
   return result.ok();
 }
 
-// The change and the record of it are one write, so no crash can part them. A field that its owner
-// has changed meanwhile becomes the original.
+// The change and its record are one write, so a crash cannot leave one without the other. A field
+// that its owner has changed meanwhile becomes the original.
 bool ScaleActor::send(const Changeable& scaler, const Fields& changes, UnixTime now) {
   const Fields original = scaler.without_run();
   ChangeRecord record = record_between(original, changes);
@@ -129,16 +129,16 @@ bool ScaleActor::send(const Changeable& scaler, const Fields& changes, UnixTime 
 
 void ScaleActor::write(const std::string& deployment, const Changeable& scaler,
                        const Fields& changes, UnixTime now) {
-  Record& record = records_[deployment];
-  record.uid = scaler.uid;
-  record.written =
+  LastWrite& last = last_writes_[deployment];
+  last.uid = scaler.uid;
+  last.written =
       send(scaler, changes, now) ? std::optional<Fields>(std::in_place, changes) : std::nullopt;
 }
 
 // An old record on a Deployment may have come back with a rollback, and is left to `restore`.
-void ScaleActor::give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
-                           UnixTime now) {
-  const bool is_known = records_.erase(deployment) > 0 || is_ordered;
+void ScaleActor::undo_changes(const std::string& deployment, const Changeable& scaler,
+                              bool is_ordered, UnixTime now) {
+  const bool is_known = last_writes_.erase(deployment) > 0 || is_ordered;
   if (!scaler.by_run.is_empty() &&
       (is_known || scaler.is_hpa() || now - scaler.by_run.stored < hour_s)) {
     send(scaler, Fields::object(), now);
@@ -146,34 +146,27 @@ void ScaleActor::give_back(const std::string& deployment, const Changeable& scal
 }
 
 bool ScaleActor::leave_count_to_hpa(const Changeable& deployment, const Json& count) {
-  ChangeRecord record = deployment.by_apply;
-  record.original["replicas"] = count;
-  record.written["replicas"] = any_value;
+  const ChangeRecord record = with_count(deployment.by_apply, count);
   return record.is_in_git || patch(deployment, deployment.patch_to(deployment.fields, record, {}));
 }
 
-// The count that was stored for an HPA becomes the original of the counts that are now written.
-// False if there is none.
-bool ScaleActor::take_count_back(const Changeable& deployment, UnixTime now) {
+// The Deployment has lost the HPA that `apply` added, so `run` sets its count from now on. The
+// operator's count moves from the record of `apply` to that of `run`.
+void ScaleActor::take_count_back(const Changeable& deployment, UnixTime now) {
   ChangeRecord by_apply = deployment.by_apply;
-  if (part_of(by_apply.written, "replicas") != any_value) {
-    return false;
-  }
   ChangeRecord by_run =
       record_between(deployment.original(), {{"replicas", deployment.fields["replicas"]}});
   by_run.stored = std::floor(now);
   by_apply.original.erase("replicas");
   by_apply.written.erase("replicas");
   patch(deployment, deployment.patch_to(deployment.fields, by_apply, by_run));
-  return true;
 }
 
 // Kubernetes runs neither of two HPAs that have the same pods.
 void ScaleActor::withdraw_added_hpa(const ClusterWorkload& workload) {
   for (const ClusterHpa* hpa : workload.hpas) {
     const Changeable& added = hpa->changeable;
-    if (!added.by_apply.is_added || added.by_apply.is_in_git ||
-        !added.edits_since_apply().empty()) {
+    if (!added.is_added_and_unedited() || added.by_apply.is_in_git) {
       continue;
     }
     if (const WriteResult result = writer_->send(WriteRequest::remove(added.path(), added.uid));
@@ -188,8 +181,9 @@ void ScaleActor::withdraw_added_hpa(const ClusterWorkload& workload) {
   }
 }
 
-// It leaves both objects as `apply` and then a step would have, so `restore` undoes it alike. The
-// Deployment's count is stored before the HPA can change it, and on the HPA too.
+// Leaves the Deployment and its new HPA as `apply` and then `run` would have, so that `restore`
+// undoes them in the same way. The Deployment's count is recorded on both, before the HPA can
+// change it.
 bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor,
                          UnixTime now) {
   constexpr Seconds pause_after_refusal_s = 5 * minute_s;
@@ -220,7 +214,7 @@ bool ScaleActor::add_hpa(const Changeable& deployment, const ScaleSetting& setti
   if (leave_count_to_hpa(deployment, count) && writer_->send(request).ok()) {
     journal_->note(subject_of(deployment), "HpaAdded", "its count is now the minimum of an HPA");
   }
-  records_.erase(deployment.full_name());
+  last_writes_.erase(deployment.full_name());
   return true;
 }
 
@@ -233,32 +227,27 @@ bool ScaleActor::carry_out(const std::string& deployment, const Changeable& scal
   if (!scaler.is_hpa() && !setting.is_count) {
     return false;
   }
-  if (scaler.is_hpa() || !take_count_back(scaler, now)) {
+  if (!scaler.is_hpa() && scaler.leaves_count_to_an_hpa()) {
+    take_count_back(scaler, now);
+  } else {
     write(deployment, scaler, fields_for(scaler, setting, floor), now);
   }
   return true;
 }
 
-void ScaleActor::trim(const ClusterDeployment& deployment, int count) {
-  const Changeable& object = deployment.changeable;
-  if (deployment.replicas() > count) {
-    patch(object, object.patch_to({{"replicas", count}}, object.by_apply, object.by_run));
-  }
-}
-
 void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) {
   for (const auto& [name, workload] : snapshot.workloads) {
     if (workload.deployment == nullptr || orders.hands_off.contains(name) ||
-        !why_hands_off(workload).empty()) {
+        !workload.why_hands_off().empty()) {
       continue;
     }
     if (workload.hpas.size() > 1) {
       withdraw_added_hpa(workload);
     }
     const Changeable& scaler = workload.scaler();
+    const Changeable& deployment = workload.deployment->changeable;
     // `kubectl replace` takes a Deployment's record away, and leaves its HPA.
-    if (const Changeable& deployment = workload.deployment->changeable;
-        scaler.by_apply.is_added && scaler.by_apply.original.contains("replicas") &&
+    if (scaler.by_apply.is_added && scaler.by_apply.original.contains("replicas") &&
         !deployment.by_apply.written.contains("replicas")) {
       leave_count_to_hpa(deployment, scaler.by_apply.original["replicas"]);
     }
@@ -270,10 +259,11 @@ void ScaleActor::reconcile(const Snapshot& snapshot, const ScaleOrders& orders) 
     if (!is_set && floor > 0) {
       write(name, scaler, fields_for(scaler, bounds_before_the_run(scaler), floor), snapshot.time);
     } else if (!is_set) {
-      give_back(name, scaler, trimmed != orders.trims.end(), snapshot.time);
+      undo_changes(name, scaler, trimmed != orders.trims.end(), snapshot.time);
     }
-    if (trimmed != orders.trims.end() && scaler.is_hpa()) {
-      trim(*workload.deployment, trimmed->second);
+    if (trimmed != orders.trims.end() && scaler.is_hpa() &&
+        workload.deployment->replicas() > trimmed->second) {
+      patch(deployment, deployment.patch_with_count(trimmed->second));
     }
   }
 }

@@ -20,7 +20,8 @@ struct ScaleSetting {
   Fields new_hpa;        // as `apply` would add it
 };
 
-// One step's orders, by Deployment. One that has no setting keeps its own, or gets that back.
+// One step's orders, by Deployment. A Deployment with no setting keeps the settings that it had
+// before `run`, or gets them back.
 struct ScaleOrders {
   std::map<std::string, ScaleSetting> settings;
   std::set<std::string> hands_off;
@@ -29,7 +30,8 @@ struct ScaleOrders {
 };
 
 Subject subject_of(const Changeable& object);
-// Nothing if it has no HPA. For one that edgewise added, it is that of the `tenant`, if it is one.
+// The most replicas that the operator allows; nothing if the workload has no HPA. For an HPA that
+// edgewise added to a tenant, it is the site file's maximum. `tenant` may be null.
 std::optional<int> operators_maximum(const ClusterWorkload& workload, const Tenant* tenant);
 
 // Writes to Deployments, HPAs and pods, and notices what others change back.
@@ -39,8 +41,8 @@ class ScaleActor {
   ScaleActor(Journal& journal, Kubernetes& kubernetes, Writer* writer)
       : journal_(&journal), kubernetes_(&kubernetes), writer_(writer) {}
 
-  // These two tell what came of the last step's writes, once the next has looked.
-  void look(const Snapshot& snapshot);
+  // Called at the start of a step. The next two then tell what came of the last step's writes.
+  void check_last_writes(const Snapshot& snapshot);
   bool was_reset(const std::string& deployment) const { return reset_.contains(deployment); }
   std::string_view refusal_of_eviction(const std::string& workload) const;
 
@@ -48,7 +50,7 @@ class ScaleActor {
   void reconcile(const Snapshot& snapshot, const ScaleOrders& orders);
 
  private:
-  struct Record {
+  struct LastWrite {
     std::string uid;
     std::optional<Fields> written;
     int least_reached = 0;  // an HPA's minimum that the count has been seen to meet
@@ -59,25 +61,24 @@ class ScaleActor {
     std::string why;
   };
 
-  static bool has_been_reset(const ClusterWorkload& workload, Record& record);
+  static bool has_been_reset(const ClusterWorkload& workload, LastWrite& last);
   bool patch(const Changeable& object, const Json& steps);
   bool send(const Changeable& scaler, const Fields& changes, UnixTime now);
   void write(const std::string& deployment, const Changeable& scaler, const Fields& changes,
              UnixTime now);
-  void give_back(const std::string& deployment, const Changeable& scaler, bool is_ordered,
-                 UnixTime now);
+  void undo_changes(const std::string& deployment, const Changeable& scaler, bool is_ordered,
+                    UnixTime now);
   bool leave_count_to_hpa(const Changeable& deployment, const Json& count);
-  bool take_count_back(const Changeable& deployment, UnixTime now);
+  void take_count_back(const Changeable& deployment, UnixTime now);
   void withdraw_added_hpa(const ClusterWorkload& workload);
   bool add_hpa(const Changeable& deployment, const ScaleSetting& setting, int floor, UnixTime now);
   bool carry_out(const std::string& deployment, const Changeable& scaler,
                  const ScaleSetting& setting, int floor, UnixTime now);
-  void trim(const ClusterDeployment& deployment, int count);
 
   Journal* journal_;
   Kubernetes* kubernetes_;
   Writer* writer_;
-  std::map<std::string, Record> records_;
+  std::map<std::string, LastWrite> last_writes_;
   std::set<std::string> reset_;
   std::map<std::string, std::string> refusals_;  // of the last step's evictions, by workload
   std::map<std::string, std::string> new_refusals_;

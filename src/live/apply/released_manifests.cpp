@@ -26,7 +26,7 @@ class ReleasedManifests {
         restoration_(&restoration) {}
 
   void remove() {
-    name_templates();
+    report_patched_templates();
     remove_quotas();
     remove_classes();
     for (const std::string& deployment : touched_) {
@@ -62,17 +62,16 @@ class ReleasedManifests {
   }
 
   void delete_object(const std::string& title, const std::string& path, const Json& object) {
-    writer_->begin_step();
     const WriteResult result =
-        writer_->send(WriteRequest::remove(path, text_of(object, {"metadata", "uid"})));
-    if (result.ok() || result.status == 404) {
+        writer_->send_alone(WriteRequest::remove(path, text_of(object, {"metadata", "uid"})));
+    if (result.ok_or_gone()) {
       restoration_->restored.push_back(title + ", by deleting it");
     } else {
       leave(title, result.message);
     }
   }
 
-  void name_templates() {
+  void report_patched_templates() {
     for (const auto& [name, deployment] : cluster_->deployment_objects) {
       const Json& pod = part_of(deployment, {"spec", "template"});
       if (deployment_of_class(text_of(pod, {"spec", "priorityClassName"})) == name ||

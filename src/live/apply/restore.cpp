@@ -8,21 +8,16 @@
 #include "io/json_text.h"
 #include "live/act/power_annotation.h"
 #include "live/act/power_hooks.h"
+#include "live/apply/leftover_metadata.h"
 #include "live/apply/released_manifests.h"
 #include "live/apply/rollout_checks.h"
-#include "live/apply/traces.h"
 #include "live/runtime/state_store.h"
 
 namespace edgewise {
 namespace {
 
-// Each gives why it is left as it is, or nothing.
-
-std::optional<std::string> fault_in(const Writer::Result& result) {
-  return result.ok() ? std::nullopt : std::optional(result.message);
-}
-
-// A server that is still shutting down says that its power is on, and is asked until it is not.
+// Gives why the server could not be started, or nothing. While a server is still shutting down, the
+// hook reports that it is on, so the hook is called until that ends.
 std::optional<std::string> start_by_hook(const ClusterNode& node, const PowerMark& mark,
                                          const LiveOptions& options, const ProgressLine& progress) {
   const auto is_shutting_down = [&](const HookObservation& hook) {
@@ -65,8 +60,8 @@ bool has_low_requests_from_git(const ClusterWorkload& workload) {
   return workload.deployment->changeable.by_apply.is_in_git;
 }
 
-// What came with the manifests is Git's to take back. Until it has, the HPA's target must go on
-// suiting the low requests.
+// Changes that came with the manifests can only be undone in Git, so they stay. While Git keeps the
+// requests low, the HPA's target that suits them stays too.
 Overlay overlay_from_git(const ClusterWorkload& workload) {
   Overlay overlay = present_overlay(workload);
   if (has_low_requests_from_git(workload)) {
@@ -92,10 +87,8 @@ class Restorer {
       : kubernetes_(access), options_(&options), progress_(&progress) {
     // A fault in the credentials shows here, and not as a wait for the Lease.
     kubernetes_.get("/api/v1/nodes?limit=1");
-    if (!writer_.emplace(access, options).lease().wait_until_held()) {
-      throw std::runtime_error(fmt::format(
-          "the Lease {}/{} is not free ({}); stop `edgewise run` first, or it would undo this",
-          options.home, lease_name, writer_->lease().why_not_held()));
+    if (const auto refusal = writer_.emplace(access, options).lease().wait_to_acquire()) {
+      throw std::runtime_error(*refusal);
     }
   }
 
@@ -117,11 +110,10 @@ class Restorer {
       }
     }
     end_extra_pods(cluster);
-    remove_traces(kubernetes_, *writer_, restoration_.warnings);
+    remove_leftover_metadata(kubernetes_, *writer_, restoration_.warnings);
     remove_released_manifests(kubernetes_, *writer_, cluster, restoration_);
-    writer_->begin_step();
-    if (const Writer::Result result = delete_state(*writer_, options_->home);
-        !result.ok() && result.status != 404) {
+    if (const WriteResult result = delete_state(*writer_, options_->lease_namespace);
+        !result.ok_or_gone()) {
       restoration_.warnings.push_back("the controller's saved state stays: " + result.message);
     }
     writer_->lease().delete_when_done();
@@ -129,22 +121,18 @@ class Restorer {
   }
 
  private:
-  void book(const std::string& what, const std::optional<std::string>& fault) {
+  void report(const std::string& what, const std::optional<std::string>& fault) {
     (fault ? restoration_.left : restoration_.restored)
         .push_back(fault ? what + ": " + *fault : what);
     writer_->begin_step();
   }
 
-  ClusterNode read_node(const std::string& name) {
-    return node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
-  }
-
-  // Tells whether the node is no longer waited for. Kubernetes keeps pods off one that is not
-  // Ready, so its mark stays only if a request waits for it: a second run must wait too.
-  bool release(const std::string& name, bool must_be_ready) {
-    const ClusterNode node = read_node(name);
+  // Removes the node's mark and cordon, and tells whether it did. If larger pods are waiting for a
+  // node that is not Ready yet, its mark stays, so that a second `restore` waits for it too.
+  bool uncordon(const std::string& name, bool must_be_ready) {
+    const ClusterNode node = node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
     if (node.is_ready || !must_be_ready) {
-      book("Node " + name, fault_in(write_power_mark(*writer_, node, {})));
+      report("Node " + name, write_power_mark(*writer_, node, {}).failure());
       return true;
     }
     return false;
@@ -157,11 +145,11 @@ class Restorer {
         continue;
       }
       if (const auto fault = start_node(node, *options_, *progress_)) {
-        book("Node " + node.name, fault);
-        if (node.is_switched) {
+        report("Node " + node.name, fault);
+        if (node.is_cordoned_by_edgewise) {
           off_.push_back(node.name);
         }
-      } else if (!release(node.name, needs_room && node.is_switched)) {
+      } else if (!uncordon(node.name, needs_room && node.is_cordoned_by_edgewise)) {
         starting_.push_back(node.name);
       }
       if (const auto mark = power_mark_of(node);
@@ -183,24 +171,24 @@ class Restorer {
     }
     while (!starting_.empty() && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::seconds(1));
-      std::erase_if(starting_, [&](const std::string& node) { return release(node, true); });
+      std::erase_if(starting_, [&](const std::string& node) { return uncordon(node, true); });
     }
     for (const std::string& node : starting_) {
-      book("Node " + node, "it was started and is not Ready; run this again once it is");
+      report("Node " + node, "it was started and is not Ready; run this again once it is");
       off_.push_back(node);
     }
   }
 
-  // Tells whether it may be touched.
-  bool name_what_stays(const Changeable& object) {
+  // Reports what cannot be restored in the object, and tells whether the rest may be.
+  bool report_what_stays(const Changeable& object) {
     if (!object.fault.empty()) {
       if (!object.records.empty()) {
-        book(object.title(), "it " + object.fault);
+        report(object.title(), "it " + object.fault);
       }
       return false;
     }
     if (object.by_apply.is_in_git) {
-      book(
+      report(
           object.title(),
           "its changes came with the plan's manifests; take that component out of your repository");
     }
@@ -216,23 +204,25 @@ class Restorer {
     return true;
   }
 
-  // An HPA's percentage must wait for its pods' requests, so a failure ends them.
+  // An HPA's percentage target is right only once its pods have their requests back, so no step
+  // runs after one has failed.
   void run_steps(const std::vector<Step>& steps, StepRunner& runner) {
     std::string failed;
     for (const Step& step : steps) {
       const std::string title = step.object.title();
       if (!failed.empty()) {
-        book(title, "it waits for " + failed);
+        report(title, "it waits for " + failed);
         continue;
       }
       if (step.awaits_rollout) {
         (*progress_)("Restoring " + title);
       }
       if (const auto fault = runner.carry_out(step)) {
-        book(title, *fault + "; once that is mended, run this again");
+        report(title, *fault + "; once that is mended, run this again");
         failed = title;
       } else if (!step.keeps_run_record) {
-        book(title + (step.action == Step::Action::remove ? ", by deleting it" : ""), std::nullopt);
+        report(title + (step.action == Step::Action::remove ? ", by deleting it" : ""),
+               std::nullopt);
       }
     }
   }
@@ -256,11 +246,11 @@ class Restorer {
 
   void restore_workload(const ClusterWorkload& workload, const Json& object, StepRunner& runner) {
     const bool may_touch_hpa =
-        workload.hpa() == nullptr || name_what_stays(workload.hpa()->changeable);
-    if (!name_what_stays(workload.deployment->changeable) || !may_touch_hpa) {
+        workload.hpa() == nullptr || report_what_stays(workload.hpa()->changeable);
+    if (!report_what_stays(workload.deployment->changeable) || !may_touch_hpa) {
       if (!workload.deployment->changeable.records.empty() || !workload.scaler().records.empty()) {
-        book(workload.deployment->changeable.title(),
-             "it or its HPA cannot be understood, so both are left alone");
+        report(workload.deployment->changeable.title(),
+               "it or its HPA cannot be understood, so both are left alone");
       }
       return;
     }
@@ -270,15 +260,15 @@ class Restorer {
     if (const Changeable& scaler = workload.scaler(); has_low_requests_from_git(workload) &&
                                                       !scaler.by_apply.is_empty() &&
                                                       !scaler.by_apply.is_in_git) {
-      book(scaler.title(),
-           "its target stays while Git has its Deployment's requests low; run this again after "
-           "that");
+      report(scaler.title(),
+             "its target stays while Git has its Deployment's requests low; run this again after "
+             "that");
     }
     std::vector<Step> steps = steps_to(overlay_from_git(workload), workload, Pass::restore);
     if (std::ranges::any_of(steps, &Step::raises_a_request) && !off_.empty()) {
-      book(workload.deployment->changeable.title(),
-           fmt::format("its CPU requests stay low while {} is not on; run this again once it is",
-                       fmt::join(off_, ", ")));
+      report(workload.deployment->changeable.title(),
+             fmt::format("its CPU requests stay low while {} is not on; run this again once it is",
+                         fmt::join(off_, ", ")));
       steps = steps_to(present_overlay(workload), workload, Pass::restore);
     }
     if (!workload.deployment->changeable.edits_since_apply().empty() && workload.hpa() != nullptr &&
@@ -293,7 +283,8 @@ class Restorer {
     run_steps(steps, runner);
   }
 
-  // Those of a drain that was cut short. An HPA that cannot scale down would keep them for good.
+  // Removes the extra pods of a drain that was cut short. An HPA that cannot scale down would keep
+  // them for good.
   void end_extra_pods(const ClusterCopy& cluster) {
     for (const ClusterNode& node : cluster.nodes) {
       const PowerMark mark = power_mark_of(node).value_or(PowerMark());
@@ -307,17 +298,16 @@ class Restorer {
         const int count = found->second.deployment->replicas();
         if (count > surge.replicas && count <= surge.raised_to) {
           // The count alone is tested, as the records may have been put back by now.
-          const Json steps = deployment.patch_to({{"replicas", surge.replicas}},
-                                                 deployment.by_apply, deployment.by_run);
-          book("the extra pods of " + deployment.title(),
-               fault_in(writer_->send(WriteRequest::patch(deployment.path(), steps))));
+          const Json steps = deployment.patch_with_count(surge.replicas);
+          report("the extra pods of " + deployment.title(),
+                 writer_->send(WriteRequest::patch(deployment.path(), steps)).failure());
         }
       }
     }
   }
 
   void restore_lone_hpa(const ClusterHpa& hpa, StepRunner& runner) {
-    if (!name_what_stays(hpa.changeable) || hpa.changeable.by_apply.is_in_git) {
+    if (!report_what_stays(hpa.changeable) || hpa.changeable.by_apply.is_in_git) {
       return;
     }
     if (const auto step = step_to_restore(hpa)) {

@@ -66,7 +66,7 @@ std::optional<WriteRequest> request_for(const Step& step, const Changeable& now)
                        : std::optional(WriteRequest::patch(object.path(), std::move(steps)));
 }
 
-// Its version also changes with its status, so a conflict is worth another look.
+// An HPA's resourceVersion also changes with its status, so a conflict is retried.
 std::optional<std::string> StepRunner::remove(const Changeable& hpa) {
   constexpr int most_tries = 5;
   const std::string listing =
@@ -78,14 +78,13 @@ std::optional<std::string> StepRunner::remove(const Changeable& hpa) {
       return std::nullopt;
     }
     const Changeable now = changeable_from(found.front(), hpa_kind);
-    if (now.uid != hpa.uid || !now.by_apply.is_added || !now.edits_since_apply().empty()) {
+    if (now.uid != hpa.uid || !now.is_added_and_unedited()) {
       return changed_meanwhile;
     }
-    writer_->begin_step();
     const WriteResult result =
-        writer_->send(WriteRequest::remove(now.path(), now.uid, now.resource_version));
+        writer_->send_alone(WriteRequest::remove(now.path(), now.uid, now.resource_version));
     if (result.status != 409 || tries == most_tries) {
-      return result.ok() || result.status == 404 ? std::nullopt : std::optional(result.message);
+      return result.ok_or_gone() ? std::nullopt : result.failure();
     }
   }
 }
@@ -107,12 +106,7 @@ std::optional<std::string> StepRunner::write(const Step& step) {
     }
   }
   const auto request = request_for(step, now);
-  if (!request) {
-    return std::nullopt;
-  }
-  writer_->begin_step();
-  const WriteResult result = writer_->send(*request);
-  return result.ok() ? std::nullopt : std::optional(result.message);
+  return request ? writer_->send_alone(*request).failure() : std::nullopt;
 }
 
 std::optional<std::string> StepRunner::await_rollout(const Changeable& deployment) {
@@ -135,11 +129,11 @@ std::optional<std::string> StepRunner::await_rollout(const Changeable& deploymen
       progress_(fmt::format("  {}: {} of {} new pods are ready", deployment.full_name(), most_ready,
                             state.wanted));
     }
-    const Seconds patience_s = timeout_s_.value_or(
+    const Seconds timeout_s = timeout_s_.value_or(
         std::min(day_s, object.at("spec").value("progressDeadlineSeconds", 10 * minute_s)));
-    if (Clock::now() - last_progress > std::chrono::duration<double>(patience_s)) {
+    if (Clock::now() - last_progress > std::chrono::duration<double>(timeout_s)) {
       return fmt::format("it did not become ready: {} of {} new pods are, and no more for {}{}",
-                         state.new_and_ready(), state.wanted, format_duration(patience_s),
+                         state.new_and_ready(), state.wanted, format_duration(timeout_s),
                          why_pods_are_refused(object));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(300));

@@ -36,14 +36,6 @@ Overlay overlay_by(ChangeRecord (*record_of)(const Changeable&), const ClusterWo
   return overlay;
 }
 
-bool has_utilisation_target(const Fields& hpa) {
-  return part_of(resource_of(part_of(hpa, "cpuMetric")), "target").contains("averageUtilization");
-}
-
-bool changes_a_request(const ChangeRecord& changes) {
-  return !cpu_requests_in(changes.written).empty();
-}
-
 bool has_unfinished_rollout(const Changeable& deployment) {
   const ChangeRecord& record = deployment.by_apply;
   return record.replaces &&
@@ -95,13 +87,14 @@ std::optional<Step> hpa_step(const Overlay& overlay, const Changeable& hpa, Pass
   if (!overlay.added_hpa.empty()) {
     return patch_step(hpa, overlay.hpa, {.written = overlay.hpa, .is_added = true}, pass);
   }
-  if (!hpa.edits_since_apply().empty()) {
+  if (!hpa.is_added_and_unedited()) {
     return patch_step(hpa, hpa.without_run(), {}, pass);
   }
   return Step{.action = Step::Action::remove, .object = hpa};
 }
 
-// Under an HPA the count is the HPA's. If edgewise adds that, the count before it is kept.
+// With an HPA, the Deployment's count is not written. If edgewise adds the HPA, the operator's
+// count goes in the record.
 std::optional<Step> deployment_step(const Overlay& overlay, const ClusterWorkload& workload,
                                     bool has_hpa, Pass pass) {
   const Changeable& deployment = workload.deployment->changeable;
@@ -115,21 +108,17 @@ std::optional<Step> deployment_step(const Overlay& overlay, const ClusterWorkloa
     target.erase("replicas");
   }
   if (!overlay.added_hpa.empty() && !deployment.by_apply.is_in_git && deployment.git_tool.empty()) {
-    record.original["replicas"] = original["replicas"];
-    record.written["replicas"] = any_value;
+    record = with_count(record, original["replicas"]);
   }
   return patch_step(deployment, target, std::move(record), pass);
 }
 
-bool leaves_count_to_an_hpa(const ChangeRecord& record) {
-  return part_of(record.written, "replicas") == any_value;
-}
-
-// It changes nothing, and stores the count before an HPA takes it over, or gives it back.
+// A step that changes only the record. It stores the count just before an HPA is added or removed.
 Step step_to_store_count(const Step& later, const Json& written) {
-  Step step{.object = later.object, .record = later.object.by_apply, .keeps_run_record = true};
-  step.record.original["replicas"] = later.object.original()["replicas"];
-  step.record.written["replicas"] = written;
+  const Changeable& object = later.object;
+  Step step{.object = object,
+            .record = with_count(object.by_apply, object.original()["replicas"], written),
+            .keeps_run_record = true};
   step.record.replaces = later.record.replaces;
   return step;
 }
@@ -146,8 +135,8 @@ bool Step::raises_a_request() const {
 bool has_owner_taken_count(const ClusterWorkload& workload) {
   const Changeable& deployment = workload.deployment->changeable;
   const Json count = deployment.without_run()["replicas"];
-  return leaves_count_to_an_hpa(deployment.by_apply) &&
-         count != deployment.original()["replicas"] && (count == 0 || workload.hpa() == nullptr);
+  return deployment.leaves_count_to_an_hpa() && count != deployment.original()["replicas"] &&
+         (count == 0 || workload.hpa() == nullptr);
 }
 
 Overlay present_overlay(const ClusterWorkload& workload) {
@@ -160,42 +149,44 @@ Overlay finished_overlay(const ClusterWorkload& workload) {
 
 std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& workload, Pass pass) {
   const Changeable& deployment = workload.deployment->changeable;
-  std::optional<Step> scaling;
+  std::optional<Step> on_hpa;
   if (workload.hpa()) {
-    scaling = hpa_step(overlay, workload.hpa()->changeable, pass);
+    on_hpa = hpa_step(overlay, workload.hpa()->changeable, pass);
   } else if (!overlay.added_hpa.empty()) {
-    scaling = step_to_add(overlay, deployment, pass);
+    on_hpa = step_to_add(overlay, deployment, pass);
   }
-  const bool adds_hpa = scaling && scaling->action == Step::Action::add;
-  const bool removes_hpa = scaling && scaling->action == Step::Action::remove;
+  const bool adds_hpa = on_hpa && on_hpa->action == Step::Action::add;
+  const bool removes_hpa = on_hpa && on_hpa->action == Step::Action::remove;
   const bool has_hpa = adds_hpa || (workload.hpa() != nullptr && !removes_hpa);
-  std::optional<Step> rolling = deployment_step(overlay, workload, has_hpa, pass);
+  std::optional<Step> on_deployment = deployment_step(overlay, workload, has_hpa, pass);
 
   // A percentage means what it should only once every pod has the operator's request again.
-  const bool scaling_goes_last =
-      scaling && !removes_hpa &&
-      has_utilisation_target(overlaid(scaling->object.fields, scaling->changes.written));
+  const bool hpa_goes_last =
+      on_hpa && !removes_hpa &&
+      has_utilisation_target(overlaid(on_hpa->object.fields, on_hpa->changes.written));
   const bool has_old_pods = workload.is_rolling_out() || workload.deployment->has_old_pods;
-  const bool is_midway = has_old_pods && scaling_goes_last && !adds_hpa &&
-                         !has_utilisation_target(scaling->object.fields);
-  if (!rolling && is_midway) {
-    rolling = Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
+  const bool is_midway =
+      has_old_pods && hpa_goes_last && !adds_hpa && !has_utilisation_target(on_hpa->object.fields);
+  if (!on_deployment && is_midway) {
+    on_deployment =
+        Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
   }
   std::vector<Step> steps;
-  if (rolling) {
-    rolling->awaits_rollout = changes_a_request(rolling->changes) || is_midway ||
-                              (pass == Pass::tentative && has_unfinished_rollout(deployment));
-    if (adds_hpa && rolling->record.written.contains("replicas") && !scaling_goes_last) {
-      steps.push_back(step_to_store_count(*rolling, any_value));
-    } else if (removes_hpa && rolling->changes.written.contains("replicas") &&
-               leaves_count_to_an_hpa(deployment.by_apply)) {
-      steps.push_back(step_to_store_count(*rolling, deployment.fields["replicas"]));
+  if (on_deployment) {
+    on_deployment->awaits_rollout = !cpu_requests_in(on_deployment->changes.written).empty() ||
+                                    is_midway ||
+                                    (pass == Pass::tentative && has_unfinished_rollout(deployment));
+    if (adds_hpa && on_deployment->record.written.contains("replicas") && !hpa_goes_last) {
+      steps.push_back(step_to_store_count(*on_deployment, any_value));
+    } else if (removes_hpa && on_deployment->changes.written.contains("replicas") &&
+               deployment.leaves_count_to_an_hpa()) {
+      steps.push_back(step_to_store_count(*on_deployment, deployment.fields["replicas"]));
     }
-    steps.push_back(std::move(*rolling));
+    steps.push_back(std::move(*on_deployment));
   }
-  if (scaling) {
-    steps.insert(scaling_goes_last || steps.empty() ? steps.end() : steps.end() - 1,
-                 std::move(*scaling));
+  if (on_hpa) {
+    steps.insert(hpa_goes_last || steps.empty() ? steps.end() : steps.end() - 1,
+                 std::move(*on_hpa));
   }
   for (Step& step : steps) {
     step.deployment = deployment.name;

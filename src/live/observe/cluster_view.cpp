@@ -6,7 +6,7 @@
 #include "cluster/kubernetes/keep_on.h"
 #include "io/subprocess.h"
 #include "live/act/power_annotation.h"
-#include "live/observe/tenant_meter.h"
+
 #include "model/scheduling/site_fit.h"
 
 namespace edgewise {
@@ -146,7 +146,7 @@ Observation ClusterView::observation(std::span<const TenantObservation> tenants)
   return {tenants, servers_, nodes_, static_cast<int>(others), this};
 }
 
-// A pod that nothing controls is a workload of its own, and so are those of one that has gone.
+// A pod with no controller is a workload of its own. So are the pods of a controller that has gone.
 WorkloadObservation ClusterView::observe_workload(const std::string& name,
                                                   const ClusterPod& example) {
   WorkloadObservation seen{.name = name,
@@ -175,12 +175,11 @@ WorkloadObservation ClusterView::observe_workload(const std::string& name,
   } else if (workload->deployment != nullptr && !workload->scaler().by_run.is_empty()) {
     seen.least = seen.replicas;
   }
-  const ClusterDeployment* deployment = workload->deployment;
   seen.rolls_with_extra_pod =
-      deployment != nullptr && !deployment->is_recreated && !deployment->forbids_surge;
+      workload->deployment != nullptr && workload->deployment->rolls_with_extra_pod();
   seen.is_rolling_out = workload->is_rolling_out();
   seen.was_reset = scale_->was_reset(name);
-  seen.why_hands_off = why_hands_off(*workload);
+  seen.why_hands_off = workload->why_hands_off();
   seen.refusal = scale_->refusal_of_eviction(name);
   return seen;
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <nlohmann/json.hpp>
 
+#include "cluster/http.h"
 #include "io/text_table.h"
 #include "readers/table/table_layout.h"
 
@@ -55,7 +55,7 @@ std::vector<std::string> marked_in(const SiteDraft& draft, std::string_view mark
   return found;
 }
 
-// Only the tenant's header is known to be no secret.
+// X-Scope-OrgID is the only header known to be no secret, so no other value is written.
 DraftEntry header_entry(const std::string& header) {
   const std::string name = header.substr(0, header.find(':'));
   if (heading_key(name) == "xscopeorgid") {
@@ -87,9 +87,7 @@ std::string yaml_string(std::string_view text) {
   }
   // Single quotes leave the double quotes of PromQL readable.
   const auto needs_escape = [](unsigned char c) { return c < ' ' || c > '~' || c == '\''; };
-  return std::ranges::none_of(text, needs_escape)
-             ? fmt::format("'{}'", text)
-             : Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return std::ranges::none_of(text, needs_escape) ? fmt::format("'{}'", text) : compact_text(text);
 }
 
 std::string yaml_list(const std::vector<std::string>& texts) {
@@ -139,7 +137,8 @@ DraftEntry prometheus_entry(const PrometheusSettings& settings,
 }
 
 std::string path_seen_from(const std::filesystem::path& folder, const std::filesystem::path& file) {
-  // Not the file's own link: a mounted secret's target is replaced with the secret.
+  // The file's own symlink is not resolved, as a mounted Secret gets a new target when it is
+  // updated.
   const auto whole = std::filesystem::absolute(file);
   const auto parent =
       std::filesystem::relative(whole.parent_path(), std::filesystem::absolute(folder));

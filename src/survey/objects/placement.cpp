@@ -11,7 +11,8 @@ namespace edgewise {
 namespace {
 
 bool is_usable(const ClusterNode& node) {
-  return (node.is_ready || node.is_switched) && node.allocatable.cpu > 0 && node.fault.empty();
+  return (node.is_ready || node.is_cordoned_by_edgewise) && node.allocatable.cpu > 0 &&
+         node.fault.empty();
 }
 
 // A Job's pod is there only for now.
@@ -56,6 +57,7 @@ class SitePlacer {
     for (const NamedWorkload& tenant : tenants) {
       tenant_of_owner_[tenant.workload->full_name()] = &tenant;
     }
+    without_tenants_ = without([](const NamedWorkload& /*tenant*/) { return true; });
   }
 
   Placement place() && {
@@ -130,7 +132,8 @@ class SitePlacer {
     return {fit().topology(count).key, {names.begin(), names.end()}};
   }
 
-  // Pods that never move only limit where the tenant may run. The rest the replay cannot follow.
+  // A rule about pods that never move only limits where the tenant may run. The rules named here
+  // are those that the replay cannot follow.
   std::string unmodelled_rule(const SurveyedWorkload& workload) const {
     const PodKind& kind = fit().kind(cluster_.kind_of(workload.new_pod));
     for (const PodCount& count : kind.affinity) {
@@ -159,7 +162,7 @@ class SitePlacer {
     return states;
   }
 
-  // Whatever else reserves room there.
+  // The nodes that would take the pod if no other pod reserved resources on them.
   std::set<std::string> nodes_open_to(std::size_t kind, ClusterFit::States states) const {
     for (ServerObservation& state : states) {
       state.reserved = {};
@@ -203,7 +206,8 @@ class SitePlacer {
 
   void add_rules_between_pods(const PodKind& kind, TenantPlacement& placement) const {
     for (const PodCount& count : kind.anti_affinity) {
-      // One with no key is on a claim that only one pod may use, which its count already says.
+      // A rule with no topology key comes from a ReadWriteOncePod claim. The tenant's replica
+      // bounds already cover that.
       if (TenantsByDomain rule = tenants_in(count);
           !rule.tenants.empty() && !rule.topology_key.empty()) {
         placement.anti_affinity.push_back(std::move(rule));
@@ -244,7 +248,7 @@ class SitePlacer {
     const SurveyedWorkload& workload = *tenant.workload;
     const std::size_t kind = cluster_.kind_of(workload.new_pod);
     const std::string unmodelled = unmodelled_rule(workload);
-    TenantPlacement placement{.nodes = nodes_open_to(kind, without_tenants()),
+    TenantPlacement placement{.nodes = nodes_open_to(kind, without_tenants_),
                               .has_place_for_one_more = has_place_for_one_more(kind)};
     choose_drain(workload, unmodelled, placement);
     std::set<std::string> in_use;
@@ -256,12 +260,13 @@ class SitePlacer {
     }
     const bool is_forbidden = placement.drain == Drain::forbidden;
     if (is_forbidden) {
-      keep_on_unless_named(workload, placement.why_no_surge);
+      keep_on_unless_held_already(workload, placement.why_no_surge);
     } else if (placement.drain == Drain::evict && workload.now->pods.size() == 1) {
-      keep_on_unless_named(workload,
-                           fmt::format("it runs the only pod of {}", workload.full_name()));
+      keep_on_unless_held_already(workload,
+                                  fmt::format("it runs the only pod of {}", workload.full_name()));
     }
-    // Its pods stay where they are, and no others come, or none can be told where to.
+    // The tenant is limited to its present nodes if its pods cannot move and it gets no new ones,
+    // or if it is not known where new ones would go.
     const bool stays_put = !unmodelled.empty() || placement.nodes.empty() ||
                            (is_forbidden && (!workload.hpa || workload.now->has_unshared_volume ||
                                              (workload.now->deployment != nullptr &&
@@ -280,17 +285,10 @@ class SitePlacer {
     return placement;
   }
 
-  void keep_on_unless_named(const SurveyedWorkload& workload, const std::string& reason) {
+  void keep_on_unless_held_already(const SurveyedWorkload& workload, const std::string& reason) {
     if (rules_.why_it_holds_its_node(workload.new_pod).empty()) {
       keep_on_for(workload.full_name(), reason);
     }
-  }
-
-  const ClusterFit::States& without_tenants() {
-    if (without_tenants_.empty()) {
-      without_tenants_ = without([](const NamedWorkload& /*tenant*/) { return true; });
-    }
-    return without_tenants_;
   }
 
   // Only a Deployment's pods are taken to move. Another controller's may wait for things that are
@@ -314,28 +312,30 @@ class SitePlacer {
     return pods;
   }
 
-  // Changes nothing, but keeps the node on, if one of its pods has no place where `takes` says.
-  std::optional<ClusterFit::Moves> try_to_empty(
-      std::size_t node, const Views<ClusterPod>& pods, ClusterFit::States& states,
-      const std::function<bool(const LoadedNode&)>& takes) {
-    std::vector<ClusterFit::Leaver> leavers;
-    for (const ClusterPod* pod : pods) {
-      if (!pod->is_per_node) {
-        leavers.push_back({pod, inventory_->snapshot.workload_of(*pod)->can_surge()});
+  // Moves the node's pods to the nodes that `takes` accepts. If a pod has no place there, nothing
+  // moves and the node is kept on.
+  std::optional<Fit::Moves> try_to_empty(std::size_t node, const Views<ClusterPod>& pods,
+                                         ClusterFit::States& states,
+                                         const std::function<bool(const LoadedNode&)>& takes) {
+    std::vector<Fit::Leaver> leavers;
+    for (std::size_t at = 0; at < pods.size(); ++at) {
+      if (const ClusterPod& pod = *pods[at]; !pod.is_per_node) {
+        leavers.push_back(
+            {at, cluster_.kind_of(pod), inventory_->snapshot.workload_of(pod)->can_surge()});
       }
     }
     if (leavers.empty()) {
-      return ClusterFit::Moves();
+      return Fit::Moves();
     }
     ClusterFit::States after = states;
     for (std::size_t other = 0; other < nodes_.size(); ++other) {
       after[other].cordoned = !takes(nodes_[other]);
     }
-    ClusterFit::Moves moves = cluster_.empty_node(node, leavers, after);
+    Fit::Moves moves = fit().empty_node(node, leavers, after);
     if (moves.stranded) {
       nodes_[node].reasons_to_keep_on.insert(
           fmt::format("it runs {}, which has no place on the other servers that stay on",
-                      moves.stranded->full_name()));
+                      pods[*moves.stranded]->full_name()));
       return std::nullopt;
     }
     states = std::move(after);
@@ -355,7 +355,8 @@ class SitePlacer {
     const auto may_go_off = [&](std::size_t node) {
       return is_usable(*nodes_[node].node) && !nodes_[node].stays_on();
     };
-    // Those that no other server could relieve are found first, as they may take the others' pods.
+    // Nodes whose pods fit nowhere else are found first. They stay on, and so can take the others'
+    // pods.
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       if (may_go_off(node)) {
         ClusterFit::States scratch = states;
@@ -373,8 +374,8 @@ class SitePlacer {
         continue;
       }
       for (const auto& [pod, place] : moves->places) {
-        nodes_[node].overhead -= pod->requests;
-        nodes_[place].overhead += pod->requests;
+        nodes_[node].overhead -= pods[node][pod]->requests;
+        nodes_[place].overhead += pods[node][pod]->requests;
       }
     }
   }
@@ -395,7 +396,7 @@ class SitePlacer {
 std::set<const SurveyedWorkload*> without_any_node(const Inventory& inventory) {
   const ClusterObjects& objects = inventory.snapshot.objects;
   const ClusterFit cluster(objects.nodes, pods_to_plan_for(inventory), objects.volumes);
-  std::set<const SurveyedWorkload*> homeless;
+  std::set<const SurveyedWorkload*> unschedulable;
   for (const SurveyedWorkload& workload : inventory.workloads) {
     const PodKind& kind = cluster.fit().kind(cluster.kind_of(workload.new_pod));
     if (std::ranges::none_of(inventory.nodes, [&](const ClusterNode& node) {
@@ -403,10 +404,10 @@ std::set<const SurveyedWorkload*> without_any_node(const Inventory& inventory) {
                  (kind.is_open[cluster.index_of(node.name)] != 0 ||
                   workload.now->pods_on(node.name) > 0);
         })) {
-      homeless.insert(&workload);
+      unschedulable.insert(&workload);
     }
   }
-  return homeless;
+  return unschedulable;
 }
 
 Placement place_on_site(const Inventory& inventory, const std::vector<NamedWorkload>& tenants,

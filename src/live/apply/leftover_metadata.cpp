@@ -1,4 +1,4 @@
-#include "live/apply/traces.h"
+#include "live/apply/leftover_metadata.h"
 
 #include <fmt/format.h>
 
@@ -12,8 +12,7 @@ namespace {
 
 void send(Writer& writer, const WriteRequest& request, const std::string& what_stays,
           std::vector<std::string>& warnings) {
-  writer.begin_step();
-  if (const WriteResult result = writer.send(request); !result.ok() && result.status != 404) {
+  if (const WriteResult result = writer.send_alone(request); !result.ok_or_gone()) {
     warnings.push_back(fmt::format("{}: {}", what_stays, result.message));
   }
 }
@@ -53,7 +52,8 @@ void forget_copied_records(Kubernetes& kubernetes, Writer& writer,
 
 }  // namespace
 
-void remove_traces(Kubernetes& kubernetes, Writer& writer, std::vector<std::string>& warnings) {
+void remove_leftover_metadata(Kubernetes& kubernetes, Writer& writer,
+                              std::vector<std::string>& warnings) {
   std::set<std::string> still_recorded;
   for (const char* kind : {deployment_kind, hpa_kind}) {
     for (const Json& object : kubernetes.list(collection_path(kind, ""))) {
