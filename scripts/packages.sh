@@ -35,7 +35,7 @@ install_build_packages() {
 
 # Debian starts Prometheus as a service once it is installed. The tests need only its programs.
 install_test_packages() {
-  install_missing chromium curl hey openssl prometheus \
+  install_missing chromium curl hey openssl poppler-utils prometheus \
     python3-jsonschema python3-simpy3 python3-yaml
 }
 
