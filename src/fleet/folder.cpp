@@ -54,7 +54,7 @@ Json FleetFolder::record_of(const FleetSite& site) const try {
   Json record = parse_json(read_text(path_ / site.folder / record_name, 16));
   integer_at(record, "version", record_version, record_version);
   integer_at(record, "exit_status", 0, 255);
-  record.at("row")["file"] = site.file.string();
+  record.at("row").update({{"label", site.label}, {"file", site.file.string()}});
   fleet_text(fleet_to_json({record["row"]}));  // it throws on a row that is not whole
   return record;
 } catch (const std::exception&) {
@@ -98,12 +98,12 @@ ExitStatus FleetFolder::update(const FleetSite& site) const try {
     const std::scoped_lock lock(writing_);
     write_outputs(path_ / site.folder, {{record_name, json_text(record)}});
   }
-  fmt::print(stderr, "{}: {}{}\n", site.folder, record["row"]["status"].get<std::string>(),
+  fmt::print(stderr, "{}: {}{}\n", site.label, record["row"]["status"].get<std::string>(),
              is_current ? ", unchanged" : "");
   const int status = record["exit_status"];
   return status > 3 ? ExitStatus::failed : static_cast<ExitStatus>(status);
 } catch (const std::exception& error) {
-  fmt::print(stderr, "{}: {}\n", site.folder, error.what());
+  fmt::print(stderr, "{}: {}\n", site.label, error.what());
   return ExitStatus::failed;
 }
 

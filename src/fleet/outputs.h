@@ -11,7 +11,7 @@ Json pending_row(const FleetSite& site);
 Json failed_row(const FleetSite& site, const std::string& error);
 Json planned_row(const FleetSite& site, const Json& summary);
 
-Json fleet_to_json(const std::vector<Json>& rows);
+Json fleet_to_json(std::vector<Json> rows);
 std::string fleet_text(const Json& fleet);
 ReportPage fleet_index(const Json& fleet);
 

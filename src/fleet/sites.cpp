@@ -9,19 +9,25 @@
 #include <map>
 #include <set>
 
+#include "io/text_table.h"
 #include "io/yaml_tree.h"
 #include "model/errors.h"
 
 namespace edgewise {
 namespace {
 
+std::string typed_name(const std::filesystem::path& file) {
+  const std::filesystem::path whole = std::filesystem::absolute(file).lexically_normal();
+  const std::string name = whole.stem() == "site" ? whole.parent_path().filename() : whole.stem();
+  return name.empty() ? "site" : name;
+}
+
 std::string plain_folder_name(const std::filesystem::path& file) {
   constexpr std::size_t longest = 80;
-  const std::filesystem::path whole = std::filesystem::absolute(file).lexically_normal();
-  std::string name = whole.stem() == "site" ? whole.parent_path().filename() : whole.stem();
+  std::string name = typed_name(file);
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
-  return name.empty() ? "site" : name.substr(0, longest);
+  return name.substr(0, longest);
 }
 
 std::size_t hash_of_contents(const std::filesystem::path& path) {
@@ -54,8 +60,11 @@ std::vector<FleetSite> fleet_sites(const std::vector<std::string>& files) {
   for (const auto& [name, namesakes] : by_name) {
     for (const auto& [whole, file] : namesakes) {
       const auto hash = static_cast<std::uint32_t>(std::hash<std::string>()(whole));
-      sites.push_back({file, plain_folder_name(file) +
-                                 (namesakes.size() > 1 ? fmt::format(".{:08x}", hash) : "")});
+      const bool clashes = namesakes.size() > 1;
+      sites.push_back(
+          {.file = file,
+           .folder = plain_folder_name(file) + (clashes ? fmt::format(".{:08x}", hash) : ""),
+           .label = on_one_line(clashes ? file.string() : typed_name(file))});
     }
   }
   return sites;

@@ -9,6 +9,7 @@ namespace edgewise {
 struct FleetSite {
   std::filesystem::path file;  // as it was given
   std::string folder;          // its own, inside the output folder
+  std::string label;  // for people: the name as it was typed, or the whole path if names clash
 };
 
 // In the order of their folders, each file once. A folder is named after the file, or after the

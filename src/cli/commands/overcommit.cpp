@@ -81,6 +81,7 @@ ExitStatus run_overcommit(OvercommitFlags flags, const CommonOptions& common) {
   flags.usage.files = {flags.file};
   SplitUsage loaded = load_usage(flags.usage);
   OvercommitResults results{.name = std::filesystem::path(flags.file).filename().string(),
+                            .time_zone = flags.usage.timezone,
                             .usage = std::move(loaded.resources.front()),
                             .split = loaded.split};
   results.options = overcommit_options(flags, results.usage.workloads());

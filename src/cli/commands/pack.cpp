@@ -122,8 +122,10 @@ PackResults study_packing(std::span<const Resource> resources, std::size_t split
   options.seed = common.seed;
   PackResults results{.name = std::filesystem::path(flags.usage.files.front()).filename().string(),
                       .workloads = first.names,
+                      .time_zone = flags.usage.timezone,
                       .coverage = 0,
                       .loads = SplitLoads(resources, split),
+                      .usual_target = options.overload,
                       .before = options.from};
   if (results.loads.fitted_times.empty() ||
       (split < first.samples && results.loads.held_out_times.empty())) {

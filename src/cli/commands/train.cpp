@@ -117,7 +117,8 @@ ExitStatus run_train(const CommonOptions& common, const TrainOptions& options) {
             {"report.html", to_html(training_report(scenario, study))}};
   };
   const std::string next_step =
-      fmt::format("try it on the whole site with `edgewise replay {} --plan {}`.",
+      fmt::format("{}try the agent on the whole site with `edgewise replay {} --plan {}`.",
+                  has_agent_won(study) ? "" : "keep to an HPA, which `edgewise plan` tunes; or ",
                   options.site.file, (folder / "plan.json").string());
   deliver(common, {training_text(scenario, study) + closing_lines(common, next_step),
                    training_to_json(scenario, study), files});

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
+#include "io/number_text.h"
 #include "io/timestamps.h"
 #include "model/scheduling/capacity.h"
 #include "outputs/plan/missing_queries.h"
@@ -14,7 +16,7 @@ namespace edgewise {
 namespace {
 
 std::string names_that_miss(const Site& site, const Score& score) {
-  return fmt::format("{}", fmt::join(tenant_names(site, tenants_that_miss(score)), ", "));
+  return list_text(tenant_names(site, tenants_that_miss(score)));
 }
 
 // Rounded down, so that 98.9999% is never shown as a 99% that would have met the SLO.
@@ -100,10 +102,24 @@ std::vector<std::string> tenant_names(const Site& site, const std::vector<std::s
   return names;
 }
 
-std::string describe_window(const History& history, const Window& window) {
-  return fmt::format("{} to {} ({:.1f} hours)", format_timestamp(history.start + window.start),
-                     format_timestamp(history.start + window.end),
+std::string describe_time(const Scenario& scenario, Seconds time) {
+  return format_local(scenario.history.start + time, "%a %d %b %Y %H:%M", scenario.site.timezone);
+}
+
+std::string describe_window(const Scenario& scenario, const Window& window) {
+  return fmt::format("{} to {} ({}, {:.1f} hours)", describe_time(scenario, window.start),
+                     describe_time(scenario, window.end), scenario.site.timezone,
                      (window.end - window.start) / hour_s);
+}
+
+std::string policy_title(std::string_view key) {
+  static const std::map<std::string_view, std::string_view> titles{
+      {"current", "Today's settings"},
+      {"tuned_hpa", "Tuned HPAs"},
+      {"tuned_hpa_power", "Tuned HPAs, servers off"},
+      {"recommended", "The plan"},
+      {"lower bound", "Lower bound"}};
+  return std::string(titles.at(key));
 }
 
 std::string slos_held(const Score& score) {
@@ -155,19 +171,19 @@ std::string verdict_sentence(const Site& site, const Evaluation& evaluation) {
       has_today ? against_today(site, evaluation.results.front().score(), score) : "");
 }
 
+std::string cause_sentence(const Scenario& scenario, const Result& result, std::size_t tenant) {
+  return fmt::format("{}: {}. Its worst hour began on {}.", scenario.site.tenants[tenant].name,
+                     result.causes[tenant],
+                     describe_time(scenario, result.score().tenants[tenant].worst_hour_start));
+}
+
 std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& evaluation) {
   const Site& site = scenario.site;
   const Result& verdict = evaluation.verdict();
   std::vector<std::string> lines;
-  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    const TenantScore& score = verdict.score().tenants[tenant];
-    if (!score.slo_met) {
-      lines.push_back(fmt::format(
-          "{}: {}. Its worst hour began at {}.", site.tenants[tenant].name, verdict.causes[tenant],
-          format_timestamp(scenario.history.start + score.worst_hour_start)));
-    }
+  for (const std::size_t tenant : tenants_that_miss(verdict.score())) {
+    lines.push_back(cause_sentence(scenario, verdict, tenant));
   }
-
   if (const auto keys = missing_queries(site, verdict.policy); evaluation.fitted && !keys.empty()) {
     lines.push_back(fmt::format(
         "To run live, this plan needs queries that the site file lacks: {}{}.", keys.front(),

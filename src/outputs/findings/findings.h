@@ -18,12 +18,18 @@ inline double kwh_a_year(const Score& score) {
 std::vector<std::size_t> tenants_that_miss(const Score& score);
 std::vector<std::string> tenant_names(const Site& site, const std::vector<std::size_t>& tenants);
 
-std::string describe_window(const History& history, const Window& window);
+// On the site's clock: "Mon 15 Jan 2024 15:05". A window also names the zone.
+std::string describe_time(const Scenario& scenario, Seconds time);
+std::string describe_window(const Scenario& scenario, const Window& window);
+
+// The `key` of a result in plain words, such as "Today's settings".
+std::string policy_title(std::string_view key);
 std::string slos_held(const Score& score);  // such as "5 of 6"
 TextTable results_table(const Evaluation& evaluation);
 TextTable tenants_table(const Site& site, const Result& result);
 
 std::string verdict_sentence(const Site& site, const Evaluation& evaluation);
+std::string cause_sentence(const Scenario& scenario, const Result& result, std::size_t tenant);
 // The cause of each miss, the cost a year, the spread over seeds, and what --size found.
 std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& evaluation);
 

@@ -6,11 +6,9 @@
 #include <numeric>
 
 #include "io/number_text.h"
-#include "io/timestamps.h"
 #include "outputs/findings/findings.h"
 
 namespace edgewise {
-namespace {
 
 std::string growth_sentence(const Site& site, const Growth& growth) {
   if (!growth.missed_at) {
@@ -31,8 +29,7 @@ std::string failure_sentence(const Scenario& scenario, const FailureCost& failur
   return fmt::format(
       "If {}, the busiest server, fails at the peak ({}), {:.0f} more requests are late or lost, "
       "and {}.",
-      scenario.site.servers[failure.server].name,
-      format_timestamp(scenario.history.start + failure.time),
+      scenario.site.servers[failure.server].name, describe_time(scenario, failure.time),
       std::accumulate(failure.extra_misses.begin(), failure.extra_misses.end(), 0.0),
       missing.empty() ? "every SLO still holds"
                       : fmt::format("the SLO is missed by {}; spare_servers lessens that",
@@ -54,9 +51,14 @@ std::string remedy_sentence(const Site& site, const Evaluation& evaluation) {
   if (const std::optional<int> more = evaluation.servers_lacking) {
     servers += fmt::format("{} like the largest, or ", count_text(*more, "more server"));
   }
-  return fmt::format("The smallest change that would have done: {}these SLOs: {}.{}", servers,
-                     fmt::join(slos, "; "),
-                     servers.empty() ? " More servers alone would not." : "");
+  if (servers.empty()) {
+    return fmt::format(
+        "More servers alone would not do. The smallest change that would have done is looser SLOs: "
+        "{}.",
+        fmt::join(slos, "; "));
+  }
+  return fmt::format("The smallest change that would have done: {}looser SLOs: {}.", servers,
+                     fmt::join(slos, "; "));
 }
 
 std::string advice_sentence(const SiteAdvice& advice, const Score& planned) {
@@ -66,8 +68,6 @@ std::string advice_sentence(const SiteAdvice& advice, const Score& planned) {
                      saved >= 0.005 ? fmt::format("{:.0f}% more", 100 * saved) : "nothing more",
                      advice.slo_met ? "" : ", and would miss an SLO");
 }
-
-}  // namespace
 
 bool has_missed_a_plan(const Evaluation& evaluation) {
   return evaluation.fitted && !evaluation.verdict().score().slo_met;

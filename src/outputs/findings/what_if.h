@@ -12,7 +12,12 @@ bool has_missed_a_plan(const Evaluation& evaluation);
 // The tightest SLO, in tenths of a percent, that the tenant met.
 Slo slo_that_held(Slo slo, const TenantScore& score);
 
-// What the plan survives, or the smallest change that would mend it, and what would save more.
+std::string remedy_sentence(const Site& site, const Evaluation& evaluation);  // for a missed plan
+std::string growth_sentence(const Site& site, const Growth& growth);
+std::string failure_sentence(const Scenario& scenario, const FailureCost& failure);
+std::string advice_sentence(const SiteAdvice& advice, const Score& planned);
+
+// All of those that apply.
 std::vector<std::string> what_if_sentences(const Scenario& scenario, const Evaluation& evaluation);
 
 }  // namespace edgewise

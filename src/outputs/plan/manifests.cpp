@@ -4,6 +4,7 @@
 
 #include "io/yaml_text.h"
 #include "model/names.h"
+#include "outputs/plan/object_changes.h"
 #include "outputs/plan/planned_changes.h"
 #include "policy/registry.h"
 
@@ -82,13 +83,7 @@ class Component {
 
   // A merge patch would replace all of `metrics`. The test stops the build if the metric has moved.
   void patch_hpa(const Tenant& tenant, const Fields& planned) {
-    const auto* given = std::get_if<CurrentHpa>(&tenant.current);
-    const CurrentHpa today = given ? *given : CurrentHpa();
-    const Fields original = {
-        {"minReplicas", tenant.hpa_min_replicas.value_or(tenant.min_replicas)},
-        {"cpuMetric", cpu_metric(tenant, tenant.pod.cpu_request, today.target_percent)},
-        {"behavior", today.behavior ? behavior_to_json(*today.behavior) : Json()}};
-    const ChangeRecord record = record_between(original, planned);
+    const ChangeRecord record = record_between(todays_hpa_fields(tenant), planned);
     if (record.is_empty()) {
       return;
     }

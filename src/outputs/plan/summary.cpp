@@ -11,6 +11,7 @@
 #include "outputs/findings/hosts.h"
 #include "outputs/findings/observed.h"
 #include "outputs/findings/saving_steps.h"
+#include "outputs/findings/servers_on.h"
 #include "outputs/findings/what_if.h"
 #include "outputs/plan/missing_queries.h"
 #include "outputs/plan/planned_hosts.h"
@@ -83,6 +84,8 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
                {"power_cycles", score.power_cycles},
                {"methods", site_methods(result.policy)}};
   json["kwh_a_year"] = kwh_a_year(score);
+  const auto [at_night, at_peak] = servers_on(scenario, result.recording);
+  json["servers_on"] = {{"at_night", json_or_null(at_night)}, {"at_peak", at_peak}};
   if (const std::optional<double> price = scenario.site.price_per_kwh) {
     json["cost"] = score.energy_kwh * *price;
     json["currency"] = scenario.site.currency;

@@ -25,10 +25,9 @@ std::string observed_text(const Site& site, const Evaluation& evaluation) {
 std::string terminal_text(const Scenario& scenario, const Evaluation& evaluation) {
   const Site& site = scenario.site;
   std::string text = fmt::format(
-      "{}, held out: {}\n\n{}{}\n{}\n{}\n", site.name,
-      describe_window(scenario.history, scenario.held_out), observed_text(site, evaluation),
-      to_text(results_table(evaluation)), to_text(tenants_table(site, evaluation.verdict())),
-      verdict_sentence(site, evaluation));
+      "{}, held out: {}\n\n{}{}\n{}\n{}\n", site.name, describe_window(scenario, scenario.held_out),
+      observed_text(site, evaluation), to_text(results_table(evaluation)),
+      to_text(tenants_table(site, evaluation.verdict())), verdict_sentence(site, evaluation));
   for (const auto& lines :
        {remarks(scenario, evaluation), what_if_sentences(scenario, evaluation)}) {
     for (const std::string& line : lines) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "io/text_table.h"
+#include "model/series.h"
 
 namespace edgewise {
 
@@ -25,6 +27,7 @@ struct PlotBand {
   std::vector<Span> spans;
 };
 
+// With a single x there is no line to draw, so its values are shown as bars.
 struct Plot {
   std::string title;
   std::string y_label;
@@ -48,20 +51,36 @@ struct HeatMap {
 };
 
 struct Bar {
+  enum class Tone : std::uint8_t { plain, best, missed };
+
   std::string label;
   double length = 0;
   std::string text;
+  Tone tone = Tone::plain;
 };
 
-// Shown in the order of its members.
+struct BarChart {
+  std::string title;  // may be empty
+  std::string unit;
+  std::vector<Bar> bars;
+};
+
+// Shown in the order of its members. In paragraphs and bullets, text between backticks is code.
 struct ReportSection {
   std::string heading;
   std::vector<std::string> paragraphs;
-  std::vector<std::string> bullets;  // what stands between backticks is shown as code
-  std::vector<Bar> bars;
+  std::vector<BarChart> charts;
   std::vector<TextTable> tables;
+  std::vector<std::string> bullets;
   std::vector<Plot> plots;
   std::vector<HeatMap> maps;
+};
+
+// What a reader asks first. The answers stand under the verdict, and may have code in backticks.
+struct Answers {
+  std::string result;  // what the verdict leaves out of what won and by how much; may be empty
+  std::string safety;
+  std::string next_step;
 };
 
 // One of the few figures under the verdict.
@@ -76,9 +95,14 @@ struct ReportPage {
   std::string title;
   std::string verdict;
   bool verdict_is_good = true;
+  Answers answers;
   std::vector<Tile> tiles;
   std::vector<ReportSection> sections;
+  std::string time_zone = "UTC";  // of the plots over time
 };
+
+// For `TextTable::links`: it zooms the plots over time to this span.
+std::string zoom_link(UnixTime from, UnixTime to);
 
 // One HTML file that works offline.
 std::string to_html(const ReportPage& page);

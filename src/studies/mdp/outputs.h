@@ -16,6 +16,13 @@ CommandOutputs mdp_outputs(const Results& results, const std::string& model_name
 Json mdp_json(const Results& results);
 std::string mdp_text(const Results& results);
 
+// Each method's best result, the winner first. Results that meet the requirements come first, by
+// servers and then by energy. The others follow, by how far they miss.
+std::vector<const Result*> ranked_methods(const Results& results);
+bool are_tied(const Result& a, const Result& b);
+std::string mdp_verdict(const Results& results);
+Answers mdp_answers(const Results& results);
+
 // The terminal and the report share these tables.
 TextTable cost_table(const Results& results);
 TextTable tenant_table(const Results& results);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
+#include "io/number_text.h"
 #include "outputs/report/report_page.h"
 #include "studies/mdp/outputs.h"
 
@@ -35,46 +37,59 @@ std::string tenants_left_out(const Model& model) {
              : "";
 }
 
-// Of the results that meet the requirements: the fewest servers, then the least energy.
-const Result* leanest_compliant(const Results& results, std::optional<std::string_view> method) {
-  const auto rank = [](const Result& row) {
-    return std::pair(row.servers, row.average.figures->total(&TenantFigures::energy));
-  };
-  const Result* best = nullptr;
-  for (const Result& row : results.rows) {
-    if (row.average.slo_met && method.value_or(row.method) == row.method &&
-        (best == nullptr || rank(row) < rank(*best))) {
-      best = &row;
-    }
-  }
-  return best;
+bool has_one_server_count(const Results& results) {
+  return results.rows.front().servers == results.rows.back().servers;
 }
 
-std::string servers_and_energy(const Result& row) {
-  return fmt::format("{} servers, at an energy cost of {:.4e} a slot", row.servers,
-                     row.average.figures->total(&TenantFigures::energy));
+std::string method_meaning(const std::string& method) {
+  static const std::map<std::string, std::string> meanings{
+      {"optimal", "the least whole cost, with all tenants as one Markov decision process"},
+      {"conservative",
+       "the paper's; each tenant in turn reserves the most servers that it may want"},
+      {"equal", "the paper's baseline; an equal split of the servers, always on"},
+      {"lending", "nothing is reserved; each tenant in turn takes from the servers left"},
+      {"price", "each tenant is solved alone, and pays a price for each server"},
+      {"constrained", "the least energy that meets the requirements"}};
+  return meanings.contains(method) ? fmt::format("{}: {}.", method, meanings.at(method)) : method;
 }
 
-ReportSection summary_section(const Results& results) {
+ReportSection ranking_section(const Results& results) {
+  const std::vector<const Result*> ranked = ranked_methods(results);
+  BarChart chart{.title = "Energy", .unit = "cost a slot"};
   ReportSection section{.heading = "Which methods meet the requirements"};
-  for (const Result& row : results.rows) {
-    if (row.servers == results.featured_servers) {
-      const Result* best = leanest_compliant(results, row.method);
-      section.bullets.push_back(
-          best ? fmt::format("{}: first with {}.", row.method, servers_and_energy(*best))
-               : fmt::format("{}: not with any number of servers tried.", row.method));
+  for (const Result* row : ranked) {
+    section.bullets.push_back(method_meaning(row->method));
+    if (!row->average.figures) {
+      chart.bars.push_back({row->method, 0, "no policy"});
+      continue;
     }
+    const double energy = row->average.figures->total(&TenantFigures::energy);
+    const Bar::Tone if_met = are_tied(*row, *ranked.front()) ? Bar::Tone::best : Bar::Tone::plain;
+    chart.bars.push_back(
+        {row->method, energy,
+         fmt::format("{:.4g}, {} with {}", energy, row->average.slo_met ? "met" : "missed",
+                     count_text(row->servers, "server")),
+         row->average.slo_met ? if_met : Bar::Tone::missed});
+  }
+  section.charts = {chart};
+  if (!has_one_server_count(results)) {
+    section.paragraphs = {
+        "Each method with the fewest servers that meet the requirements, or else with those that "
+        "come closest."};
   }
   return section;
 }
 
 ReportSection requests_section(const Results& results) {
+  const bool is_swept = !has_one_server_count(results);
   ReportSection section{
-      .heading = "Requests in time, too late and lost",
-      .paragraphs = {"Long-run shares of the offered requests, as in Figure 1 of Spallina et al. "
-                     "(NOMS 2022). Methods that agree hide each other; point at a plot to read "
-                     "every value." +
-                     tenants_left_out(results.model)}};
+      .heading = is_swept ? "Requests in time, too late and lost" : "Requests too late and lost",
+      .paragraphs = {fmt::format(
+          "Long-run shares of the offered requests{}{}",
+          is_swept ? ", as in Figure 1 of Spallina et al. (NOMS 2022). Methods that agree hide "
+                     "each other; point at a plot to read every value."
+                   : ". With a range of `--servers`, they are plotted against the servers.",
+          tenants_left_out(results.model))}};
   for (std::size_t i = 0; i < std::min(results.model.tenants.size(), most_tenants_drawn); ++i) {
     const Tenant& tenant = results.model.tenants[i];
     const auto add = [&](std::string_view fate, std::string unit, auto share) {
@@ -86,7 +101,9 @@ ReportSection requests_section(const Results& results) {
                             }));
     };
     const auto allowed = [](double share) { return "%; allowed: " + format_percent(share); };
-    add("in time", "%", [](const TenantFigures& own) { return 1 - own.late - own.loss; });
+    if (is_swept) {
+      add("in time", "%", [](const TenantFigures& own) { return 1 - own.late - own.loss; });
+    }
     add("too late", allowed(tenant.slo.late), [](const TenantFigures& own) { return own.late; });
     add("lost", allowed(tenant.slo.loss), [](const TenantFigures& own) { return own.loss; });
   }
@@ -97,15 +114,19 @@ ReportSection servers_section(const Results& results) {
   const auto total = [](double TenantFigures::* figure) {
     return [figure](const Figures& figures) { return figures.total(figure); };
   };
-  return {
-      .heading = "Servers and cost",
-      .paragraphs = {"The first plot is the paper's Figure 2. Energy is the cost of running "
-                     "and switching servers; the whole cost adds waiting and lost requests."},
-      .plots = {
-          plot_over_servers(results, "Servers switched on", "mean",
-                            total(&TenantFigures::mean_servers)),
-          plot_over_servers(results, "Energy", "cost a slot", total(&TenantFigures::energy)),
-          plot_over_servers(results, "Whole cost", "cost a slot", total(&TenantFigures::cost))}};
+  ReportSection section{.heading = "Servers and cost",
+                        .paragraphs = {"Energy is the cost of running and switching servers; the "
+                                       "whole cost adds waiting and lost requests."},
+                        .plots = {plot_over_servers(results, "Servers switched on", "mean",
+                                                    total(&TenantFigures::mean_servers)),
+                                  plot_over_servers(results, "Whole cost", "cost a slot",
+                                                    total(&TenantFigures::cost))}};
+  if (!has_one_server_count(results)) {
+    section.paragraphs.front() += " The first plot is the paper's Figure 2.";
+    section.plots.push_back(
+        plot_over_servers(results, "Energy", "cost a slot", total(&TenantFigures::energy)));
+  }
+  return section;
 }
 
 ReportSection policy_section(const Results& results, const Result& row) {
@@ -123,15 +144,12 @@ ReportSection policy_section(const Results& results, const Result& row) {
 }
 
 ReportPage report_of(const Results& results, const std::string& model_name) {
-  const Result* best = leanest_compliant(results, std::nullopt);
   ReportPage page{
       .title = fmt::format("Slot model: {}", model_name),
-      .verdict = best
-                     ? fmt::format("The leanest policy that meets every requirement is {} with {}.",
-                                   best->method, servers_and_energy(*best))
-                     : "No policy tried meets every tenant's requirements.",
-      .verdict_is_good = best != nullptr,
-      .sections = {summary_section(results), requests_section(results), servers_section(results)}};
+      .verdict = mdp_verdict(results),
+      .verdict_is_good = ranked_methods(results).front()->average.slo_met,
+      .answers = mdp_answers(results),
+      .sections = {ranking_section(results), requests_section(results), servers_section(results)}};
   for (const Result& row : results.rows) {
     if (row.average.proposal.policy) {
       page.sections.push_back(policy_section(results, row));
@@ -139,9 +157,10 @@ ReportPage report_of(const Results& results, const std::string& model_name) {
   }
   page.sections.push_back(
       {.heading = "Costs",
-       .paragraphs = {"The gap is how far the method may be from the best on its own terms."},
-       .bullets = mdp_remarks(results),
-       .tables = {cost_table(results)}});
+       .paragraphs =
+           {"The gap is the most that a better policy could save on what the method minimises."},
+       .tables = {cost_table(results)},
+       .bullets = mdp_remarks(results)});
   page.sections.push_back({.heading = "Tenants", .tables = {tenant_table(results)}});
   if (TextTable simulated = simulation_table(results); !simulated.rows.empty()) {
     page.sections.push_back({.heading = "Simulation",

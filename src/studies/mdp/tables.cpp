@@ -118,7 +118,7 @@ std::string mdp_text(const Results& results) {
   if (const auto remarks = mdp_remarks(results); !remarks.empty()) {
     text += fmt::format("\n{}\n", fmt::join(remarks, "\n"));
   }
-  return text;
+  return fmt::format("{}\n{}\n", text, mdp_verdict(results));
 }
 
 }  // namespace edgewise::mdp

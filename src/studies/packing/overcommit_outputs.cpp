@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/csv_text.h"
 #include "io/json_or_null.h"
 #include "io/number_text.h"
@@ -58,10 +60,11 @@ std::string overcommit_verdict(const OvercommitStudy& study) {
 }
 
 std::string overcommit_basis(const OvercommitResults& results) {
-  return fmt::format("Method {}, on peaks of {} samples; held out from {}; coverage {}.",
-                     model_name(results.options.model), results.options.period,
-                     format_timestamp(results.usage.time_of(results.split)),
-                     share_text(coverage(results.usage.values)));
+  return fmt::format(
+      "Method {}, on peaks of {} samples; held out from {} ({}); coverage {}.",
+      model_name(results.options.model), results.options.period,
+      format_local(results.usage.time_of(results.split), "%a %d %b %Y %H:%M", results.time_zone),
+      results.time_zone, share_text(coverage(results.usage.values)));
 }
 
 Json promise_json(const Promise& promise) {
@@ -122,18 +125,82 @@ Plot sla_by_promise_plot(const OvercommitResults& results) {
   return plot;
 }
 
+// Both models of the peaks, at the SLAs that were asked for. One that keeps its promise beats one
+// that does not, and then the smaller reservation wins.
+std::string model_comparison(const OvercommitResults& results) {
+  constexpr double tolerance = 0.005;
+  OvercommitOptions options = results.options;
+  options.model = options.model == PeakModel::normal ? PeakModel::empirical : PeakModel::normal;
+  const SlicePromise other = study_overcommit(results.usage, results.split, options).slice;
+  const SlicePromise& own = results.study.slice;
+  const char* own_name = model_name(results.options.model);
+  const char* other_name = model_name(options.model);
+  if (has_held(own) != has_held(other)) {
+    return fmt::format("The {} model of the peaks wins: the {} one delivers only {}.",
+                       has_held(own) ? own_name : other_name, has_held(own) ? other_name : own_name,
+                       share_text((has_held(own) ? other : own).held_out_sla));
+  }
+  if (!has_held(own)) {
+    return fmt::format("The {} model of the peaks misses too, with {}.", other_name,
+                       share_text(other.held_out_sla));
+  }
+  if (is_tie(own.reserved, other.reserved, tolerance)) {
+    return "The empirical and normal models of the peaks tie.";
+  }
+  const auto [less, more] = std::minmax(own.reserved, other.reserved);
+  const bool is_less = own.reserved < other.reserved;
+  return fmt::format("The {} model of the peaks wins: it keeps the SLA with {} than the {} one.",
+                     is_less ? own_name : other_name, margin_text(less, more),
+                     is_less ? other_name : own_name);
+}
+
+Answers overcommit_answers(const OvercommitResults& results) {
+  const SlicePromise& slice = results.study.slice;
+  double peaks = 0;
+  for (std::size_t workload = 0; workload < results.usage.workloads(); ++workload) {
+    peaks += known_peak(results.usage.of(workload, {0, results.split}));
+  }
+  const bool held = promises_held(results.study);
+  const bool saves = slice.reserved < 0.995 * peaks;
+  const char* next_step =
+      "Set each workload's request from `reservations.csv`; `edgewise pack` then places them.";
+  if (!held) {
+    next_step =
+        "Do not use these reservations. Ask for a higher `--sla` than you need, or try the other "
+        "`--method`; the last plot shows what each delivers.";
+  } else if (!saves) {
+    next_step =
+        "These reservations save nothing. Fit them closer to the workloads with more `--classes`, "
+        "or lower `--sla`.";
+  }
+  const char* missed = has_held(slice) ? "The relaxed SLA" : "The SLA";
+  return {
+      .result = fmt::format(
+          "The {} model reserves {} in all, {} the {} of every workload's own peak. {}",
+          model_name(results.options.model), amount_text(slice.reserved),
+          saves ? margin_text(slice.reserved, peaks) + " than" : "which is no less than",
+          amount_text(peaks), model_comparison(results)),
+      .safety = fmt::format("{} on held-out usage. In {} of its periods, more than a tenth of a "
+                            "class passed the reservation at once.",
+                            held ? "Yes. Each SLA held" : fmt::format("No. {} was missed", missed),
+                            share_text(slice.held_out_risk)),
+      .next_step = next_step};
+}
+
 ReportPage overcommit_report(const OvercommitResults& results) {
   const OvercommitStudy& study = results.study;
   ReportPage page{.title = "Overcommit: " + results.name,
                   .verdict = overcommit_verdict(study),
-                  .verdict_is_good = promises_held(study)};
+                  .verdict_is_good = promises_held(study),
+                  .answers = overcommit_answers(results)};
   page.sections.push_back(
       {.heading = "Reservations",
        .paragraphs =
            {overcommit_basis(results),
-            "The SLA is the share of peaks within the reservation. The risk is the chance that "
-            "more than a tenth of "
-            "a class pass it in one period; the prediction takes workloads as independent.",
+            "Workloads with like peaks form a class, and all get the same reservation. The SLA is "
+            "the share of peaks within the reservation. The risk is the chance that "
+            "more than a tenth of a class pass it in one period; the prediction takes workloads as "
+            "independent.",
             reconstruction_note},
        .tables = {promise_table(study, false)}});
   if (study.relaxed) {

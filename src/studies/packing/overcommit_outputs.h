@@ -10,6 +10,7 @@ namespace edgewise::packing {
 
 struct OvercommitResults {
   std::string name;
+  std::string time_zone;
   Usage usage;
   std::size_t split = 0;
   OvercommitOptions options;

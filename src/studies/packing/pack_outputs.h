@@ -14,10 +14,12 @@ struct PackResults {
   std::string name;
   std::vector<std::string> workloads;
   std::vector<std::string> resources;  // their names
+  std::string time_zone;
   double coverage = 1;
   SplitLoads loads;
   int lower_bound = 0;
   std::optional<double> target;  // the most overload allowed
+  double usual_target = 0;       // `target`, or its default: what methods are compared at
   Trial chosen;
   std::optional<Placement> before;  // the placement that --from gave
   std::vector<Trial> sweep;         // TDACP at each threshold
@@ -28,6 +30,13 @@ struct PackResults {
 
 TextTable trials_table(const std::vector<Trial>& trials);
 std::string pack_verdict(const PackResults& results);
+
+// The methods in `every_method` that keep within the overload target on the fewest servers.
+std::vector<const Trial*> winning_trials(const PackResults& results);
+bool keeps_target(const Trial& trial, const PackResults& results);
+std::string winner_sentence(const PackResults& results);
+Answers pack_answers(const PackResults& results);
+
 ReportPage pack_report(const PackResults& results);
 
 CommandOutputs pack_outputs(const PackResults& results);

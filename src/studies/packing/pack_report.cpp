@@ -129,6 +129,33 @@ Plot threshold_plot(const PackResults& results) {
   return plot;
 }
 
+ReportSection methods_section(const PackResults& results) {
+  const std::vector<const Trial*> winners = winning_trials(results);
+  BarChart chart;
+  for (const Trial& trial : results.every_method) {
+    const bool is_within = keeps_target(trial, results);
+    const Bar::Tone if_within =
+        std::ranges::count(winners, &trial) > 0 ? Bar::Tone::best : Bar::Tone::plain;
+    chart.bars.push_back({std::string(name_of(trial.method)), static_cast<double>(trial.servers),
+                          count_text(trial.servers, "server") + (is_within ? "" : ", overloaded"),
+                          is_within ? if_within : Bar::Tone::missed});
+  }
+  return {.heading = "Every method, from scratch",
+          .paragraphs =
+              {"Overload is the share of the time in which a server is short of any resource. The "
+               "target is for the usage that was fitted, and for the day after it."},
+          .charts = {chart},
+          .tables = {trials_table(results.every_method)},
+          .bullets = {"peak and p95: first fit, with each workload as large as its peak or its "
+                      "95th percentile.",
+                      "tdacp: workloads whose usage is correlated by no more than the threshold "
+                      "are merged, and then packed.",
+                      "best-fit: each workload goes to the server that it fills best, given when "
+                      "the peaks come.",
+                      "soft-peak: load is spread so that no server comes near full, on as many "
+                      "servers as the target needs."}};
+}
+
 ReportSection validation_section(const Trial& trial) {
   TextTable table{.headings = {"Servers", "Validated overload"}};
   for (const auto& [servers, overload] : trial.placed.validated) {
@@ -145,24 +172,26 @@ ReportSection validation_section(const Trial& trial) {
 }  // namespace
 
 ReportPage pack_report(const PackResults& results) {
-  ReportPage page{.title = "Placement: " + results.name,
-                  .verdict = pack_verdict(results),
-                  .verdict_is_good = results.misses.empty()};
+  ReportPage page{
+      .title = "Placement: " + results.name,
+      .verdict = winner_sentence(results),
+      .verdict_is_good = results.misses.empty() && keeps_target(results.chosen, results),
+      .answers = pack_answers(results),
+      .sections = {methods_section(results)},
+      .time_zone = results.time_zone};
   std::vector<std::string> bullets = results.misses;
   bullets.insert(bullets.end(), results.remarks.begin(), results.remarks.end());
   page.sections.push_back(
       {.heading = "This placement",
-       .paragraphs = {fmt::format(
-           "Overload is the share of server-intervals in which a server is short of any resource. "
-           "{} of the samples have a value.",
-           share_text(results.coverage))},
-       .bullets = bullets,
-       .tables = {trials_table({results.chosen})}});
+       .paragraphs = {fmt::format("No placement on fewer servers than the lower bound of {} is "
+                                  "free of overload. {} of the samples have a value.",
+                                  results.lower_bound, share_text(results.coverage))},
+       .tables = {trials_table({results.chosen})},
+       .bullets = bullets});
   if (!results.chosen.placed.validated.empty()) {
     page.sections.push_back(validation_section(results.chosen));
   }
-  page.sections.push_back(
-      {.heading = "Every method, from scratch", .tables = {trials_table(results.every_method)}});
+
   page.sections.push_back({.heading = "TDACP's threshold",
                            .paragraphs = {reconstruction_note},
                            .tables = {trials_table(results.sweep)},

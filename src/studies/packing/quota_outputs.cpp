@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "io/number_text.h"
 #include "outputs/report/report_page.h"
@@ -35,17 +36,86 @@ TextTable quota_table(const QuotaResults& results) {
   return table;
 }
 
+// The share of its demand that the worst-served slice gets.
+double least_met(const QuotaRun& run) {
+  double least = 1;
+  for (std::size_t slice = 0; slice < run.asked.size(); ++slice) {
+    least = std::min(least, run.asked[slice] > 0 ? run.granted[slice] / run.asked[slice] : 1);
+  }
+  return least;
+}
+
+bool is_winning_rule(const QuotaRun& run, const QuotaResults& results) {
+  constexpr double tolerance = 1e-4;  // as far as the shares are shown
+  return std::ranges::all_of(results.runs, [&](const QuotaRun& other) {
+    return least_met(other) <= least_met(run) + tolerance;
+  });
+}
+
 std::string quota_verdict(const QuotaResults& results) {
-  const auto least_met = [](const QuotaRun& run) {
-    double least = 1;
-    for (std::size_t slice = 0; slice < run.asked.size(); ++slice) {
-      least = std::min(least, run.asked[slice] > 0 ? run.granted[slice] / run.asked[slice] : 1);
+  std::vector<std::string> winners;
+  double best = 0;
+  const QuotaRun* next = nullptr;
+  for (const QuotaRun& run : results.runs) {
+    if (is_winning_rule(run, results)) {
+      winners.push_back(run.rule);
+      best = least_met(run);
+    } else if (next == nullptr || least_met(run) > least_met(*next)) {
+      next = &run;
     }
-    return share_text(least);
-  };
-  return fmt::format(
-      "The worst-served slice gets {} of its demand under TDACP, and {} under pure preemption.",
-      least_met(results.runs.back()), least_met(results.runs.front()));
+  }
+  return fmt::format("{} {}: the worst-served slice gets {} of its demand{}.", list_text(winners),
+                     winners.size() > 1 ? "tie" : "wins", share_text(best),
+                     next ? fmt::format(", against {} under {}, the next best rule",
+                                        share_text(least_met(*next)), next->rule)
+                          : "");
+}
+
+// Of all slices together. Each period starts with nothing held.
+double most_asked_in_a_period(const QuotaModel& model) {
+  double most = 0;
+  double asked = 0;
+  for (std::size_t tick = 0; tick < model.asks.size(); ++tick) {
+    asked = std::accumulate(model.asks[tick].begin(), model.asks[tick].end(),
+                            tick % model.period == 0 ? 0 : asked);
+    most = std::max(most, asked);
+  }
+  return most;
+}
+
+Answers quota_answers(const QuotaResults& results) {
+  const QuotaRun& best = *std::ranges::max_element(results.runs, {}, least_met);
+  std::size_t short_slices = 0;
+  for (std::size_t slice = 0; slice < best.asked.size(); ++slice) {
+    short_slices += unmet_in_all(best, slice) > 0 ? 1 : 0;
+  }
+  Answers answers{
+      .result = fmt::format("The worst-served slice gets {} of its demand under TDACP, the paper's "
+                            "rule, and {} when the first to come is served first.",
+                            share_text(least_met(results.runs.back())),
+                            share_text(least_met(results.runs.front()))),
+      .safety = fmt::format("Yes: under {}, every slice gets all that it asks for.", best.rule),
+      .next_step = "To try quotas on a real site, use `edgewise plan --share quota`."};
+  if (short_slices > 0) {
+    answers.safety =
+        fmt::format("Not for every slice: under {}, {} of {} get less than they ask for.",
+                    best.rule, short_slices, best.asked.size());
+    answers.next_step = fmt::format(
+        "The slices ask for up to {} in a period, and the `pool` is {}. Raise it, or protect a "
+        "slice with a larger `private` share. {}",
+        amount_text(most_asked_in_a_period(results.model)), amount_text(results.model.rules.total),
+        answers.next_step);
+  }
+  return answers;
+}
+
+BarChart least_met_chart(const QuotaResults& results) {
+  BarChart chart{.title = "The worst-served slice", .unit = "share of its demand that it gets"};
+  for (const QuotaRun& run : results.runs) {
+    chart.bars.push_back({run.rule, least_met(run), share_text(least_met(run)),
+                          is_winning_rule(run, results) ? Bar::Tone::best : Bar::Tone::plain});
+  }
+  return chart;
 }
 
 Plot plot_over_ticks(std::string title, const std::vector<std::vector<double>>& by_tick,
@@ -80,9 +150,11 @@ ReportPage quota_report(const QuotaResults& results) {
       .paragraphs = {quota_rules_text,
                      "Fairness is Jain's index of the share of its demand that each slice got.",
                      reconstruction_note},
+      .charts = {least_met_chart(results)},
       .tables = {quota_table(results)}};
   return {.title = "Slice quotas: " + results.name,
           .verdict = quota_verdict(results),
+          .answers = quota_answers(results),
           .sections = {rules, holdings, unmet}};
 }
 

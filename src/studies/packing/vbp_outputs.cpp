@@ -41,6 +41,18 @@ std::string vbp_verdict(const VbpResults& results) {
                      bins == results.lower_bound ? ", so this is optimal" : "");
 }
 
+Answers vbp_answers(const VbpResults& results) {
+  const int bins = count_servers(results.placement);
+  return {.result = bins == results.greedy_bins
+                        ? "The search ties with first fit."
+                        : fmt::format("The search wins: it takes {} fewer than first fit.",
+                                      count_text(results.greedy_bins - bins, "bin")),
+          .safety = "Yes: no bin is past its capacity in any dimension.",
+          .next_step = fmt::format(
+              "Each item's bin is in `placement.csv`.{}",
+              bins > results.lower_bound ? " A higher `--effort` may find fewer bins." : "")};
+}
+
 std::string vbp_text(const VbpResults& results) {
   return fmt::format("{}\n{}\n", to_text(bins_table(results)), vbp_verdict(results));
 }
@@ -66,6 +78,7 @@ OutputFiles vbp_files(const VbpResults& results) {
   const ReportPage page{
       .title = "Vector packing: " + results.name,
       .verdict = vbp_verdict(results),
+      .answers = vbp_answers(results),
       .sections = {{.heading = "Each bin's load", .tables = {bins_table(results)}}}};
   return {{"placement.csv", csv}, {"report.html", to_html(page)}};
 }

@@ -1,9 +1,10 @@
-
 #include <fmt/format.h>
 
-#include <cmath>
+#include <set>
 
+#include "io/number_text.h"
 #include "outputs/findings/findings.h"
+#include "outputs/findings/method_meanings.h"
 #include "outputs/report/sections.h"
 #include "studies/training/outputs.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 std::string figure_or_dash(std::optional<double> value, double factor, int decimals,
                            std::string_view unit = "") {
-  return value ? fmt::format("{:.{}f}{}", *value * factor, decimals, unit) : "-";
+  return value ? fixed_text(*value * factor, decimals).append(unit) : "-";
 }
 
 TextTable training_table(const TrainingStudy& study) {
@@ -34,30 +35,35 @@ TextTable training_table(const TrainingStudy& study) {
 }
 
 TextTable control_errors_table(const Site& site, const TrainingStudy& study) {
-  const auto both_signs = [](const ReplicaError& error) {
-    return fmt::format("+{:.2f} / -{:.2f}", error.surplus, error.shortfall);
+  const auto both_ways = [](const ReplicaError& error) {
+    return fmt::format("{:.2f} / {:.2f}", error.surplus, error.shortfall);
   };
   TextTable table{.headings = {"Tenant", "Autocorrelation", "Method", "Latency error",
                                "Estimation error", "Generalisation error"}};
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     const auto& [autocorrelation, errors] = study.diagnoses[tenant];
     table.rows.push_back({site.tenants[tenant].name, figure_or_dash(autocorrelation.value, 1, 3),
-                          study.policy.scale[tenant].method, both_signs(errors.latency),
-                          both_signs(errors.estimation), both_signs(errors.generalisation)});
+                          study.policy.scale[tenant].method, both_ways(errors.latency),
+                          both_ways(errors.estimation), both_ways(errors.generalisation)});
   }
   return table;
 }
 
-std::string training_verdict(const TrainingStudy& study) {
-  const TrainingRow& best = study.rows[study.best];
-  const TenantScore& agent = best.held_out.score;
-  const TenantScore& tuned = study.tuned_hpa().held_out.score;
-  const double extra = tuned.pod_hours > 0 ? agent.pod_hours / tuned.pod_hours - 1 : 0;
-  return fmt::format(
-      "The best agent on the fitted window is {} with seed {}. On held-out demand it {} the SLO "
-      "with {:.1f}% {} pod-hours than the tuned HPA, which {} it.",
-      best.choice.method, best.spec->seed, agent.slo_met ? "meets" : "misses",
-      100 * std::abs(extra), extra < 0 ? "fewer" : "more", tuned.slo_met ? "meets" : "misses");
+BarChart pod_hours_chart(const TrainingStudy& study) {
+  const std::vector<const TrainingRow*> winners = winning_rows(study);
+  BarChart chart{.title = "Pod-hours", .unit = "on the held-out window"};
+  for (const TrainingRow& row : study.rows) {
+    if (!row.spec || &row == &study.rows[study.best]) {
+      const TenantScore& score = row.held_out.score;
+      const Bar::Tone if_met =
+          std::ranges::count(winners, &row) > 0 ? Bar::Tone::best : Bar::Tone::plain;
+      chart.bars.push_back(
+          {row_name(row), score.pod_hours,
+           fmt::format("{:.1f}, SLO {}", score.pod_hours, score.slo_met ? "met" : "missed"),
+           score.slo_met ? if_met : Bar::Tone::missed});
+    }
+  }
+  return chart;
 }
 
 // The best agent's line beside those of the two HPAs.
@@ -82,25 +88,31 @@ Plot steering_plot(const Scenario& scenario, const TrainingStudy& study, Plot pl
 std::string training_text(const Scenario& scenario, const TrainingStudy& study) {
   return fmt::format(
       "Tenant {}, held out from {}\n\n{}\nErrors in mean replicas too many / too few; reacting "
-      "needs an autocorrelation of {}\n\n{}\n{}\n",
-      scenario.site.tenants[study.tenant].name,
-      describe_window(scenario.history, scenario.held_out), to_text(training_table(study)),
-      Autocorrelation::enough, to_text(control_errors_table(scenario.site, study)),
-      training_verdict(study));
+      "needs an autocorrelation of {}\n\n{}\n{}\n{}\n",
+      scenario.site.tenants[study.tenant].name, describe_window(scenario, scenario.held_out),
+      to_text(training_table(study)), Autocorrelation::enough,
+      to_text(control_errors_table(scenario.site, study)), training_verdict(study),
+      training_answers(study).result);
 }
 
 ReportPage training_report(const Scenario& scenario, const TrainingStudy& study) {
+  std::set<std::string> methods;
+  for (const TrainingRow& row : study.rows) {
+    methods.insert(name_and_meaning(MethodKind::scale, row.choice.method));
+  }
+  std::vector<std::string> notes = scenario.warnings;
+  notes.push_back(fmt::format("The methods are {}.", fmt::join(methods, "; ")));
   const ReportSection results{
       .heading = "Results",
       .paragraphs = {fmt::format(
           "Agents learnt on {} with the reward \"{}\". Every request from {} was then replayed, "
           "with the tenant alone on the site's servers. Nothing was fitted or chosen on that "
           "window. These are simulated figures.",
-          describe_window(scenario.history, study.fitted),
-          reward_names()[static_cast<int>(study.reward)],
-          describe_window(scenario.history, scenario.held_out))},
-      .bullets = scenario.warnings,
+          describe_window(scenario, study.fitted), reward_names()[static_cast<int>(study.reward)],
+          describe_window(scenario, scenario.held_out))},
+      .charts = {pod_hours_chart(study)},
       .tables = {training_table(study)},
+      .bullets = notes,
       .plots = {steering_plot(scenario, study, {.title = "Replicas"}, &SteeredScore::replicas),
                 steering_plot(scenario, study, {.title = "HPA target", .y_label = "of the request"},
                               &SteeredScore::target_shares)}};
@@ -117,7 +129,9 @@ ReportPage training_report(const Scenario& scenario, const TrainingStudy& study)
                            scenario.site.tenants[study.tenant].name, scenario.site.name),
       .verdict = training_verdict(study),
       .verdict_is_good = study.rows[study.best].held_out.score.slo_met,
-      .sections = {results, autocorrelation_of_demand(scenario), errors}};
+      .answers = training_answers(study),
+      .sections = {results, autocorrelation_of_demand(scenario), errors},
+      .time_zone = scenario.site.timezone};
   std::ranges::move(learning_curve_sections(study), std::back_inserter(page.sections));
   return page;
 }

@@ -39,11 +39,13 @@ TEST(ReportPage, KeepsUsersTextAsText) {
   const std::string html =
       to_html({.title = name,
                .verdict = name,
+               .answers = {name, name, name},
                .sections = {{.heading = name,
                              .paragraphs = {name},
-                             .bullets = {name},
                              .tables = {{{name}, {{name}}}},
-                             .plots = {{.title = name, .x = {0}, .lines = {{name, {1}}}}}}}});
+                             .bullets = {name},
+                             .plots = {{.title = name, .x = {0}, .lines = {{name, {1}}}},
+                                       {.title = name, .x = {0, 1}, .lines = {{name, {1, 2}}}}}}}});
   EXPECT_THAT(html, testing::Not(testing::HasSubstr("<script>alert")));
   EXPECT_THAT(html, testing::HasSubstr("&lt;script&gt;alert"));
 }

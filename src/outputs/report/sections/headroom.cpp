@@ -5,13 +5,15 @@ namespace edgewise {
 
 std::optional<ReportSection> headroom_section(const Scenario& scenario,
                                               const Evaluation& evaluation) {
-  auto sentences = what_if_sentences(scenario, evaluation);
-  if (sentences.empty()) {
+  if (!evaluation.growth) {
     return std::nullopt;
   }
-  return ReportSection{
-      .heading = evaluation.verdict().score().slo_met ? "Headroom" : "What would mend it",
-      .bullets = std::move(sentences)};
+  ReportSection section{.heading = "Headroom",
+                        .bullets = {growth_sentence(scenario.site, *evaluation.growth)}};
+  if (evaluation.failure) {
+    section.bullets.push_back(failure_sentence(scenario, *evaluation.failure));
+  }
+  return section;
 }
 
 }  // namespace edgewise

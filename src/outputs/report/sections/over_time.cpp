@@ -2,6 +2,8 @@
 #include <cmath>
 #include <functional>
 
+#include "outputs/findings/findings.h"
+#include "outputs/findings/servers_on.h"
 #include "outputs/report/sections.h"
 
 namespace edgewise {
@@ -101,19 +103,27 @@ std::optional<ReportSection> over_time_section(const Scenario& scenario,
   Plot servers = steps.plot("Each server", "");
   servers.bands = server_bands(scenario, recording);
   servers.band_states = {"on", "booting", "off"};
+  Plot count = steps.plot("Servers on", "or booting");
   Plot power = steps.plot("Power", "watts");
   for (const Result& result : evaluation.results) {
     if (&result != &evaluation.results.front() && &result != &evaluation.verdict()) {
       continue;
     }
-    const std::vector<SiteMinute>& minutes = result.recording.site;
-    power.lines.push_back(steps.line(
-        result.key, [&](std::size_t at) { return minutes[at].joules / recording.length_of(at); }));
+    const std::string name = policy_title(result.key);
+    count.lines.push_back(
+        steps.line(name, [&](std::size_t at) { return servers_on_in(result.recording, at); }));
+    power.lines.push_back(steps.line(name, [&](std::size_t at) {
+      return result.recording.site[at].joules / recording.length_of(at);
+    }));
   }
-  return ReportSection{
-      .heading = "Over time",
-      .paragraphs = {"Drag across a plot, or pinch it, to zoom them all; double-click to go back."},
-      .plots = {demand, replicas, misses, servers, power}};
+  ReportSection section{.heading = "Over time",
+                        .paragraphs = {"Point at a plot to read it. Drag across one, or pinch it, "
+                                       "to zoom them all; double-click to go back."},
+                        .plots = {count, servers, power}};
+  if (!scenario.site.tenants.empty()) {
+    section.plots.insert(section.plots.begin(), {demand, replicas, misses});
+  }
+  return section;
 }
 
 }  // namespace edgewise

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "outputs/findings/method_meanings.h"
 #include "outputs/plan/planned_changes.h"
 #include "outputs/report/sections.h"
 #include "policy/registry.h"
@@ -49,6 +50,10 @@ std::optional<ReportSection> settings_section(const Scenario& scenario,
   ReportSection section{.heading = "Settings", .tables = {table}};
   section.paragraphs.push_back(
       method_named(power_methods(), policy.power.method).describe(policy.power.settings));
+  if (const auto methods = scalers_and_meanings(policy); !methods.empty()) {
+    section.paragraphs.push_back(
+        fmt::format("Tenants are scaled by {}.", fmt::join(methods, "; ")));
+  }
   if (!policy.fallback_hpas.empty()) {
     section.paragraphs.emplace_back(
         "Where a tenant's method sets the replicas itself, the HPA below is the tuned one that "

@@ -1,0 +1,145 @@
+#include "outputs/report/site_answers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/number_text.h"
+#include "outputs/findings/findings.h"
+#include "outputs/findings/hosts.h"
+#include "outputs/findings/method_meanings.h"
+#include "outputs/findings/observed.h"
+#include "outputs/findings/what_if.h"
+#include "outputs/plan/missing_queries.h"
+#include "outputs/plan/object_changes.h"
+
+namespace edgewise {
+namespace {
+
+std::string methods_sentence(const Scenario& scenario, const Result& result) {
+  const std::vector<std::string> scalers = scalers_and_meanings(result.policy);
+  const std::string power = name_and_meaning(MethodKind::power, result.policy.power.method);
+  if (scalers.empty()) {
+    return fmt::format("The workloads are placed on {}. Power method: {}.",
+                       count_text(scenario.hosting.hosts.size(), "server"), power);
+  }
+  return fmt::format("Scaling method: {}. Power method: {}.", list_text(scalers, 3), power);
+}
+
+std::string against_tuned_hpas(const Evaluation& evaluation) {
+  constexpr double tolerance = 0.01;  // as in the search
+  const Result& planned = evaluation.verdict();
+  const Result& tuned = *std::ranges::find(evaluation.results, "tuned_hpa_power", &Result::key);
+  if (planned.policy == tuned.policy) {
+    return "Nothing that was tried beat this by 5%.";
+  }
+  const double kwh = planned.score().energy_kwh;
+  const double tuned_kwh = tuned.score().energy_kwh;
+  return fmt::format("That {} tuned HPAs with a reactive node scaler{}.",
+                     is_tie(kwh, tuned_kwh, tolerance)
+                         ? "ties on energy with"
+                         : fmt::format("takes {} energy than", margin_text(kwh, tuned_kwh)),
+                     tuned.score().slo_met ? "" : ", which miss an SLO");
+}
+
+std::string why_it_is_safe(const Scenario& scenario, const Evaluation& evaluation) {
+  const Result& result = evaluation.verdict();
+  const std::vector<TenantScore>& tenants = result.score().tenants;
+  if (tenants.empty()) {
+    return fmt::format(
+        "The site has no SLO. Its servers were short of CPU for {} of the held-out time.",
+        share_text(held_out_overload(scenario)));
+  }
+  const auto held = std::ranges::count_if(result.runs, &Score::slo_met);
+  const auto closest = std::ranges::max_element(tenants, {}, &TenantScore::budget_spent);
+  std::string text = fmt::format(
+      "{} No tenant had more than {:.0f}% of the late or lost requests that its SLO allows.",
+      held == std::ssize(result.runs)
+          ? "Yes, in the replay."
+          : fmt::format(
+                "Barely: an SLO was missed with {} of {} seeds. The rest is of the first seed.",
+                std::ssize(result.runs) - held, result.runs.size()),
+      std::ceil(100 * closest->budget_spent));
+  if (evaluation.growth) {
+    text += ' ' + growth_sentence(scenario.site, *evaluation.growth);
+  }
+  if (evaluation.failure) {
+    text += evaluation.failure->score.slo_met
+                ? " A server that fails at the peak breaks no SLO."
+                : " But a server that fails at the peak breaks an SLO: see Headroom.";
+  }
+  return text;
+}
+
+// One cause is enough for the first screen.
+std::string why_it_is_unsafe(const Scenario& scenario, const Evaluation& evaluation) {
+  const Result& result = evaluation.verdict();
+  const std::vector<std::size_t> missed = tenants_that_miss(result.score());
+  return fmt::format("No. {}{}", cause_sentence(scenario, result, missed.front()),
+                     missed.size() > 1 ? " The other tenants' causes are under Results." : "");
+}
+
+std::string step_after_plan(const Scenario& scenario, const Evaluation& evaluation) {
+  const Site& site = scenario.site;
+  const Policy& policy = evaluation.verdict().policy;
+  if (has_missed_a_plan(evaluation)) {
+    return "Do not apply this plan; change the site file and plan again. " +
+           remedy_sentence(site, evaluation);
+  }
+  std::vector<std::string> steps;
+  if (const auto keys = missing_queries(site, policy); !keys.empty()) {
+    steps.push_back(
+        fmt::format("Add the Prometheus queries that the controller needs to the site file, such "
+                    "as `{}`, and plan again.",
+                    keys.front()));
+  }
+  if (!scenario.hosting.hosts.empty()) {
+    steps.emplace_back("Move the workloads to the servers listed under Workloads.");
+  }
+  if (!object_changes(site, policy).empty()) {
+    steps.emplace_back("Make the changes below with `edgewise apply plan.json`.");
+  }
+  if (needs_controller(policy)) {
+    steps.push_back(fmt::format(
+        "Watch the controller with `edgewise run plan.json`, and let it act with `--apply {}`.",
+        policy.power.method == all_on ? "scale" : "scale,power --power-hook PROGRAM"));
+  }
+  for (std::size_t at = 0; steps.size() > 1 && at < steps.size(); ++at) {
+    steps[at] = fmt::format("({})\u00a0{}", at + 1, steps[at]);
+  }
+  return steps.empty() ? "Nothing: keep today's settings."
+                       : fmt::format("{}", fmt::join(steps, " "));
+}
+
+std::string step_after_replay(const Evaluation& evaluation) {
+  const Result& result = evaluation.verdict();
+  if (!result.score().slo_met) {
+    return "Look for settings that hold, or for the smallest change that would do, with `edgewise "
+           "plan`.";
+  }
+  return result.key == "current" ? "See how much a plan would save, with `edgewise plan`."
+                                 : "Keep the plan: it holds on this site and this demand.";
+}
+
+}  // namespace
+
+Answers site_answers(const Scenario& scenario, const Evaluation& evaluation) {
+  const bool has_held = evaluation.verdict().score().slo_met;
+  std::string result = methods_sentence(scenario, evaluation.verdict());
+  if (has_held && evaluation.fitted && !scenario.site.tenants.empty()) {
+    result += ' ' + against_tuned_hpas(evaluation);
+  }
+  if (has_held && disagreement(observed_figures(scenario.site, evaluation))) {
+    return {result, "Not known: the replay does not match what production saw.",
+            "Correct the site file until the figures under Observed and replayed agree. `edgewise "
+            "calibrate` measures a service."};
+  }
+  return {.result = result,
+          .safety = has_held ? why_it_is_safe(scenario, evaluation)
+                             : why_it_is_unsafe(scenario, evaluation),
+          .next_step = evaluation.fitted ? step_after_plan(scenario, evaluation)
+                                         : step_after_replay(evaluation)};
+}
+
+}  // namespace edgewise
