@@ -1,5 +1,6 @@
 """Headless Chromium, driven over its DevTools pipe."""
 
+import base64
 import contextlib
 import json
 import os
@@ -44,7 +45,9 @@ class Browser:
     def seen(self, *methods):
         return [event["params"] for event in self.events if event.get("method") in methods]
 
-    def open(self, path, width=1200, height=800):
+    def open(self, path, width=1200, height=800, scheme="light"):
+        self.call("Emulation.setEmulatedMedia",
+                  features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=width < 600)
         self.events.clear()
@@ -65,9 +68,24 @@ class Browser:
         urls = (sent["request"]["url"] for sent in self.seen("Network.requestWillBeSent"))
         return [url for url in urls if not url.startswith("data:")]
 
-    def drag(self, left, right, y):
-        for kind, x in (("mousePressed", left), ("mouseMoved", right), ("mouseReleased", right)):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+    def mouse(self, kind, point, **details):
+        self.call("Input.dispatchMouseEvent", type=kind, x=point[0], y=point[1], **details)
+
+    def drag(self, start, end):
+        for kind, point in (("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end)):
+            self.mouse(kind, point, button="left", clickCount=1)
+
+    def click(self, point, times=1):
+        for count in range(1, times + 1):
+            for kind in ("mousePressed", "mouseReleased"):
+                self.mouse(kind, point, button="left", clickCount=count)
+
+    def print_to(self, path, expression="null"):
+        """Prints the page as a PDF, and gives the value that `expression` had meanwhile."""
+        self.value(f"""window.paper = matchMedia("print");
+            paper.onchange = () => {{ if (paper.matches) window.printed = {expression}; }}""")
+        path.write_bytes(base64.b64decode(self.call("Page.printToPDF")["data"]))
+        return self.value("window.printed")
 
 
 @contextlib.contextmanager

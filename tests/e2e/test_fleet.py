@@ -26,10 +26,14 @@ class Fleet(ProgramTest):
         fleet = json.loads(self.fleet("out", "--json").stdout)
         self.assertEqual({site["name"]: site["status"] for site in fleet["sites"]}, {
             "__b_": "failed", "busy": "held", "quiet": "held", "swamped": "missed"})
+        self.assertEqual([site["label"] for site in fleet["sites"]],
+                         ["=<b>", "busy", "quiet", "swamped"])
+        self.assertAlmostEqual(sum(site.get("saved_kwh_a_year", 0) for site in fleet["sites"]),
+                               fleet["total"]["saved_kwh_a_year"])
         self.assertIn("servers", fleet["sites"][0]["error"])
         self.assertEqual(fleet["by_saving"], ["quiet", "busy", "swamped"])
         self.assertEqual(fleet["by_risk"][0], "swamped")
-        self.assertNotIn("<b>.yaml", (self.folder / "out/index.html").read_text())
+        self.assertNotIn("=<b>", (self.folder / "out/index.html").read_text())
 
         alone = run_json("plan", self.sites[0], "-o", self.folder / "alone", *QUICK)["results"]
         self.assertLessEqual(contents(self.folder / "alone").items(),
