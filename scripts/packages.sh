@@ -40,7 +40,8 @@ install_build_packages() {
 }
 
 install_test_packages() {
-  install_missing chromium curl hey openssl python3-jsonschema python3-simpy3 python3-yaml
+  install_missing chromium curl hey openssl poppler-utils \
+    python3-jsonschema python3-simpy3 python3-yaml
   unpack_prometheus build/prometheus
 }
 
