@@ -43,7 +43,7 @@ struct DeploymentObservation {
 };
 
 struct TenantObservation {
-  const TenantSample* sample = nullptr;  // the latest, which is late; null if there is none
+  const TenantSample* sample = nullptr;  // the latest that has arrived; null if there is none
   int replicas = 0;                      // asked for
   int ready = 0;
   int starting = 0;

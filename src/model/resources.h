@@ -16,7 +16,7 @@ struct Resources {
   Millicores cpu = 0;
   Bytes memory = 0;
   std::int64_t pods = 0;
-  // All others by Kubernetes' name, such as nvidia.com/gpu or ephemeral-storage. None is zero.
+  // All others by Kubernetes' name, such as nvidia.com/gpu. Zero amounts are left out.
   std::map<std::string, std::int64_t> extended;
 
   std::int64_t amount_of(const std::string& name) const;

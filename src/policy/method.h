@@ -14,6 +14,7 @@ namespace edgewise {
 // The four kinds of method. Each fits its settings on the past, and later starts from those
 // settings alone, so what was replayed is what runs. `start` throws ValueError on settings that it
 // did not write. `state` is null at first, and after a restart it is what `state()` last gave.
+// `meaning` is the few words with which a report explains the method's name.
 
 // The `start` of a method whose class is constructed from the same three arguments.
 template <typename Class, typename Interface, typename Subject>
@@ -31,8 +32,9 @@ class Scaler {
   virtual Advice step(const TenantObservation& observation, Seconds now) = 0;
   virtual Json state() const { return Json::object(); }
 
-  // How far back it looks at the tenant's requests before it takes pods away. Nothing if its count
-  // does not depend on them.
+  // For how long the tenant's requests must have been seen before a pod may be taken away: 0 if the
+  // latest sample is enough. Nothing if the count does not depend on requests at all, so that it
+  // may fall even while none are seen.
   virtual std::optional<Seconds> window_s() const { return 0; }
   // A scaler that asks for spare pods says here how many the tenant cannot do without, at a lasting
   // `request_rate` of which one pod can answer `pod_rate`. Its advice must be a count.
@@ -52,6 +54,7 @@ enum class Feedback : std::uint8_t { none, by_scaler, by_node_scaler };
 
 struct ScalingMethod {
   std::string_view name;
+  std::string_view meaning;
   // The settings with the fewest pod-hours that meet the goal, or else that come closest. Null if
   // the method cannot be fitted to a tenant alone.
   Json (*fit)(const TenantPast& past, const ScalingGoal& goal);
@@ -61,9 +64,9 @@ struct ScalingMethod {
   HpaSpec (*as_hpa)(const Tenant& tenant, const Json& settings);
   // The settings that do the same once pods reserve `request`. Null if there are none.
   Json (*with_request)(const Tenant& before, const Json& settings, Millicores request) = nullptr;
-  bool only_when_named = false;                   // too slow to fit unless `--scale` asks for it
-  bool needs_controller = true;                   // otherwise `as_hpa` is all of it
-  bool holds_a_count = false;                     // by an HPA with equal bounds
+  bool only_when_named = false;  // too slow to fit unless `--scale` asks for it
+  bool needs_controller = true;  // otherwise `as_hpa` is all of it
+  bool holds_a_count = false;  // it fixes the count, by making its HPA's minimum and maximum equal
   RequestMetrics reads = RequestMetrics::misses;  // if it needs the controller
   Feedback feedback = Feedback::none;
   const SiteFitting* site_fitting = &independent_scalers;
@@ -88,6 +91,7 @@ class Sharer {
 
 struct SharingMethod {
   std::string_view name;
+  std::string_view meaning;
   Json (*fit)(const SitePast& past);
   std::unique_ptr<Sharer> (*start)(const Site& site, const Json& settings, const Json& state);
   RequestMetrics reads = RequestMetrics::none;
@@ -95,9 +99,13 @@ struct SharingMethod {
 
 struct OvercommitMethod {
   std::string_view name;
+  std::string_view meaning;
   // The tenants' CPU requests. Of several sets, the search keeps the one that is best for the site.
   RequestSets (*fit)(const SitePast& past);
   bool is_a_search = false;  // it offers several sets to be replayed, where a rule computes one
+  // The model of peaks by which workloads that are not scaled get their reservation: none, normal
+  // or empirical.
+  std::string_view for_workloads = "empirical";
 };
 
 class NodeScaler {
@@ -112,6 +120,7 @@ enum class Effort : std::uint8_t { rough, full };
 
 struct PowerMethod {
   std::string_view name;
+  std::string_view meaning;
   Json (*fit)(const SitePast& past, Effort effort);
   std::string (*describe)(const Json& settings);  // in a sentence, for the operator
   std::unique_ptr<NodeScaler> (*start)(const Site& site, const Json& settings, const Json& state);

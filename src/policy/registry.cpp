@@ -2,7 +2,8 @@
 
 namespace edgewise {
 
-// Each is defined in the file of its name.
+// Each is defined in its method's file. In the lists below, order matters: where methods tie, the
+// earlier one wins.
 ScalingMethod static_scaling();
 ScalingMethod hpa_scaling();
 ScalingMethod tuned_hpa_scaling();

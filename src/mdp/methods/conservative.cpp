@@ -25,6 +25,8 @@ GridSize size_of_conservative(const Problem& problem) {
 
 }  // namespace
 
-const Method conservative_method{"conservative", propose_conservative, size_of_conservative};
+const Method conservative_method{
+    "conservative", "the paper's; each tenant in turn reserves the most servers that it may want",
+    propose_conservative, size_of_conservative};
 
 }  // namespace edgewise::mdp

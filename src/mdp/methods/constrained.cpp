@@ -217,6 +217,7 @@ GridSize size_of_constrained(const Problem& problem) {
 
 }  // namespace
 
-const Method constrained_method{"constrained", propose_constrained, size_of_constrained};
+const Method constrained_method{"constrained", "the least energy that meets the requirements",
+                                propose_constrained, size_of_constrained};
 
 }  // namespace edgewise::mdp

@@ -23,6 +23,7 @@ GridSize size_of_equal(const Problem& problem) {
 
 }  // namespace
 
-const Method equal_method{"equal", propose_equal, size_of_equal};
+const Method equal_method{"equal", "the paper's baseline; an equal split of the servers, always on",
+                          propose_equal, size_of_equal};
 
 }  // namespace edgewise::mdp

@@ -99,6 +99,8 @@ GridSize size_of_lending(const Problem& problem) {
 
 }  // namespace
 
-const Method lending_method{"lending", propose_lending, size_of_lending};
+const Method lending_method{"lending",
+                            "nothing is reserved; each tenant in turn takes from the servers left",
+                            propose_lending, size_of_lending};
 
 }  // namespace edgewise::mdp

@@ -29,13 +29,14 @@ struct Proposal {
 
 struct Method {
   std::string_view name;
+  std::string_view meaning;  // in a few words, for the report
   Proposal (*propose)(const Problem&);
   GridSize (*size)(const Problem&);  // the most bytes held at once, and the largest sweep
 };
 
-extern const Method optimal_method;       // all tenants as one MDP
-extern const Method conservative_method;  // the paper's ConservativeMDP
-extern const Method equal_method;         // the paper's baseline
+extern const Method optimal_method;
+extern const Method conservative_method;
+extern const Method equal_method;
 extern const Method lending_method;
 extern const Method price_method;
 extern const Method constrained_method;

@@ -18,6 +18,8 @@ GridSize size_of_optimal(const Problem& problem) {
 
 }  // namespace
 
-const Method optimal_method{"optimal", propose_optimal, size_of_optimal};
+const Method optimal_method{"optimal",
+                            "the least whole cost, with all tenants as one Markov decision process",
+                            propose_optimal, size_of_optimal};
 
 }  // namespace edgewise::mdp

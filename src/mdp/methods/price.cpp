@@ -142,6 +142,7 @@ GridSize size_of_price(const Problem& problem) {
 
 }  // namespace
 
-const Method price_method{"price", propose_price, size_of_price};
+const Method price_method{"price", "each tenant is solved alone, and pays a price for each server",
+                          propose_price, size_of_price};
 
 }  // namespace edgewise::mdp

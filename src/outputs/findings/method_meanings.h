@@ -1,21 +1,29 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <fmt/format.h>
 
-#include "policy/policy.h"
+#include <set>
+#include <string>
+
+#include "policy/registry.h"
 
 namespace edgewise {
 
-enum class MethodKind : std::uint8_t { scale, overcommit, share, power };
-
-// A method's name for a reader who does not know it: "kpa (pods follow the request rate, ...)". A
-// method that has no entry gets its name alone.
-std::string name_and_meaning(MethodKind kind, std::string_view name);
+// A method's name for a reader who does not know it: "kpa (pods follow the request rate, ...)". Any
+// other name, such as that of a mix of scalers, is returned as it is.
+template <typename Method>
+std::string name_and_meaning(const std::vector<Method>& methods, std::string_view name) {
+  const auto found = std::ranges::find(methods, name, &Method::name);
+  return found == methods.end() ? std::string(name) : fmt::format("{} ({})", name, found->meaning);
+}
 
 // The same for each scaling method that the policy uses, once.
-std::vector<std::string> scalers_and_meanings(const Policy& policy);
+inline std::vector<std::string> scalers_and_meanings(const Policy& policy) {
+  std::set<std::string> scalers;
+  for (const Choice& scale : policy.scale) {
+    scalers.insert(name_and_meaning(scaling_methods(), scale.method));
+  }
+  return {scalers.begin(), scalers.end()};
+}
 
 }  // namespace edgewise

@@ -19,7 +19,7 @@ namespace {
 
 std::string methods_sentence(const Scenario& scenario, const Result& result) {
   const std::vector<std::string> scalers = scalers_and_meanings(result.policy);
-  const std::string power = name_and_meaning(MethodKind::power, result.policy.power.method);
+  const std::string power = name_and_meaning(power_methods(), result.policy.power.method);
   if (scalers.empty()) {
     return fmt::format("The workloads are placed on {}. Power method: {}.",
                        count_text(scenario.hosting.hosts.size(), "server"), power);

@@ -1,7 +1,7 @@
 // The bound relaxes the problem in three ways, each of which can only lower it. When k servers are
 // on, they have the cores of the k largest and the idle power of the k most frugal. All work runs
-// at the lowest watts per core. And the requests that SLOs allow to be dropped form one pool, of
-// which a part buys that part of a server's saving.
+// at the lowest watts per core. And any tenant's requests may be dropped, up to the sum of what the
+// SLOs allow: dropping half of what would free a server counts as saving half of its energy.
 #include "planner/evaluate/lower_bound.h"
 
 #include <algorithm>

@@ -11,6 +11,8 @@
 #include "packing/placement/methods.h"
 #include "planner/hosting/hosting.h"
 #include "planner/hosting/usage.h"
+#include "planner/search/search_options.h"
+#include "policy/registry.h"
 
 namespace edgewise {
 namespace {
@@ -197,11 +199,13 @@ void refuse_oversized_workloads(const Site& site, const WorkloadsPast& past) {
   }
 }
 
+// That of the last method in the registry that the flags allow.
 std::string hosted_overcommit_method(const std::set<std::string>& allowed) {
-  if (allowed.empty() || allowed.contains("empirical") || allowed.contains("searched")) {
-    return "empirical";
+  std::string_view model;
+  for (const OvercommitMethod& method : overcommit_methods()) {
+    model = allows(allowed, method.name) ? method.for_workloads : model;
   }
-  return allowed.contains("normal") ? "normal" : "none";
+  return std::string(model);
 }
 
 // With no overcommit each workload has its peak. Otherwise they share one reservation for their

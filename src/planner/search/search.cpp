@@ -139,7 +139,8 @@ class Search {
     for (const ScalingMethod& method : scaling_methods()) {
       const std::string name(method.name);
       outlook.is_named = options_->scale.contains(name);
-      if (allows(options_->scale, name) && method.site_fitting->is_worth_a_policy(outlook)) {
+      if (allows(options_->scale, name) &&
+          method.site_fitting->should_try_for_all_tenants(outlook)) {
         challenge(name, std::vector(site_->tenants.size(), Choice{name}));
       }
     }

@@ -68,8 +68,9 @@ Json fit_agent(const TenantPast& past, const ScalingGoal& goal) {
 }
 
 template <learning::Algorithm Which>
-ScalingMethod agent_scaling() {
+ScalingMethod agent_scaling(std::string_view meaning) {
   return {.name = name_of(Which),
+          .meaning = meaning,
           .fit = fit_agent<Which>,
           .start = start_new<AgentScaler<Which>>,
           .as_hpa =
@@ -93,15 +94,18 @@ Choice agent_choice(learning::Algorithm algorithm, const AgentDesign& design, in
 }
 
 ScalingMethod dqn_scaling() {
-  return agent_scaling<learning::Algorithm::dqn>();
+  return agent_scaling<learning::Algorithm::dqn>(
+      "an agent trained by deep Q-learning sets the HPA's target");
 }
 
 ScalingMethod a2c_scaling() {
-  return agent_scaling<learning::Algorithm::a2c>();
+  return agent_scaling<learning::Algorithm::a2c>(
+      "an agent trained by advantage actor-critic sets the HPA's target");
 }
 
 ScalingMethod ppo_scaling() {
-  return agent_scaling<learning::Algorithm::ppo>();
+  return agent_scaling<learning::Algorithm::ppo>(
+      "an agent trained by proximal policy optimisation sets the HPA's target");
 }
 
 }  // namespace edgewise

@@ -4,7 +4,9 @@
 namespace edgewise {
 
 OvercommitMethod empirical_overcommit() {
-  return {.name = "empirical", .fit = [](const SitePast& past) {
+  return {.name = "empirical",
+          .meaning = "enough for a pod's peaks, as they were",
+          .fit = [](const SitePast& past) {
             return RequestSets{requests_for_peaks(past, packing::PeakModel::empirical)};
           }};
 }

@@ -4,9 +4,13 @@
 namespace edgewise {
 
 OvercommitMethod normal_overcommit() {
-  return {.name = "normal", .fit = [](const SitePast& past) {
-            return RequestSets{requests_for_peaks(past, packing::PeakModel::normal)};
-          }};
+  return {.name = "normal",
+          .meaning = "enough for a pod's peaks, by a normal model",
+          .fit =
+              [](const SitePast& past) {
+                return RequestSets{requests_for_peaks(past, packing::PeakModel::normal)};
+              },
+          .for_workloads = "normal"};
 }
 
 }  // namespace edgewise

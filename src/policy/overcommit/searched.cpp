@@ -21,7 +21,10 @@ RequestSets fit_searched(const SitePast& past) {
 }  // namespace
 
 OvercommitMethod searched_overcommit() {
-  return {.name = "searched", .fit = fit_searched, .is_a_search = true};
+  return {.name = "searched",
+          .meaning = "the best of several low requests",
+          .fit = fit_searched,
+          .is_a_search = true};
 }
 
 }  // namespace edgewise

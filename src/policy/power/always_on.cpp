@@ -16,6 +16,7 @@ class AlwaysOn : public NodeScaler {
 PowerMethod always_on_power() {
   return {
       .name = all_on,
+      .meaning = "every server stays on",
       .fit = [](const SitePast& /*past*/, Effort /*effort*/) { return Json::object(); },
       .describe = [](const Json& /*settings*/) { return std::string("Every server stays on."); },
       .start = [](const Site& /*site*/, const Json& /*settings*/, const Json& /*state*/)

@@ -224,6 +224,7 @@ std::string describe_forecast_power(const Json& settings) {
 
 PowerMethod forecast_power() {
   return {.name = "forecast",
+          .meaning = "servers follow a forecast of the load",
           .fit = fit_forecast_power,
           .describe = describe_forecast_power,
           .start = start_new<ForecastNodeScaler>,

@@ -53,6 +53,7 @@ std::string describe_reactive(const Json& settings) {
 
 PowerMethod reactive_power() {
   return {.name = "reactive",
+          .meaning = "servers follow the present load",
           .fit = fit_reactive,
           .describe = describe_reactive,
           .start = start_new<Reactive>};

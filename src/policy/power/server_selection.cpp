@@ -34,7 +34,7 @@ ServerSelection::ServerSelection(const Site& site, const Json& settings, const J
                                  Seconds foresight_s)
     : site_(&site),
       headroom_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers),
-      needed_(delay_in(site, settings, foresight_s), part_of(state, "needed")),
+      servers_needed_(delay_in(site, settings, foresight_s), part_of(state, "needed")),
       order_(site.servers.size()) {
   std::iota(order_.begin(), order_.end(), 0);
   const auto efficiency =
@@ -81,7 +81,8 @@ double ServerSelection::cores_in_use(const Observation& observation) const {
   return cores;
 }
 
-double ServerSelection::caution(const Observation& observation) {
+// Returns the factor by which the worst tenant's debt raises the CPU that is needed.
+double ServerSelection::spend_budgets(const Observation& observation) {
   double most = budgets_.empty() ? 1 : 0;
   for (auto& [tenant, budget] : budgets_) {
     if (const TenantSample* sample = observation.tenants[tenant].sample) {
@@ -210,7 +211,7 @@ PowerAdvice ServerSelection::exchange_servers(const Observation& observation, Se
     return advice;
   }
   exchange_would_save_since_ = exchange_would_save_since_.value_or(now);
-  if (now - *exchange_would_save_since_ >= std::max(payback_s, needed_.span_s())) {
+  if (now - *exchange_would_save_since_ >= std::max(payback_s, servers_needed_.span_s())) {
     attempt_ = {exchange->leaving, now, failed_attempts(exchange->leaving) + 1};
     advice.is_exchange = true;
     advice.reason = "more efficient servers can take over from one that is on";
@@ -225,7 +226,7 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
   const auto& servers = observation.servers;
   const auto powered =
       static_cast<int>(std::ranges::count_if(servers, &ServerObservation::stays_powered));
-  const double factor = caution(observation);
+  const double factor = spend_budgets(observation);
   if (attempt_ &&
       (servers[attempt_->leaving].state == ServerState::off || now - attempt_->time >= day_s)) {
     attempt_.reset();
@@ -236,8 +237,8 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
 
   // Having seen nothing yet, it takes every powered server as needed.
   if (const PowerAdvice advice = start_servers(servers, powered);
-      !advice.orders.empty() || needed_.empty()) {
-    needed_.add(powered + static_cast<int>(advice.orders.size()), now);
+      !advice.orders.empty() || servers_needed_.empty()) {
+    servers_needed_.add(powered + static_cast<int>(advice.orders.size()), now);
     return advice.orders.empty() ? PowerAdvice{.reason = "just started"} : advice;
   }
 
@@ -247,7 +248,7 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
   // The delay runs from the end of a boot, or a server could go off the moment that it came on.
   const bool is_booting =
       std::ranges::count(servers, ServerState::booting, &ServerObservation::state) > 0;
-  needed_.add(is_booting ? powered : powered - static_cast<int>(spare.size()), now);
+  servers_needed_.add(is_booting ? powered : powered - static_cast<int>(spare.size()), now);
   const bool is_changing = is_booting || std::ranges::any_of(servers, &ServerObservation::cordoned);
   if (spare.empty()) {
     PowerAdvice exchange = is_changing ? PowerAdvice() : exchange_servers(observation, now);
@@ -260,7 +261,7 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
   if (is_changing) {
     return {.reason = "another server is draining or booting"};
   }
-  if (needed_.value() >= powered) {
+  if (servers_needed_.value() >= powered) {
     return {.reason = "a spare server was needed within the delay"};
   }
   // An exchange has done its work if it frees another server of the same kind instead.
@@ -272,7 +273,7 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
 }
 
 Json ServerSelection::state() const {
-  Json json = {{"needed", needed_.state()}, {"feedback", Json::object()}};
+  Json json = {{"needed", servers_needed_.state()}, {"feedback", Json::object()}};
   if (attempt_) {
     json["attempt"] = {
         {"leaving", attempt_->leaving}, {"time", attempt_->time}, {"count", attempt_->count}};

@@ -17,7 +17,7 @@ namespace edgewise {
 // busy site, or those with the lowest idle power, which suits a quiet one.
 enum class Efficiency : std::uint8_t { per_core, per_server };
 
-// Its key in a node scaler's settings, and its values there.
+// Plans store it under this key, with these values. Both are part of a released format.
 inline constexpr const char* efficiency_key = "thrift";
 inline std::vector<std::string_view> efficiency_names() {
   return {"per-core", "per-server"};
@@ -31,7 +31,8 @@ inline std::vector<std::string_view> efficiency_names() {
 // tenant that the settings' `feedback` names is over its error budget, it keeps more CPU on.
 class ServerSelection {
  public:
-  // In cores at speed 1. A server is spare only if `to_keep`, the greater, is met without it.
+  // Cores at speed 1. Servers are started until there are `to_start`. One is drained only if the
+  // rest still have `to_keep`, which is never less.
   struct Need {
     double to_start = 0;
     double to_keep = 0;
@@ -48,14 +49,15 @@ class ServerSelection {
   Json state() const;
 
  private:
-  // Exchanges that have not yet freed their server. Pods that the plan knows nothing of may be why.
+  // An exchange whose new servers were started, but whose old one has not gone off. That happens if
+  // pods that the plan does not know take up the room.
   struct Attempt {
     std::size_t leaving;
     Seconds time;  // of the last
     int count;
   };
 
-  double caution(const Observation& observation);
+  double spend_budgets(const Observation& observation);
   void sort_by_preference(std::span<const ServerObservation> servers);
   ServerOrder start(std::size_t server);
   PowerAdvice start_servers(std::span<const ServerObservation> servers, int powered);
@@ -72,7 +74,7 @@ class ServerSelection {
   std::vector<double> speeds_;                  // that each tenant can count on
   std::map<std::size_t, ErrorBudget> budgets_;  // of the tenants that `feedback` names
   HeadroomCheck headroom_;
-  RecentPeak needed_;
+  RecentPeak servers_needed_;
   std::optional<Seconds> exchange_would_save_since_;
   std::optional<Attempt> attempt_;
   std::vector<std::size_t> order_;

@@ -56,7 +56,8 @@ Json fit_forecast_scaler(const TenantPast& past, const ScalingGoal& goal) {
 }  // namespace
 
 ScalingMethod forecast_scaling() {
-  return rate_scaling("forecast", fit_forecast_scaler, start_new<ForecastScaler>);
+  return rate_scaling("forecast", "pods follow a forecast of the request rate", fit_forecast_scaler,
+                      start_new<ForecastScaler>);
 }
 
 }  // namespace edgewise

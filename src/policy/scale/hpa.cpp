@@ -100,8 +100,10 @@ Choice current_hpa_choice(const Tenant& tenant) {
   return {"hpa", hpa_settings(hpa.target_percent, tenant.min_replicas, hpa.behavior)};
 }
 
-ScalingMethod scaling_by_hpa(std::string_view name, decltype(ScalingMethod::fit) fit) {
+ScalingMethod scaling_by_hpa(std::string_view name, std::string_view meaning,
+                             decltype(ScalingMethod::fit) fit) {
   return {.name = name,
+          .meaning = meaning,
           .fit = fit,
           .start = start_new<HpaScaler>,
           .as_hpa = hpa_from_settings,
@@ -110,11 +112,12 @@ ScalingMethod scaling_by_hpa(std::string_view name, decltype(ScalingMethod::fit)
 }
 
 ScalingMethod hpa_scaling() {
-  return scaling_by_hpa("hpa", [](const TenantPast& past, const ScalingGoal& /*goal*/) {
-    Json settings = current_hpa_choice(past.tenant()).settings;
-    settings["min_replicas"] = past.tenant().fewest_replicas();
-    return settings;
-  });
+  return scaling_by_hpa("hpa", "an HPA with today's settings",
+                        [](const TenantPast& past, const ScalingGoal& /*goal*/) {
+                          Json settings = current_hpa_choice(past.tenant()).settings;
+                          settings["min_replicas"] = past.tenant().fewest_replicas();
+                          return settings;
+                        });
 }
 
 }  // namespace edgewise

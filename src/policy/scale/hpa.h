@@ -15,7 +15,8 @@ Json hpa_with_request(const Tenant& before, const Json& settings, Millicores req
 bool aims_above_request(const Json& settings);
 
 // A method that only chooses an HPA's settings, and leaves the scaling to Kubernetes.
-ScalingMethod scaling_by_hpa(std::string_view name, decltype(ScalingMethod::fit) fit);
+ScalingMethod scaling_by_hpa(std::string_view name, std::string_view meaning,
+                             decltype(ScalingMethod::fit) fit);
 
 // The highest target that an HPA may have, in cores per pod. It is what a pod uses at `load`, or
 // less if the HPA would otherwise fail to notice an overload.

@@ -15,6 +15,7 @@ class KeepScaler : public Scaler {
 
 ScalingMethod kept_scaling() {
   return {.name = keep_scaling,
+          .meaning = "left to the tool that scales it today",
           .start = [](const Tenant& /*tenant*/, const Json& /*settings*/, const Json& /*state*/)
               -> std::unique_ptr<Scaler> { return std::make_unique<KeepScaler>(); },
           .with_request = same_with_any_request,

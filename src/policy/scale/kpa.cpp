@@ -84,7 +84,8 @@ Json fit_kpa(const TenantPast& past, const ScalingGoal& goal) {
 }  // namespace
 
 ScalingMethod kpa_scaling() {
-  return rate_scaling("kpa", fit_kpa, start_new<Kpa>);
+  return rate_scaling("kpa", "pods follow the request rate, as in Knative", fit_kpa,
+                      start_new<Kpa>);
 }
 
 }  // namespace edgewise

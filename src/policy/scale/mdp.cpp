@@ -169,7 +169,8 @@ Json fit_mdp_scaler(const TenantPast& past, const ScalingGoal& goal) {
 }  // namespace
 
 ScalingMethod mdp_scaling() {
-  return rate_scaling("mdp", fit_mdp_scaler, start_new<MdpScaler>);
+  return rate_scaling("mdp", "the optimal policy of a Markov model of the load", fit_mdp_scaler,
+                      start_new<MdpScaler>);
 }
 
 }  // namespace edgewise

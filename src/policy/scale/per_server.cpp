@@ -230,7 +230,7 @@ std::vector<Millicores> requests_in_proportion(const SitePast& past,
 class PerServerFitting : public SiteFitting {
  public:
   // It runs more pods than any HPA, so it wins only by energy, or where HPAs are too slow.
-  bool is_worth_a_policy(const Outlook& outlook) const override {
+  bool should_try_for_all_tenants(const Outlook& outlook) const override {
     return outlook.switching_off_pays || !outlook.hpas_have_margin || outlook.is_named;
   }
 
@@ -278,6 +278,7 @@ class PerServerFitting : public SiteFitting {
 ScalingMethod per_server_scaling() {
   static const PerServerFitting fitting;
   return {.name = per_server,
+          .meaning = "a fixed number of small pods for each server that is on",
           .start = start_new<PerServer>,
           .with_request = same_with_any_request,
           .feedback = Feedback::by_node_scaler,

@@ -62,9 +62,10 @@ std::vector<double> pod_rates_to_try(const TenantPast& past, double highest_load
   return rates;
 }
 
-ScalingMethod rate_scaling(std::string_view name, decltype(ScalingMethod::fit) fit,
-                           decltype(ScalingMethod::start) start) {
+ScalingMethod rate_scaling(std::string_view name, std::string_view meaning,
+                           decltype(ScalingMethod::fit) fit, decltype(ScalingMethod::start) start) {
   return {.name = name,
+          .meaning = meaning,
           .fit = fit,
           .start = start,
           .with_request = same_with_any_request,

@@ -48,7 +48,7 @@ Json rate_scaler_settings(const TenantPast& past, const ScalerTuning& tuning);
 // Requests a second for one pod, from `highest_load` down.
 std::vector<double> pod_rates_to_try(const TenantPast& past, double highest_load);
 
-ScalingMethod rate_scaling(std::string_view name, decltype(ScalingMethod::fit) fit,
-                           decltype(ScalingMethod::start) start);
+ScalingMethod rate_scaling(std::string_view name, std::string_view meaning,
+                           decltype(ScalingMethod::fit) fit, decltype(ScalingMethod::start) start);
 
 }  // namespace edgewise

@@ -61,6 +61,7 @@ StaticSize find_static_size(const TenantPast& past, double budget, Fidelity fide
 
 ScalingMethod static_scaling() {
   return {.name = "static",
+          .meaning = "a fixed number of pods",
           .fit = fit_static,
           .start = [](const Tenant& tenant, const Json& settings,
                       const Json& /*state*/) -> std::unique_ptr<Scaler> {

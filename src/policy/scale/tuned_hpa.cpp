@@ -52,7 +52,8 @@ Json fit_tuned_hpa(const TenantPast& past, const ScalingGoal& goal) {
 }  // namespace
 
 ScalingMethod tuned_hpa_scaling() {
-  return scaling_by_hpa("tuned-hpa", fit_tuned_hpa);
+  return scaling_by_hpa("tuned-hpa", "an HPA with its target, minimum and windows tuned",
+                        fit_tuned_hpa);
 }
 
 }  // namespace edgewise

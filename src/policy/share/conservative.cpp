@@ -30,7 +30,10 @@ Json fit_conservative_shares(const SitePast& past) {
 }
 
 SharingMethod conservative_sharing() {
-  return {.name = "conservative", .fit = fit_conservative_shares, .start = start_new<Allotment>};
+  return {.name = "conservative",
+          .meaning = "each tenant reserves its peak, in order of priority",
+          .fit = fit_conservative_shares,
+          .start = start_new<Allotment>};
 }
 
 }  // namespace edgewise

@@ -5,6 +5,7 @@ namespace edgewise {
 
 SharingMethod equal_sharing() {
   return {.name = "equal",
+          .meaning = "the same share for each tenant",
           .fit =
               [](const SitePast& past) {
                 const std::size_t tenants = past.site().tenants.size();

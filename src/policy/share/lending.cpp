@@ -32,7 +32,10 @@ class Lending : public Allotment {
 }  // namespace
 
 SharingMethod lending_sharing() {
-  return {.name = "lending", .fit = fit_conservative_shares, .start = start_new<Lending>};
+  return {.name = "lending",
+          .meaning = "reserved shares, lent out while unused",
+          .fit = fit_conservative_shares,
+          .start = start_new<Lending>};
 }
 
 }  // namespace edgewise

@@ -14,6 +14,7 @@ class FirstCome : public Sharer {
 
 SharingMethod preemptive_sharing() {
   return {.name = first_come,
+          .meaning = "first come, first served",
           .fit = [](const SitePast& /*past*/) { return Json::object(); },
           .start = [](const Site& /*site*/, const Json& /*settings*/, const Json& /*state*/)
               -> std::unique_ptr<Sharer> { return std::make_unique<FirstCome>(); }};

@@ -178,6 +178,7 @@ Json fit_price(const SitePast& past) {
 
 SharingMethod price_sharing() {
   return {.name = "price",
+          .meaning = "pods go where they save the most error budget",
           .fit = fit_price,
           .start = start_new<Market>,
           .reads = RequestMetrics::misses};

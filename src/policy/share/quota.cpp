@@ -72,7 +72,10 @@ Json fit_quota(const SitePast& past) {
 }  // namespace
 
 SharingMethod quota_sharing() {
-  return {.name = "quota", .fit = fit_quota, .start = start_new<Quota>};
+  return {.name = "quota",
+          .meaning = "private shares and a common pool",
+          .fit = fit_quota,
+          .start = start_new<Quota>};
 }
 
 }  // namespace edgewise

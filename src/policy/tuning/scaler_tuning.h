@@ -20,7 +20,8 @@ class ScalerTuning {
     std::vector<int> value_counts;
     int safety_levels = 1;
     int likely_safety = 0;
-    std::vector<ParameterSearch::Parameters> starting_points;
+    std::vector<ParameterSearch::Parameters>
+        starting_points;         // each has the index of a value for each parameter
     bool tries_minimums = true;  // otherwise only the lowest
     std::function<Json(const ParameterSearch::Setting&)> settings;
   };

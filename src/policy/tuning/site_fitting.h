@@ -26,7 +26,7 @@ class SiteFitting {
 
   // Whether to try a policy in which every tenant has this method. Methods that are fitted alone
   // need none, as they compete tenant by tenant.
-  virtual bool is_worth_a_policy(const Outlook& /*outlook*/) const { return false; }
+  virtual bool should_try_for_all_tenants(const Outlook& /*outlook*/) const { return false; }
 
   // The policy, with this method's settings fitted to its CPU requests.
   virtual Policy refitted(const SitePast& /*past*/, Policy policy) const { return policy; }

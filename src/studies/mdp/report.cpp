@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <functional>
-#include <map>
 
 #include "io/number_text.h"
+#include "mdp/methods/method.h"
 #include "outputs/report/report_page.h"
 #include "studies/mdp/outputs.h"
 
@@ -41,24 +41,13 @@ bool has_one_server_count(const Results& results) {
   return results.rows.front().servers == results.rows.back().servers;
 }
 
-std::string method_meaning(const std::string& method) {
-  static const std::map<std::string, std::string> meanings{
-      {"optimal", "the least whole cost, with all tenants as one Markov decision process"},
-      {"conservative",
-       "the paper's; each tenant in turn reserves the most servers that it may want"},
-      {"equal", "the paper's baseline; an equal split of the servers, always on"},
-      {"lending", "nothing is reserved; each tenant in turn takes from the servers left"},
-      {"price", "each tenant is solved alone, and pays a price for each server"},
-      {"constrained", "the least energy that meets the requirements"}};
-  return meanings.contains(method) ? fmt::format("{}: {}.", method, meanings.at(method)) : method;
-}
-
 ReportSection ranking_section(const Results& results) {
   const std::vector<const Result*> ranked = ranked_methods(results);
   BarChart chart{.title = "Energy", .unit = "cost a slot"};
   ReportSection section{.heading = "Which methods meet the requirements"};
   for (const Result* row : ranked) {
-    section.bullets.push_back(method_meaning(row->method));
+    section.bullets.push_back(
+        fmt::format("{}: {}.", row->method, mdp::method_named(row->method).meaning));
     if (!row->average.figures) {
       chart.bars.push_back({row->method, 0, "no policy"});
       continue;

@@ -98,7 +98,7 @@ std::string training_text(const Scenario& scenario, const TrainingStudy& study) 
 ReportPage training_report(const Scenario& scenario, const TrainingStudy& study) {
   std::set<std::string> methods;
   for (const TrainingRow& row : study.rows) {
-    methods.insert(name_and_meaning(MethodKind::scale, row.choice.method));
+    methods.insert(name_and_meaning(scaling_methods(), row.choice.method));
   }
   std::vector<std::string> notes = scenario.warnings;
   notes.push_back(fmt::format("The methods are {}.", fmt::join(methods, "; ")));

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "outputs/findings/findings.h"
@@ -23,22 +22,21 @@ std::string describe_requests(const Policy& policy) {
 
 // A line for each kind of method, with those that the table names.
 std::vector<std::string> meanings_of_methods(const std::vector<Candidate>& candidates) {
-  std::map<MethodKind, std::set<std::string>> tried;
-  const auto note = [&](MethodKind kind, const std::string& name) {
-    tried[kind].insert(name_and_meaning(kind, name));
-  };
+  std::set<std::string> scale;
+  std::set<std::string> overcommit;
+  std::set<std::string> share;
+  std::set<std::string> power;
   for (const Candidate& candidate : candidates) {
-    note(MethodKind::scale, candidate.name);
-    note(MethodKind::overcommit, candidate.policy.overcommit);
-    note(MethodKind::share, candidate.policy.share.method);
-    note(MethodKind::power, candidate.policy.power.method);
+    scale.insert(name_and_meaning(scaling_methods(), candidate.name));
+    overcommit.insert(name_and_meaning(overcommit_methods(), candidate.policy.overcommit));
+    share.insert(name_and_meaning(sharing_methods(), candidate.policy.share.method));
+    power.insert(name_and_meaning(power_methods(), candidate.policy.power.method));
   }
-  const auto line = [&](std::string_view title, MethodKind kind) {
-    return fmt::format("{}: {}.", title, fmt::join(tried[kind], "; "));
+  const auto line = [](std::string_view title, const std::set<std::string>& methods) {
+    return fmt::format("{}: {}.", title, fmt::join(methods, "; "));
   };
-  return {line("Scaling", MethodKind::scale), line("Requests", MethodKind::overcommit),
-          line("Sharing, when the site is full", MethodKind::share),
-          line("Power", MethodKind::power)};
+  return {line("Scaling", scale), line("Requests", overcommit),
+          line("Sharing, when the site is full", share), line("Power", power)};
 }
 
 }  // namespace
