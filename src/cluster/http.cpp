@@ -212,10 +212,6 @@ HttpResponse HttpClient::send_with_retries(const HttpRequest& request) {
   return send(request);
 }
 
-std::string compact_text(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 std::string url_encoded(std::string_view text) {
   const std::string whole(text);
   return CurlText(curl_easy_escape(nullptr, whole.c_str(), 0), curl_free).get();

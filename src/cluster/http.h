@@ -64,8 +64,6 @@ class HttpClient {
   std::unique_ptr<void, void (*)(void*)> curl_;
 };
 
-// JSON on one line. Bytes that are not UTF-8 are replaced, so it never throws.
-std::string compact_text(const Json& json);
 std::string url_encoded(std::string_view text);
 std::string base64_of(std::string_view bytes);
 

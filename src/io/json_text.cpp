@@ -47,6 +47,10 @@ bool starts_as_json(std::string_view text) {
   return first != std::string_view::npos && text[first] == '{';
 }
 
+std::string compact_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 Json parse_json(std::string_view text) {
   check_json_size(text);
   try {

@@ -14,6 +14,9 @@ inline constexpr std::size_t json_limit_mib = 128;
 
 bool starts_as_json(std::string_view text);  // with an object's opening brace
 
+// JSON on one line. Bytes that are not UTF-8 are replaced, so it never throws.
+std::string compact_text(const Json& json);
+
 // Throws ValueError on bad syntax, and before it builds a value past the limits on depth and size.
 Json parse_json(std::string_view text);
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string.hpp>
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/env.hpp>
@@ -35,10 +36,20 @@ process::pipe new_pipe() {
   return process::pipe(ends[0], ends[1]);
 }
 
+// Boost would read PATH through the user's locale, and throw if that is not installed.
+std::string program_on_path(const std::string& name) {
+  const char* const path = std::getenv("PATH");
+  std::vector<boost::filesystem::path> folders;
+  boost::split(folders, std::string(path != nullptr ? path : "/bin:/usr/bin"),
+               boost::is_any_of(":"));
+  return process::search_path(name, folders).string();
+}
+
 template <typename... Settings>
 process::child start_child(const std::vector<std::string>& command, Settings&&... settings) {
   const std::string& name = command.front();
   const bool is_a_path = name.find('/') != std::string::npos;
+  // Before Linux 5.11 this does nothing, and a file opened without close-on-exec reaches the child.
   const auto close_other_files = [](auto& /*launch*/) { close_range(3, ~0U, CLOSE_RANGE_CLOEXEC); };
   // Boost 1.74 leaves a zombie when exec fails.
   const auto reap = [](auto& launch, const std::error_code& /*error*/) {
@@ -48,7 +59,7 @@ process::child start_child(const std::vector<std::string>& command, Settings&&..
   };
   std::error_code error;
   const std::scoped_lock lock(one_start_at_a_time);
-  const std::string found = is_a_path ? name : process::search_path(name).string();
+  const std::string found = is_a_path ? name : program_on_path(name);
   if (found.empty()) {
     throw std::system_error(ENOENT, std::generic_category(), "it cannot be started");
   }
@@ -92,7 +103,7 @@ std::string output_of(const std::vector<std::string>& command,
   constexpr std::size_t most_bytes = 1 << 20;
   process::environment environment = boost::this_process::environment();
   for (const auto& [name, value] : variables) {
-    environment[name] = value;
+    environment.set(name, value);
   }
   process::pipe pipe = new_pipe();
   process::group group;

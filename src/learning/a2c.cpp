@@ -7,8 +7,8 @@ namespace {
 
 class A2c : public ActorCritic {
  public:
-  explicit A2c(const Course& course)
-      : ActorCritic(Algorithm::a2c, Optimiser::Rule::rmsprop, course) {}
+  explicit A2c(const LearnerSetup& setup)
+      : ActorCritic(Algorithm::a2c, Optimiser::Rule::rmsprop, setup) {}
 
  private:
   void update(std::span<Sample> rollout) override { descend_on(rollout); }
@@ -21,8 +21,8 @@ class A2c : public ActorCritic {
 
 }  // namespace
 
-std::unique_ptr<Learner> make_a2c(const Course& course) {
-  return std::make_unique<A2c>(course);
+std::unique_ptr<Learner> make_a2c(const LearnerSetup& setup) {
+  return std::make_unique<A2c>(setup);
 }
 
 }  // namespace edgewise::learning

@@ -4,29 +4,29 @@
 
 namespace edgewise::learning {
 
-ActorCritic::ActorCritic(Algorithm algorithm, Optimiser::Rule rule, const Course& course)
-    : course_(course),
-      actor_(policy_shape(algorithm, course.spaces, course.settings.hidden_units)),
-      critic_({.inputs = course.spaces.inputs,
-               .hidden_units = course.settings.hidden_units,
+ActorCritic::ActorCritic(Algorithm algorithm, Optimiser::Rule rule, const LearnerSetup& setup)
+    : setup_(setup),
+      actor_(policy_shape(algorithm, setup.spaces, setup.settings.hidden_units)),
+      critic_({.inputs = setup.spaces.inputs,
+               .hidden_units = setup.settings.hidden_units,
                .outputs = 1}),
       optimiser_({.rule = rule,
-                  .learning_rate = course.settings.learning_rate,
+                  .learning_rate = setup.settings.learning_rate,
                   .epsilon = 1e-5,
-                  .max_grad_norm = course.settings.max_grad_norm},
+                  .max_grad_norm = setup.settings.max_grad_norm},
                  {&actor_, &critic_}),
-      rollout_(course.spaces, course.settings.n_steps),
-      softmax_(course.spaces.actions),
-      states_(course.spaces.inputs),
-      logit_slopes_(course.spaces.actions) {
+      rollout_(setup.spaces, setup.settings.n_steps),
+      softmax_(setup.spaces.actions),
+      states_(setup.spaces.inputs),
+      logit_slopes_(setup.spaces.actions) {
   // A small last layer makes the first policy nearly uniform.
-  actor_.make_orthogonal(0.01F, course_.streams.weights);
-  critic_.make_orthogonal(1, course_.streams.weights);
+  actor_.make_orthogonal(0.01F, setup_.streams.weights);
+  critic_.make_orthogonal(1, setup_.streams.weights);
 }
 
 int ActorCritic::explore(State state) {
   softmax_.set_logits(actor_.forward(state));
-  return softmax_.draw(course_.streams.actions);
+  return softmax_.draw(setup_.streams.actions);
 }
 
 void ActorCritic::learn(const Transition& transition) {
@@ -38,7 +38,7 @@ void ActorCritic::learn(const Transition& transition) {
 }
 
 void ActorCritic::archive(Archive& archive) {
-  archive(course_.streams);
+  archive(setup_.streams);
   actor_.archive(archive);
   critic_.archive(archive);
   optimiser_.archive(archive);

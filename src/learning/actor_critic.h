@@ -24,7 +24,7 @@ class ActorCritic : public Learner {
     float slope = 0;  // with respect to the action's log-probability
   };
 
-  ActorCritic(Algorithm algorithm, Optimiser::Rule rule, const Course& course);
+  ActorCritic(Algorithm algorithm, Optimiser::Rule rule, const LearnerSetup& setup);
 
   virtual void update(std::span<Sample> rollout) = 0;
   virtual PolicyLoss policy_loss(const Sample& sample, float log_probability) const = 0;
@@ -32,13 +32,13 @@ class ActorCritic : public Learner {
   void descend_on(std::span<const Sample> batch);  // one gradient step on the mean loss
   void note_log_probabilities(std::span<Sample> samples);
 
-  const Hyperparameters& settings() const { return course_.settings; }
-  Random& batch_stream() { return course_.streams.batches; }
+  const Hyperparameters& settings() const { return setup_.settings; }
+  Random& batch_stream() { return setup_.streams.batches; }
 
  private:
   void gather_states(std::span<const Sample> samples);
 
-  Course course_;
+  LearnerSetup setup_;
   Network actor_;
   Network critic_;
   Optimiser optimiser_;

@@ -11,36 +11,35 @@ namespace {
 
 class Dqn : public Learner {
  public:
-  explicit Dqn(const Course& course)
-      : course_(course),
-        online_(policy_shape(Algorithm::dqn, course.spaces, course.settings.hidden_units)),
+  explicit Dqn(const LearnerSetup& setup)
+      : setup_(setup),
+        online_(policy_shape(Algorithm::dqn, setup.spaces, setup.settings.hidden_units)),
         target_(online_),
         optimiser_({.rule = Optimiser::Rule::adam,
-                    .learning_rate = course.settings.learning_rate,
+                    .learning_rate = setup.settings.learning_rate,
                     .epsilon = 1e-8,
-                    .max_grad_norm = course.settings.max_grad_norm},
+                    .max_grad_norm = setup.settings.max_grad_norm},
                    {&online_}),
-        replay_(course.spaces, course.settings.buffer_size),
-        drawn_(course.settings.batch_size),
-        states_(course.spaces.inputs),
-        next_states_(course.spaces.inputs),
-        slopes_(course.spaces.actions) {
-    online_.make_uniform(course_.streams.weights);
+        replay_(setup.spaces, setup.settings.buffer_size),
+        drawn_(setup.settings.batch_size),
+        states_(setup.spaces.inputs),
+        next_states_(setup.spaces.inputs),
+        slopes_(setup.spaces.actions) {
+    online_.make_uniform(setup_.streams.weights);
     copy_to_target();
     for (Batch* batch : {&states_, &next_states_, &slopes_}) {
-      batch->resize(course.settings.batch_size);
+      batch->resize(setup.settings.batch_size);
     }
   }
 
   int explore(State state) override {
-    Random& random = course_.streams.actions;
-    const bool at_random =
-        steps_ < course_.settings.learning_starts || random.uniform() < epsilon();
-    return at_random ? random.below(course_.spaces.actions) : online_.best_action(state);
+    Random& random = setup_.streams.actions;
+    const bool at_random = steps_ < setup_.settings.learning_starts || random.uniform() < epsilon();
+    return at_random ? random.below(setup_.spaces.actions) : online_.best_action(state);
   }
 
   void learn(const Transition& transition) override {
-    const Hyperparameters& settings = course_.settings;
+    const Hyperparameters& settings = setup_.settings;
     replay_.add(transition);
     ++steps_;
     if (steps_ % settings.target_update_interval == 0) {
@@ -55,7 +54,7 @@ class Dqn : public Learner {
   }
 
   void archive(Archive& archive) override {
-    archive(steps_, course_.streams);
+    archive(steps_, setup_.streams);
     online_.archive(archive);
     target_.archive(archive);
     optimiser_.archive(archive);
@@ -68,8 +67,8 @@ class Dqn : public Learner {
  private:
   double epsilon() const {
     const double falling_steps =
-        course_.settings.exploration_fraction * static_cast<double>(course_.steps);
-    return std::lerp(1.0, course_.settings.exploration_final_eps,
+        setup_.settings.exploration_fraction * static_cast<double>(setup_.steps);
+    return std::lerp(1.0, setup_.settings.exploration_final_eps,
                      std::min(1.0, static_cast<double>(steps_) / falling_steps));
   }
 
@@ -77,7 +76,7 @@ class Dqn : public Learner {
 
   void draw_batch() {
     for (int row = 0; row < states_.rows(); ++row) {
-      drawn_[row] = replay_[course_.streams.batches.below(replay_.size())];
+      drawn_[row] = replay_[setup_.streams.batches.below(replay_.size())];
       std::ranges::copy(drawn_[row].state, states_[row].begin());
       std::ranges::copy(drawn_[row].next, next_states_[row].begin());
     }
@@ -95,7 +94,7 @@ class Dqn : public Learner {
       const double future =
           step.ending == Ending::terminated ? 0 : std::ranges::max(next_values[row]);
       const double error =
-          values[row][step.action] - (step.reward + course_.settings.gamma * future);
+          values[row][step.action] - (step.reward + setup_.settings.gamma * future);
       const double slope = std::clamp(error, -1.0, 1.0);
       loss += slope * (error - slope / 2);
       slopes_[row][step.action] = static_cast<float>(slope / rows);
@@ -105,7 +104,7 @@ class Dqn : public Learner {
     losses().total.add(loss / rows);
   }
 
-  Course course_;
+  LearnerSetup setup_;
   Network online_;
   Network target_;
   Optimiser optimiser_;
@@ -120,8 +119,8 @@ class Dqn : public Learner {
 
 }  // namespace
 
-std::unique_ptr<Learner> make_dqn(const Course& course) {
-  return std::make_unique<Dqn>(course);
+std::unique_ptr<Learner> make_dqn(const LearnerSetup& setup) {
+  return std::make_unique<Dqn>(setup);
 }
 
 }  // namespace edgewise::learning

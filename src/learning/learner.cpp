@@ -3,9 +3,9 @@
 namespace edgewise::learning {
 
 // Each is defined in the file of its name.
-std::unique_ptr<Learner> make_dqn(const Course& course);
-std::unique_ptr<Learner> make_a2c(const Course& course);
-std::unique_ptr<Learner> make_ppo(const Course& course);
+std::unique_ptr<Learner> make_dqn(const LearnerSetup& setup);
+std::unique_ptr<Learner> make_a2c(const LearnerSetup& setup);
+std::unique_ptr<Learner> make_ppo(const LearnerSetup& setup);
 
 Outcome Learner::step(Environment& environment) {
   const State seen = environment.state();
@@ -26,11 +26,11 @@ Shape policy_shape(Algorithm algorithm, const Spaces& spaces, int hidden_units) 
           .activation = algorithm == Algorithm::dqn ? Activation::relu : Activation::tanh};
 }
 
-std::unique_ptr<Learner> make_learner(Algorithm algorithm, const Course& course) {
+std::unique_ptr<Learner> make_learner(Algorithm algorithm, const LearnerSetup& setup) {
   if (algorithm == Algorithm::dqn) {
-    return make_dqn(course);
+    return make_dqn(setup);
   }
-  return algorithm == Algorithm::a2c ? make_a2c(course) : make_ppo(course);
+  return algorithm == Algorithm::a2c ? make_a2c(setup) : make_ppo(setup);
 }
 
 }  // namespace edgewise::learning

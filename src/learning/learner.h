@@ -44,7 +44,7 @@ struct Streams {
 };
 
 // All that a learner starts from.
-struct Course {
+struct LearnerSetup {
   Spaces spaces;
   Hyperparameters settings;
   std::int64_t steps = 0;  // in the whole run
@@ -78,6 +78,6 @@ class Learner {
 };
 
 Shape policy_shape(Algorithm algorithm, const Spaces& spaces, int hidden_units);
-std::unique_ptr<Learner> make_learner(Algorithm algorithm, const Course& course);
+std::unique_ptr<Learner> make_learner(Algorithm algorithm, const LearnerSetup& setup);
 
 }  // namespace edgewise::learning

@@ -38,7 +38,8 @@ void normalise_advantages(std::span<Sample> batch) {
 
 class Ppo : public ActorCritic {
  public:
-  explicit Ppo(const Course& course) : ActorCritic(Algorithm::ppo, Optimiser::Rule::adam, course) {}
+  explicit Ppo(const LearnerSetup& setup)
+      : ActorCritic(Algorithm::ppo, Optimiser::Rule::adam, setup) {}
 
  private:
   void update(std::span<Sample> rollout) override {
@@ -71,8 +72,8 @@ class Ppo : public ActorCritic {
 
 }  // namespace
 
-std::unique_ptr<Learner> make_ppo(const Course& course) {
-  return std::make_unique<Ppo>(course);
+std::unique_ptr<Learner> make_ppo(const LearnerSetup& setup) {
+  return std::make_unique<Ppo>(setup);
 }
 
 }  // namespace edgewise::learning

@@ -4,8 +4,10 @@
 
 namespace edgewise {
 
-// A server's power as a function of its load, which is the number of its cores that are busy. No
-// other file knows the shape of that curve.
+// A server's power as a function of its load, which is the number of its cores that are busy. The
+// curve is a straight line. The replay and the lower bound rely on that in one way: they charge
+// DaemonSets, requests, hosted workloads and the pods' idle and start-up CPU separately. A bent
+// curve needs those loads added up first.
 
 // What the load adds to the idle power.
 Watts watts_above_idle(const Server& server, double busy_cores);

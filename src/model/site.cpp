@@ -7,7 +7,7 @@ Millicores Tenant::least_cpu_request() const {
   const bool is_scaled_on_cpu = is_kept() && std::holds_alternative<CurrentHpa>(current);
   const Millicores tenth = (pod.cpu_request + 9) / 10;
   const Millicores floor = pod.min_cpu_request.value_or(is_scaled_on_cpu ? pod.cpu_request : tenth);
-  // What the named containers do not request cannot be changed, and each of them keeps 1m.
+  // Only the named containers' requests can be lowered, and each of them keeps at least 1m.
   Millicores unchangeable = containers.empty() ? 1 : pod.cpu_request;
   for (const auto& [container_name, request] : containers) {
     unchangeable -= request - 1;

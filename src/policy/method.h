@@ -37,7 +37,7 @@ class Scaler {
   // may fall even while none are seen.
   virtual std::optional<Seconds> window_s() const { return 0; }
   // A scaler that asks for spare pods says here how many the tenant cannot do without, at a lasting
-  // `request_rate` of which one pod can answer `pod_rate`. Its advice must be a count.
+  // `request_rate` of which one pod can answer `pod_rate`. Only a count can give way.
   virtual std::optional<int> needed_pods(double /*request_rate*/, double /*pod_rate*/) const {
     return std::nullopt;
   }

@@ -61,6 +61,15 @@ const SiteFitting& site_fitting_of(const Policy& policy) {
   return own == policy.scale.end() ? independent_scalers : *scaler_of(*own).site_fitting;
 }
 
+Policy refitted(const SitePast& past, Policy policy) {
+  for (const ScalingMethod& method : scaling_methods()) {
+    if (std::ranges::count(policy.scale, method.name, &Choice::method) > 0) {
+      policy = method.site_fitting->refitted(past, std::move(policy));
+    }
+  }
+  return policy;
+}
+
 RequestMetrics metrics_read_by(const Policy& policy, std::size_t tenant) {
   const ScalingMethod& scaler = scaler_of(policy.scale[tenant]);
   return std::max({scaler.needs_controller ? scaler.reads : RequestMetrics::none,

@@ -37,8 +37,10 @@ inline const ScalingMethod& scaler_of(const Choice& scale) {
   return method_named(scaling_methods(), scale.method);
 }
 
-// That of the first tenant whose method has one of its own.
+// Any of the policy's scalers may be fitted with the whole site. If several are, the first tenant's
+// method leads the search, and `refitted` gives each of them its settings.
 const SiteFitting& site_fitting_of(const Policy& policy);
+Policy refitted(const SitePast& past, Policy policy);
 
 // All that the policy's methods read of one tenant.
 RequestMetrics metrics_read_by(const Policy& policy, std::size_t tenant);

@@ -55,7 +55,7 @@ class Flags(ProgramTest):
         run(*replay, f"min_servers={remedy['min_servers']}")
         run(*replay, f"min_servers={remedy['min_servers'] - 1}", status=3)
 
-    def test_a_large_server_that_is_thrifty_for_each_core_is_left_off_if_small_ones_do(self):
+    def test_a_large_server_that_is_efficient_for_each_core_is_left_off_if_small_ones_do(self):
         site = yaml.safe_load(self.site.read_text())
         power = {"idle": "200W", "peak": "400W", "standby": "2W"}
         large = {"name": "large", "count": 1, "cpu": 32, "memory": "64Gi", "power": power}

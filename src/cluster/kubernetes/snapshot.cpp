@@ -37,7 +37,7 @@ bool is_held_by_its_hpa(const ClusterWorkload& workload) {
   return bounds["maxReplicas"] <= bounds["minReplicas"];
 }
 
-// That bound of the operator's HPA, or without one the operator's replica count.
+// The named bound of the operator's HPA. If there is no HPA, it is the operator's replica count.
 Json operators_count(const ClusterWorkload& workload, const char* bound) {
   return workload.own_hpa() ? workload.own_hpa()->original()[bound]
                             : workload.deployment->changeable.original()["replicas"];

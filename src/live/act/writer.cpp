@@ -6,6 +6,7 @@
 #include <span>
 
 #include "cluster/prometheus/client.h"
+#include "io/json_text.h"
 #include "io/text_table.h"
 #include "io/timestamps.h"
 

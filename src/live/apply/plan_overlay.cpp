@@ -197,8 +197,7 @@ class TenantOverlay {
     overlay.hpa = planned_hpa_fields(tenant(), request(), plan_->policy.scale[index_], hpa);
     // A method that holds a fixed count has no CPU target, so the HPA keeps its present one, in
     // millicores.
-    if (method_named(scaling_methods(), plan_->policy.scale[index_].method).holds_a_count &&
-        overlay.hpa.contains("cpuMetric")) {
+    if (scaler_of(plan_->policy.scale[index_]).holds_a_count && overlay.hpa.contains("cpuMetric")) {
       overlay.hpa["cpuMetric"] =
           in_millicores(original["cpuMetric"], template_, tenant().pod.cpu_request);
     } else if (only_restates(part_of(overlay.hpa, "cpuMetric"), original["cpuMetric"])) {

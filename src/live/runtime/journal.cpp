@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cluster/prometheus/client.h"
+#include "io/json_text.h"
 #include "io/timestamps.h"
 
 namespace edgewise {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "cluster/http.h"
 #include "io/json_text.h"
 #include "io/text_file.h"
 #include "live/runtime/recording_fields.h"

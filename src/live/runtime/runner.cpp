@@ -152,8 +152,10 @@ class Runner {
   }
 
   void start_from_the_plan_alone(const LiveParts& parts, const std::exception& error) {
-    journal_.record({journal_.self(), "StateUnreadable",
-                     fmt::format("starting from the plan alone: {}", error.what()), true});
+    journal_.record({.subject = journal_.self(),
+                     .code = "StateUnreadable",
+                     .message = fmt::format("starting from the plan alone: {}", error.what()),
+                     .is_problem = true});
     active_.emplace(plan_, parts, StoredState());
   }
 

@@ -175,7 +175,7 @@ std::string flux_lines(const Site& site, const Policy& policy) {
       continue;
     }
     ignore("Deployment", tenant.deployment, Json::array({"/spec/replicas"}));
-    const ScalingMethod& method = method_named(scaling_methods(), policy.scale[index].method);
+    const ScalingMethod& method = scaler_of(policy.scale[index]);
     if (method.needs_controller && planned_hpa(site, policy, index)) {
       ignore("HorizontalPodAutoscaler", hpa_name_of(tenant),
              {"/spec/minReplicas", "/spec/maxReplicas", "/spec/metrics", "/spec/behavior"});

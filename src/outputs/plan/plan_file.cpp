@@ -48,8 +48,7 @@ void add_planned_tenant(const Json& tenants, const Tenant& tenant, Policy& polic
         std::max(tenant.pod.cpu_limit.value_or(10'000'000), tenant.pod.cpu_request));
     policy.scale.push_back(choice_from_json(planned));
     policy.cpu_requests.push_back(integer_at(planned, "cpu_request_m", 0, most_cpu));
-    const bool needs_one =
-        method_named(scaling_methods(), policy.scale.back().method).needs_fallback_hpa();
+    const bool needs_one = scaler_of(policy.scale.back()).needs_fallback_hpa();
     policy.fallback_hpas.push_back(needs_one ? value_at(planned, "fallback_hpa") : Json());
     if (needs_one) {
       hpa_from_settings(tenant, policy.fallback_hpas.back());
@@ -118,7 +117,7 @@ Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& 
     Json& planned = tenants[scenario.site.tenants[tenant].name];
     planned = choice_to_json(policy.scale[tenant]);
     planned["cpu_request_m"] = policy.cpu_requests[tenant];
-    if (method_named(scaling_methods(), policy.scale[tenant].method).needs_fallback_hpa()) {
+    if (scaler_of(policy.scale[tenant]).needs_fallback_hpa()) {
       planned["fallback_hpa"] = policy.fallback_hpas[tenant];
     }
   }

@@ -32,7 +32,7 @@ double share_of_use(const Tenant& tenant) {
 std::optional<HpaSpec> planned_hpa(const Site& site, const Policy& policy, std::size_t tenant) {
   const Tenant& settings = site.tenants[tenant];
   const Choice& choice = policy.scale[tenant];
-  const ScalingMethod& method = method_named(scaling_methods(), choice.method);
+  const ScalingMethod& method = scaler_of(choice);
   if (method.needs_fallback_hpa()) {
     return hpa_from_settings(settings, policy.fallback_hpas[tenant]);
   }
@@ -75,7 +75,7 @@ Json cpu_metric(const Tenant& tenant, Millicores request, std::int64_t target_pe
 Fields planned_hpa_fields(const Tenant& tenant, Millicores request, const Choice& scale,
                           const HpaSpec& hpa) {
   Fields fields = {{"minReplicas", hpa.min_replicas}};
-  if (!method_named(scaling_methods(), scale.method).holds_a_count) {
+  if (!scaler_of(scale).holds_a_count) {
     fields["cpuMetric"] = cpu_metric(tenant, request, hpa.metrics.front().target);
   } else if (const auto* today = std::get_if<CurrentHpa>(&tenant.current);
              today != nullptr && request != tenant.pod.cpu_request) {

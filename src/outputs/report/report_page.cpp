@@ -10,6 +10,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "io/json_text.h"
 #include "model/json.h"
 #include "model/local_clock.h"
 
@@ -126,8 +127,7 @@ Json shown_number(std::optional<double> value) {
 
 // With no "<" in it, no name can close the script element that holds the data.
 std::string script_json(const Json& data) {
-  return boost::replace_all_copy(data.dump(-1, ' ', false, Json::error_handler_t::replace), "<",
-                                 "\\u003c");
+  return boost::replace_all_copy(compact_text(data), "<", "\\u003c");
 }
 
 // The zone's offsets from UTC while the plot lasts, so that the page needs no time zone database.

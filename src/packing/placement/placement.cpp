@@ -15,13 +15,13 @@ void Apart::separate(std::span<const std::size_t> workloads) {
   }
 }
 
-std::span<const std::size_t> Apart::rivals_of(std::size_t workload) const {
+std::span<const std::size_t> Apart::conflicts_of(std::size_t workload) const {
   return workload < conflicts_.size() ? conflicts_[workload] : std::span<const std::size_t>();
 }
 
 bool Apart::allows(std::size_t workload, int server, const Placement& placement,
                    std::size_t leaving) const {
-  return std::ranges::none_of(rivals_of(workload), [&](std::size_t other) {
+  return std::ranges::none_of(conflicts_of(workload), [&](std::size_t other) {
     return placement[other] == server && other != leaving;
   });
 }

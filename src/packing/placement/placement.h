@@ -20,7 +20,7 @@ class Apart {
  public:
   void separate(std::span<const std::size_t> workloads);  // each from every other
 
-  std::span<const std::size_t> rivals_of(std::size_t workload) const;
+  std::span<const std::size_t> conflicts_of(std::size_t workload) const;
   // Whether `workload` may join `server`, once `leaving` has left it.
   bool allows(std::size_t workload, int server, const Placement& placement,
               std::size_t leaving = SIZE_MAX) const;

@@ -46,7 +46,7 @@ class Groups {
     const Placement row_of = without_holes(group_of_);
     Apart rows_apart;
     for (std::size_t workload = 0; workload < row_of.size(); ++workload) {
-      for (const std::size_t other : apart_->rivals_of(workload)) {
+      for (const std::size_t other : apart_->conflicts_of(workload)) {
         rows_apart.separate(std::array{static_cast<std::size_t>(row_of[workload]),
                                        static_cast<std::size_t>(row_of[other])});
       }

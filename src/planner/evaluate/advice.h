@@ -15,7 +15,8 @@ struct SiteAdvice {
   double energy_kwh = 0;  // on the held-out window
 };
 
-// Each costs a whole search. A site whose hard spreads count servers that are off gets one.
+// Each piece of advice costs a whole search. It is given to a site with a hard topology spread that
+// counts servers that are off.
 std::vector<SiteAdvice> advice_for(const Scenario& scenario, const SearchOptions& options);
 
 }  // namespace edgewise

@@ -101,8 +101,9 @@ Growth growth_survived(const Scenario& scenario, const Policy& policy, std::uint
   return growth;
 }
 
-// Two runs that differ only in the failure give its cost, which is then added to the whole window.
-// They need be exact only around it. The server is taken to be back after three hours.
+// The cost is the difference between two runs, with and without the failure, and is then added to
+// the whole window. Those runs simulate each request only from an hour before the failure. The
+// server is taken to be back after three hours.
 std::optional<FailureCost> cost_of_failure(const Scenario& scenario, const Policy& policy,
                                            const Recording& recording, std::uint64_t seed) {
   constexpr Seconds outage_s = 3 * hour_s;

@@ -10,7 +10,7 @@
 
 namespace edgewise {
 
-// One task an index: each is at least a whole replay.
+// Runs `work` for each index as a task of its own, since each takes at least a whole replay.
 void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
 
 // Runs each trial once. Threads may share it.

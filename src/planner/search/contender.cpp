@@ -39,12 +39,12 @@ void Contender::set_scalers(std::vector<Choice> scale) {
       base_.fallback_hpas.push_back(hpa.settings);
     }
   }
-  const SiteFitting& fitting = site_fitting_of(base_);
-  base_ = fitting.refitted(past_of(base_), base_);
-  probe_ = fitting.probe(past_of(base_));
+  base_ = refitted(past_of(base_), base_);
+  pilot_ = site_fitting_of(base_).pilot_policy(past_of(base_));
   std::vector<std::vector<int>> replicas;
-  if (probe_) {
-    replicas = context_.trials->replicas_under(*probe_);
+  if (pilot_) {
+    pilot_ = refitted(past_of(base_), *pilot_);
+    replicas = context_.trials->replicas_under(*pilot_);
   } else {
     for (const Choice& choice : base_.scale) {
       replicas.push_back(context_.fits->alone(replicas.size()).replicas_under(choice));
@@ -55,14 +55,13 @@ void Contender::set_scalers(std::vector<Choice> scale) {
 
 Policy Contender::with_requests(const std::string& overcommit,
                                 const std::vector<Millicores>& requests) const {
-  return site_fitting_of(base_).refitted(past_of(base_),
-                                         with_overcommit(base_, site(), overcommit, requests));
+  return refitted(past_of(base_), with_overcommit(base_, site(), overcommit, requests));
 }
 
 std::vector<Policy> Contender::request_options() const {
   // If the counts do not depend on them, smaller requests only help to empty servers or to fit more
   // pods in. A site that keeps all servers on and has a margin needs neither.
-  if (!probe_ && allows(options_.overcommit, as_requested) && power_options().front() == all_on &&
+  if (!pilot_ && allows(options_.overcommit, as_requested) && power_options().front() == all_on &&
       context_.trials->run(base_, Fidelity::fast).has_margin()) {
     return {base_};
   }
@@ -72,7 +71,7 @@ std::vector<Policy> Contender::request_options() const {
       std::ranges::any_of(overcommit_methods(), [&](const OvercommitMethod& method) {
         return method.is_a_search && allows(options_.overcommit, method.name);
       });
-  const SiteTrials past = past_of(probe_.value_or(base_));
+  const SiteTrials past = past_of(pilot_.value_or(base_));
   std::vector<Policy> policies;
   for (const OvercommitMethod& method : overcommit_methods()) {
     if (!allows(options_.overcommit, method.name) || (skips_rules && !method.is_a_search)) {
@@ -220,8 +219,7 @@ std::vector<std::size_t> Contender::tenants_that_lost_margin(const Candidate& ex
 void Contender::confirm() {
   const Policy draft = with_requests_that_pay(best().policy);
   std::vector<Candidate> rounds{try_policy(rebuilt(draft), Fidelity::exact)};
-  // Only scalers that were fitted alone can be fitted again to a smaller budget.
-  const bool can_tighten = !probe_;
+  const bool can_tighten = context_.fits->can_tighten(base_.scale);
   const bool switches = best().policy.power.method != all_on && can_switch_off(site());
   for (const double more_servers : headroom_increases(rounds.front().policy.power.settings)) {
     if (!switches || tenants_that_lost_margin(rounds.back()).empty()) {

@@ -52,7 +52,7 @@ class Contender {
   Context context_;
   SearchOptions options_;
   Policy base_;                  // the scalers with nothing else changed
-  std::optional<Policy> probe_;  // if their counts depend on the rest of the site
+  std::optional<Policy> pilot_;  // if their counts depend on the rest of the site
   ReplicasByTenant replicas_;
   std::vector<Candidate> tried_;
   std::size_t best_ = 0;

@@ -21,7 +21,7 @@ class Raiser {
 
   const std::vector<Millicores>& requests() const { return requests_; }
 
-  // Those that are lowered, the least first.
+  // The tenants whose requests are below today's, starting with the one that frees the least CPU.
   std::vector<std::size_t> lowered_tenants() const {
     const auto lowered_by = [&](std::size_t tenant) {
       return static_cast<double>(today(tenant) - requests_[tenant]) *

@@ -158,6 +158,12 @@ std::vector<Choice> ScalerFits::cheapest(Fidelity fidelity) const {
   return scale;
 }
 
+bool ScalerFits::can_tighten(const std::vector<Choice>& scale) const {
+  return std::ranges::equal(scale, alone_, [](const Choice& choice, const auto& alone) {
+    return scaler_of(choice).fit != nullptr || forced_choice(alone->tenant());
+  });
+}
+
 std::vector<Choice> ScalerFits::tightened(std::vector<Choice> scale,
                                           const std::vector<std::size_t>& tenants) const {
   for_each_in_parallel(tenants.size(), [&](std::size_t at) {

@@ -30,6 +30,8 @@ class ScalerFits {
   // `scale` with the methods that tenants have of their own.
   std::vector<Choice> with_own_methods(std::vector<Choice> scale) const;
 
+  // Only scalers that are fitted to their tenant alone can be fitted again to a smaller budget.
+  bool can_tighten(const std::vector<Choice>& scale) const;
   // `scale` with the named tenants tuned again, to half their budget.
   std::vector<Choice> tightened(std::vector<Choice> scale,
                                 const std::vector<std::size_t>& tenants) const;

@@ -19,7 +19,7 @@ double floored(double spent) {
   return spent + 0.02;
 }
 
-// Its Table 1, with the first of its DQN settings.
+// The paper's Table 1, with the first of its DQN settings.
 learning::Hyperparameters papers_hyperparameters(learning::Algorithm algorithm) {
   learning::Hyperparameters settings = default_hyperparameters(algorithm);
   settings.learning_rate = 1e-4;

@@ -22,7 +22,7 @@ class NodeStages {
   // It was told to stop so lately that it may take no notice of a start.
   bool may_be_shutting_down(const PowerMark& mark, Seconds time) const;
 
-  // Or calls off its drain. It tells whether there was anything to do.
+  // Starts the node, or calls off its drain. Returns whether there was anything to do.
   bool start(std::size_t node, std::string_view why, bool pod_waits);
   void stop(std::size_t node);
 

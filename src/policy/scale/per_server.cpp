@@ -246,10 +246,10 @@ class PerServerFitting : public SiteFitting {
   }
 
   // With requests so small that they limit nothing, and servers switched by a middling rule.
-  std::optional<Policy> probe(const SitePast& past) const override {
+  std::optional<Policy> pilot_policy(const SitePast& past) const override {
     constexpr Millicores smallest_request = 10;
     const std::vector requests(past.site().tenants.size(), smallest_request);
-    Policy policy = refitted(past, with_overcommit(past.policy(), past.site(), "", requests));
+    Policy policy = with_overcommit(past.policy(), past.site(), "", requests);
     policy.power = plain_reactive_choice(past);
     return policy;
   }

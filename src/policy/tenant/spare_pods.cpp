@@ -12,7 +12,8 @@ SparePods::SparePods(const Site& site) : site_(&site), pod_cores_(counted_pod_co
 void SparePods::give_way(const Observation& observation, std::span<Advice> advice, Seconds now) {
   tenants_.clear();
   for (std::size_t tenant = 0; tenant < observation.tenants.size(); ++tenant) {
-    if (observation.tenants[tenant].needed) {
+    if (observation.tenants[tenant].needed &&
+        std::holds_alternative<Replicas>(advice[tenant].order)) {
       tenants_.push_back(tenant);
     }
   }

@@ -63,7 +63,7 @@ void TenantControl::count_resets(DeploymentObservation& deployment, Seconds now,
 // A burst is the HPA's to meet. Only a load that lasts may take room from other tenants.
 void TenantControl::smooth_rate(const TenantSample& sample) {
   constexpr Seconds smoothing_s = 2 * minute_s;
-  smooth_rate_ = std::lerp(smooth_rate_, sample.arrivals / sample.length_s,
+  smooth_rate_ = std::lerp(smooth_rate_, std::max(0.0, sample.arrivals / sample.length_s),
                            std::min(1.0, sample.length_s / smoothing_s));
 }
 

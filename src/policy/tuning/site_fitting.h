@@ -33,7 +33,9 @@ class SiteFitting {
 
   // A policy to replay on the whole site, to learn how many pods each tenant will have. Nothing if
   // a replay of each tenant alone tells that.
-  virtual std::optional<Policy> probe(const SitePast& /*past*/) const { return std::nullopt; }
+  virtual std::optional<Policy> pilot_policy(const SitePast& /*past*/) const {
+    return std::nullopt;
+  }
 
   // CPU requests for the search to try. Empty if those near the pods' mean use will do.
   virtual RequestSets requests_to_search(const SitePast& /*past*/) const { return {}; }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "io/json_text.h"
 #include "io/output_folder.h"
 #include "model/errors.h"
 #include "model/spelling.h"
@@ -38,7 +39,7 @@ std::string checksum_of_demand(const History& past, std::size_t tenant) {
 std::string checksum_of_settings(Site site, std::size_t tenant) {
   site.name.clear();
   site.tenants = {site.tenants[tenant]};
-  return checksum_of(site_to_json(site).dump(-1, ' ', false, Json::error_handler_t::replace));
+  return checksum_of(compact_text(site_to_json(site)));
 }
 
 std::filesystem::path checkpoint_name(const TrainingSpec& spec) {

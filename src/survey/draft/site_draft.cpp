@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "cluster/http.h"
+#include "io/json_text.h"
 #include "io/text_table.h"
 #include "readers/table/table_layout.h"
 

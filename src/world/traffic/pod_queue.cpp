@@ -152,7 +152,8 @@ void PodQueue::serve_one_at_a_time(std::span<const Request> arrivals, Seconds un
   };
 
   if (!in_io_.empty()) {
-    // It is in the slot already, with no CPU time left: as if it had begun its wait back then.
+    // A request is waiting for I/O in the slot. It is handled as one that needs no CPU time, and
+    // that started when its wait did.
     const Timed resumed = in_io_.front();
     in_io_.pop_front();
     free_at = resumed.done - io_wait_s_;

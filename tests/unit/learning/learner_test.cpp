@@ -142,19 +142,19 @@ TEST_P(Learning, ATimeLimitIsNotTheEndOfTheFuture) {
 TEST_P(Learning, GoesOnFromAnArchiveToTheSameWeights) {
   CartPole pole(1);
   pole.reset();
-  const Course course{pole.spaces(), quick_settings(), 150, Streams::of(1)};
-  const auto first = make_learner(GetParam(), course);
+  const LearnerSetup setup{pole.spaces(), quick_settings(), 150, Streams::of(1)};
+  const auto first = make_learner(GetParam(), setup);
   for (int step = 0; step < 73; ++step) {
     first->step(pole);
   }
   Archive saved;
   first->archive(saved);
-  const auto second = make_learner(GetParam(), course);
+  const auto second = make_learner(GetParam(), setup);
   Archive loaded(saved.bytes());
   second->archive(loaded);
 
   CartPole twin = pole;
-  for (int step = 73; step < course.steps; ++step) {
+  for (int step = 73; step < setup.steps; ++step) {
     first->step(pole);
     second->step(twin);
   }

@@ -44,6 +44,15 @@ TEST(SparePods, AreNotWaitedFor) {
   EXPECT_TRUE((TenantObservation{.ready = 3, .pending = 2}).has_waiting_pods());
 }
 
+TEST(Registry, EveryScalerCanBeFittedAndExplainsItsName) {
+  for (const ScalingMethod& method : scaling_methods()) {
+    EXPECT_TRUE(method.fit != nullptr || method.site_fitting != &independent_scalers ||
+                method.name == keep_scaling)
+        << method.name;
+    EXPECT_FALSE(method.meaning.empty()) << method.name;
+  }
+}
+
 TEST(Registry, APolicyReadsWhatItsMostDemandingMethodReads) {
   Policy policy{.scale = {{"tuned-hpa"}, {"kpa"}, {"ppo"}}};
   EXPECT_EQ(metrics_read_by(policy, 0), RequestMetrics::none);
