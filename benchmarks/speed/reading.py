@@ -22,6 +22,18 @@ def log_second(second: int) -> tuple[str, int]:
     return line * (1 + second % 39), 1 + second % 39
 
 
+def json_second(second: int) -> tuple[str, int]:
+    line = (f'{{"level":"info","ts":{1_709_510_400.25 + second},"logger":"http.log.access",'
+            f'"request":{{"remote_ip":"192.0.2.{second % 250}","method":"GET",'
+            f'"host":"example.com","uri":"/shop/item/{second}"}},"duration":0.012,"status":200}}\n')
+    return line * (1 + second % 39), 1 + second % 39
+
+
+def named_rows(second: int) -> tuple[str, int]:
+    row, count = table_row(second)
+    return "".join(f"pod-{pod},{row}" for pod in range(4)), 4 * count
+
+
 def table_row(second: int) -> tuple[str, int]:
     time = START + datetime.timedelta(seconds=second)
     count = second * 400 % 997
@@ -55,11 +67,13 @@ def main() -> None:
         for label, header, step, megabytes in (
             ("Access log", "", log_second, largest / 4),
             ("Access log", "", log_second, largest),
-            ("Table", "timestamp,requests\n", table_row, largest / 200),
+            ("JSON Lines", "", json_second, largest / 4),
             ("Table", "timestamp,requests\n", table_row, largest / 50),
+            ("Table", "timestamp,requests\n", table_row, largest / 10),
+            ("Series as rows", "series,timestamp,requests\n", named_rows, largest / 50),
         ):
             requests = generate(path, header, step, megabytes)
-            run = run_edgewise("demand", path)
+            run = run_edgewise("demand", path, *(["--column=*"] if step is named_rows else []))
             assert run.summary["total"] == requests
             report(label, megabytes, run)
             if megabytes == largest:

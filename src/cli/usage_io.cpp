@@ -32,7 +32,8 @@ std::vector<Flag> usage_reading_flags(UsageOptions& options) {
       {"--timezone", &options.timezone, "Of times without an offset (default UTC)", "ZONE"},
       {"--encoding", &options.encoding, "Of files without a byte-order mark (default UTF-8)",
        "NAME"},
-      {"--interval", &options.interval, "Between rows without times (default 5m)", "DURATION"}};
+      {"--interval", &options.interval,
+       "Between rows without times (default 5m), or to gather uneven ones", "DURATION"}};
   std::ranges::move(options.notation.notation_flags(), std::back_inserter(flags));
   return flags;
 }

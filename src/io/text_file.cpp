@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -18,7 +19,7 @@ namespace edgewise {
 namespace {
 
 constexpr std::size_t block_bytes = 256 << 10;
-constexpr std::size_t run_bytes = 4 << 20;
+constexpr std::size_t run_bytes = 512 << 10;
 constexpr std::int64_t stream_limit_gib = 64;
 constexpr std::int64_t highest_gzip_ratio = 200;  // real logs pack to a tenth or a thirtieth
 constexpr std::int64_t gzip_ratio_counts_from = 1LL << 30;
@@ -93,8 +94,15 @@ TextStream::TextStream(std::filesystem::path path, const std::string& encoding)
     throw InputError(fmt::format("{}: cannot be opened ({}); check the path", path_.string(),
                                  std::strerror(errno)));
   }
-  while (!ended_ && text_.size() < run_bytes) {
+  // The head of a very wide table must still reach past its titles and its header.
+  constexpr std::ptrdiff_t fewest_line_ends = 200;
+  std::ptrdiff_t line_ends = 0;
+  while (!ended_ && (text_.size() < run_bytes ||
+                     (line_ends < fewest_line_ends && text_.size() < longest_line))) {
+    const auto known = std::ssize(text_);
     read_more();
+    line_ends += std::count_if(text_.begin() + known, text_.end(),
+                               [](char c) { return c == '\n' || c == '\r'; });
   }
 }
 

@@ -55,7 +55,7 @@ std::string with_separators(std::string text) {
 // Evens out what does not change the meaning, so that fewer formats are needed.
 std::string plain_spelling(std::string_view text) {
   std::string plain = with_separators(std::string(text));
-  for (const char* gap : {", ", "\u00a0", "\u202f"}) {
+  for (const char* gap : {" @ ", ", ", "\u00a0", "\u202f"}) {
     boost::replace_all(plain, gap, " ");
   }
   for (const char* utc : {"UTC", "GMT"}) {
@@ -64,7 +64,71 @@ std::string plain_spelling(std::string_view text) {
   return plain;
 }
 
+// The number that `count` digits at `at` spell, or -1.
+inline int digits_at(std::string_view text, std::size_t at, std::size_t count) {
+  int number = 0;
+  for (std::size_t place = at; place < at + count; ++place) {
+    if (place >= text.size() || text[place] < '0' || text[place] > '9') {
+      return -1;
+    }
+    number = 10 * number + (text[place] - '0');
+  }
+  return number;
+}
+
+// Of Z, +01:00 or +0100.
+std::optional<Seconds> iso_offset(std::string_view text) {
+  if (text == "Z") {
+    return 0;
+  }
+  const bool has_colon = text.size() == 6 && text[3] == ':';
+  const int hours = digits_at(text, 1, 2);
+  const int minutes = digits_at(text, has_colon ? 4 : 3, 2);
+  if ((!has_colon && text.size() != 5) || (text[0] != '+' && text[0] != '-') || hours < 0 ||
+      hours > 23 || minutes < 0 || minutes > 59) {
+    return std::nullopt;
+  }
+  return (text[0] == '-' ? -1 : 1) * (hours * hour_s + minutes * minute_s);
+}
+
+// Large files write 2024-03-25T08:00:00.250Z or the like, which this reads far quicker than cctz.
+std::optional<WrittenTime> read_iso_8601(std::string_view text) {
+  constexpr std::size_t seconds_end = 19;
+  if (text.size() < seconds_end || text[4] != '-' || text[7] != '-' ||
+      (text[10] != 'T' && text[10] != ' ') || text[13] != ':' || text[16] != ':') {
+    return std::nullopt;
+  }
+  const int year = digits_at(text, 0, 4);
+  const auto date = std::chrono::year(year) / digits_at(text, 5, 2) / digits_at(text, 8, 2);
+  const unsigned hour = digits_at(text, 11, 2);
+  const unsigned minute = digits_at(text, 14, 2);
+  const unsigned second = digits_at(text, 17, 2);
+  if (year < 1971 || year > 2199 || !date.ok() || hour > 23 || minute > 59 || second > 59) {
+    return std::nullopt;
+  }
+  const std::int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
+  std::int64_t milliseconds = (((days * 24 + hour) * 60 + minute) * 60 + second) * 1000;
+  std::size_t end = seconds_end;
+  if (end < text.size() && (text[end] == '.' || text[end] == ',') &&
+      digits_at(text, end + 1, 1) >= 0) {
+    for (std::int64_t place = 100; digits_at(text, ++end, 1) >= 0; place /= 10) {
+      milliseconds += place * (text[end] - '0');
+    }
+  }
+  const UnixTime time = static_cast<double>(milliseconds) / 1e3;
+  if (end == text.size()) {
+    return WrittenTime{.time = time, .is_local = true};
+  }
+  const auto offset_s = iso_offset(text.substr(end));
+  return offset_s ? std::optional(WrittenTime{.time = time - *offset_s}) : std::nullopt;
+}
+
 cctz::time_zone load_zone(const std::string& name) {
+  // A table asks for the same zone on every row.
+  thread_local std::pair<std::string, cctz::time_zone> last{"UTC", cctz::utc_time_zone()};
+  if (name == last.first) {
+    return last.second;
+  }
   cctz::time_zone zone;
   // cctz would also open a path, or take the zone of the machine that it runs on.
   const bool is_a_name = !name.empty() && !name.starts_with('/') && name != "localtime" &&
@@ -72,6 +136,7 @@ cctz::time_zone load_zone(const std::string& name) {
   if (!is_a_name || !cctz::load_time_zone(name, &zone)) {
     throw ValueError("unknown time zone; write an IANA name, such as Europe/Berlin or UTC");
   }
+  last = {name, zone};
   return zone;
 }
 
@@ -84,7 +149,7 @@ Instant instant_at(UnixTime time) {
 TimeReader::TimeReader(DateOrder order) {
   for (const std::string& date : date_formats(order)) {
     for (const char* time : {"T%H:%M:%E*S", " %H:%M:%E*S", "T%H:%M", " %H:%M", " %I:%M:%S %p",
-                             " %I:%M %p", ":%H:%M:%S"}) {
+                             " %I:%M %p", ":%H:%M:%E*S"}) {
       formats_.push_back(date + time);
       formats_.push_back(date + time + " %Ez");
     }
@@ -93,6 +158,9 @@ TimeReader::TimeReader(DateOrder order) {
 }
 
 std::optional<WrittenTime> TimeReader::read(std::string_view text) {
+  if (const auto time = read_iso_8601(text)) {
+    return time;
+  }
   const std::string plain = plain_spelling(text);
   for (auto format = formats_.begin(); format != formats_.end(); ++format) {
     Instant instant;

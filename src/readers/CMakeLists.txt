@@ -1,8 +1,10 @@
 edgewise_layer(readers
   PUBLIC edgewise_calibration edgewise_io
-  PRIVATE Boost::headers ${CSV_LIBRARY})
+  PRIVATE Boost::headers simdjson::simdjson ${CSV_LIBRARY})
 edgewise_optimise(edgewise_readers 1)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  # These touch every cell of a large table.
-  set_source_files_properties(table/table.cpp usage/usage_table.cpp PROPERTIES COMPILE_OPTIONS -O3)
+  # These touch every cell of a large table, or every line of a log.
+  set_source_files_properties(
+    table/table.cpp table/number_column.cpp table/time_grid.cpp usage/usage_table.cpp
+    log/text_line.cpp log/json_line.cpp PROPERTIES COMPILE_OPTIONS -O3)
 endif()

@@ -1,6 +1,8 @@
 """Calibration from load tests that are generated, so that the true service is known."""
 
+import datetime
 import heapq
+import json
 import math
 import random
 
@@ -50,6 +52,29 @@ class Calibrate(ProgramTest):
         (self.folder / "locust.csv").write_text("\n".join(rows))
         return self.folder / "locust.csv"
 
+    def jmeter(self, clients):
+        rows = ["timeStamp,elapsed,label,responseCode,success"]
+        for start, latency in closed_loop(clients, clients, io_wait_s=0.03):
+            start_ms, end_ms = int(1e3 * start), int(1e3 * (start + latency))
+            rows.append(f"{1_700_000_000_000 + start_ms},{end_ms - start_ms},cart,200,true")
+        return "\n".join(rows)
+
+    def k6_points(self, clients):
+        for start, latency in closed_loop(clients, clients, io_wait_s=0.03):
+            for metric, value in (("http_reqs", 1), ("http_req_duration", 1e3 * latency)):
+                yield metric, 1_700_000_000 + start + latency, value
+
+    def k6_csv(self, clients):
+        return "metric_name,timestamp,metric_value,status\n" + "".join(
+            f"{metric},{int(end)},{value:.6f},200\n"
+            for metric, end, value in self.k6_points(clients))
+
+    def k6_json(self, clients):
+        return "".join(json.dumps({"type": "Point", "metric": metric, "data": {
+            "time": datetime.datetime.fromtimestamp(end, datetime.timezone.utc).isoformat(),
+            "value": value, "tags": {"status": "200"},
+        }}) + "\n" for metric, end, value in self.k6_points(clients))
+
     def assert_near(self, found, key, truth, tolerance):
         self.assertAlmostEqual(found["estimates"][key]["value"], truth, delta=tolerance * truth)
 
@@ -77,6 +102,16 @@ class Calibrate(ProgramTest):
         found = run_json("calibrate", self.locust([1, 8]))
         self.assert_near(found, "cpu_per_request_s", CPU_S, 0.03)
         self.assert_near(found, "io_wait_s", 0.03, 0.05)
+
+    def test_jmeters_and_k6s_runs_do_so_too(self):
+        for write in (self.jmeter, self.k6_csv, self.k6_json):
+            with self.subTest(write.__name__):
+                for clients in (1, 8):
+                    (self.folder / str(clients)).write_text(write(clients))
+                found = run_json("calibrate", self.folder / "1", self.folder / "8")
+                self.assert_near(found, "cpu_per_request_s", CPU_S, 0.03)
+                self.assert_near(found, "io_wait_s", 0.03, 0.05)
+                self.assert_near(found, "cv", CV, 0.1)
 
     def test_the_intervals_hold_the_truth_about_95_times_in_100(self):
         held = 0

@@ -34,7 +34,7 @@ class Demand(ProgramTest):
     def test_an_ambiguity_names_the_flag_that_settles_it(self):
         table = "time;a;b\n01/02/2024 00:00;1.500;2\n01/02/2024 00:01;3;4\n"
         flags = []
-        for flag, value in (("--date-order", "month-first"), ("--column", "a"),
+        for flag, value in (("--column", "a"), ("--date-order", "month-first"),
                             ("--decimal", "point"), ("--unit", "rate")):
             self.assertIn(flag, run("demand", "-", *flags, input=table, status=2).stderr)
             flags += [flag, value]
@@ -52,6 +52,8 @@ class Demand(ProgramTest):
             "not text": bomb(b"", b"\0", 4000),
             "a line is past the limit": bomb(LINE.format(0).encode(), b"x", 4000),
             "are not like": bomb(LINE.format(0).encode(), b"x\n", 4000),
+            "never closed": bomb(header + b'0,1\n60,"', b"x\n", 4000),
+            "not like an HTTP": bomb(b"", b'{"a":1}\n', 4000),
             "64 levels": bomb(b'{"a":', b"[", 50),
             "values": bomb(b'{"a":[', b"0,", 50),
             "intervals": (LINE.format(0) + LINE.format(0).replace("2024", "1994")).encode(),

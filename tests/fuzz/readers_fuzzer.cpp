@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
@@ -13,6 +14,7 @@
 #include "readers/demand/demand_file.h"
 #include "readers/load_test/load_test_file.h"
 #include "readers/site/site_file.h"
+#include "readers/usage/usage_file.h"
 
 namespace edgewise {
 namespace {
@@ -21,7 +23,8 @@ namespace {
 DemandOptions options_for(std::size_t length) {
   DemandOptions options;
   options.notation.zone = length % 2 == 0 ? "UTC" : "Europe/Berlin";
-  options.column = length % 3 == 0 ? "*" : "";
+  constexpr std::array columns = {"*", "", "", "*", "", "", "/cart", "shop", "", "", ""};
+  options.column = columns[length % columns.size()];
   if (length % 7 < demand_unit_names().size()) {
     options.unit = static_cast<DemandUnit>(length % 7);
   }
@@ -55,6 +58,16 @@ void as_load_test(const std::string& path, std::size_t /*length*/) {
   }
 }
 
+void as_usage(const std::string& path, std::size_t length) {
+  const DemandOptions options = options_for(length);
+  std::vector<std::string> notes;
+  const packing::Usage usage = read_usage(
+      {.path = path, .notation = options.notation, .interval_s = options.interval_s}, notes);
+  if (usage.workloads() == 0 || usage.values.size() != usage.workloads() * usage.samples) {
+    std::abort();
+  }
+}
+
 void as_site(const std::string& path, std::size_t /*length*/) {
   site_to_json(read_site_file(path, {}, replay_needs).site);
 }
@@ -68,7 +81,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) < 0) {
     std::abort();
   }
-  for (const auto read : {edgewise::as_demand, edgewise::as_load_test, edgewise::as_site}) {
+  for (const auto read :
+       {edgewise::as_demand, edgewise::as_load_test, edgewise::as_usage, edgewise::as_site}) {
     try {
       read("/proc/self/fd/" + std::to_string(file), size);
     } catch (const edgewise::InputError&) {

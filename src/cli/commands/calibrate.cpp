@@ -97,8 +97,9 @@ ExitStatus run_calibrate(const CommonOptions& common, const CalibrateFlags& flag
 Command calibrate_command() {
   const auto given = std::make_shared<CalibrateFlags>();
   std::vector<Flag> flags = {
-      {"FILE", &given->files, "CSV output of hey or Locust; best one light run and one heavy"},
-      {"--column", &given->column, "A row of Locust's other than Aggregated", "NAME"},
+      {"FILE", &given->files,
+       "Output of hey, k6, JMeter or Locust; best one light run and one heavy"},
+      {"--column", &given->column, "Take only the requests of this name or label", "NAME"},
       {"--pods", WholeNumber{&given->pods, 1, 100'000}, "Pods that took the load (default 1)"},
       {"--cpu-limit", &given->cpu_limit, "The most CPU that one of them can use (default 1)",
        "CPU"},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "cli/flags/flag_value.h"
 #include "readers/site/demand_fields.h"
@@ -39,10 +40,7 @@ std::string with_flags_for_keys(std::string message) {
   std::vector<std::string_view> keys = demand_option_keys();
   keys.emplace_back("timezone");
   for (const std::string_view key : keys) {
-    const std::string quoted = fmt::format("`{}`", key);
-    if (const std::size_t at = message.find(quoted); at != std::string::npos) {
-      message.replace(at, quoted.size(), flag_of_key(key));
-    }
+    boost::replace_all(message, fmt::format("`{}`", key), flag_of_key(key));
   }
   return message;
 }

@@ -2,132 +2,157 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
+#include <algorithm>
 
+#include "io/json_text.h"
 #include "model/errors.h"
 #include "readers/demand/request_counter.h"
+#include "readers/log/json_line.h"
+#include "readers/table/table_layout.h"
 
 namespace edgewise {
 namespace {
 
-// What stands in the brackets before the quoted request. Other brackets may hold an IPv6 address.
-std::string_view log_stamp_of(std::string_view line) {
-  constexpr std::size_t longest_stamp = 40;
-  const std::size_t end = line.find("] \"");
-  if (end == std::string_view::npos) {
-    return {};
-  }
-  const std::string_view near = line.substr(0, end).substr(end - std::min(end, longest_stamp));
-  const std::size_t start = near.rfind('[');
-  return start == std::string_view::npos ? std::string_view() : near.substr(start + 1);
+constexpr std::string_view blanks = " \t\r\n";
+
+// As `gcloud logging read --format json` writes a log.
+bool is_array_of_objects(std::string_view head) {
+  const std::size_t first = head.find_first_not_of(blanks);
+  return first != std::string_view::npos && head[first] == '[' &&
+         starts_as_json(head.substr(first + 1));
 }
 
-// Parsing a date costs more than all else, so a stamp that differs from the last one only in its
-// seconds is read from those.
-class LogClock {
- public:
-  explicit LogClock(const Notation& notation)
-      : notation_(notation), reader_(notation.date_order.value_or(DateOrder::day_first)) {}
+// A table of requests has times and methods too, but its header comes first.
+bool holds_a_header(std::string_view lines) try {
+  const Table table("", lines);
+  const auto layout = find_layout(table, TableUse::load_test);
+  return layout && layout->header_row && layout->headings.size() > 1;
+} catch (const std::runtime_error&) {
+  return false;
+}
 
-  std::optional<UnixTime> read(std::string_view stamp) {
-    if (const auto seconds = seconds_into_known_minute(stamp)) {
-      return minute_ + *seconds;
+class LogCounter {
+ public:
+  explicit LogCounter(const DemandOptions& options)
+      : zone_(options.notation.zone), counter_(options) {}
+
+  void add_comment(std::string_view line) {
+    ++lines_;
+    // The W3C's format, which IIS and CloudFront write, is in UTC and does not say so.
+    if (line.starts_with("#Fields:")) {
+      zone_ = "UTC";
     }
-    const auto written = stamp.empty() ? std::nullopt : reader_.read(stamp);
-    if (!written) {
-      return std::nullopt;
+  }
+
+  void add(const LogLine& line) {
+    constexpr std::int64_t most_untimed_lines = 10'000;
+    ++lines_;
+    untimed_ += line.time || line.is_expected ? 0 : 1;
+    const auto time = line.is_request && line.time ? instant_of(*line.time) : std::nullopt;
+    if (time && line.is_wanted) {
+      counter_.add(*time);
+    } else if (!time && !line.is_expected) {
+      first_other_ = ++others_ == 1 ? lines_ : first_other_;
     }
-    // A log is in order, so in a repeated hour the instant nearer to the last line's is meant.
-    const auto instants = instants_of(*written, notation_.zone);
-    if (instants.empty()) {
-      return std::nullopt;
+    has_request_ = has_request_ || time;
+    if (2 * untimed_ > lines_ + most_untimed_lines) {
+      throw ValueError(describe_others() + "; give a log of requests alone");
     }
-    const UnixTime time =
-        minute_ > (instants.front() + instants.back()) / 2 ? instants.back() : instants.front();
-    known_ = stamp;
-    minute_ = time - seconds_into_known_minute(stamp).value_or(0);
-    return time;
+  }
+
+  DemandReading reading() const {
+    if (!has_request_) {
+      throw ValueError(
+          "no line has both a time and an HTTP request; give an access log, or a table of "
+          "'timestamp,requests'");
+    }
+    DemandReading reading = counter_.reading("access log");
+    if (others_ > 0) {
+      reading.notes.push_back(describe_others() + " and are left out");
+    }
+    return reading;
   }
 
  private:
-  // Of 01/Aug/1995:00:00:01 -0400.
-  std::optional<int> seconds_into_known_minute(std::string_view stamp) const {
-    constexpr std::size_t at = 18;
-    const std::string_view known = known_;
-    if (stamp.size() != known.size() || stamp.size() < at + 2 || stamp[11] != ':' ||
-        stamp[at - 1] != ':' || stamp[at] < '0' || stamp[at] > '5' ||
-        std::isdigit(static_cast<unsigned char>(stamp[at + 1])) == 0 ||
-        stamp.substr(0, at) != known.substr(0, at) ||
-        stamp.substr(at + 2) != known.substr(at + 2)) {
+  // A log is in order, so in a repeated hour the instant nearer to the last line's is meant.
+  std::optional<UnixTime> instant_of(const WrittenTime& written) {
+    if (!written.is_local) {
+      return written.time;
+    }
+    const auto instants = instants_of(written, zone_);
+    if (instants.empty()) {
       return std::nullopt;
     }
-    return 10 * (stamp[at] - '0') + (stamp[at + 1] - '0');
+    last_ = last_ > (instants.front() + instants.back()) / 2 ? instants.back() : instants.front();
+    return last_;
   }
 
-  Notation notation_;
-  TimeReader reader_;
-  std::string known_;
-  UnixTime minute_ = 0;
-};
-
-struct LogTally {
-  std::int64_t lines = 0;
-  std::int64_t requests = 0;
-  std::int64_t others = 0;
-  std::int64_t first_other = 0;
-
-  void add_other() { first_other = ++others == 1 ? lines : first_other; }
   std::string describe_others() const {
     return fmt::format(
-        "{} of its lines, the first at line {}, are not like `host - - "
-        "[25/Mar/2024:08:00:00 +0100] \"GET ...`",
-        others, first_other);
+        "{} of its lines, the first at line {}, are not like an HTTP request with a time", others_,
+        first_other_);
   }
+
+  std::string zone_;
+  RequestCounter counter_;
+  UnixTime last_ = 0;
+  bool has_request_ = false;
+  std::int64_t lines_ = 0;
+  std::int64_t untimed_ = 0;
+  std::int64_t others_ = 0;
+  std::int64_t first_other_ = 0;
 };
 
 }  // namespace
 
 bool is_access_log(std::string_view head) {
-  constexpr int sampled_lines = 50;
-  TimeReader reader(DateOrder::day_first);
-  for (int line = 0; line < sampled_lines && !head.empty(); ++line) {
-    const std::string_view stamp = log_stamp_of(take_line(head));
-    if (!stamp.empty() && reader.read(stamp)) {
-      return true;
+  constexpr int sampled_lines = 2000;  // a container may say much before its first request
+  LogClock clock({.date_order = DateOrder::day_first});
+  LogClock other_clock({.date_order = DateOrder::month_first});
+  const RequestFilter all("");
+  JsonLineReader reader(clock, all);
+  int objects = 0;
+  std::string_view rest = head;
+  for (int number = 0; number < sampled_lines && !rest.empty(); ++number) {
+    const std::string_view before = head.substr(0, head.size() - rest.size());
+    const std::string_view line = take_line(rest);
+    if (line.find('{') == std::string_view::npos && !holds_an_http_method(line)) {
+      continue;
     }
+    const LogLine read = reader.read(line);
+    if (read.is_request && (read.time || read_text_line(line, other_clock, all).time)) {
+      // A table may hold whole lines of a log in a column, and is then read as that log.
+      return line.find("] \"") != std::string_view::npos || starts_as_json(line) ||
+             !holds_a_header(before);
+    }
+    // No other format has one whole object on each of its first lines.
+    objects +=
+        objects == number && starts_as_json(line) && line[line.find_last_not_of(blanks)] == '}' ? 1
+                                                                                                : 0;
   }
-  return false;
+  return objects > 1 || is_array_of_objects(head);
 }
 
 DemandReading read_access_log(TextStream& stream, const DemandOptions& options) {
-  constexpr std::int64_t other_lines_borne = 10'000;
-  const std::string_view wanted = options.column == "*" ? std::string_view() : options.column;
-  RequestCounter counter(options);
   LogClock clock(options.notation);
-  LogTally tally;
+  const RequestFilter filter(options.column);
+  JsonLineReader reader(clock, filter);
+  LogCounter counter(options);
+  if (is_array_of_objects(stream.head())) {
+    reader.read_array(stream.whole(json_limit_mib), std::bind_front(&LogCounter::add, &counter));
+    return counter.reading();
+  }
   stream.for_each_run_of_lines([&](std::string_view lines) {
     while (!lines.empty()) {
       const std::string_view line = take_line(lines);
-      ++tally.lines;
-      if (const auto time = clock.read(log_stamp_of(line))) {
-        ++tally.requests;
-        if (line.find(wanted) != std::string_view::npos) {
-          counter.add(*time);
-        }
-      } else if (line.find_first_not_of(" \t\r\n") != std::string_view::npos &&
-                 !line.starts_with('#')) {
-        tally.add_other();
-      }
-      if (tally.others > tally.requests + other_lines_borne) {
-        throw ValueError(tally.describe_others() + "; give a log of requests alone");
+      if (line.starts_with('#') || line.find_first_not_of(blanks) == std::string_view::npos) {
+        counter.add_comment(line);
+      } else {
+        counter.add(reader.read(line));
       }
     }
   });
-  DemandReading reading = counter.reading("access log");
-  if (tally.others > 0) {
-    reading.notes.push_back(tally.describe_others() + " and are left out");
-  }
-  return reading;
+  return counter.reading();
 }
 
 }  // namespace edgewise

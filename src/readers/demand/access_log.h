@@ -7,8 +7,8 @@
 
 namespace edgewise {
 
-// Logs in the common and combined formats, and others with a line a request that hold
-// `[time] "request`. `options.column` keeps only the lines with that text.
+// Logs with a line for each request, as text or as JSON. readers/log/ has the rules for a line, and
+// for what `options.column` chooses.
 
 bool is_access_log(std::string_view head);
 DemandReading read_access_log(TextStream& stream, const DemandOptions& options);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
 
 #include "model/spelling.h"
 #include "readers/demand/demand_samples.h"
@@ -26,14 +27,17 @@ std::optional<double> minute_of_heading(std::string heading) {
   }
 }
 
-std::optional<double> sum_of_counts(const Column& column, const Notation& notation) {
-  std::optional<double> sum;
+// NaN if no cell has a value.
+double sum_of_counts(const Column& column, const Notation& notation) {
+  double sum = std::nan("");
   const auto counts = read_numbers(column, notation);
   for (std::size_t at = 0; at < counts.size(); ++at) {
-    if (counts[at].value_or(0) < 0) {
+    if (counts[at] < 0) {
       throw column.error(at, "a count cannot be negative; leave the cell empty if it is unknown");
     }
-    sum = counts[at] ? sum.value_or(0) + *counts[at] : sum;
+    if (!std::isnan(counts[at])) {
+      sum = std::isnan(sum) ? counts[at] : sum + counts[at];
+    }
   }
   return sum;
 }

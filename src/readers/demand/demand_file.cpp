@@ -16,12 +16,13 @@ namespace edgewise {
 namespace {
 
 DemandReading read_by_format(TextStream& stream, const DemandOptions& options) {
-  const std::string_view head = stream.head();
-  if (starts_as_json(head)) {
+  if (is_access_log(stream.head())) {
+    return read_access_log(stream, options);
+  }
+  if (starts_as_json(stream.head())) {
     return read_demand_json(parse_json(stream.whole(json_limit_mib)), options);
   }
-  return is_access_log(head) ? read_access_log(stream, options)
-                             : read_demand_table(stream, options);
+  return read_demand_table(stream, options);
 }
 
 }  // namespace

@@ -1,12 +1,15 @@
 #include "readers/demand/demand_json.h"
-#include "io/text_table.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "io/text_table.h"
 #include "model/spelling.h"
 #include "readers/demand/demand_samples.h"
+#include "readers/demand/series_choice.h"
 
 namespace edgewise {
 namespace {
@@ -68,22 +71,29 @@ DemandReading read_labelled_series(const std::vector<LabelledSeries>& all, bool 
   if (all.empty()) {
     throw ValueError("it holds no series, which is not the same as no demand; check the query");
   }
-  std::vector<std::vector<std::string>> names;
+  SeriesChoice choice;
   for (const LabelledSeries& series : all) {
-    std::vector<std::string>& own = names.emplace_back(1, series.name());
+    std::vector<std::string>& own = choice.names.emplace_back(1, series.name());
     for (const auto& [label, value] : series.labels) {
       own.insert(own.end(), {value, fmt::format("{}={}", label, value)});
     }
   }
-  return read_chosen(names, options, [&](std::size_t index) {
+  const auto longest =
+      std::ranges::max_element(all, {}, [](const auto& series) { return series.times.size(); });
+  const auto usual_step_s = commonest_step(longest->times);
+  return choice.read(options.column, [&](std::size_t index) {
     const LabelledSeries& series = all[index];
     const auto fault = [&](std::size_t at, std::string_view remedy) -> InputError {
       throw ValueError(fmt::format("{} at {}: {}", excerpt(series.name()),
                                    format_timestamp(series.times[at]), remedy));
     };
+    std::vector<double> values(series.values.size());
+    std::ranges::transform(series.values, values.begin(),
+                           [](const auto& value) { return value.value_or(std::nan("")); });
     return counts_of({.name = series.name(),
                       .times = series.times,
-                      .values = series.values,
+                      .values = std::move(values),
+                      .usual_step_s = usual_step_s,
                       .times_are_ends = times_are_ends,
                       .time_fault = fault,
                       .value_fault = fault},

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 #include <numeric>
 
@@ -17,7 +16,7 @@ constexpr double largest_sample = 1e18;
 
 void check_sample_values(const Samples& samples) {
   for (std::size_t row = 0; row < samples.values.size(); ++row) {
-    const double value = samples.values[row].value_or(0);
+    const double value = samples.values[row];
     if (value < 0 || value > largest_sample) {
       throw samples.value_fault(
           row, "demand cannot be negative, or so large; leave the cell empty if it is unknown");
@@ -25,25 +24,45 @@ void check_sample_values(const Samples& samples) {
   }
 }
 
+// A series with one row shows no step, and a sparse one too long a step for a sum with the others.
+std::optional<Seconds> step_from_other_series(const Samples& samples, DemandUnit unit,
+                                              bool is_added_up) {
+  constexpr std::size_t enough_to_show_a_step = 4;
+  if (!samples.usual_step_s) {
+    return std::nullopt;
+  }
+  const auto own_s = commonest_step(samples.times);
+  const bool may_be_sparse =
+      is_added_up && (unit == DemandUnit::count || samples.times.size() < enough_to_show_a_step);
+  const bool takes_usual =
+      !own_s || (may_be_sparse && std::abs(std::remainder(*own_s, *samples.usual_step_s)) < 1e-6);
+  return takes_usual ? samples.usual_step_s : std::nullopt;
+}
+
 // The counts of one interval add up, its rates are averaged, and its last counter stands.
-Series gather(const Samples& samples, const TimeGrid& grid, DemandUnit unit) {
-  std::vector<std::size_t> order(samples.times.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t row) { return samples.times[row]; });
+Series gather(Samples samples, const TimeGrid& grid, DemandUnit unit) {
+  std::vector<std::uint32_t> order;  // of the rows by time, unless they are in it already
+  if (!std::ranges::is_sorted(samples.times)) {
+    order.resize(samples.times.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t row) { return samples.times[row]; });
+  }
+  samples.times = std::vector<UnixTime>();  // frees their memory for the series
   Series series{.start = grid.start, .interval_s = grid.interval_s};
   series.values.resize(grid.slots);
   double rows_in_slot = 0;
-  for (const std::size_t row : order) {
-    const std::optional<double>& value = samples.values[row];
+  for (std::size_t at = 0; at < samples.values.size(); ++at) {
+    const std::size_t row = order.empty() ? at : order[at];
+    const double value = samples.values[row];
     std::optional<double>& slot = series.values[grid.slot_of_row[row]];
-    if (!value) {
+    if (std::isnan(value)) {
       continue;
     }
     rows_in_slot = slot ? rows_in_slot + 1 : 1;
     if (!slot || unit == DemandUnit::counter) {
       slot = value;
     } else {
-      *slot += unit == DemandUnit::count ? *value : (*value - *slot) / rows_in_slot;
+      *slot += unit == DemandUnit::count ? value : (value - *slot) / rows_in_slot;
     }
   }
   return series;
@@ -71,139 +90,51 @@ void take_increases(DemandReading& reading) {
   values = std::move(increases);
 }
 
-void add_reading(DemandReading& sum, const DemandReading& more) {
-  Series& counts = sum.counts;
-  const double shift = (more.counts.start - counts.start) / counts.interval_s;
-  const double span =
-      std::max(counts.end(), more.counts.end()) - std::min(counts.start, more.counts.start);
-  if (more.counts.interval_s != counts.interval_s || std::abs(shift - std::round(shift)) > 0.1 ||
-      span / counts.interval_s > most_slots) {
-    throw ValueError("the series do not share their times; choose one with `column`");
-  }
-  if (shift < -0.5) {
-    counts.values.insert(counts.values.begin(), std::llround(-shift), std::nullopt);
-    counts.start = more.counts.start;
-  }
-  std::size_t slot = std::llround(std::max(shift, 0.0));
-  counts.values.resize(std::max(counts.values.size(), slot + more.counts.values.size()));
-  // Series come and go with the pods that they count, so one that is absent adds nothing.
-  for (const auto& count : more.counts.values) {
-    if (count) {
-      counts.values[slot] = counts.values[slot].value_or(0) + *count;
-    }
-    ++slot;
-  }
-  for (const std::string& note : more.notes) {
-    if (std::ranges::find(sum.notes, note) == sum.notes.end()) {
-      sum.notes.push_back(note);
-    }
-  }
-}
-
-std::string list_of_series(const std::vector<std::vector<std::string>>& names) {
-  constexpr std::size_t most_shown = 12;
-  std::vector<std::string> shown;
-  for (std::size_t series = 0; series < std::min(names.size(), most_shown); ++series) {
-    shown.push_back(fmt::format("'{}'", excerpt(names[series].front())));
-  }
-  return fmt::format("{}{}", fmt::join(shown, ", "), names.size() > most_shown ? ", ..." : "");
-}
-
-// Looks for an exact match first, then ignores case, and then takes a prefix or any part.
-std::vector<std::size_t> series_named(const std::vector<std::vector<std::string>>& names,
-                                      const std::string& wanted) {
-  using Match = bool (*)(const std::string&, const std::string&);
-  const std::initializer_list<Match> matches = {
-      [](const auto& name, const auto& text) { return name == text; },
-      [](const auto& name, const auto& text) { return boost::iequals(name, text); },
-      [](const auto& name, const auto& text) { return boost::istarts_with(name, text); },
-      [](const auto& name, const auto& text) { return boost::icontains(name, text); }};
-  std::vector<std::size_t> found;
-  for (const Match match : matches) {
-    for (std::size_t series = 0; series < names.size(); ++series) {
-      if (std::ranges::any_of(names[series],
-                              [&](const auto& name) { return match(name, wanted); })) {
-        found.push_back(series);
-      }
-    }
-    if (!found.empty()) {
-      break;
-    }
-  }
-  return found;
-}
-
 }  // namespace
 
-DemandReading counts_of(const Samples& samples, const DemandOptions& options) {
+DemandReading counts_of(Samples samples, const DemandOptions& options) {
   check_sample_values(samples);
-  if (std::ranges::count(samples.values, std::optional<double>()) == std::ssize(samples.values)) {
-    throw ValueError(
-        fmt::format("'{}' has no value in any row; fill it in", excerpt(samples.name)));
+  if (std::ranges::all_of(samples.values, [](double value) { return std::isnan(value); })) {
+    throw NoValues(fmt::format("'{}' has no value in any row; fill it in", excerpt(samples.name)));
   }
   DemandReading reading{.column = samples.name};
   const ValueMeaning meaning = meaning_of(samples, options.unit, reading.notes);
   reading.unit = meaning.unit;
-  const GridRules rules{.allows_repeats = meaning.unit != DemandUnit::count || options.interval_s,
-                        .interval_s = options.interval_s,
-                        .has_keys = options.notation.has_keys};
+  const GridRules rules{
+      .allows_repeats = meaning.unit != DemandUnit::count || options.interval_s,
+      .step_s = step_from_other_series(samples, meaning.unit, options.column == "*"),
+      .interval_s = options.interval_s,
+      .has_keys = options.notation.has_keys};
   const TimeGrid grid = fit_time_grid(samples.times, rules, samples.time_fault);
   if (samples.times.size() > grid.slots) {
     reading.notes.push_back(fmt::format("rows that fall in one interval are {}",
                                         meaning.unit == DemandUnit::count ? "added up" : "merged"));
   }
   Series& counts = reading.counts;
-  counts = gather(samples, grid, meaning.unit);
+  const bool times_are_ends = samples.times_are_ends;
+  counts = gather(std::move(samples), grid, meaning.unit);
   if (meaning.unit == DemandUnit::counter) {
     take_increases(reading);
-  } else if (samples.times_are_ends) {
+  } else if (times_are_ends) {
     counts.start -= counts.interval_s;
   }
+  const double factor = meaning.multiplier *
+                        (meaning.unit == DemandUnit::rate ? counts.interval_s / meaning.per_s : 1);
   for (auto& count : counts.values) {
-    if (count && meaning.unit == DemandUnit::rate) {
-      *count *= counts.interval_s / meaning.per_s;
+    if (count) {
+      *count *= factor;
     }
   }
-  if (std::ranges::count(counts.values, std::optional<double>()) == std::ssize(counts.values)) {
-    throw ValueError("a counter needs two samples in a row; check `unit`, or set `interval`");
+  if (std::ranges::none_of(counts.values, &std::optional<double>::has_value)) {
+    throw NoValues("a counter needs two samples in a row; check `unit`, or set `interval`");
   }
   if (options.interval_s.value_or(never) < counts.interval_s) {
     reading.notes.push_back(fmt::format(
         "its times are {} apart, so each value is spread evenly, and any peak between them is lost",
         format_duration(counts.interval_s)));
   }
-  counts = resample(counts, options.interval_s.value_or(counts.interval_s));
-  return reading;
-}
-
-DemandReading read_chosen(const std::vector<std::vector<std::string>>& names,
-                          const DemandOptions& options,
-                          const std::function<DemandReading(std::size_t)>& read) {
-  if (options.column == "*") {
-    DemandReading sum = read(0);
-    for (std::size_t series = 1; series < names.size(); ++series) {
-      add_reading(sum, read(series));
-    }
-    sum.column = fmt::format("the sum of {} series", names.size());
-    return sum;
-  }
-  const auto found = series_named(names, options.column);
-  if (found.empty()) {
-    throw ValueError(fmt::format("`column` names '{}', which is not there; the choices are {}",
-                                 excerpt(options.column), list_of_series(names)));
-  }
-  if (found.size() > 1 || (options.column.empty() && names.size() > 1)) {
-    throw ValueError(fmt::format(
-        "ambiguous: it holds {} series; set `column` to one of {}, or to '*' for their sum",
-        names.size(), list_of_series(names)));
-  }
-  DemandReading reading = read(found.front());
-  const std::vector<std::string>& own = names[found.front()];
-  reading.column = own.front();
-  if (!options.column.empty() && std::ranges::none_of(own, [&](const auto& name) {
-        return boost::iequals(name, options.column);
-      })) {
-    reading.notes.push_back(fmt::format("`column` is taken to mean '{}'", excerpt(reading.column)));
+  if (options.interval_s.value_or(counts.interval_s) != counts.interval_s) {
+    counts = resample(counts, *options.interval_s);
   }
   return reading;
 }

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "readers/demand/demand_reading.h"
-#include "readers/table/time_column.h"
+#include "readers/table/time_grid.h"
 
 namespace edgewise {
 
@@ -16,19 +15,19 @@ struct Samples {
   std::string name;       // it may tell the unit
   std::string cell_unit;  // as the cells write it, such as req/s
   std::vector<UnixTime> times;
-  std::vector<std::optional<double>> values;
+  std::vector<double> values;           // NaN is a gap
+  std::optional<Seconds> usual_step_s;  // of the longest series in the same file
   bool times_are_ends = false;  // Prometheus stamps a rate with the end of the time that it covers
   RowFault time_fault;
   RowFault value_fault;
 };
 
-DemandReading counts_of(const Samples& samples, const DemandOptions& options);
+// A series that gives no count at all. It is a fault alone, but not in a sum.
+struct NoValues : ValueError {
+  using ValueError::ValueError;
+};
 
-// Reads the one of several series that `options.column` names, or all of them for `*`. Each has
-// one or more names, the fullest first.
-DemandReading read_chosen(const std::vector<std::vector<std::string>>& names,
-                          const DemandOptions& options,
-                          const std::function<DemandReading(std::size_t)>& read);
+DemandReading counts_of(Samples samples, const DemandOptions& options);
 
 // Gives the counts over another interval. Counts are split evenly; an interval that is partly a gap
 // takes the mean rate of the rest.

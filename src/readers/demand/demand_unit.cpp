@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 
 #include "model/spelling.h"
 #include "readers/table/headings.h"
@@ -11,26 +12,117 @@
 namespace edgewise {
 namespace {
 
-std::optional<Seconds> period_in(std::string_view name) {
-  const HeadingWords words(name);
-  const std::initializer_list<std::pair<Seconds, std::vector<const char*>>> periods = {
-      {1, {"per s", "per sec", "per second", "rps", "qps", "tps", "cps", "ops", "reqps"}},
-      {minute_s, {"per m", "per min", "per minute", "rpm", "qpm", "cpm", "opm"}},
-      {hour_s, {"per h", "per hr", "per hour", "rph"}},
-      {day_s, {"per d", "per day"}}};
-  for (const auto& [period_s, spellings] : periods) {
-    for (const char* spelling : spellings) {
-      if (words.has(spelling)) {
-        return period_s;
+constexpr std::size_t longest_name = 2000;  // std::regex recurses on each character
+
+// A label's value, such as the path /s, says nothing about the unit.
+std::string without_labels(std::string_view name) {
+  std::string rest;
+  int depth = 0;
+  for (const char c : name.substr(0, longest_name)) {
+    depth += c == '{' ? 1 : 0;
+    rest.append(depth == 0 ? 1 : 0, c);
+    depth -= c == '}' && depth > 0 ? 1 : 0;
+  }
+  return rest;
+}
+
+// Of "per minute", "req/5m" or "per 30 seconds".
+std::optional<Seconds> period_after_per(const HeadingWords& words) {
+  static const std::regex per(" per (\\d{1,4})? ?([a-z]+)(?= )");
+  static const std::vector<std::pair<Seconds, std::vector<std::string_view>>> periods = {
+      {1e-3, {"ms"}},
+      {1, {"s", "sec", "secs", "second", "seconds"}},
+      {minute_s, {"m", "min", "mins", "minute", "minutes"}},
+      {hour_s, {"h", "hr", "hrs", "hour", "hours"}},
+      {day_s, {"d", "day", "days"}},
+      {7 * day_s, {"week", "weeks"}}};
+  const std::string& text = words.text();
+  for (std::sregex_iterator found(text.begin(), text.end(), per); found != std::sregex_iterator();
+       ++found) {
+    const int count = (*found)[1].matched ? std::stoi((*found)[1]) : 1;
+    for (const auto& [period_s, spellings] : periods) {
+      if (count > 0 && std::ranges::find(spellings, found->str(2)) != spellings.end()) {
+        return count * period_s;
       }
     }
   }
   return std::nullopt;
 }
 
+// What follows "per" comes first, since Grafana's `ops/m` is a minute's and its `ops` a second's.
+std::optional<Seconds> period_in(std::string_view name) {
+  const HeadingWords words(name.substr(0, longest_name));
+  if (const auto period_s = period_after_per(words)) {
+    return period_s;
+  }
+  const std::initializer_list<std::pair<Seconds, std::vector<const char*>>> abbreviations = {
+      {minute_s, {"rpm", "qpm", "tpm", "cpm", "opm", "wpm", "reqpm"}},
+      {hour_s, {"rph"}},
+      {1, {"rps", "qps", "tps", "cps", "wps", "iops", "reqps"}}};
+  for (const auto& [period_s, spellings] : abbreviations) {
+    if (std::ranges::any_of(spellings, [&](const char* word) { return words.has(word); })) {
+      return period_s;
+    }
+  }
+  return words.has("ops") && !words.has("per") ? std::optional<Seconds>(1) : std::nullopt;
+}
+
+bool counts_over_a_window(const std::string& name) {
+  static const std::regex function(R"((increase|delta|count_over_time) ?\(|:(sum_)?increase)");
+  return std::regex_search(name, function);
+}
+
+// The window of increase(x[5m]), or of a recording rule such as job:requests:increase5m.
+std::optional<Seconds> window_of(const std::string& name) {
+  static const std::regex window(
+      R"((?:\[ ?|increase_?)((?:[1-9]\d{0,5}(?:ms|[smhdw]))+)(?![a-z]))");
+  std::smatch found;
+  return counts_over_a_window(name) && std::regex_search(name, found, window)
+             ? std::optional(parse_duration(found.str(1)))
+             : std::nullopt;
+}
+
+// What PromQL has multiplied its result by, as in rate(x[5m]) * 60.
+double factor_in_query(const std::string& name) {
+  static const std::regex factor(
+      R"(\) ?([*/]) ?(\d{1,9}(?:\.\d{1,9})?)|(\d{1,9}(?:\.\d{1,9})?) ?\* ?[a-z(])");
+  std::smatch found;
+  if (!std::regex_search(name, found, factor)) {
+    return 1;
+  }
+  const double number = std::stod(found[found[2].matched ? 2 : 3]);
+  if (number == 0) {
+    return 1;
+  }
+  return found[1] == "/" ? 1 / number : number;
+}
+
+// A factor is understood only if it makes the rate a second's, a minute's, an hour's or a day's.
+std::optional<ValueMeaning> rate_of_query(const std::string& name, Seconds period_s) {
+  const double factor = factor_in_query(name);
+  for (const Seconds usual_s : {period_s, 1.0, minute_s, hour_s, day_s}) {
+    if (std::abs(period_s * factor - usual_s) < 1e-6) {
+      return ValueMeaning{DemandUnit::rate, usual_s};
+    }
+  }
+  return std::nullopt;
+}
+
+// What 1 stands for under a heading such as "Requests (thousands)" or "kreq/s".
+double multiplier_in(const std::string& name) {
+  static const std::regex thousands(
+      R"(\b(thousands?|krps|kreqs?|kops|x ?1,?000(?!,)|000s)\b|[(\[]k\b|\bk (req|ops|rps))",
+      std::regex::icase);
+  static const std::regex millions(R"(\b([Mm]illions?|Mio|Mreqs?|Mops)\b|[(\[]M[)\]])");
+  if (std::regex_search(name, millions)) {
+    return 1e6;
+  }
+  return std::regex_search(name, thousands) ? 1e3 : 1;
+}
+
 bool has_fractions(const Samples& samples) {
-  return std::ranges::any_of(samples.values, [](const std::optional<double>& value) {
-    return value && std::abs(*value - std::round(*value)) > 1e-6;
+  return std::ranges::any_of(samples.values, [](double value) {
+    return std::abs(value - std::floor(value + 0.5)) > 1e-6;
   });
 }
 
@@ -39,31 +131,46 @@ bool looks_like_a_counter(const Samples& samples) {
   int rises = 0;
   int falls = 0;
   for (std::size_t row = 1; row < samples.values.size(); ++row) {
-    if (samples.values[row - 1] && samples.values[row]) {
-      const double change = (*samples.values[row] - *samples.values[row - 1]) *
-                            (samples.times[row] - samples.times[row - 1]);
-      rises += change > 0 ? 1 : 0;
-      falls += change < 0 ? 1 : 0;
-    }
+    const double change = (samples.values[row] - samples.values[row - 1]) *
+                          (samples.times[row] - samples.times[row - 1]);
+    rises += change > 0 ? 1 : 0;
+    falls += change < 0 ? 1 : 0;
   }
   return rises > 1 && rises > 10 * falls;
 }
 
+// Whether a cell's unit counts requests, and not bytes or something unknown.
+bool counts_requests(std::string_view unit) {
+  const std::string_view counted = unit.substr(0, std::min(unit.find('/'), unit.find("per ")));
+  return period_in(counted) ||
+         is_among(counted, {"",     "r",           "req",    "reqs",    "request", "requests",
+                            "op",   "c",           "count",  "counts",  "hit",     "hits",
+                            "call", "calls",       "query",  "queries", "rd",      "wr",
+                            "io",   "invocations", "events", "msg"});
+}
+
 std::optional<ValueMeaning> meaning_of_cells(const Samples& samples,
                                              std::optional<DemandUnit> given) {
-  if (samples.cell_unit.empty()) {
+  const std::string& unit = samples.cell_unit;
+  if (unit.empty()) {
     return std::nullopt;
   }
-  const auto meaning = meaning_of_name(samples.cell_unit);
-  if (!meaning && !given) {
+  const std::string cells = fmt::format("'{}' is in '{}'", excerpt(samples.name), excerpt(unit));
+  const auto period_s = period_in(unit);
+  if (!period_s && HeadingWords(unit).has("per")) {
     throw ValueError(
-        fmt::format("'{}' is in '{}', which is no unit of demand; choose another "
-                    "`column`, or set `unit`",
-                    excerpt(samples.name), excerpt(samples.cell_unit)));
+        cells +
+        ", whose period is not understood; export it unformatted, or as req/s, req/min or req/h");
   }
-  if (meaning && meaning->unit == DemandUnit::rate && given && given != DemandUnit::rate) {
-    throw ValueError(fmt::format("'{}' is in '{}', which is a rate; remove `unit`",
-                                 excerpt(samples.name), excerpt(samples.cell_unit)));
+  if (period_s && given && given != DemandUnit::rate) {
+    throw ValueError(cells + ", which is a rate; set `unit` to rate");
+  }
+  const auto meaning = period_s ? ValueMeaning{DemandUnit::rate, *period_s} : meaning_of_name(unit);
+  if ((!meaning || !counts_requests(unit)) && !given) {
+    throw ValueError(
+        fmt::format("{}, which is no unit of demand; choose another `column`, or if it only names "
+                    "the requests, set `unit` to {}",
+                    cells, period_s ? "rate" : "count, rate or counter"));
   }
   return meaning;
 }
@@ -80,31 +187,82 @@ void warn_if_not_like_counts(const Samples& samples, std::vector<std::string>& n
   }
 }
 
+// The unit, without any multiplier in the name.
+ValueMeaning unit_of_samples(const Samples& samples, std::optional<DemandUnit> given,
+                             std::vector<std::string>& notes) {
+  const std::string name = without_labels(samples.name);
+  const auto of_cells = meaning_of_cells(samples, given);
+  // Cells such as "120 requests" do not say over what time, and the name may.
+  const auto of_name = meaning_of_name(samples.name);
+  const bool cells_tell = of_cells && (of_cells->unit == DemandUnit::rate || !of_name);
+  const auto named = cells_tell ? of_cells : of_name;
+  if (given == DemandUnit::count && !cells_tell && window_of(name)) {
+    return {DemandUnit::rate, named ? named->per_s : *window_of(name)};
+  }
+  if (given == DemandUnit::count && counts_over_a_window(name) &&
+      name.find("$__interval") == std::string::npos && name.find('$') != std::string::npos) {
+    throw ValueError(
+        fmt::format("'{}' counts over a window whose length it does not give; write it in the "
+                    "heading, such as [5m], or export rate()",
+                    excerpt(samples.name)));
+  }
+  if (given) {
+    return {*given, named ? named->per_s : 1};
+  }
+  if (named && named->unit == DemandUnit::count) {
+    warn_if_not_like_counts(samples, notes);
+  }
+  if (named && named->unit == DemandUnit::rate && !period_in(name + ' ' + samples.cell_unit) &&
+      name.find("rate(") == std::string::npos && !window_of(name)) {
+    notes.push_back(fmt::format("'{}' is taken as requests a second; set `unit` to rate to confirm",
+                                excerpt(samples.name)));
+  }
+  if (named) {
+    return *named;
+  }
+  // CloudWatch's tools head their counts so, and a measured rate is seldom whole in every row.
+  if (heading_key(samples.name) == "value" && !has_fractions(samples) &&
+      !looks_like_a_counter(samples)) {
+    notes.emplace_back(
+        "'value' holds whole numbers, so it is taken as a count for each interval; set `unit` to "
+        "count or rate");
+    return {};
+  }
+  throw ValueError(fmt::format(
+      "ambiguous: is '{}' a count for each interval, a rate a second or a running total? Set "
+      "`unit` to count, rate or counter, or to request if each row is one",
+      excerpt(samples.name)));
+}
+
 }  // namespace
 
 std::optional<ValueMeaning> meaning_of_name(std::string_view name) {
-  // A label's value, such as the path /s, says nothing about the unit.
-  const std::string_view metric = name.substr(0, name.find('{'));
-  const HeadingWords words(metric);
-  if (const auto period_s = period_in(metric)) {
+  const std::string whole = without_labels(name);
+  const HeadingWords words(whole);
+  if (counts_over_a_window(whole)) {
+    const auto window_s = window_of(whole);
+    return window_s ? rate_of_query(whole, *window_s) : std::nullopt;
+  }
+  if (whole.find("rate(") != std::string::npos) {
+    return rate_of_query(whole, 1);
+  }
+  if (const auto period_s = period_in(whole)) {
     return ValueMeaning{DemandUnit::rate, *period_s};
+  }
+  if (words.has("increase") || words.has("per")) {
+    return std::nullopt;  // it counts over a time that is not understood
   }
   if (words.has("rate") || words.has("irate") || words.has("throughput")) {
     return ValueMeaning{DemandUnit::rate};
   }
-  if (words.has("increase")) {
-    return std::nullopt;  // over a window that need not be the interval
-  }
-  const std::string key = heading_key(metric);
+  const std::string_view metric = name.substr(0, name.find('{'));
   if (metric.ends_with("_total") || words.has("cumulative") || words.has("counter") ||
-      key == "totalrequestcount") {
+      heading_key(metric) == "totalrequestcount") {
     return ValueMeaning{DemandUnit::counter};
   }
-  for (const std::string_view count : {"requests", "request", "req", "reqs", "requestcount",
-                                       "requestcountsum", "count", "hits", "invocations", "sum"}) {
-    if (key == count) {
-      return ValueMeaning{DemandUnit::count};
-    }
+  if (is_among(metric, {"requests", "request", "req", "reqs", "requestcount", "requestcountsum",
+                        "count", "countofrecords", "hits", "invocations", "sum"})) {
+    return ValueMeaning{DemandUnit::count};
   }
   return std::nullopt;
 }
@@ -132,37 +290,12 @@ std::optional<DemandUnit> unit_of_query(std::string_view query) {
 
 ValueMeaning meaning_of(const Samples& samples, std::optional<DemandUnit> given,
                         std::vector<std::string>& notes) {
-  auto named = meaning_of_cells(samples, given);
-  named = named ? named : meaning_of_name(samples.name);
   if (given == DemandUnit::request) {
     throw ValueError("it holds series, not a row a request; set `unit` to count, rate or counter");
   }
-  if (given) {
-    return {*given, named ? named->per_s : 1};
-  }
-  if (named && named->unit == DemandUnit::count) {
-    warn_if_not_like_counts(samples, notes);
-  }
-  if (named && named->unit == DemandUnit::rate &&
-      !period_in(samples.name + ' ' + samples.cell_unit)) {
-    notes.push_back(fmt::format("'{}' is taken as requests a second; set `unit` to rate to confirm",
-                                excerpt(samples.name)));
-  }
-  if (named) {
-    return *named;
-  }
-  // CloudWatch's tools head their counts so, and a measured rate is seldom whole in every row.
-  if (heading_key(samples.name) == "value" && !has_fractions(samples) &&
-      !looks_like_a_counter(samples)) {
-    notes.emplace_back(
-        "'value' holds whole numbers, so it is taken as a count for each interval; set `unit` to "
-        "count or rate");
-    return {};
-  }
-  throw ValueError(fmt::format(
-      "ambiguous: is '{}' a count for each interval, a rate a second or a running total? Set "
-      "`unit` to count, rate or counter, or to request if each row is one",
-      excerpt(samples.name)));
+  ValueMeaning meaning = unit_of_samples(samples, given, notes);
+  meaning.multiplier = multiplier_in(without_labels(samples.name));
+  return meaning;
 }
 
 }  // namespace edgewise

@@ -11,7 +11,8 @@ namespace edgewise {
 
 struct ValueMeaning {
   DemandUnit unit = DemandUnit::count;
-  Seconds per_s = 1;  // the time that a rate counts over
+  Seconds per_s = 1;      // the time that a rate counts over
+  double multiplier = 1;  // 1000 under a heading such as "Requests (thousands)"
 };
 
 // What a heading, a metric's name or a cell's unit says, if anything.

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "model/spelling.h"
-#include "readers/table/time_column.h"
+#include "readers/table/time_grid.h"
 
 namespace edgewise {
 namespace {

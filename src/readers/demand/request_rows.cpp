@@ -9,7 +9,7 @@
 
 #include "readers/demand/demand_unit.h"
 #include "readers/demand/request_counter.h"
-#include "readers/table/number_column.h"
+#include "readers/log/log_line.h"
 #include "readers/table/time_column.h"
 
 namespace edgewise {
@@ -18,18 +18,18 @@ namespace {
 constexpr UnixTime azure_2021_start = 1'612'051'200;  // 2021-01-31, as the data set's notes say
 
 // Samples of a series come at even steps, with as many rows at each time. Requests do neither.
-bool are_uneven(std::vector<WrittenTime> times) {
+bool are_uneven(std::vector<UnixTime> times) {
   constexpr std::size_t enough_to_tell = 10;
   if (times.size() < enough_to_tell) {
     return false;
   }
-  std::ranges::sort(times, {}, &WrittenTime::time);
+  std::ranges::sort(times);
   std::vector<Seconds> steps;
   std::map<std::size_t, std::size_t> times_by_rows;
   std::size_t first_of_time = 0;
   for (std::size_t row = 1; row < times.size(); ++row) {
-    if (times[row].time > times[row - 1].time) {
-      steps.push_back(times[row].time - times[row - 1].time);
+    if (times[row] > times[row - 1]) {
+      steps.push_back(times[row] - times[row - 1]);
       ++times_by_rows[row - std::exchange(first_of_time, row)];
     }
   }
@@ -46,84 +46,127 @@ bool are_uneven(std::vector<WrittenTime> times) {
   return 2 * std::min(even_steps, even_rows) < steps.size();
 }
 
+// Whether the columns are those of a log, as Kibana exports it: a method, a URL or a status, and
+// no number that could count requests.
+bool describes_requests(const TableLayout& head) {
+  const auto is_a_status = [&](std::size_t column) {
+    const std::string key = heading_key(head.headings[column]);
+    return key.ends_with("status") || key.ends_with("statuscode") || key.ends_with("responsecode");
+  };
+  const auto tells_a_request = [&](std::size_t column) {
+    const std::string_view cell = head.table->cell(head.rows.front(), column);
+    return is_http_method(cell.substr(0, cell.find(' '))) || is_request_target(cell);
+  };
+  const auto is_a_property = [&](std::size_t column) {
+    const HeadingWords words(head.headings[column]);
+    const auto properties = {"bytes",  "size", "length", "duration", "latency", "elapsed",
+                             "time",   "ms",   "port",   "ip",       "addr",    "address",
+                             "client", "host", "id",     "version"};
+    return is_a_status(column) ||
+           std::ranges::any_of(properties, [&](const char* word) { return words.has(word); });
+  };
+  return (std::ranges::any_of(head.text_columns, tells_a_request) ||
+          std::ranges::any_of(head.value_columns, is_a_status)) &&
+         std::ranges::all_of(head.value_columns, is_a_property);
+}
+
+// Monitoring systems sample at multiples of five seconds.
+bool may_be_sampled(const std::vector<UnixTime>& times) {
+  return std::ranges::all_of(times, [&](UnixTime time) {
+    return std::abs(std::remainder(time - times.front(), 5)) < 0.1;
+  });
+}
+
+// k6 writes many rows for each request, and one for each of these things when it is done.
+bool is_counted_by_k6(std::string_view metric) {
+  return metric == "http_reqs" || metric == "http_req_duration" || metric == "iterations" ||
+         metric == "grpc_req_duration" || metric == "ws_sessions";
+}
+
 class RequestRowReader {
  public:
   RequestRowReader(const TableLayout& head, const DemandOptions& options)
-      : layout_(head), options_(&options), counter_(options) {}
+      : notation_(options.notation), wanted_(options.column), counter_(options) {
+    if (head.tool == Tool::k6) {
+      k6_metric_column_ = head.find({"metricname"});
+      k6_metric_ = is_counted_by_k6(wanted_) ? wanted_ : "http_reqs";
+    }
+    if (wanted_ == "*" || wanted_ == head.headings[*head.time_column]) {
+      wanted_.clear();
+    }
+  }
 
-  void add(const Table& table, std::size_t first_row) {
-    layout_.table = &table;
-    layout_.take_rows_from(first_row);
-    std::erase_if(layout_.rows, [&](std::size_t row) { return !is_wanted(table, row); });
-    if (layout_.rows.empty()) {
+  void add(TableLayout& part) {
+    std::erase_if(part.rows, [&](std::size_t row) { return !is_wanted(part, row); });
+    if (part.rows.empty()) {
       return;
     }
-    const Column column = layout_.times();
-    if (layout_.tool == Tool::azure_2021) {
-      add_by_end_and_duration(column);
+    if (part.tool == Tool::azure_2021) {
+      add_by_end_and_duration(part);
       return;
     }
-    const auto written = read_written_times(column, options_->notation);
-    for (std::size_t at = 0; at < written.size(); ++at) {
-      counter_.add(instant_of(column, at, written[at]));
+    const Column column = part.times();
+    const RowFault fault = column.fault();
+    const WrittenTimes written = read_written_times(column, notation_);
+    notation_.date_order = written.notation.date_order;
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      last_ = instant_after(last_, written, row, fault);
+      counter_.add(*last_);
     }
   }
 
   const RequestCounter& counter() const { return counter_; }
 
  private:
-  bool is_wanted(const Table& table, std::size_t row) const {
-    const std::string& wanted = options_->column;
-    if (wanted.empty() || wanted == "*" || wanted == layout_.headings[*layout_.time_column]) {
-      return true;
+  bool is_wanted(const TableLayout& part, std::size_t row) const {
+    const Table& table = *part.table;
+    if (k6_metric_column_ && table.cell(row, *k6_metric_column_) != k6_metric_) {
+      return false;
+    }
+    if (wanted_.empty()) {
+      return part.tool != Tool::jmeter || !is_jmeter_transaction(part, row);
     }
     // A hash may be cut short.
     constexpr std::size_t shortest_prefix = 8;
     for (std::size_t column = 0; column < table.width(row); ++column) {
       const std::string_view cell = table.cell(row, column);
-      if (cell == wanted || (wanted.size() >= shortest_prefix && layout_.tool == Tool::azure_2021 &&
-                             cell.starts_with(wanted))) {
+      if (cell == wanted_ || (wanted_.size() >= shortest_prefix && part.tool == Tool::azure_2021 &&
+                              cell.starts_with(wanted_))) {
         return true;
       }
     }
     return false;
   }
 
-  void add_by_end_and_duration(const Column& ends) {
-    const Column durations = layout_.column(*layout_.find({"duration"}));
-    const auto end_s = read_numbers(ends, options_->notation);
-    const auto duration_s = read_numbers(durations, options_->notation);
+  void add_by_end_and_duration(const TableLayout& part) {
+    const Column ends = part.times();
+    const auto end_s = read_numbers(ends, notation_);
+    const auto duration_s = read_numbers(part.column(*part.find({"duration"})), notation_);
     for (std::size_t at = 0; at < ends.size(); ++at) {
-      if (!end_s[at] || *end_s[at] > 1e9 || duration_s[at].value_or(-1) < 0) {
+      if (!(end_s[at] <= 1e9 && duration_s[at] >= 0)) {
         throw ends.error(at, "give the end and the duration in seconds, or remove the row");
       }
-      counter_.add(azure_2021_start + std::max(0.0, *end_s[at] - *duration_s[at]));
+      counter_.add(azure_2021_start + std::max(0.0, end_s[at] - duration_s[at]));
     }
   }
 
-  // The rows are in order, so in a repeated hour the instant nearer to the last row's is meant.
-  UnixTime instant_of(const Column& column, std::size_t at, const WrittenTime& time) {
-    const auto instants = possible_instants(column, at, time, options_->notation);
-    if (last_) {
-      last_ =
-          *last_ > (instants.front() + instants.back()) / 2 ? instants.back() : instants.front();
-    } else {
-      last_ = chosen_instant(column, at, time, options_->notation);
-    }
-    return *last_;
-  }
-
-  TableLayout layout_;
-  const DemandOptions* options_;
+  Notation notation_;
+  std::string wanted_;
+  std::optional<std::size_t> k6_metric_column_;
+  std::string k6_metric_;
   RequestCounter counter_;
   std::optional<UnixTime> last_;
 };
+
+bool is_from_a_load_test(const TableLayout& head) {
+  return head.tool == Tool::hey || head.tool == Tool::jmeter || head.tool == Tool::k6;
+}
 
 }  // namespace
 
 bool has_a_row_a_request(const TableLayout& head, const DemandOptions& options) {
   if (options.unit == DemandUnit::request || head.tool == Tool::azure_2021 ||
-      head.tool == Tool::hey || head.headings.size() == (head.clock_column ? 2 : 1)) {
+      is_from_a_load_test(head) || head.headings.size() == (head.clock_column ? 2 : 1)) {
     return true;
   }
   const auto holds_demand = [&](const std::string& heading) {
@@ -137,18 +180,25 @@ bool has_a_row_a_request(const TableLayout& head, const DemandOptions& options) 
   if (unit_names_values || std::ranges::any_of(head.headings, holds_demand)) {
     return false;
   }
-  return are_uneven(read_written_times(head.times(), options.notation));
+  // The head alone may not show whether day or month is first, and either tells as much here.
+  Notation notation = options.notation;
+  const Column column = head.times();
+  if (!notation.date_order &&
+      std::ranges::all_of(column.rows,
+                          [&, reader = TimeReader(DateOrder::day_first)](std::size_t row) mutable {
+                            return reader.read(head.table->cell(row, column.index)).has_value();
+                          })) {
+    notation.date_order = DateOrder::day_first;
+  }
+  const std::vector<UnixTime> times = read_written_times(column, notation).times;
+  return are_uneven(times) || (describes_requests(head) && !may_be_sampled(times));
 }
 
 DemandReading read_request_rows(TextStream& stream, const TableLayout& head,
                                 const DemandOptions& options) {
   RequestRowReader reader(head, options);
-  std::optional<Table> part;
-  stream.for_each_run_of_lines([&](std::string_view lines) {
-    const std::size_t first_row = part ? 0 : head.rows.front();
-    part = part ? Table(*part, lines) : Table(stream.path(), lines);
-    reader.add(*part, first_row);
-  });
+  constexpr std::size_t part_bytes = 4 << 20;  // enough, as a rule, to show how dates are written
+  head.for_each_part(stream, part_bytes, [&](TableLayout& part) { reader.add(part); });
   if (head.tool == Tool::azure_2021) {
     DemandReading reading = reader.counter().reading("Azure Functions 2021");
     if (options.column.empty()) {
@@ -157,7 +207,7 @@ DemandReading read_request_rows(TextStream& stream, const TableLayout& head,
     return reading;
   }
   DemandReading reading = reader.counter().reading("a row a request");
-  if (options.unit != DemandUnit::request && head.tool != Tool::hey) {
+  if (options.unit != DemandUnit::request && !is_from_a_load_test(head)) {
     reading.notes.emplace_back(
         "each row is taken as one request; set `unit` to request to confirm, or name the `column` "
         "that holds the demand");

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <map>
 
-#include "io/text_file.h"
+#include "io/json_text.h"
 #include "model/spelling.h"
 #include "readers/demand/azure_2019.h"
-#include "readers/table/number_column.h"
+#include "readers/load_test/k6.h"
 #include "readers/table/table_layout.h"
 #include "readers/table/time_column.h"
 
@@ -30,8 +30,8 @@ std::vector<double> numbers_under(const TableLayout& layout, std::string_view ke
   constexpr double largest = 1e12;
   const Column cells = required_column(layout, key);
   std::vector<double> values;
-  for (const auto& number : read_numbers(cells)) {
-    const double value = number.value_or(in_gaps.value_or(-1));
+  for (const double number : read_numbers(cells)) {
+    const double value = std::isnan(number) ? in_gaps.value_or(-1) : number;
     if (value < 0 || value > largest) {
       throw cells.error(values.size(), "missing or out of range; correct it, or remove the row");
     }
@@ -85,20 +85,44 @@ std::vector<LoadStage> stages_from_hey(const TableLayout& layout) {
   return {stage_of(std::move(requests))};
 }
 
+// JMeter stamps a request with its start, unless it has been set otherwise.
+std::vector<LoadStage> stages_from_jmeter(TableLayout layout, const std::string& name) {
+  const Table& table = *layout.table;
+  const std::size_t label = name.empty() ? 0 : required_column(layout, "label").index;
+  std::erase_if(layout.rows, [&](std::size_t row) {
+    return name.empty() ? is_jmeter_transaction(layout, row) : table.cell(row, label) != name;
+  });
+  if (layout.rows.empty()) {
+    throw ValueError(
+        fmt::format("no request has the label '{}'; choose one with --column", excerpt(name)));
+  }
+  const auto starts = read_instants(layout.times(), {});
+  const auto elapsed_ms = numbers_under(layout, "elapsed");
+  const auto success = layout.find({"success"});
+  const Column outcomes = layout.column(success ? *success : *layout.find({"responsecode"}));
+  std::vector<TimedRequest> requests;
+  requests.reserve(starts.size());
+  for (std::size_t row = 0; row < starts.size(); ++row) {
+    const bool failed = success ? !is_among(outcomes[row], {"true"}) : outcomes[row] >= "400";
+    requests.push_back({starts[row], elapsed_ms[row] / 1e3, failed});
+  }
+  return {stage_of(std::move(requests))};
+}
+
 // A stage for each number of users. The columns are running totals.
 std::vector<LoadStage> stages_from_locust_history(const TableLayout& layout) {
-  const auto times = read_written_times(required_column(layout, "timestamp"), {});
+  const auto times = read_written_times(required_column(layout, "timestamp"), {}).times;
   const auto users = numbers_under(layout, "usercount");
   const auto requests = numbers_under(layout, "totalrequestcount");
   const auto failures = numbers_under(layout, "totalfailurecount");
   const auto means_ms = numbers_under(layout, "totalaverageresponsetime");
   const auto cvs = locust_cvs(layout);
-  const bool newest_first = times.front().time > times.back().time;
+  const bool newest_first = times.front() > times.back();
   std::map<double, std::vector<LoadSlice>> by_users;
   for (std::size_t row = 1; row < times.size(); ++row) {
     const std::size_t from = newest_first ? row : row - 1;
     const std::size_t to = newest_first ? row - 1 : row;
-    const Seconds length_s = times[to].time - times[from].time;
+    const Seconds length_s = times[to] - times[from];
     const Seconds latency_s = (means_ms[to] * requests[to] - means_ms[from] * requests[from]) / 1e3;
     // The totals fall where the statistics were reset.
     if (users[from] == users[to] && length_s > 0 && requests[to] >= requests[from] &&
@@ -108,14 +132,10 @@ std::vector<LoadStage> stages_from_locust_history(const TableLayout& layout) {
                                                     std::max(0.0, latency_s), cvs[to]));
     }
   }
-  constexpr std::size_t most_slices = 20;
   std::vector<LoadStage> stages;
+  stages.reserve(by_users.size());
   for (const auto& [count, seconds] : by_users) {
-    auto& slices = stages.emplace_back().slices;
-    slices.resize(std::min(seconds.size(), most_slices));
-    for (std::size_t second = 0; second < seconds.size(); ++second) {
-      slices[second * slices.size() / seconds.size()] += seconds[second];
-    }
+    stages.push_back(stage_of_seconds(seconds));
   }
   return stages;
 }
@@ -164,10 +184,20 @@ std::vector<LoadStage> stages_from_azure(TableLayout layout, const std::string& 
 
 std::vector<LoadStage> read_load_test(const std::filesystem::path& path,
                                       const std::string& name) try {
-  const Table table(path, read_text(path, table_limit_mib));
+  TextStream stream(path);
+  if (starts_as_json(stream.head())) {
+    return stages_from_k6_json(stream, name);
+  }
+  const Table table = Table::read_whole(stream);
   const TableLayout layout = find_layout(table, TableUse::load_test).value_or(TableLayout());
   if (layout.tool == Tool::hey) {
     return stages_from_hey(layout);
+  }
+  if (layout.tool == Tool::jmeter) {
+    return stages_from_jmeter(layout, name);
+  }
+  if (layout.tool == Tool::k6) {
+    return stages_from_k6_table(layout, name);
   }
   if (layout.tool == Tool::locust) {
     return stages_from_locust(layout, name);
@@ -176,7 +206,8 @@ std::vector<LoadStage> read_load_test(const std::filesystem::path& path,
     return stages_from_azure(layout, name);
   }
   throw ValueError(
-      "not a load test's table; give the output of `hey -o csv`, or of `locust --csv`");
+      "not a load test's table; give the output of `hey -o csv`, `k6 run --out csv=FILE`, `jmeter "
+      "-l FILE` or `locust --csv`");
 } catch (const ValueError& error) {
   throw InputError(fmt::format("{}: {}", path.string(), error.what()));
 }

@@ -8,9 +8,8 @@
 
 namespace edgewise {
 
-// Reads the output of `hey -o csv`, Locust's *_stats.csv or *_stats_history.csv, or Azure
-// Functions' durations of 2019. `name` chooses one of Locust's rows or Azure's functions. Throws
-// InputError.
+// Reads the output of hey, k6, JMeter or Locust, or Azure Functions' durations of 2019. `name`
+// chooses one kind of request, or one of Azure's functions. Throws InputError.
 std::vector<LoadStage> read_load_test(const std::filesystem::path& path, const std::string& name);
 
 }  // namespace edgewise

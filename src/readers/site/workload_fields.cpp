@@ -7,8 +7,9 @@
 #include <map>
 
 #include "model/names.h"
+#include "model/spelling.h"
 #include "readers/site/demand_fields.h"
-#include "readers/table/number_column.h"
+#include "readers/table/dashboard_cell.h"
 #include "readers/usage/usage_file.h"
 
 namespace edgewise {
@@ -120,7 +121,16 @@ std::optional<WorkloadGroup> read_workload_group(const Field& field,
         "one core or 40m for four");
     return std::nullopt;
   }
-  const double cpu_unit = cpu->unit == cores_unit ? 1 : given_cpu_unit;
+  if (!cpu->unit.empty() && cpu->unit != cores_unit && !field["cpu_unit"].present()) {
+    origin.reject(
+        fmt::format("its cells are in '{}'; set `cpu_unit` to what 1 of that is, such as 20m, or "
+                    "for MHz to the clock of one core, such as 2600MHz",
+                    excerpt(cpu->unit)));
+    return std::nullopt;
+  }
+  // Cells such as 1.3 GHz are read in Hz, and `cpu_unit` is that of a value in MHz.
+  const double named_cpu_unit = given_cpu_unit * (cpu->unit == "Hz" ? 1e-6 : 1);
+  const double cpu_unit = cpu->unit == cores_unit ? 1 : named_cpu_unit;
   samples += cpu->values.size();
   if (samples > most_site_usage_samples) {
     origin.reject(fmt::format(
@@ -144,7 +154,8 @@ std::optional<WorkloadGroup> read_workload_group(const Field& field,
     group.workloads.push_back(
         {.name = cpu->names[at],
          .cores = series_in_unit(*cpu, at, cpu_unit),
-         .memory_bytes = memory ? series_in_unit(*memory, at, memory_unit) : Series()});
+         .memory_bytes = memory ? series_in_unit(*memory, at, memory->unit == "B" ? 1 : memory_unit)
+                                : Series()});
   }
   return group;
 }

@@ -19,6 +19,11 @@ bool is_among(std::string_view heading, std::initializer_list<std::string_view> 
   return std::ranges::find(keys, heading_key(heading)) != keys.end();
 }
 
+bool names_a_total(std::string_view heading) {
+  return is_among(heading, {"totals", "sum", "all", "overall", "gesamt", "summe", "aggregated"}) ||
+         (HeadingWords(heading).has("total") && heading.find("_total") == std::string_view::npos);
+}
+
 HeadingWords::HeadingWords(std::string_view heading) {
   unsigned char last = 0;
   for (const unsigned char c : heading) {

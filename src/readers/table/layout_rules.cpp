@@ -22,6 +22,18 @@ bool is_data(std::string_view cell) {
   return looks_numeric(cell) || holds_a_date(cell);
 }
 
+// In seconds or in milliseconds, from 2001 to 2033.
+bool is_unix_time(std::string_view cell) {
+  const std::string_view whole = cell.substr(0, cell.find('.'));
+  return whole.starts_with('1') && (whole.size() == 10 || whole.size() == 13) &&
+         whole.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+// A bare number, such as 20240325, may as well be a value.
+bool is_a_date_and_no_number(std::string_view cell) {
+  return cell.find_first_of("-/:") != std::string_view::npos && holds_a_date(cell);
+}
+
 TableLayout with_header(const Table& table, TableUse use, std::size_t row) {
   if (table.width(row) > most_columns) {
     throw InputError(fmt::format("{}:{}: past the limit of {} columns; export fewer",
@@ -44,7 +56,8 @@ TableLayout without_header(TableLayout layout) {
 
 std::optional<std::size_t> column_headed_as_times(const TableLayout& layout) {
   if (const auto column = layout.find({"timestamp", "datetime", "time", "date", "ts", "ds", "epoch",
-                                       "unixtime", "starttime", "endtimestamp"})) {
+                                       "unixtime", "starttime", "endtimestamp", "lastchanged",
+                                       "lastupdated", "timegenerated"})) {
     return column;
   }
   for (std::size_t column = 0; column < layout.headings.size(); ++column) {
@@ -67,6 +80,9 @@ MaybeLayout headings_of_a_known_tool(TableLayout layout, std::size_t /*row*/) {
       {Tool::azure_2021, {"endtimestamp", "duration"}},
       {Tool::bitbrains, {"cpuusagemhz"}},
       {Tool::hey, {"responsetime", "offset"}},
+      {Tool::jmeter, {"timestamp", "elapsed", "success"}},
+      {Tool::jmeter, {"timestamp", "elapsed", "responsecode"}},
+      {Tool::k6, {"metricname", "timestamp", "metricvalue"}},
       {Tool::locust, {"failuress"}}};
   for (const auto& [tool, keys] : tools) {
     if (std::ranges::all_of(keys, [&](auto key) { return layout.find({key}).has_value(); })) {
@@ -76,6 +92,23 @@ MaybeLayout headings_of_a_known_tool(TableLayout layout, std::size_t /*row*/) {
     }
   }
   return std::nullopt;
+}
+
+// JMeter may be set to write no header, and its columns then come in this order.
+MaybeLayout first_row_of_jmeter_without_header(TableLayout layout, std::size_t row) {
+  const std::vector<std::string> headings = {"timeStamp",    "elapsed",         "label",
+                                             "responseCode", "responseMessage", "threadName",
+                                             "dataType",     "success"};
+  const std::vector<std::string>& cells = layout.headings;
+  if (row > 0 || cells.size() < headings.size() || !is_unix_time(cells[0]) ||
+      !looks_numeric(cells[1]) || !is_among(cells[headings.size() - 1], {"true", "false"})) {
+    return std::nullopt;
+  }
+  layout = without_header(layout);
+  std::ranges::copy(headings, layout.headings.begin());
+  layout.tool = Tool::jmeter;
+  layout.time_column = 0;
+  return layout;
 }
 
 // A title may name a time too, as in "Date,2024-03-25" or "Time,Last 7 days".
@@ -105,10 +138,10 @@ MaybeLayout row_that_starts_with_a_time(TableLayout layout, std::size_t row) {
   const std::string_view first = table.cell(row, 0);
   const bool is_number =
       starts_as_number(first) && first.find_first_not_of("0123456789.") == std::string_view::npos;
-  const bool is_unix_time =
-      is_number && first.substr(0, first.find('.')).size() >= unix_time_digits;
-  const bool is_elapsed_time = is_number && table.width(row) == 2;
-  if (!holds_a_date(first) && !is_unix_time && !is_elapsed_time) {
+  const bool is_large = is_number && first.substr(0, first.find('.')).size() >= unix_time_digits;
+  const bool is_elapsed_time =
+      is_number && table.width(row) == 2 && !is_a_date_and_no_number(table.cell(row, 1));
+  if (!holds_a_date(first) && !is_large && !is_elapsed_time) {
     return std::nullopt;
   }
   const bool has_header = row > 0 && table.width(row - 1) >= table.width(row);
@@ -125,16 +158,33 @@ MaybeLayout row_that_starts_with_any_number(TableLayout layout, std::size_t row)
   if (!is_data(table.first_filled_cell(row))) {
     return std::nullopt;
   }
+  // A data frame without names numbers its columns, and puts no heading above its index.
+  const std::string_view below = row + 1 < table.rows() ? table.cell(row + 1, 0) : "";
+  if (row == 0 && table.cell(0, 0).empty() &&
+      (below == "0" || is_unix_time(below) || holds_a_date(below))) {
+    return layout;
+  }
   return row > 0 ? with_header(table, layout.use, row - 1) : without_header(layout);
 }
 
-// "Day" may also head weekdays, so it takes a date below it.
-MaybeLayout heading_day_above_a_date(TableLayout layout, std::size_t row) {
+// The next row must have one too, since a title may hold a date.
+MaybeLayout row_with_a_time_in_a_later_column(TableLayout layout, std::size_t row) {
+  constexpr std::size_t most_columns_tried = 50;
   const Table& table = *layout.table;
-  layout.time_column = layout.find({"day"});
-  const bool fits = layout.time_column && row + 1 < table.rows() &&
-                    holds_a_date(table.cell(row + 1, *layout.time_column));
-  return fits ? MaybeLayout(layout) : std::nullopt;
+  const auto is_a_time = [](std::string_view cell) {
+    return is_unix_time(cell) || holds_a_date(cell);
+  };
+  for (std::size_t column = 1; column < std::min(table.width(row), most_columns_tried); ++column) {
+    if (is_a_time(table.cell(row, column)) &&
+        (row + 1 == table.rows() || is_a_time(table.cell(row + 1, column)))) {
+      const bool has_header = row > 0 && table.width(row - 1) >= table.width(row);
+      layout = has_header ? with_header(table, layout.use, row - 1) : without_header(layout);
+      layout.time_column = column;
+      layout.time_column_is_guessed = true;
+      return layout;
+    }
+  }
+  return std::nullopt;
 }
 
 // The rules for the columns. At first all columns but the times are values, and each rule takes
@@ -154,6 +204,18 @@ void drop_empty_columns(TableLayout& layout) {
     return layout.headings[column].empty() &&
            !any_cell(layout, column, [](std::string_view cell) { return !cell.empty(); });
   });
+}
+
+void take_a_column_of_dates_as_times(TableLayout& layout) {
+  std::vector<std::size_t>& values = layout.value_columns;
+  const auto dates = std::ranges::find_if(values, [&](std::size_t column) {
+    return !layout.time_column && is_a_date_and_no_number(first_cell(layout, column));
+  });
+  if (values.size() > 1 && dates != values.end()) {
+    layout.time_column = *dates;
+    layout.time_column_is_guessed = true;
+    values.erase(dates);
+  }
 }
 
 void take_first_column_as_times_if_it_runs_on(TableLayout& layout) {
@@ -226,14 +288,19 @@ bool rows_share_times(const TableLayout& layout) {
   return 4 * different.size() < 3 * times.size();
 }
 
+std::set<std::string_view> different_cells(const TableLayout& layout, std::size_t column) {
+  std::set<std::string_view> cells;
+  for (const std::size_t row : layout.rows) {
+    cells.insert(layout.table->cell(row, column));
+  }
+  return cells;
+}
+
 void take_names_from_words_that_tell_rows_apart(TableLayout& layout) {
   const bool share_times =
       layout.time_column && !layout.text_columns.empty() && rows_share_times(layout);
   for (const std::size_t column : layout.text_columns) {
-    std::set<std::string_view> names;
-    for (const std::size_t row : layout.rows) {
-      names.insert(layout.table->cell(row, column));
-    }
+    const std::set<std::string_view> names = different_cells(layout, column);
     if (is_among(layout.headings[column], {"series", "metric"}) || names.contains(locust_total) ||
         (share_times && names.size() > 1 && !names.contains(""))) {
       layout.name_column = column;
@@ -242,19 +309,41 @@ void take_names_from_words_that_tell_rows_apart(TableLayout& layout) {
   }
 }
 
-// Under such a heading, numbers are names only if several rows have the same time.
-void take_names_from_a_heading_such_as_pod(TableLayout& layout) {
-  std::vector<std::size_t>& values = layout.value_columns;
-  const auto names = std::ranges::find_if(values, [&](std::size_t column) {
-    return layout.time_column && !first_cell(layout, column).empty() &&
-           is_among(layout.headings[column],
-                    {"series", "workload", "name", "vm", "pod", "instance", "host"}) &&
-           (!looks_numeric(first_cell(layout, column)) || rows_share_times(layout));
-  });
-  if (values.size() > 1 && names != values.end()) {
-    layout.name_column = *names;
-    values.erase(names);
+// A spreadsheet's errors, such as #REF!, are no words.
+bool holds_only_words(const TableLayout& layout, std::size_t column) {
+  return !marks_a_gap(first_cell(layout, column)) &&
+         !any_cell(layout, column, [](std::string_view cell) {
+           return cell.starts_with('#') || starts_as_number(cell);
+         });
+}
+
+bool may_name_workloads(const TableLayout& layout, std::size_t column) {
+  const std::string& heading = layout.headings[column];
+  const std::string_view first = first_cell(layout, column);
+  if (is_among(heading,
+               {"series", "workload", "name", "vm", "pod", "instance", "host", "entityid"})) {
+    // Numbers are names only if several rows have the same time.
+    return !first.empty() &&
+           ((!looks_numeric(first) && !marks_a_gap(first)) || rows_share_times(layout));
   }
+  return holds_only_words(layout, column) && different_cells(layout, column).size() > 1 &&
+         (layout.value_columns.size() == 2 || rows_share_times(layout));
+}
+
+// Of several columns of labels, such as namespace and pod, the most varied one names the workloads.
+void take_names_of_workloads(TableLayout& layout) {
+  std::size_t most_names = 0;
+  for (const std::size_t column : layout.value_columns) {
+    if (layout.time_column && layout.value_columns.size() > 1 &&
+        may_name_workloads(layout, column)) {
+      const std::size_t names = different_cells(layout, column).size();
+      layout.name_column = names > most_names ? column : layout.name_column;
+      most_names = std::max(most_names, names);
+    }
+  }
+  std::erase_if(layout.value_columns, [&](std::size_t column) {
+    return layout.name_column && (column == layout.name_column || holds_only_words(layout, column));
+  });
 }
 
 template <typename Function>
@@ -266,22 +355,24 @@ struct Rule {
 // The first of these that fits one of the top rows says where the header and the data are.
 constexpr auto header_rules = std::to_array<Rule<MaybeLayout(TableLayout, std::size_t)>>({
     {headings_of_a_known_tool},
+    {first_row_of_jmeter_without_header},
     {heading_that_names_the_times},
     {row_that_starts_with_a_time, TableUse::demand},
     {row_that_starts_with_any_number, TableUse::usage},
-    {heading_day_above_a_date},
+    {row_with_a_time_in_a_later_column},
 });
 
 // Then all of these are applied, in this order.
 constexpr auto column_rules = std::to_array<Rule<void(TableLayout&)>>({
     {drop_empty_columns},
+    {take_a_column_of_dates_as_times, TableUse::usage},
     {take_first_column_as_times_if_it_runs_on, TableUse::usage},
     {join_dates_and_times_of_day},
     {drop_row_numbers},
     {drop_remarks},
     {set_columns_of_words_apart, TableUse::demand},
     {take_names_from_words_that_tell_rows_apart, TableUse::demand},
-    {take_names_from_a_heading_such_as_pod, TableUse::usage},
+    {take_names_of_workloads, TableUse::usage},
 });
 
 MaybeLayout find_header(const Table& table, TableUse use) {
@@ -300,6 +391,11 @@ MaybeLayout find_header(const Table& table, TableUse use) {
 }  // namespace
 
 MaybeLayout find_layout(const Table& table, TableUse use) {
+  if (table.rows() > 0 && table.cell(0, 0).starts_with("<?xml")) {
+    throw ValueError(
+        "XML is not read; save it as CSV, which JMeter does with "
+        "-Jjmeter.save.saveservice.output_format=csv");
+  }
   MaybeLayout layout = find_header(table, use);
   if (!layout || layout->rows.empty()) {
     return layout;

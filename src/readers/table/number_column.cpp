@@ -31,7 +31,17 @@ bool is_grouped_rightly(std::string_view whole_part) {
   return true;
 }
 
+std::optional<double> plain_number(std::string_view text) {
+  double value = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool is_whole_text = error == std::errc{} && rest == text.data() + text.size();
+  return is_whole_text && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
 std::optional<double> number_in_notation(std::string_view cell, char decimal_mark) {
+  if (const auto value = decimal_mark == '.' ? plain_number(cell) : std::nullopt) {
+    return value;
+  }
   // A spreadsheet marks a number that it keeps as text with a leading apostrophe.
   cell.remove_prefix(cell.starts_with('\'') ? 1 : 0);
   const bool negative = cell.starts_with('-');
@@ -48,69 +58,30 @@ std::optional<double> number_in_notation(std::string_view cell, char decimal_mar
     std::ranges::replace(text, decimal_mark, '.');
     std::erase(text, ' ');
   }
-  double value = 0;
-  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || rest != text.data() + text.size() || !std::isfinite(value)) {
-    return std::nullopt;
-  }
-  return negative ? -value : value;
+  const auto value = plain_number(text);
+  return value && negative ? -*value : value;
 }
 
-DashboardCell without_unit(std::string_view cell) {
-  return {.number = cell};
-}
-
-using Numbers = std::vector<std::optional<double>>;
-using CellSplitter = DashboardCell (*)(std::string_view);
-
-// Stops short at the first cell that does not fit the notation.
-Numbers numbers_in_notation(const Column& column, CellSplitter split, char decimal_mark) {
-  Numbers values;
-  for (std::size_t at = 0; at < column.size(); ++at) {
-    const DashboardCell shown = split(column[at]);
-    const auto value = number_in_notation(shown.number, decimal_mark);
-    if (!value && !marks_a_gap(column[at])) {
-      break;
+// Short whole numbers are the commonest cells, and read alike in both notations.
+std::optional<double> whole_number(std::string_view cell) {
+  constexpr std::size_t most_digits = 15;
+  std::uint64_t whole = 0;
+  for (const char c : cell) {
+    if (c < '0' || c > '9') {
+      return std::nullopt;
     }
-    values.push_back(value ? std::optional(*value * shown.multiplier) : std::nullopt);
+    whole = 10 * whole + (c - '0');
   }
-  return values;
-}
-
-Numbers numbers_of(const Column& column, CellSplitter split, const Notation& notation) {
-  auto with_point = numbers_in_notation(column, split, notation.decimal_mark.value_or('.'));
-  // Where commas separate the cells, a spreadsheet's decimal mark is the point.
-  if (with_point.size() == column.size() && column.table->delimiter() == ',') {
-    return with_point;
-  }
-  auto with_comma = numbers_in_notation(column, split, notation.decimal_mark.value_or(','));
-  const std::size_t furthest = std::max(with_point.size(), with_comma.size());
-  if (furthest < column.size()) {
-    throw column.error(furthest,
-                       "not a number like those above it; write a plain number, or leave the "
-                       "cell empty if the value is unknown");
-  }
-  if (with_point.size() != with_comma.size()) {
-    return with_point.size() == furthest ? std::move(with_point) : std::move(with_comma);
-  }
-  const auto [point, comma] = std::ranges::mismatch(with_point, with_comma);
-  if (point != with_point.end()) {
-    throw column.error(
-        point - with_point.begin(),
-        fmt::format(
-            "ambiguous: {} or {}? To settle it, {}", point->value_or(0), comma->value_or(0),
-            notation.remedy(
-                "set `decimal` to point or comma",
-                "save the file without thousands separators and with commas between its cells")));
-  }
-  return with_point;
+  return cell.empty() || cell.size() > most_digits ? std::nullopt
+                                                   : std::optional(static_cast<double>(whole));
 }
 
 }  // namespace
 
 bool marks_a_gap(std::string_view cell) {
-  constexpr auto marks = std::to_array<std::string_view>(
-      {"", "-", "–", "—", "nan", "null", "none", "na", "n/a", "#n/a", "undefined"});
+  constexpr auto marks =
+      std::to_array<std::string_view>({"", "-", "–", "—", "nan", "null", "none", "na", "n/a",
+                                       "#n/a", "undefined", "unknown", "unavailable"});
   return std::ranges::any_of(marks, [&](std::string_view mark) {
     return cell.size() == mark.size() && boost::iequals(cell, mark);
   });
@@ -126,27 +97,87 @@ bool looks_numeric(std::string_view cell) {
          cell.find_first_not_of("0123456789.,eE+-' ") == std::string_view::npos;
 }
 
-Numbers read_numbers(const Column& column, const Notation& notation) {
-  return numbers_of(column, without_unit, notation);
+void NumberColumn::add(const Column& part) {
+  commas_separate_cells_ = part.table->delimiter() == ',';
+  for (std::size_t at = 0; at < part.size(); ++at) {
+    const auto whole = whole_number(part[at]);
+    if (!whole) {
+      add_formatted(part, at);
+      continue;
+    }
+    readings_.add(whole, whole);
+    if (*whole != 0 && (!unit_ || !unit_->empty())) {
+      require_same_unit("", part, at);
+    }
+  }
+}
+
+void NumberColumn::add_formatted(const Column& part, std::size_t at) {
+  const std::string_view cell = part[at];
+  const bool ends_in_a_digit = !cell.empty() && cell.back() >= '0' && cell.back() <= '9';
+  if (!ends_in_a_digit && marks_a_gap(cell)) {
+    readings_.add(std::nan(""), std::nan(""));
+    return;
+  }
+  const DashboardCell shown = allows_units_ && !ends_in_a_digit ? parse_dashboard_cell(cell)
+                                                                : DashboardCell{.number = cell};
+  const auto read = [&](int notation, char mark) {
+    const auto number =
+        readings_.fits(notation)
+            ? number_in_notation(shown.number, notation_->decimal_mark.value_or(mark))
+            : std::nullopt;
+    return number ? std::optional(*number * shown.multiplier) : std::nullopt;
+  };
+  const auto with_point = read(0, '.');
+  const auto with_comma = read(1, ',');
+  if (!readings_.add(with_point, with_comma)) {
+    throw part.error(at,
+                     "not a number like those above it; write a plain number, or leave the cell "
+                     "empty if the value is unknown");
+  }
+  if (with_point.value_or(with_comma.value_or(0)) != 0) {
+    require_same_unit(shown.unit, part, at);
+  }
+}
+
+void NumberColumn::require_same_unit(std::string_view unit, const Column& part, std::size_t at) {
+  if (unit_ == unit) {
+    return;
+  }
+  // Beside 250m, a bare 1 is a core.
+  const bool are_cores =
+      (unit.empty() && unit_ == cores_unit) || (unit == cores_unit && unit_ == "");
+  if (unit_ && !are_cores) {
+    throw part.error(at, "its unit is not that of the cells above it; write them all alike");
+  }
+  unit_ = are_cores ? cores_unit : unit;
+}
+
+Quantities NumberColumn::finish(const RowFault& fault) {
+  // Where commas separate the cells, a spreadsheet's decimal mark is the point.
+  if (readings_.differ() && !commas_separate_cells_) {
+    throw fault(
+        readings_.first_difference(),
+        fmt::format(
+            "ambiguous: {} or {}? To settle it, {}", readings_.own(0).front(),
+            readings_.own(1).front(),
+            notation_->remedy(
+                "set `decimal` to point or comma",
+                "save the file without thousands separators and with commas between its cells")));
+  }
+  return {.values = readings_.take(0), .unit = unit_.value_or("")};
+}
+
+std::vector<double> read_numbers(const Column& column, const Notation& notation) {
+  NumberColumn numbers(notation, /*allows_units=*/false);
+  numbers.add(column);
+  return numbers.finish(column.fault()).values;
 }
 
 Quantities read_quantities(const Column& column, const Notation& notation) {
-  Quantities quantities{.values = numbers_of(column, parse_dashboard_cell, notation)};
-  std::optional<std::string_view> unit;
-  for (std::size_t at = 0; at < column.size(); ++at) {
-    if (quantities.values[at].value_or(0) == 0) {
-      continue;
-    }
-    const std::string_view own = parse_dashboard_cell(column[at]).unit;
-    // Beside 250m, a bare 1 is a core.
-    const bool are_cores = (own.empty() && unit == cores_unit) || (own == cores_unit && unit == "");
-    if (unit && own != unit && !are_cores) {
-      throw column.error(at, "its unit is not that of the cells above it; write them all alike");
-    }
-    unit = are_cores ? cores_unit : own;
-  }
-  quantities.unit = unit.value_or("");
-  return quantities;
+  NumberColumn numbers(notation, /*allows_units=*/true);
+  numbers.add(column);
+  return numbers.finish(column.fault());
 }
 
 }  // namespace edgewise

@@ -8,13 +8,10 @@
 #include <memory>
 #include <utility>
 
-#include "io/text_file.h"
 #include "model/spelling.h"
 
 namespace edgewise {
 namespace {
-
-constexpr std::size_t most_rows = 10'000'000;
 
 // Whether `mark` stands between two cells of the line, and not inside quotes.
 bool separates_cells(std::string_view line, char mark) {
@@ -52,6 +49,11 @@ char find_delimiter(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
+  // Bytes past ASCII count as possible blanks, for the no-break space.
+  const auto is_plain = [](unsigned char c) { return c > ' ' && c < 0x80; };
+  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) {
+    return text;
+  }
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view blank : {" ", "\t", "\u00a0"}) {
@@ -64,45 +66,109 @@ std::string_view trimmed(std::string_view text) {
 
 }  // namespace
 
-Table::Table(std::filesystem::path path, std::string_view text)
-    : path_(std::move(path)), delimiter_(find_delimiter(text)) {
-  parse(text);
+Table::Table(std::filesystem::path path, char delimiter)
+    : path_(std::move(path)),
+      delimiter_(delimiter),
+      parser_(new csv_parser{}, [](csv_parser* parser) {
+        csv_free(parser);
+        delete parser;
+      }) {
+  csv_init(parser_.get(), 0);
+  csv_set_delim(parser_.get(), delimiter_);
 }
 
-Table::Table(const Table& earlier, std::string_view text)
-    : path_(earlier.path_), delimiter_(earlier.delimiter_), current_line_(earlier.current_line_) {
-  parse(text);
+Table::Table(std::filesystem::path path, std::string_view head)
+    : Table(std::move(path), find_delimiter(head)) {
+  parse(head);
+}
+
+Table Table::read_whole(TextStream& stream) {
+  Table table(stream.path(), find_delimiter(stream.head()));
+  stream.for_each_run_of_lines([&](std::string_view lines) {
+    table.parse(lines);
+    table.require_within_limits(table.rows());
+  });
+  table.require_closed_quotes();
+  return table;
+}
+
+void Table::read_in_parts(TextStream& stream, std::size_t part_bytes,
+                          const std::function<void(const Table&)>& take) {
+  Table part(stream.path(), find_delimiter(stream.head()));
+  std::size_t bytes_given = 0;
+  stream.for_each_run_of_lines([&](std::string_view lines) {
+    part.parse(lines);
+    if (part.open_row_bytes_ == 0 && part.bytes_read_ - bytes_given >= part_bytes) {
+      take(part);
+      bytes_given = part.bytes_read_;
+      part.characters_.clear();
+      part.cell_starts_.resize(1);
+      part.row_starts_.resize(1);
+      part.lines_.clear();
+    } else if (part.bytes_read_ - bytes_given > table_limit_mib << 20) {
+      part.require_closed_quotes();
+    }
+  });
+  part.require_closed_quotes();
+  take(part);
+}
+
+void Table::require_closed_quotes() const {
+  if (open_row_bytes_ > 0) {
+    throw InputError(
+        fmt::format("{}:{}: a quote opens here and is never closed; close or remove it",
+                    path_.string(), open_row_line_));
+  }
+}
+
+void Table::require_within_limits(std::size_t rows) const {
+  if (bytes_read_ > table_limit_mib << 20 || rows > most_table_rows) {
+    throw InputError(
+        fmt::format("{}: past the limit of {} MiB or of {} rows; export it at a longer interval",
+                    path_.string(), table_limit_mib, most_table_rows));
+  }
 }
 
 void Table::parse(std::string_view text) {
-  csv_parser storage{};
-  csv_init(&storage, 0);
-  const std::unique_ptr<csv_parser, decltype(&csv_free)> parser(&storage, csv_free);
-  csv_set_delim(parser.get(), delimiter_);
+  bytes_read_ += text.size();
+  while (!text.empty()) {
+    std::string_view line = take_line(text);
+    current_line_ += current_line_ < std::numeric_limits<int>::max() ? 1 : 0;
+    if (line.size() > longest_line) {
+      throw InputError(fmt::format("{}:{}: a line is past the limit of {} MiB; check the file",
+                                   path_.string(), current_line_, longest_line >> 20));
+    }
+    // Where files were joined, a byte-order mark may start any line.
+    line.remove_prefix(line.starts_with("\ufeff") ? 3 : 0);
+    line.remove_suffix(line.ends_with('\n') ? 1 : 0);
+    line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+    if (open_row_bytes_ > 0 || !line.starts_with('#')) {
+      parse_line(line);
+    }
+  }
+}
+
+void Table::parse_line(std::string_view line) {
+  // Most lines have no quotes, and splitting them here is several times quicker than libcsv.
+  if (open_row_bytes_ == 0 && line.find('"') == std::string_view::npos) {
+    for (std::size_t start = 0; start < line.size();) {
+      const std::size_t end = std::min(line.find(delimiter_, start), line.size());
+      add_cell(line.substr(start, end - start));
+      start = end + 1;
+    }
+    end_row();
+    return;
+  }
   const auto on_cell = [](void* data, std::size_t size, void* table) {
     static_cast<Table*>(table)->add_cell({static_cast<const char*>(data), size});
   };
   const auto on_row = [](int /*ending*/, void* table) { static_cast<Table*>(table)->end_row(); };
-
-  // Fed line by line, so that each row knows its line.
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
-    current_line_ += current_line_ < std::numeric_limits<int>::max() ? 1 : 0;
-    if (line.size() > longest_line || rows_.size() >= most_rows) {
-      throw InputError(
-          fmt::format("{}:{}: past the limit of {} rows or of {} MiB a line; use a longer interval",
-                      path_.string(), current_line_, most_rows, longest_line >> 20));
-    }
-    if (!line.starts_with('#')) {
-      csv_parse(parser.get(), line.data(), line.size(), on_cell, on_row, this);
-    }
-  }
-  // A quote that is never closed would swallow the rest of the file.
-  csv_set_opts(parser.get(), CSV_STRICT | CSV_STRICT_FINI);
-  if (csv_fini(parser.get(), on_cell, on_row, this) != 0) {
-    throw InputError(
-        fmt::format("{}:{}: a quote opens here and is never closed; close or remove it",
-                    path_.string(), rows_.empty() ? 1 : rows_.back().line + 1L));
+  open_row_line_ = open_row_bytes_ == 0 ? current_line_ : open_row_line_;
+  open_row_bytes_ += line.size() + 1;
+  csv_parse(parser_.get(), line.data(), line.size(), on_cell, on_row, this);
+  csv_parse(parser_.get(), "\n", 1, on_cell, on_row, this);
+  if (open_row_bytes_ > longest_line) {
+    require_closed_quotes();
   }
 }
 
@@ -112,27 +178,16 @@ void Table::add_cell(std::string_view text) {
 }
 
 void Table::end_row() {
-  const std::uint32_t first = rows_.empty() ? 0 : rows_.back().end_cell;
+  const std::uint32_t first = row_starts_.back();
   while (cell_starts_.size() > first + 1 && cell_starts_.end()[-1] == cell_starts_.end()[-2]) {
     cell_starts_.pop_back();
   }
   const auto end = static_cast<std::uint32_t>(cell_starts_.size() - 1);
   if (end > first) {
-    rows_.push_back({first, end, current_line_});
+    row_starts_.push_back(end);
+    lines_.push_back(current_line_);
   }
-}
-
-std::size_t Table::width(std::size_t row) const {
-  return rows_[row].end_cell - rows_[row].first_cell;
-}
-
-std::string_view Table::cell(std::size_t row, std::size_t column) const {
-  if (column >= width(row)) {
-    return {};
-  }
-  const std::size_t at = rows_[row].first_cell + column;
-  return std::string_view(characters_)
-      .substr(cell_starts_[at], cell_starts_[at + 1] - cell_starts_[at]);
+  open_row_bytes_ = 0;
 }
 
 std::string_view Table::first_filled_cell(std::size_t row) const {

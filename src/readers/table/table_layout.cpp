@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "model/spelling.h"
 
@@ -11,10 +12,7 @@ namespace {
 
 bool repeats_header(const TableLayout& layout, std::size_t row) {
   for (std::size_t column = 0; column < layout.headings.size(); ++column) {
-    // Where files were joined, a byte-order mark may stand before the header.
-    std::string_view cell = layout.table->cell(row, column);
-    cell.remove_prefix(cell.starts_with("\ufeff") ? 3 : 0);
-    if (cell != layout.headings[column]) {
+    if (layout.table->cell(row, column) != layout.headings[column]) {
       return false;
     }
   }
@@ -63,6 +61,26 @@ void TableLayout::take_rows_from(std::size_t first) {
       rows.push_back(row);
     }
   }
+}
+
+void TableLayout::for_each_part(TextStream& stream, std::size_t part_bytes,
+                                const std::function<void(TableLayout&)>& take) const {
+  TableLayout part = *this;
+  std::size_t first_row = rows.front();
+  Table::read_in_parts(stream, part_bytes, [&](const Table& next) {
+    part.table = &next;
+    part.take_rows_from(std::exchange(first_row, 0));
+    take(part);
+  });
+}
+
+bool is_jmeter_transaction(const TableLayout& layout, std::size_t row) {
+  for (std::size_t column = 0; column < layout.table->width(row); ++column) {
+    if (layout.table->cell(row, column).starts_with("Number of samples in transaction")) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace edgewise

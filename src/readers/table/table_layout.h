@@ -11,7 +11,16 @@
 namespace edgewise {
 
 // The tools and public traces whose tables are known by their headings.
-enum class Tool : std::uint8_t { unknown, azure_2019, azure_2021, bitbrains, hey, locust };
+enum class Tool : std::uint8_t {
+  unknown,
+  azure_2019,
+  azure_2021,
+  bitbrains,
+  hey,
+  jmeter,
+  k6,
+  locust
+};
 
 // Locust writes a row for each URL, and a row of this name for all of them.
 inline constexpr std::string_view locust_total = "Aggregated";
@@ -43,7 +52,14 @@ struct TableLayout {
   // Sets `rows` to those from `first` on, without repeats of the header and a last row of totals.
   // Throws InputError on a row that is wider than the header.
   void take_rows_from(std::size_t first);
+  // For the layout of a stream's head. Gives the layout of each part of the stream in turn.
+  void for_each_part(TextStream& stream, std::size_t part_bytes,
+                     const std::function<void(TableLayout&)>& take) const;
 };
+
+// Whether a row of JMeter's is a transaction, which only sums up requests that have rows of their
+// own.
+bool is_jmeter_transaction(const TableLayout& layout, std::size_t row);
 
 // Gives nothing if no rule finds where the data starts. Throws InputError or ValueError.
 std::optional<TableLayout> find_layout(const Table& table, TableUse use);

@@ -7,21 +7,14 @@
 #include <charconv>
 #include <cmath>
 #include <map>
-#include <regex>
+#include <set>
 
 #include "io/timestamps.h"
+#include "readers/table/heading_zone.h"
 #include "readers/table/headings.h"
-#include "readers/table/number_column.h"
 
 namespace edgewise {
 namespace {
-
-using WrittenTimes = std::vector<WrittenTime>;
-
-Seconds span_of(const WrittenTimes& times) {
-  const auto [first, last] = std::ranges::minmax(times, {}, &WrittenTime::time);
-  return last.time - first.time;
-}
 
 // What 1 stands for under a heading such as "minute" or "Time (ms)".
 Seconds unit_in_heading(const std::string& heading) {
@@ -46,51 +39,37 @@ Seconds unit_in_heading(const std::string& heading) {
   return 1;
 }
 
-// Of a heading such as "Time (UTC)" or "Date GMT+05:30".
-std::optional<Seconds> offset_in_heading(const std::string& heading) {
-  static const std::regex zone(R"((?:utc|gmt)(?![a-z]) ?(?:([+-])(\d\d?):?(\d\d)?(?!\d))?)",
-                               std::regex::icase);
-  std::smatch parts;
-  if (!std::regex_search(heading, parts, zone)) {
-    return std::nullopt;
-  }
-  const auto number = [&](int part) { return parts[part].matched ? std::stoi(parts[part]) : 0; };
-  return (parts[1] == "-" ? -1 : 1) * (number(2) * hour_s + number(3) * minute_s);
-}
-
-WrittenTimes read_numeric_times(const Column& column, const Notation& notation) {
-  WrittenTimes times;
-  for (const auto& number : read_numbers(column, notation)) {
-    if (!number || *number < 0 || *number > 7e18) {
-      throw column.error(times.size(), "not a time; write one, or remove the row");
+// Turns a column's numbers into times. Gives whether they are those of local clocks.
+bool convert_numbers_to_times(std::vector<double>& times, const std::string& heading,
+                              const RowFault& fault) {
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    if (!(times[row] >= 0 && times[row] <= 7e18)) {
+      throw fault(row, "not a time; write one, or remove the row");
     }
     // Unix times in milli-, micro- and nanoseconds are told apart by their size.
-    double time = *number;
-    while (time > 7e9) {
-      time /= 1e3;
+    while (times[row] > 7e9) {
+      times[row] /= 1e3;
     }
-    times.push_back({.time = time});
   }
   // Spreadsheets count days, with 1970-01-01 as day 25,569 and the time of day as a fraction.
   constexpr double unix_day = 25569;
-  const auto is_day_number = [&](const WrittenTime& t) {
-    return t.time > unix_day && t.time < 8e4;
-  };
-  const auto has_fraction = [](const WrittenTime& t) { return t.time != std::floor(t.time); };
-  const Seconds unit_s = unit_in_heading(column.name);
-  const bool heads_days = unit_s == day_s || heading_key(column.name) == "date";
+  const auto is_day_number = [&](double time) { return time > unix_day && time < 8e4; };
+  const auto has_fraction = [](double time) { return time != std::floor(time); };
+  const Seconds unit_s = unit_in_heading(heading);
+  const bool heads_days = unit_s == day_s || heading_key(heading) == "date";
   if (std::ranges::all_of(times, is_day_number) &&
       (heads_days || std::ranges::any_of(times, has_fraction))) {
-    for (WrittenTime& day : times) {
-      day = {.time = std::round((day.time - unix_day) * day_s), .is_local = true};
+    for (double& day : times) {
+      day = std::round((day - unix_day) * day_s);
     }
-  } else if (constexpr double least_unix_time = 1e8;
-             std::ranges::min(times, {}, &WrittenTime::time).time < least_unix_time) {
-    for (WrittenTime& elapsed : times) {
-      elapsed.time *= unit_s;
+    return true;
+  }
+  if (constexpr double least_unix_time = 1e8; std::ranges::min(times) < least_unix_time) {
+    for (double& elapsed : times) {
+      elapsed *= unit_s;
     }
   }
-  return times;
+  return false;
 }
 
 // An hour may be a bare number, such as 8 or 8.0.
@@ -101,73 +80,19 @@ std::string as_clock(std::string_view cell) {
   return is_a_number ? fmt::format("{}:00", hour) : std::string(cell);
 }
 
-// Stops short at the first cell that does not fit the order.
-WrittenTimes dates_in_order(const Column& column, DateOrder order) {
-  TimeReader reader(order);
-  WrittenTimes times;
-  while (times.size() < column.size()) {
-    std::string text(column[times.size()]);
-    if (column.clock_index) {
-      text += " " + as_clock(column.clock(times.size()));
-    }
-    const auto time = reader.read(text);
-    if (!time) {
-      break;
-    }
-    times.push_back(*time);
-  }
-  return times;
-}
-
-WrittenTimes read_dates(const Column& column, const Notation& notation) {
-  WrittenTimes day_first =
-      dates_in_order(column, notation.date_order.value_or(DateOrder::day_first));
-  // Dates that start with the year need no second reading.
-  if (day_first.size() == column.size() && column[0].find_first_not_of("0123456789") == 4 &&
-      column[column.size() - 1].find_first_not_of("0123456789") == 4) {
-    return day_first;
-  }
-  WrittenTimes month_first =
-      dates_in_order(column, notation.date_order.value_or(DateOrder::month_first));
-  const std::size_t furthest = std::max(day_first.size(), month_first.size());
-  if (furthest < column.size()) {
-    throw column.error(furthest,
-                       "not a time; write it like 2024-03-25T08:00:00Z, or remove the row");
-  }
-  if (day_first.size() != month_first.size()) {
-    return day_first.size() == furthest ? std::move(day_first) : std::move(month_first);
-  }
-  const auto differs =
-      std::ranges::mismatch(day_first, month_first, {}, &WrittenTime::time, &WrittenTime::time).in1;
-  // Read the wrong way round, days that follow each other lie a month apart. That settles it only
-  // where there are several rows a day: twelve rows might really be twelve months.
-  const Seconds shorter = std::min(span_of(day_first), span_of(month_first));
-  const bool dense = shorter < static_cast<double>(column.size()) * day_s / 2;
-  if (differs == day_first.end() || (dense && span_of(month_first) > 5 * shorter)) {
-    return day_first;
-  }
-  if (dense && span_of(day_first) > 5 * shorter) {
-    return month_first;
-  }
-  throw column.error(differs - day_first.begin(),
-                     "ambiguous: day or month first? To settle it, " +
-                         notation.remedy("set `date_order` to day-first or month-first",
-                                         "write the year first, as in 2024-03-25"));
-}
-
 // When summer time ends, clocks pass through one hour twice. Given that hour's rows, oldest first,
 // this finds those of the second pass: it can if each time is there twice, or the times go back
 // once.
 std::optional<std::vector<std::size_t>> rows_of_second_pass(const std::vector<std::size_t>& rows,
-                                                            const WrittenTimes& written) {
+                                                            const std::vector<UnixTime>& written) {
   std::map<UnixTime, int> seen;
   std::vector<std::size_t> repeats;
   std::vector<std::size_t> steps_back;
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (++seen[written[rows[at]].time] > 1) {
+    if (++seen[written[rows[at]]] > 1) {
       repeats.push_back(rows[at]);
     }
-    if (at > 0 && written[rows[at]].time < written[rows[at - 1]].time) {
+    if (at > 0 && written[rows[at]] < written[rows[at - 1]]) {
       steps_back.push_back(at);
     }
   }
@@ -180,154 +105,178 @@ std::optional<std::vector<std::size_t>> rows_of_second_pass(const std::vector<st
   return std::nullopt;
 }
 
-// The commonest step between neighbours, the shortest if several are as common. Steps of ten
-// seconds or more count to the second, so that a timer's jitter does not make them differ.
-std::optional<Seconds> commonest_step(std::vector<UnixTime> times) {
-  std::ranges::sort(times);
-  std::map<std::int64_t, std::size_t> steps_ms;
-  for (std::size_t i = 1; i < times.size(); ++i) {
-    const Seconds step = times[i] - times[i - 1];
-    ++steps_ms[std::llround((step >= 9.5 ? std::round(step) : step) * 1e3)];
+Seconds span_of(const TwoReadings& dates, int order) {
+  auto [first, last] = std::ranges::minmax(dates.own(order));
+  for (const UnixTime time : dates.shared()) {
+    first = std::min(first, time);
+    last = std::max(last, time);
   }
-  steps_ms.erase(0);
-  if (steps_ms.empty()) {
-    return std::nullopt;
-  }
-  const auto commonest =
-      std::ranges::max_element(steps_ms, {}, [](const auto& step) { return step.second; });
-  return static_cast<double>(commonest->first) / 1e3;
+  return last - first;
 }
 
-void fill_slots(TimeGrid& grid, const std::vector<UnixTime>& times, double rounding,
-                const RowFault& fault) {
-  for (std::size_t row = 0; row < times.size(); ++row) {
-    const double slot = std::floor((times[row] - grid.start) / grid.interval_s + rounding);
-    if (slot >= most_slots) {
-      throw fault(row, fmt::format("more than the limit of {} intervals after {}; check both times",
-                                   most_slots, format_timestamp(grid.start)));
-    }
-    grid.slot_of_row.push_back(static_cast<std::size_t>(std::max(slot, 0.0)));
+void apply_zone_in_heading(WrittenTimes& written, const std::string& heading) {
+  const auto local = std::find(written.is_local.begin(), written.is_local.end(), true);
+  if (local == written.is_local.end()) {
+    return;
   }
-  grid.slots = std::ranges::max(grid.slot_of_row) + 1;
-}
-
-void refuse_repeats(const TimeGrid& grid, const GridRules& rules, const RowFault& fault) {
-  std::vector<bool> taken(grid.slots);
-  for (std::size_t row = 0; row < grid.slot_of_row.size(); ++row) {
-    if (taken[grid.slot_of_row[row]]) {
-      throw fault(row,
-                  fmt::format("an earlier row has the same time; keep one row for each interval{}",
-                              rules.has_keys ? ", or set `interval` to add them up" : ""));
-    }
-    taken[grid.slot_of_row[row]] = true;
+  const auto [offset_s, zone] = zone_in_heading(heading, written.notation.zone,
+                                                written.times[local - written.is_local.begin()]);
+  written.notation.zone = zone;
+  for (std::size_t row = 0; offset_s && row < written.times.size(); ++row) {
+    written.times[row] -= written.is_local[row] ? *offset_s : 0;
+    written.is_local[row] = false;
   }
 }
 
-}  // namespace
-
-WrittenTimes read_written_times(const Column& column, const Notation& notation) {
-  const bool is_numeric =
-      !column[0].empty() && !TimeReader(DateOrder::day_first).read(column[0]) &&
-      column[0].find_first_not_of("0123456789.,eE+' \u00a0\u202f") == std::string_view::npos;
-  WrittenTimes times =
-      is_numeric ? read_numeric_times(column, notation) : read_dates(column, notation);
-  if (const std::optional<Seconds> offset_s = offset_in_heading(column.name)) {
-    for (WrittenTime& time : times) {
-      time = {.time = time.time - (time.is_local ? *offset_s : 0)};
-    }
-  }
-  return times;
-}
-
-std::vector<UnixTime> possible_instants(const Column& column, std::size_t row,
-                                        const WrittenTime& time, const Notation& notation) {
-  auto instants = instants_of(time, notation.zone);
+std::vector<UnixTime> possible_instants(const WrittenTimes& written, std::size_t row,
+                                        const RowFault& fault) {
+  auto instants = instants_of(written[row], written.notation.zone);
   if (instants.empty()) {
-    throw column.error(row, fmt::format("clocks in {} skip this time; correct `timezone`, or give "
-                                        "each time its offset, such as Z for UTC",
-                                        notation.zone));
+    throw fault(row, fmt::format("clocks in {} skip this time; correct `timezone`, or give "
+                                 "each time its offset, such as Z for UTC",
+                                 written.notation.zone));
   }
   return instants;
 }
 
-UnixTime chosen_instant(const Column& column, std::size_t row, const WrittenTime& time,
-                        const Notation& notation) {
-  const auto instants = possible_instants(column, row, time, notation);
+}  // namespace
+
+void TimeColumn::add(const Column& part) {
+  if (!is_numeric_ && part.size() > 0) {
+    heading_ = part.name;
+    is_numeric_ =
+        !part[0].empty() && !TimeReader(DateOrder::day_first).read(part[0]) &&
+        part[0].find_first_not_of("0123456789.,eE+' \u00a0\u202f") == std::string_view::npos;
+  }
+  if (is_numeric_.value_or(false)) {
+    numbers_.add(part);
+  } else {
+    add_dates(part);
+  }
+}
+
+void TimeColumn::add_dates(const Column& part) {
+  TimeReader day_first(notation_->date_order.value_or(DateOrder::day_first));
+  TimeReader month_first(notation_->date_order.value_or(DateOrder::month_first));
+  const auto time_of = [](const std::optional<WrittenTime>& written) {
+    return written ? std::optional(written->time) : std::nullopt;
+  };
+  std::string joined;
+  for (std::size_t at = 0; at < part.size(); ++at) {
+    std::string_view text = part[at];
+    if (part.clock_index) {
+      text = joined.assign(text).append(" ").append(as_clock(part.clock(at)));
+    }
+    const auto first = dates_.fits(0) ? day_first.read(text) : std::nullopt;
+    auto second = first;
+    // A date that starts with its year needs no second reading.
+    if (dates_.fits(1) && !(first && text.size() > 7 && text[4] == '-' && text[7] == '-')) {
+      second = month_first.read(text);
+    }
+    if (!dates_.add(time_of(first), time_of(second))) {
+      throw part.error(at, "not a time; write it like 2024-03-25T08:00:00Z, or remove the row");
+    }
+    is_local_.push_back(first ? first->is_local : second->is_local);
+  }
+}
+
+// Read the wrong way round, days that follow each other lie a month apart. That settles it only
+// where there are several rows a day: twelve rows might really be twelve months.
+DateOrder TimeColumn::settled_order(const RowFault& fault) const {
+  const Seconds day_first_s = span_of(dates_, 0);
+  const Seconds month_first_s = span_of(dates_, 1);
+  const Seconds shorter_s = std::min(day_first_s, month_first_s);
+  const bool is_dense = shorter_s < static_cast<double>(is_local_.size()) * day_s / 2;
+  if (is_dense && std::max(day_first_s, month_first_s) > 5 * shorter_s) {
+    return day_first_s == shorter_s ? DateOrder::day_first : DateOrder::month_first;
+  }
+  throw fault(dates_.first_difference(),
+              "ambiguous: day or month first? To settle it, " +
+                  notation_->remedy("set `date_order` to day-first or month-first",
+                                    "write the year first, as in 2024-03-25"));
+}
+
+WrittenTimes TimeColumn::finish(const RowFault& fault) {
+  WrittenTimes written{.notation = *notation_};
+  if (is_numeric_.value_or(false)) {
+    written.times = numbers_.finish(fault).values;
+    written.is_local.assign(written.times.size(),
+                            convert_numbers_to_times(written.times, heading_, fault));
+  } else {
+    std::optional<DateOrder>& order = written.notation.date_order;
+    if (dates_.differ()) {
+      order = settled_order(fault);
+    } else if (dates_.fits(0) != dates_.fits(1)) {
+      order = dates_.fits(0) ? DateOrder::day_first : DateOrder::month_first;
+    }
+    written.times = dates_.take(order == DateOrder::month_first ? 1 : 0);
+    written.is_local = std::move(is_local_);
+  }
+  apply_zone_in_heading(written, heading_);
+  return written;
+}
+
+WrittenTimes read_written_times(const Column& column, const Notation& notation) {
+  TimeColumn times(notation);
+  times.add(column);
+  return times.finish(column.fault());
+}
+
+UnixTime instant_after(std::optional<UnixTime> last, const WrittenTimes& written, std::size_t row,
+                       const RowFault& fault) {
+  const Notation& notation = written.notation;
+  const auto instants = possible_instants(written, row, fault);
+  if (last) {
+    return *last > (instants.front() + instants.back()) / 2 ? instants.back() : instants.front();
+  }
   if (instants.size() > 1 && !notation.repeated_hour) {
-    throw column.error(
-        row, fmt::format("ambiguous: clocks in the `timezone` {} show this time twice; {}",
-                         notation.zone,
-                         notation.remedy("set `repeated_hour` to first or second",
-                                         "give each time its offset, such as +01:00")));
+    throw fault(row, fmt::format("ambiguous: clocks in the `timezone` {} show this time twice; {}",
+                                 notation.zone,
+                                 notation.remedy("set `repeated_hour` to first or second",
+                                                 "give each time its offset, such as +01:00")));
   }
   return notation.repeated_hour == Occurrence::second ? instants.back() : instants.front();
 }
 
-std::vector<UnixTime> resolve_local_times(const Column& column, const WrittenTimes& written,
-                                          const Notation& notation) {
-  std::vector<UnixTime> times;
+std::vector<UnixTime> resolve_local_times(WrittenTimes written, const RowFault& fault) {
+  std::vector<UnixTime>& times = written.times;
+  if (written.notation.zone == "UTC" || times.empty()) {
+    return std::move(times);
+  }
+  const bool is_newest_first = times.front() > times.back();
   std::map<double, std::vector<std::size_t>> repeated_rows_by_day;
-  for (const WrittenTime& time : written) {
-    const auto instants = possible_instants(column, times.size(), time, notation);
+  for (std::size_t row = 0; row < times.size(); ++row) {
+    const auto instants = possible_instants(written, row, fault);
     if (instants.size() == 2) {
-      repeated_rows_by_day[std::floor(time.time / day_s)].push_back(times.size());
+      repeated_rows_by_day[std::floor(times[row] / day_s)].push_back(row);
+    } else {
+      times[row] = instants.front();
     }
-    times.push_back(instants.front());
   }
   for (auto& [day, rows] : repeated_rows_by_day) {
-    if (written.front().time > written.back().time) {
+    if (is_newest_first) {
       std::ranges::reverse(rows);
     }
-    const auto later = rows_of_second_pass(rows, written);
-    for (const std::size_t row : later ? *later : rows) {
-      times[row] = later ? instants_of(written[row], notation.zone).back()
-                         : chosen_instant(column, row, written[row], notation);
+    const auto second_pass = rows_of_second_pass(rows, times);
+    const std::set<std::size_t> later =
+        second_pass ? std::set(second_pass->begin(), second_pass->end()) : std::set<std::size_t>();
+    for (const std::size_t row : rows) {
+      const auto instants = possible_instants(written, row, fault);
+      const UnixTime by_order = later.contains(row) ? instants.back() : instants.front();
+      times[row] = second_pass ? by_order : instant_after(std::nullopt, written, row, fault);
     }
   }
-  return times;
+  return std::move(times);
 }
 
-TimeGrid fit_time_grid(const std::vector<UnixTime>& times, const GridRules& rules,
-                       const RowFault& fault) {
-  const auto step = commonest_step(times);
-  if (!step && !rules.interval_s) {
-    throw fault(0, "no row has another time; it takes at least two to show the interval");
-  }
-  TimeGrid grid{.start = std::ranges::min(times), .interval_s = step ? *step : *rules.interval_s};
-  const auto stray = std::ranges::find_if(times, [&](UnixTime time) {
-    return std::abs(std::remainder(time - grid.start, grid.interval_s)) > grid.interval_s / 20;
-  });
-  if (stray == times.end()) {
-    fill_slots(grid, times, 0.5, fault);
-  } else if (rules.interval_s) {
-    grid.interval_s = *rules.interval_s;
-    grid.start = std::floor(grid.start / grid.interval_s) * grid.interval_s;
-    fill_slots(grid, times, 1e-9, fault);
-  } else {
-    throw fault(stray - times.begin(),
-                fmt::format("off the file's interval of {} from {}; give one row for each regular "
-                            "interval{}",
-                            format_duration(grid.interval_s), format_timestamp(grid.start),
-                            rules.has_keys ? ", or set `interval` to gather the rows" : ""));
-  }
-  if (!rules.allows_repeats) {
-    refuse_repeats(grid, rules, fault);
-  }
-  return grid;
-}
-
-TimeGrid read_time_grid(const Column& column, const Notation& notation) {
-  if (column.size() < 2) {
-    throw InputError(fmt::format("{}: {} rows of data; it needs at least two, to show the interval",
-                                 column.table->path().string(), column.size()));
-  }
-  return fit_time_grid(resolve_local_times(column, read_written_times(column, notation), notation),
-                       {}, std::bind_front(&Column::error, &column));
+std::vector<UnixTime> read_instants(const Column& column, const Notation& notation) {
+  return resolve_local_times(read_written_times(column, notation), column.fault());
 }
 
 bool holds_a_date(std::string_view cell) {
   constexpr std::size_t longest_date = 64;
-  return cell.size() <= longest_date &&
+  constexpr std::size_t shortest_date = 6;  // 1/2/24
+  return cell.size() >= shortest_date && cell.size() <= longest_date &&
          cell.find_first_of("0123456789") != std::string_view::npos &&
          (TimeReader(DateOrder::day_first).read(cell) ||
           TimeReader(DateOrder::month_first).read(cell));
@@ -357,12 +306,10 @@ bool runs_like_times(const Column& column) {
     return false;
   }
   const auto numbers = read_numbers(column);
-  const auto step = [&](std::size_t at) {
-    return numbers[at].value_or(0) - numbers[at - 1].value_or(0);
-  };
+  const auto step = [&](std::size_t at) { return numbers[at] - numbers[at - 1]; };
   const bool is_unix = numbers[0] > 1e9 && numbers[0] < 2e12;
   for (std::size_t at = 1; at < numbers.size(); ++at) {
-    if (step(at) * step(1) <= 0 || (!is_unix && step(at) != step(1))) {
+    if (!(step(at) * step(1) > 0) || (!is_unix && step(at) != step(1))) {
       return false;
     }
   }

@@ -1,55 +1,56 @@
 #pragma once
 
-#include <functional>
+#include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "model/series.h"
-#include "readers/table/notation.h"
-#include "readers/table/table.h"
+#include "readers/table/number_column.h"
+#include "readers/table/time_grid.h"
 
 namespace edgewise {
 
-inline constexpr std::size_t most_slots = 10'000'000;
+// A column's times as they are written.
+struct WrittenTimes {
+  std::vector<UnixTime> times;
+  std::vector<bool> is_local;
+  Notation notation;  // the user's, with what the heading and the dates have settled
 
-// Where a column's rows lie on a regular grid of time. Slots that no row has are gaps.
-struct TimeGrid {
-  UnixTime start = 0;
-  Seconds interval_s = 0;
-  std::size_t slots = 0;
-  std::vector<std::size_t> slot_of_row;
+  WrittenTime operator[](std::size_t row) const { return {times[row], is_local[row]}; }
 };
 
-// Reads dates, Unix times (seconds to nanoseconds) or spreadsheet day numbers, in any order. Times
-// without an offset are local to the zone, unless the heading gives one. Throws InputError on a
-// time that is unreadable, ambiguous, repeated or off the grid.
-TimeGrid read_time_grid(const Column& column, const Notation& notation);
+// Reads dates, Unix times (seconds to nanoseconds) or spreadsheet day numbers, in any order. Both
+// functions throw InputError on a time that is unreadable or ambiguous.
+class TimeColumn {
+ public:
+  explicit TimeColumn(const Notation& notation)
+      : notation_(&notation), numbers_(notation, /*allows_units=*/false) {}
 
-// The three steps of read_time_grid, for readers that do something between them.
+  void add(const Column& part);  // takes the next rows
+  WrittenTimes finish(const RowFault& fault);
 
-std::vector<WrittenTime> read_written_times(const Column& column, const Notation& notation);
-std::vector<UnixTime> resolve_local_times(const Column& column,
-                                          const std::vector<WrittenTime>& written,
-                                          const Notation& notation);
+ private:
+  void add_dates(const Column& part);
+  DateOrder settled_order(const RowFault& fault) const;
 
-struct GridRules {
-  bool allows_repeats = false;
-  std::optional<Seconds> interval_s;  // to gather times into, where they are on no grid
-  bool has_keys = false;              // whether the user has a way to give that interval
+  const Notation* notation_;
+  std::string heading_;
+  std::optional<bool> is_numeric_;
+  NumberColumn numbers_;
+  TwoReadings dates_;  // with the day first, and with the month first
+  std::vector<bool> is_local_;
 };
-using RowFault = std::function<InputError(std::size_t row, std::string_view remedy)>;
 
-// `times` is not empty. One may miss its slot by a twentieth of the interval, as a timer's do, and
-// as midnight does when the clocks change.
-TimeGrid fit_time_grid(const std::vector<UnixTime>& times, const GridRules& rules,
+WrittenTimes read_written_times(const Column& column, const Notation& notation);
+
+// Gives each time's instant. Throws InputError if clocks skip it, or show it twice and neither the
+// rows' order nor the user says which is meant.
+std::vector<UnixTime> resolve_local_times(WrittenTimes written, const RowFault& fault);
+// The same for rows that are in order. In a repeated hour, the instant nearer to `last` is meant.
+UnixTime instant_after(std::optional<UnixTime> last, const WrittenTimes& written, std::size_t row,
                        const RowFault& fault);
 
-// A local time may mean two instants when summer time ends. These give all that the row may mean,
-// and the one that the user chose. Both throw InputError if clocks skip the time.
-std::vector<UnixTime> possible_instants(const Column& column, std::size_t row,
-                                        const WrittenTime& time, const Notation& notation);
-UnixTime chosen_instant(const Column& column, std::size_t row, const WrittenTime& time,
-                        const Notation& notation);
+std::vector<UnixTime> read_instants(const Column& column, const Notation& notation);
 
 // What the layout rules ask of a cell or a column.
 bool holds_a_date(std::string_view cell);

@@ -90,14 +90,11 @@ UsageColumns choose_usage_columns(const TableLayout& layout, const UsageSource& 
   if (source.column) {
     values = {column_asked_for(layout, *source.column)};
   } else if (columns_are_resources) {
-    values = {column_asked_for(layout, source.resource)};
+    const bool has_plain_values = layout.name_column && !column_headed(layout, source.resource) &&
+                                  column_headed(layout, "value");
+    values = {column_asked_for(layout, has_plain_values ? "value" : source.resource)};
     note(fmt::format("took the column '{}'; `column` chooses another",
                      excerpt(layout.headings[values.front()])));
-  } else if (values.size() > 2 &&
-             is_among(layout.headings[values.back()], {"total", "grandtotal", "sum"})) {
-    note(fmt::format("left out the column '{}', as a sum of the others",
-                     layout.headings[values.back()]));
-    values.pop_back();
   }
   return {.indexes = values, .is_one_workload = is_one_workload};
 }

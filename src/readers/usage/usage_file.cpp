@@ -9,6 +9,8 @@
 #include "io/timestamps.h"
 #include "model/errors.h"
 #include "model/spelling.h"
+#include "readers/table/headings.h"
+#include "readers/usage/renamed_pods.h"
 #include "readers/usage/usage_table.h"
 
 namespace edgewise {
@@ -34,6 +36,26 @@ std::vector<std::filesystem::path> workload_files(const std::filesystem::path& f
   return files;
 }
 
+Usage read_without_total(const UsageSource& source, std::vector<std::string>& notes) {
+  Usage usage = read_usage_table(source, notes);
+  std::vector<bool> is_total(usage.workloads());
+  for (std::size_t workload = 0; usage.workloads() > 2 && workload < usage.workloads();
+       ++workload) {
+    const std::string& name = usage.names[workload];
+    if (is_among(name, {"total", "totals", "grandtotal", "sum", "gesamt", "summe"})) {
+      is_total[workload] = true;
+      notes.push_back(fmt::format("{}: left out the column '{}', as a sum of the others",
+                                  source.path.string(), excerpt(name)));
+    }
+  }
+  remove_workloads(usage, is_total);
+  if (usage.workloads() == 0) {
+    throw InputError(fmt::format("{}: it holds only totals; add a column for each workload",
+                                 source.path.string()));
+  }
+  return usage;
+}
+
 // Workloads come and go, so their files may cover different times.
 Usage read_usage_folder(const UsageSource& folder, std::vector<std::string>& notes) {
   std::vector<Usage> parts;
@@ -44,7 +66,7 @@ Usage read_usage_folder(const UsageSource& folder, std::vector<std::string>& not
     source.path = file;
     std::vector<std::string> repeated_notes;
     const Usage& part =
-        parts.emplace_back(read_usage_table(source, parts.empty() ? notes : repeated_notes));
+        parts.emplace_back(read_without_total(source, parts.empty() ? notes : repeated_notes));
     if (part.interval_s != parts.front().interval_s) {
       throw InputError(fmt::format("{}: its interval is {} and that of {} is {}; export them alike",
                                    file.string(), format_duration(part.interval_s),
@@ -116,8 +138,13 @@ UnixTime holdout_start(std::string_view text, const Usage& usage, const std::str
 
 Usage read_usage(const UsageSource& source, std::vector<std::string>& notes) {
   std::error_code unreadable;
-  return std::filesystem::is_directory(source.path, unreadable) ? read_usage_folder(source, notes)
-                                                                : read_usage_table(source, notes);
+  Usage usage = std::filesystem::is_directory(source.path, unreadable)
+                    ? read_usage_folder(source, notes)
+                    : read_without_total(source, notes);
+  if (const auto joined = join_renamed_pods(usage)) {
+    notes.push_back(fmt::format("{}: {}", source.path.string(), *joined));
+  }
+  return usage;
 }
 
 void align_usage(Usage& usage, const std::string& name, const Usage& model,

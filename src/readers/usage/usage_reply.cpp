@@ -9,7 +9,7 @@
 #include "io/json_text.h"
 #include "model/spelling.h"
 #include "readers/demand/demand_json.h"
-#include "readers/table/time_column.h"
+#include "readers/table/time_grid.h"
 #include "readers/usage/usage_table.h"
 
 namespace edgewise {

@@ -7,10 +7,10 @@
 #include <charconv>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "io/json_text.h"
 #include "model/spelling.h"
-#include "readers/table/number_column.h"
 #include "readers/table/time_column.h"
 #include "readers/usage/usage_columns.h"
 #include "readers/usage/usage_reply.h"
@@ -49,8 +49,8 @@ inline std::optional<double> plain_usage(std::string_view cell, bool point_is_de
 }
 
 // `unit` is the one that cells have named so far, such as MiB.
-std::vector<std::optional<double>> read_usage_column(const Column& column, const Notation& notation,
-                                                     std::string& unit) {
+std::vector<double> read_usage_column(const Column& column, const Notation& notation,
+                                      std::string& unit) {
   auto [values, own_unit] = read_quantities(column, notation);
   if (!own_unit.empty() && !unit.empty() && own_unit != unit) {
     throw column.error(
@@ -59,7 +59,7 @@ std::vector<std::optional<double>> read_usage_column(const Column& column, const
   }
   unit = own_unit.empty() ? unit : own_unit;
   for (std::size_t at = 0; at < values.size(); ++at) {
-    if (values[at].value_or(0) < 0) {
+    if (values[at] < 0) {
       throw column.error(at, "usage cannot be negative; leave the cell empty if it is unknown");
     }
     if (values[at] > highest_usage) {
@@ -94,11 +94,11 @@ TimeGrid grid_of_lines(const TableLayout& layout, const UsageSource& source,
 // Bitbrains heads its times "[ms]" and gives seconds, which drift off the grid.
 TimeGrid grid_of_nearest_slots(const Column& column) {
   std::vector<UnixTime> times;
-  for (const std::optional<double> time : read_numbers(column)) {
-    if (!time || *time < 0 || *time > 7e9) {
+  for (const double time : read_numbers(column)) {
+    if (!(time >= 0 && time <= 7e9)) {
       throw column.error(times.size(), "not a time in seconds; write one, or remove the row");
     }
-    times.push_back(*time);
+    times.push_back(time);
   }
   TimeGrid grid{.start = std::ranges::min(times), .interval_s = public_traces_interval_s};
   for (const UnixTime time : times) {
@@ -106,6 +106,20 @@ TimeGrid grid_of_nearest_slots(const Column& column) {
   }
   grid.slots = std::ranges::max(grid.slot_of_row) + 1;
   return grid;
+}
+
+// Where times drift or are gathered, several may share a slot. NaN changes nothing.
+inline void keep_higher(float& slot, double value) {
+  if (std::isnan(slot) || value > slot) {
+    slot = static_cast<float>(value);
+  }
+}
+
+// With an interval from the user, uneven times are gathered into it.
+GridRules grid_rules_of(const UsageSource& source) {
+  const bool has_keys = source.notation.has_keys;
+  const auto interval_s = has_keys ? source.interval_s : std::nullopt;
+  return {.allows_repeats = interval_s.has_value(), .interval_s = interval_s, .has_keys = has_keys};
 }
 
 // Reads a column for each workload. It goes row by row, which is how the cells lie in memory.
@@ -130,7 +144,7 @@ Usage read_wide_usage(const TableLayout& layout, const UsageColumns& chosen,
       for (std::size_t at = first; at < std::min(first + columns_at_once, columns.size()); ++at) {
         const std::string_view cell = table.cell(layout.rows[row], columns[at]);
         if (const auto value = plain_usage(cell, point_is_decimal)) {
-          usage.of(at)[grid.slot_of_row[row]] = static_cast<float>(*value);
+          keep_higher(usage.of(at)[grid.slot_of_row[row]], *value);
         } else if (!cell.empty()) {
           is_plain[at] = false;
         }
@@ -144,9 +158,7 @@ Usage read_wide_usage(const TableLayout& layout, const UsageColumns& chosen,
     const auto values = read_usage_column(layout.column(columns[at]), notation, usage.unit);
     std::ranges::fill(usage.of(at), std::nanf(""));
     for (std::size_t row = 0; row < values.size(); ++row) {
-      // Drifting times may share a slot.
-      float& slot = usage.of(at)[grid.slot_of_row[row]];
-      slot = values[row] ? std::fmax(slot, static_cast<float>(*values[row])) : slot;
+      keep_higher(usage.of(at)[grid.slot_of_row[row]], values[row]);
     }
   }
   return usage;
@@ -169,12 +181,35 @@ std::pair<std::vector<std::size_t>, Column> distinct_cells(const Column& column)
   return {numbers, firsts};
 }
 
+// Workloads may be sampled a moment apart, so the step is found within each, and not among them
+// all.
+std::optional<Seconds> shortest_own_step(
+    const std::vector<std::vector<UnixTime>>& times_by_workload) {
+  std::optional<Seconds> shortest;
+  for (const std::vector<UnixTime>& times : times_by_workload) {
+    if (const auto step_s = commonest_step(times)) {
+      shortest = std::min(*step_s, shortest.value_or(never));
+    }
+  }
+  return shortest;
+}
+
+// Reads a row for each workload and time, in any order.
 Usage read_long_usage(const TableLayout& layout, std::size_t value_column,
-                      const Notation& notation) {
+                      const UsageSource& source) {
+  const Notation& notation = source.notation;
   const Column name_column = layout.column(*layout.name_column);
   const auto [workload_of, named] = distinct_cells(name_column);
   const auto [time_of, times] = distinct_cells(layout.times());
-  const TimeGrid grid = read_time_grid(times, notation);
+  const std::vector<UnixTime> instants = read_instants(times, notation);
+  std::vector<std::vector<UnixTime>> times_by_workload(named.size());
+  for (std::size_t row = 0; row < workload_of.size(); ++row) {
+    times_by_workload[workload_of[row]].push_back(instants[time_of[row]]);
+  }
+  GridRules rules = grid_rules_of(source);
+  const bool gathers = std::exchange(rules.allows_repeats, true);
+  rules.step_s = shortest_own_step(times_by_workload);
+  const TimeGrid grid = fit_time_grid(instants, rules, times.fault());
   std::vector<std::string> names;
   for (std::size_t at = 0; at < named.size(); ++at) {
     if (names.emplace_back(named[at]).empty()) {
@@ -186,10 +221,12 @@ Usage read_long_usage(const TableLayout& layout, std::size_t value_column,
   const auto values = read_usage_column(layout.column(value_column), notation, usage.unit);
   for (std::size_t row = 0; row < values.size(); ++row) {
     float& slot = usage.of(workload_of[row])[grid.slot_of_row[time_of[row]]];
-    if (values[row] && !std::isnan(slot)) {
-      throw name_column.error(row, "an earlier row has the same name and time; keep one");
+    if (!gathers && !std::isnan(values[row]) && !std::isnan(slot)) {
+      throw name_column.error(
+          row, fmt::format("an earlier row has the same name and time; keep one{}",
+                           rules.has_keys ? ", or set `interval` to take the highest" : ""));
     }
-    slot = values[row] ? static_cast<float>(*values[row]) : slot;
+    keep_higher(slot, values[row]);
   }
   return usage;
 }
@@ -235,7 +272,7 @@ Usage usage_in_table(const Table& table, const UsageSource& source,
   }
   const UsageColumns chosen = choose_usage_columns(*layout, source, notes);
   if (layout->name_column) {
-    return read_long_usage(*layout, chosen.indexes.front(), source.notation);
+    return read_long_usage(*layout, chosen.indexes.front(), source);
   }
   if (!layout->time_column) {
     return read_wide_usage(*layout, chosen, source.notation, grid_of_lines(*layout, source, notes));
@@ -243,9 +280,10 @@ Usage usage_in_table(const Table& table, const UsageSource& source,
   const Column times = layout->times();
   const bool drifts =
       layout->tool == Tool::bitbrains && times[0].find_first_of("-/:") == std::string_view::npos;
-  return read_wide_usage(
-      *layout, chosen, source.notation,
-      drifts ? grid_of_nearest_slots(times) : read_time_grid(times, source.notation));
+  return read_wide_usage(*layout, chosen, source.notation,
+                         drifts ? grid_of_nearest_slots(times)
+                                : fit_time_grid(read_instants(times, source.notation),
+                                                grid_rules_of(source), times.fault()));
 }
 
 }  // namespace
@@ -253,9 +291,8 @@ Usage usage_in_table(const Table& table, const UsageSource& source,
 Usage read_usage_table(const UsageSource& source, std::vector<std::string>& notes) {
   TextStream stream(source.path, source.encoding);
   try {
-    return starts_as_json(stream.head())
-               ? read_usage_reply(stream, source)
-               : usage_in_table(Table(stream.path(), stream.whole(table_limit_mib)), source, notes);
+    return starts_as_json(stream.head()) ? read_usage_reply(stream, source)
+                                         : usage_in_table(Table::read_whole(stream), source, notes);
   } catch (const ValueError& error) {
     throw InputError(fmt::format("{}: {}", stream.path().string(), error.what()));
   }
