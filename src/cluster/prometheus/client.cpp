@@ -11,7 +11,7 @@
 #include "io/json_text.h"
 #include "io/text_file.h"
 #include "io/text_table.h"
-#include "readers/table/time_column.h"
+#include "readers/table/time_grid.h"
 
 namespace edgewise {
 namespace {

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/text_table.h"
-#include "readers/table/table_layout.h"
+#include "readers/table/headings.h"
 
 namespace edgewise {
 namespace {
