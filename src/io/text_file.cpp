@@ -19,7 +19,7 @@ namespace edgewise {
 namespace {
 
 constexpr std::size_t block_bytes = 256 << 10;
-constexpr std::size_t run_bytes = 512 << 10;
+constexpr std::size_t run_bytes = 256 << 10;
 constexpr std::int64_t stream_limit_gib = 64;
 constexpr std::int64_t highest_gzip_ratio = 200;  // real logs pack to a tenth or a thirtieth
 constexpr std::int64_t gzip_ratio_counts_from = 1LL << 30;

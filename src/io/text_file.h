@@ -21,7 +21,8 @@ class TextStream {
 
   const std::filesystem::path& path() const { return path_; }
 
-  // The first few MiB, to tell the format by: all of a small file, else whole lines if it has any.
+  // The start of the file, to tell the format by: all of a small file, else whole lines if it has
+  // any.
   std::string_view head() const;
 
   // Only one of these two may be called, once. Each starts from the beginning.

@@ -47,9 +47,9 @@ std::string with_separators(std::string text) {
   }
   if (digits > date_digits) {
     text.insert(digits, date_digits + 6 - digits, '0');
-    text.insert(12, ":").insert(10, ":").insert(date_digits, " ");
+    text.insert(12, 1, ':').insert(10, 1, ':').insert(date_digits, 1, ' ');
   }
-  return text.insert(6, "-").insert(4, "-");
+  return text.insert(6, 1, '-').insert(4, 1, '-');
 }
 
 // Evens out what does not change the meaning, so that fewer formats are needed.

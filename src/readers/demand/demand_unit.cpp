@@ -28,12 +28,12 @@ std::string without_labels(std::string_view name) {
 
 // Of "per minute", "req/5m" or "per 30 seconds".
 std::optional<Seconds> period_after_per(const HeadingWords& words) {
-  static const std::regex per(" per (\\d{1,4})? ?([a-z]+)(?= )");
+  static const std::regex per(" (?:per|pro|par|por) (\\d{1,4})? ?([a-z]+)(?= )");
   static const std::vector<std::pair<Seconds, std::vector<std::string_view>>> periods = {
       {1e-3, {"ms"}},
-      {1, {"s", "sec", "secs", "second", "seconds"}},
-      {minute_s, {"m", "min", "mins", "minute", "minutes"}},
-      {hour_s, {"h", "hr", "hrs", "hour", "hours"}},
+      {1, {"s", "sec", "secs", "second", "seconds", "sekunde", "seconde", "segundo"}},
+      {minute_s, {"m", "min", "mins", "minute", "minutes", "minuten", "minuto", "minutos"}},
+      {hour_s, {"h", "hr", "hrs", "hour", "hours", "stunde", "heure", "hora"}},
       {day_s, {"d", "day", "days"}},
       {7 * day_s, {"week", "weeks"}}};
   const std::string& text = words.text();

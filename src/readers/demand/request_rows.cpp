@@ -143,7 +143,7 @@ class RequestRowReader {
     const auto end_s = read_numbers(ends, notation_);
     const auto duration_s = read_numbers(part.column(*part.find({"duration"})), notation_);
     for (std::size_t at = 0; at < ends.size(); ++at) {
-      if (!(end_s[at] <= 1e9 && duration_s[at] >= 0)) {
+      if (std::isnan(end_s[at] + duration_s[at]) || end_s[at] > 1e9 || duration_s[at] < 0) {
         throw ends.error(at, "give the end and the duration in seconds, or remove the row");
       }
       counter_.add(azure_2021_start + std::max(0.0, end_s[at] - duration_s[at]));

@@ -21,7 +21,7 @@ class K6Run {
  public:
   void add(const K6Point& point) {
     constexpr double largest = 1e12;
-    if (!(point.value >= 0 && point.value <= largest)) {
+    if (std::isnan(point.value) || point.value < 0 || point.value > largest) {
       throw ValueError(
           fmt::format("a value of {} is missing or out of range; correct it", point.metric));
     }

@@ -26,7 +26,7 @@ bool may_be_a_date_and_time(std::string_view text) {
 }  // namespace
 
 std::optional<WrittenTime> as_unix_time(double number) {
-  if (!(number >= 1e9 && number < 7e18)) {
+  if (std::isnan(number) || number > 7e18) {
     return std::nullopt;
   }
   while (number > 7e9) {

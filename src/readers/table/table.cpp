@@ -66,16 +66,18 @@ std::string_view trimmed(std::string_view text) {
 
 }  // namespace
 
+struct Table::Parser : csv_parser {
+  explicit Parser(char delimiter) : csv_parser{} {
+    csv_init(this, 0);
+    csv_set_delim(this, delimiter);
+  }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  ~Parser() { csv_free(this); }
+};
+
 Table::Table(std::filesystem::path path, char delimiter)
-    : path_(std::move(path)),
-      delimiter_(delimiter),
-      parser_(new csv_parser{}, [](csv_parser* parser) {
-        csv_free(parser);
-        delete parser;
-      }) {
-  csv_init(parser_.get(), 0);
-  csv_set_delim(parser_.get(), delimiter_);
-}
+    : path_(std::move(path)), delimiter_(delimiter), parser_(std::make_shared<Parser>(delimiter)) {}
 
 Table::Table(std::filesystem::path path, std::string_view head)
     : Table(std::move(path), find_delimiter(head)) {

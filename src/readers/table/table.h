@@ -12,8 +12,6 @@
 #include "io/text_file.h"
 #include "model/errors.h"
 
-struct csv_parser;
-
 namespace edgewise {
 
 inline constexpr std::size_t table_limit_mib = 256;
@@ -53,6 +51,8 @@ class Table {
   void require_within_limits(std::size_t rows) const;
 
  private:
+  struct Parser;
+
   Table(std::filesystem::path path, char delimiter);
 
   void parse(std::string_view text);
@@ -62,7 +62,7 @@ class Table {
 
   std::filesystem::path path_;
   char delimiter_;
-  std::shared_ptr<csv_parser> parser_;
+  std::shared_ptr<Parser> parser_;
   int current_line_ = 0;
   std::size_t bytes_read_ = 0;
   int open_row_line_ = 0;  // where a row starts that is still inside quotes

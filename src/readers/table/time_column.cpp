@@ -43,7 +43,7 @@ Seconds unit_in_heading(const std::string& heading) {
 bool convert_numbers_to_times(std::vector<double>& times, const std::string& heading,
                               const RowFault& fault) {
   for (std::size_t row = 0; row < times.size(); ++row) {
-    if (!(times[row] >= 0 && times[row] <= 7e18)) {
+    if (std::isnan(times[row]) || times[row] < 0 || times[row] > 7e18) {
       throw fault(row, "not a time; write one, or remove the row");
     }
     // Unix times in milli-, micro- and nanoseconds are told apart by their size.
@@ -115,7 +115,7 @@ Seconds span_of(const TwoReadings& dates, int order) {
 }
 
 void apply_zone_in_heading(WrittenTimes& written, const std::string& heading) {
-  const auto local = std::find(written.is_local.begin(), written.is_local.end(), true);
+  const auto local = std::ranges::find(written.is_local, true);
   if (local == written.is_local.end()) {
     return;
   }
@@ -170,7 +170,8 @@ void TimeColumn::add_dates(const Column& part) {
     const auto first = dates_.fits(0) ? day_first.read(text) : std::nullopt;
     auto second = first;
     // A date that starts with its year needs no second reading.
-    if (dates_.fits(1) && !(first && text.size() > 7 && text[4] == '-' && text[7] == '-')) {
+    const bool starts_with_year = first && text.size() > 7 && text[4] == '-' && text[7] == '-';
+    if (dates_.fits(1) && !starts_with_year) {
       second = month_first.read(text);
     }
     if (!dates_.add(time_of(first), time_of(second))) {

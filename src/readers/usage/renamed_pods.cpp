@@ -29,8 +29,9 @@ std::optional<NamedPod> as_pod(const packing::Usage& usage, std::size_t workload
   static const std::regex generated(
       R"((-[b-df-hj-np-tv-xz24-9]{6,10}|-[a-f\d]{8,10})?-(?!\d{5})[b-df-hj-np-tv-xz24-9]{5}(?![\w-]))");
   // A number is no such suffix: it is the lasting name of a machine or of a StatefulSet's pod.
-  static const std::regex other(R"((-(?=[a-z]{0,9}\d)[a-z\d]{6,10})?-(?!\d+$)[a-z\d]{3,10}$)");
-  constexpr std::size_t longest_name = 500;
+  static const std::regex other(R"((-(?=[a-z]{0,9}\d)[a-z\d]{6,10})?-(?!\d+$)[a-z\d]{3,10}$)",
+                                std::regex::icase);
+  constexpr std::size_t longest_pod_name = 500;
   const auto values = usage.of(workload, usage.whole());
   NamedPod pod{.workload = workload, .life = usage.whole()};
   while (pod.life.size() > 0 && std::isnan(values[pod.life.first])) {
@@ -40,7 +41,7 @@ std::optional<NamedPod> as_pod(const packing::Usage& usage, std::size_t workload
     --pod.life.end;
   }
   const std::string& name = usage.names[workload];
-  if (pod.life.size() == 0 || pod.life.size() == usage.samples || name.size() > longest_name) {
+  if (pod.life.size() == 0 || pod.life.size() == usage.samples || name.size() > longest_pod_name) {
     return std::nullopt;
   }
   std::smatch suffix;
@@ -115,15 +116,14 @@ std::optional<std::string> join_renamed_pods(packing::Usage& usage) {
       usage.names[firsts.front()] = owner;
     }
   }
-  const auto example = std::find(is_joined.begin(), is_joined.end(), true);
+  const auto example = std::ranges::find(is_joined, true);
   if (example == is_joined.end()) {
     return std::nullopt;
   }
   std::string note = fmt::format(
       "{} of its series, such as '{}', start where another of a like name ends; each is taken as "
       "the same workload after a rollout",
-      std::count(is_joined.begin(), is_joined.end(), true),
-      excerpt(usage.names[example - is_joined.begin()]));
+      std::ranges::count(is_joined, true), excerpt(usage.names[example - is_joined.begin()]));
   remove_workloads(usage, is_joined);
   return note;
 }

@@ -95,7 +95,7 @@ TimeGrid grid_of_lines(const TableLayout& layout, const UsageSource& source,
 TimeGrid grid_of_nearest_slots(const Column& column) {
   std::vector<UnixTime> times;
   for (const double time : read_numbers(column)) {
-    if (!(time >= 0 && time <= 7e9)) {
+    if (std::isnan(time) || time < 0 || time > 7e9) {
       throw column.error(times.size(), "not a time in seconds; write one, or remove the row");
     }
     times.push_back(time);

@@ -41,6 +41,7 @@ TEST(DemandUnits, EachSpellingOf1200RequestsAMinuteReadsAlike) {
       {"requests", "1.2 Tsd."},
       {"requests", "1.2k"},
       {"ops/m", "1200"},
+      {"Anfragen pro Stunde", "72000"},
       {"Requests per 5 minutes", "6000"},
       {"Requests per hour", "72000 requests"},
       {"Requests per minute (thousands)", "1.2"},
