@@ -9,7 +9,7 @@
 #include "cluster/http.h"
 #include "io/json_text.h"
 #include "io/text_table.h"
-#include "readers/table/table_layout.h"
+#include "readers/table/headings.h"
 
 namespace edgewise {
 namespace {
