@@ -55,7 +55,7 @@ class Kubeconfig(ProgramTest):
                 page["items"] = [node("second")]
         return 200, json.dumps(page).encode()
 
-    def init(self, user, status=0):
+    def init(self, user, status=0, **variables):
         (self.folder / "clusters").write_text(json.dumps({
             "current-context": "here",
             "clusters": [{"name": "c", "cluster": self.cluster}],
@@ -64,7 +64,7 @@ class Kubeconfig(ProgramTest):
         (self.folder / "users").write_text(yaml.safe_dump({"users": [{"name": "u", "user": user}]}))
         files = f"{self.folder}/clusters:{self.folder}/absent:{self.folder}/users"
         done = run("init", "--context", "here", "--demand", self.folder / "shop.csv", "-o",
-                   self.folder, status=status, env={**os.environ, "KUBECONFIG": files})
+                   self.folder, status=status, env={**os.environ, "KUBECONFIG": files, **variables})
         self.assertNotIn(TOKEN, done.stdout + done.stderr)
         return done.stderr
 
@@ -82,6 +82,10 @@ class Kubeconfig(ProgramTest):
             self.assertEqual((group["nodes"], group["cpu"], group["memory"]),
                              (["first", "second"], 2, "4Gi"))
         self.assertTrue(self.has_expired)
+
+    def test_a_plugin_is_found_on_the_path_although_the_locale_is_not_installed(self):
+        reply = json.dumps({"status": {"token": TOKEN}})
+        self.init({"exec": {"command": "echo", "args": [reply]}}, LC_ALL="xx_XX.UTF-8")
 
     def test_bad_credentials_and_certificates_are_named(self):
         self.assertIn("401", self.init({"token": TOKEN + "x"}, status=2))

@@ -40,7 +40,7 @@ class StartUp(ProgramTest):
 
 class Examples(ProgramTest):
     def test_the_alert_rules_fire_when_they_should(self):
-        subprocess.run(["promtool", "test", "rules", ROOT / "tests/e2e/alerts_test.yaml"],
+        subprocess.run(["promtool", "test", "rules", ROOT / "tests/data/alerts_test.yaml"],
                        check=True)
 
     def call(self, hook, line, action, node="edge-1"):
