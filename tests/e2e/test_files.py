@@ -63,6 +63,8 @@ class Advice(ProgramTest):
             (table("Time (CET),requests", 1, 2), "CET", "--timezone", "Europe/Berlin", [1, 2]),
             (table("Time (Oslo),requests", 1, 2), "Oslo", "--timezone", "Etc/UTC", [1, 2]),
             (autumn, "twice", "--repeated-hour", "first", [1, 2]),
+            (autumn.replace(" (Europe/Berlin)", "") + "2024-10-27 02:00,3\n", "summer time",
+             "--timezone", "Europe/Berlin", [1, 2, 3]),
             (log, "day or month", "--date-order", "month-first", [1]),
             (table("Time,a rpm,b rpm,Total rpm", "1,2,9", "3,4,9"), "3 series", "--column",
              "Total rpm", [9, 9]),

@@ -191,7 +191,8 @@ bool has_a_row_a_request(const TableLayout& head, const DemandOptions& options) 
     notation.date_order = DateOrder::day_first;
   }
   const std::vector<UnixTime> times = read_written_times(column, notation).times;
-  return are_uneven(times) || (describes_requests(head) && !may_be_sampled(times));
+  const bool are_dates = as_unix_time(times.front()).has_value();
+  return are_uneven(times) || (are_dates && describes_requests(head) && !may_be_sampled(times));
 }
 
 DemandReading read_request_rows(TextStream& stream, const TableLayout& head,

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "readers/log/log_line.h"
 
@@ -57,11 +58,17 @@ std::size_t find_method(std::string_view line) {
   return method.empty() ? nowhere : method.data() - line.data();
 }
 
+// As rfind, which goes byte by byte and is several times slower.
+std::size_t find_last(std::string_view text, char c) {
+  const void* found = text.empty() ? nullptr : memrchr(text.data(), c, text.size());
+  return found == nullptr ? nowhere : static_cast<const char*>(found) - text.data();
+}
+
 std::optional<WrittenTime> last_time_in_brackets(std::string_view text, LogClock& clock) {
   constexpr int most_brackets = 8;
   for (int bracket = 0; bracket < most_brackets; ++bracket) {
-    const std::size_t close = text.rfind(']');
-    const std::size_t open = close == nowhere ? nowhere : text.rfind('[', close);
+    const std::size_t close = find_last(text, ']');
+    const std::size_t open = close == nowhere ? nowhere : find_last(text.substr(0, close), '[');
     if (open == nowhere) {
       break;
     }

@@ -31,7 +31,9 @@ void refuse_repeats(const TimeGrid& grid, const GridRules& rules, const RowFault
     if (taken[grid.slot_of_row[row]]) {
       throw fault(row,
                   fmt::format("an earlier row has the same time; keep one row for each interval{}",
-                              rules.has_keys ? ", or set `interval` to gather the rows" : ""));
+                              rules.has_keys ? ", set `interval` to gather the rows, or set "
+                                               "`timezone` if summer time ended then"
+                                             : ""));
     }
     taken[grid.slot_of_row[row]] = true;
   }
