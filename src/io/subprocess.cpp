@@ -61,7 +61,7 @@ process::child start_child(const std::vector<std::string>& command, Settings&&..
   const std::scoped_lock lock(one_start_at_a_time);
   const std::string found = is_a_path ? name : program_on_path(name);
   if (found.empty()) {
-    throw std::system_error(ENOENT, std::generic_category(), "it cannot be started");
+    throw std::runtime_error("it cannot be started: no folder of the PATH has it as an executable");
   }
   process::child child(
       process::exe = found, process::args = std::vector(command.begin() + 1, command.end()),
@@ -73,8 +73,8 @@ process::child start_child(const std::vector<std::string>& command, Settings&&..
   return child;
 }
 
-// Reads until the child ends, and gives nothing if a limit is passed first. It does not wait for
-// the end of the pipe, which a grandchild may hold open.
+// Reads until the child ends or has printed more than `most_bytes`, and gives nothing if it times
+// out. It does not wait for the end of the pipe, which a grandchild may hold open.
 std::optional<std::string> read_from_child(process::child& child, const process::pipe& pipe,
                                            std::size_t most_bytes, Seconds timeout_s) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(timeout_s);
@@ -93,7 +93,7 @@ std::optional<std::string> read_from_child(process::child& child, const process:
       text.append(block.data(), length);
     }
   }
-  return text.size() <= most_bytes ? std::optional(text) : std::nullopt;
+  return text;
 }
 
 }  // namespace
@@ -109,12 +109,13 @@ std::string output_of(const std::vector<std::string>& command,
   process::group group;
   process::child child = start_child(command, environment, group, process::std_out > pipe);
   const auto output = read_from_child(child, pipe, most_bytes, timeout_s);
-  if (!output) {
+  if (!output || output->size() > most_bytes) {
     std::error_code already_gone;
     group.terminate(already_gone);
     child.wait();
-    throw std::runtime_error(
-        fmt::format("it ran for over {} or printed too much", format_duration(timeout_s)));
+    throw std::runtime_error(output
+                                 ? "it printed too much: over 1 MiB"
+                                 : fmt::format("it ran for over {}", format_duration(timeout_s)));
   }
   group.detach();  // a hook may leave work running in the background
   if (const int status = child.native_exit_code(); status != 0) {

@@ -208,7 +208,19 @@ class FromPrometheus(ProgramTest):
 
     def test_a_faulty_or_ambiguous_query_is_named(self):
         self.assertIn("parse error", self.replay(query="sum(", status=2).stderr)
-        self.assertIn("`unit`", self.replay(query="increase(holed_total[1m])", status=2).stderr)
+        odd = "increase(holed_total[1m]) * 7"
+        self.assertIn("`unit`", self.replay(query=odd, status=2).stderr)
+
+    def test_a_query_that_counts_over_its_own_period_gives_the_same_demand(self):
+        def total(**demand):
+            self.replay(**demand)
+            return sum(count or 0 for _, count in self.saved())
+
+        expected = total(query="sum(rate(holed_total[5m]))")
+        for demand in ({"query": "sum(increase(holed_total[5m]))"},
+                       {"query": "sum(increase(holed_total[5m]))", "unit": "count"},
+                       {"query": "sum(rate(holed_total[5m])) * 60"}):
+            self.assertAlmostEqual(total(**demand) / expected, 1, places=6)
 
     def test_a_two_hour_hole_is_a_gap_with_its_coverage_shown(self):
         self.assertIn("coverage 91.6", self.replay().stderr)

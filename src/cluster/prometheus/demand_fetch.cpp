@@ -36,6 +36,14 @@ void drop_gaps_at_the_ends(Series& counts) {
   values.erase(values.begin(), first);
 }
 
+void divide_values(std::vector<LabelledSeries>& series, double divisor) {
+  for (LabelledSeries& one : series) {
+    for (std::optional<double>& value : one.values) {
+      value = value ? std::optional(*value / divisor) : std::nullopt;
+    }
+  }
+}
+
 // The requests in each step of the query's range, from its first sample to its last. Throws
 // ValueError if there is none.
 DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, UnixTime now) {
@@ -46,11 +54,18 @@ DemandReading fetch_demand(Prometheus& prometheus, const DemandQuery& query, Uni
   const std::string span = fmt::format("from {} to {}", format_timestamp(range.first - step_s),
                                        format_timestamp(range.last));
   const UnixTime start = range.first - step_s;
+  const std::optional<Seconds> period_s = period_of_query(query.query);
+  if (period_s && options.unit != DemandUnit::counter) {
+    options.unit = DemandUnit::rate;
+  }
   const auto unit = options.unit ? options.unit : unit_of_query(query.query);
   options.unit = unit.value_or(DemandUnit::rate);
   // The first step of a counter needs the sample before it.
   range.first = unit == DemandUnit::counter ? start : range.first;
   auto series = prometheus.range(query.query, range);
+  if (period_s && unit == DemandUnit::rate) {
+    divide_values(series, *period_s);
+  }
   const std::string why = prometheus.take_why_partial();
   std::erase_if(series, [](const LabelledSeries& one) {
     return std::ranges::none_of(one.values, [](const auto& value) { return value.has_value(); });

@@ -23,7 +23,7 @@ StatusServer::StatusServer(const std::string& address) try {
   server_->addHandler("/", this);
 } catch (const CivetException&) {
   throw InputError(fmt::format(
-      "--listen: '{}': cannot listen there; write a free address such as 127.0.0.1:9464",
+      "--listen: '{}': cannot listen there; write a free IPv4 address such as 127.0.0.1:9464",
       excerpt(address)));
 }
 

@@ -38,7 +38,7 @@ DemandReading read_demand(const std::filesystem::path& path, const DemandOptions
 
 Series read_demand_file(const std::filesystem::path& path, const DemandOptions& options) {
   DemandReading reading = read_demand(path, options);
-  // Where no heading says what the values are, a note does, and nobody would see it.
+  // An assumed unit is only mentioned in a note, which this caller does not show.
   if (!reading.notes.empty() && !options.unit && !meaning_of_name(reading.column)) {
     throw InputError(
         fmt::format("{}: {}; it needs `unit` here", path.string(), reading.notes.front()));

@@ -267,6 +267,13 @@ std::optional<ValueMeaning> meaning_of_name(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<Seconds> period_of_query(std::string_view query) {
+  const std::string whole = without_labels(query);
+  const bool shows = counts_over_a_window(whole) || whole.find("rate(") != std::string::npos;
+  const auto meaning = shows ? meaning_of_name(query) : std::nullopt;
+  return meaning && meaning->per_s != 1 ? std::optional(meaning->per_s) : std::nullopt;
+}
+
 std::optional<DemandUnit> unit_of_query(std::string_view query) {
   const auto holds = [&](std::string_view text) {
     return query.find(text) != std::string_view::npos;

@@ -18,8 +18,12 @@ struct ValueMeaning {
 // What a heading, a metric's name or a cell's unit says, if anything.
 std::optional<ValueMeaning> meaning_of_name(std::string_view name);
 
-// What PromQL gives, if it shows. Throws ValueError for increase(), which counts over a window of
-// its own.
+// The time that a PromQL query's values count over, if it shows and is not a second: five minutes
+// for increase(x[5m]), and one for rate(x[5m]) * 60.
+std::optional<Seconds> period_of_query(std::string_view query);
+
+// What any other query gives, if it shows. Throws ValueError for an increase() whose period does
+// not.
 std::optional<DemandUnit> unit_of_query(std::string_view query);
 
 // By the user's word, the cells' unit or the name. Throws ValueError if none of them tells, since

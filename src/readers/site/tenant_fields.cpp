@@ -184,9 +184,12 @@ void read_kubernetes_names(const Field& field, Tenant& tenant, std::vector<std::
                                  tenant.name, tenant.deployment, deployment.path()));
 }
 
-// The demand's query, unless that gives counts or a running total.
+// The demand's query, if that gives requests a second.
 std::string default_arrivals(const Field& demand) {
   const std::string query = demand["query"].text().value_or("");
+  if (period_of_query(query)) {
+    return "";
+  }
   if (const auto unit = demand["unit"].text()) {
     return unit == "rate" ? query : "";
   }
