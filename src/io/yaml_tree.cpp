@@ -1,11 +1,13 @@
 #include "io/yaml_tree.h"
 
 #include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <set>
+#include <sstream>
 
 #include "io/text_file.h"
 #include "model/errors.h"
@@ -118,6 +120,37 @@ YamlNode& take_entry(YamlNode& map, std::string_view& path) {
   return entry != map.children.end() ? *entry : map.children.emplace_back(YamlNode{.key = key});
 }
 
+// yaml-cpp never gets past a comma outside brackets, as in a CSV file with quotes. It finds one
+// empty document after another there, until memory runs out.
+class EndlessDocumentCheck : public YAML::EventHandler {
+ public:
+  explicit EndlessDocumentCheck(const std::string& text) {
+    std::istringstream stream(text);
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(*this);) {
+    }
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos) {
+      throw YAML::Exception(mark, "a comma outside brackets, as in a CSV file");
+    }
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
+
 }  // namespace
 
 const YamlNode* YamlNode::find(std::string_view child_key) const {
@@ -137,6 +170,7 @@ YamlNode load_yaml(const std::filesystem::path& path) {
   boost::replace_all(text, "\r", "\n");
   boost::replace_all(text, "\u00a0", " ");
   try {
+    const EndlessDocumentCheck check(text);
     std::vector<YAML::Node> documents;
     std::ranges::copy_if(YAML::LoadAll(text), std::back_inserter(documents),
                          [](const YAML::Node& document) { return !document.IsNull(); });

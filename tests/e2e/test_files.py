@@ -53,15 +53,14 @@ class Advice(ProgramTest):
             (table("Time,n", "1 Treffer", "2 Treffer"), "Treffer", "--unit", "count", [1, 2]),
             (table("Time,n", "1 Treffer/min", "2 Treffer/min"), "Treffer", "--unit", "rate",
              [1, 2]),
-            (table("Time,rate(x[5m]) * 8", 1, 2), "* 8", "--unit", "rate", [60, 120]),
-            (table("Time,increase(x[$__interval])", 1, 2), "increase", "--unit", "count", [1, 2]),
+            (table("Time,rate(a[5m]) * on(pod) b", 1, 2), "on(pod)", "--unit", "rate", [60, 120]),
             (table("Time,a rpm,b rpm", "1,2", "3,4"), "2 series", "--column", "*", [3, 7]),
             (table("Time,a,b", "1,2", "3,4"), "each row", "--unit", "request", [1, 1]),
             (table("Time,user", "a", "b"), "no column holds", "--unit", "request", [1, 1]),
             (table("Time,requests", 7), "only time", "--interval", "1m", [7]),
             (odd, "off the file's interval", "--interval", "1m", [1, 2, 3]),
             (table("Time (CET),requests", 1, 2), "CET", "--timezone", "Europe/Berlin", [1, 2]),
-            (table("Time (Oslo),requests", 1, 2), "Oslo", "--timezone", "Etc/UTC", [1, 2]),
+            (table("Time (office),requests", 1, 2), "office", "--timezone", "Etc/UTC", [1, 2]),
             (autumn, "twice", "--repeated-hour", "first", [1, 2]),
             (autumn.replace(" (Europe/Berlin)", "") + "2024-10-27 02:00,3\n", "summer time",
              "--timezone", "Europe/Berlin", [1, 2, 3]),
@@ -79,7 +78,8 @@ class Advice(ProgramTest):
     def test_a_total_that_cannot_be_told_is_a_question(self):
         rows = ("1,2,3", "2,2,4", "4,1,5", "5,2,7")
         for text, name in ((table("Time,a,b,合計", *rows), "合計"),
-                           (table("Time,a,b,Total", "1,2,30", "3,4,70"), "Total")):
+                           (table("Time,a,b,Total", "1,2,30", "3,4,70"), "Total"),
+                           (table("Time,a,b,Total", "1,20,1", "3,40,3"), "Total")):
             flags = ("demand", "-", "--unit", "count", "--csv", "--column")
             self.assertIn(f"--column to '{name}'", run(*flags, "*", input=text, status=2).stderr)
             run(*flags, name, input=text)
@@ -92,6 +92,12 @@ class Advice(ProgramTest):
         done = run("demand", "--usage", "-", "--interval", "5m", "--json", input=text)
         self.assertEqual(json.loads(done.stdout)["workloads"],
                          [{"name": "nas", "coverage": 1, "mean": 5, "peak": 7}])
+
+
+class WrongFile(ProgramTest):
+    def test_a_quoted_table_in_place_of_a_site_file_is_refused_at_once(self):
+        (self.folder / "export.csv").write_text('"Time","requests"\n"0",1\n')
+        self.assertIn("CSV", run("replay", self.folder / "export.csv", status=2).stderr)
 
 
 class Usage(ProgramTest):
@@ -111,6 +117,16 @@ class Usage(ProgramTest):
         labelled = "time,namespace,pod,value\n" + "".join(
             f"{time},shop,{name},{value}\n" for name, value, time in rows)
         self.assertEqual(self.means(labelled), {"a": 2, "b": 5})
+
+    def test_labels_that_tell_rows_apart_name_a_workload_together(self):
+        text = "time,namespace,pod,node,value\n" + "".join(
+            f"{time},{space},{pod},edge,{value}\n" for time in MINUTES
+            for space, pod, value in (("a", "db-0", 1), ("b", "db-0", 2), ("a", "db-1", 3)))
+        self.assertEqual(self.means(text), {"a/db-0": 1, "b/db-0": 2, "a/db-1": 3})
+
+    def test_services_of_like_names_are_not_taken_for_a_rollout(self):
+        self.assertEqual(self.means(table("Time,shop-web,shop-mail", "2,", "2,", ",4", ",4")),
+                         {"shop-web": 2, "shop-mail": 4})
 
     def test_pods_that_follow_one_another_are_one_workload(self):
         old, new = "web-7d4b9c6f5-", "web-5f6c8d9b74-"

@@ -53,7 +53,8 @@ std::string remedy_sentence(const Site& site, const Evaluation& evaluation) {
   }
   if (servers.empty()) {
     return fmt::format(
-        "More servers alone would not do. The smallest change that would have done is looser SLOs: "
+        "With these scalers, more servers alone would not do; plan again with more, and with a "
+        "higher replicas.min. As it is, the site holds only looser SLOs: "
         "{}.",
         fmt::join(slos, "; "));
   }

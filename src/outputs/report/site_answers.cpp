@@ -76,7 +76,13 @@ std::string why_it_is_safe(const Scenario& scenario, const Evaluation& evaluatio
 std::string why_it_is_unsafe(const Scenario& scenario, const Evaluation& evaluation) {
   const Result& result = evaluation.verdict();
   const std::vector<std::size_t> missed = tenants_that_miss(result.score());
-  return fmt::format("No. {}{}", cause_sentence(scenario, result, missed.front()),
+  const TenantScore& score = result.score().tenants[missed.front()];
+  const Tenant& tenant = scenario.site.tenants[missed.front()];
+  return fmt::format("No. {} answered {} in time and lost {}, where its SLO is {} and {}. {}{}",
+                     tenant.name, share_text(score.worst_window_within),
+                     share_text(score.worst_window_loss), format_percent(tenant.slo.within),
+                     format_percent(tenant.slo.loss),
+                     cause_sentence(scenario, result, missed.front()),
                      missed.size() > 1 ? " The other tenants' causes are under Results." : "");
 }
 

@@ -49,8 +49,15 @@ class LogCounter {
     ++lines_;
     untimed_ += line.time || line.is_expected ? 0 : 1;
     const auto time = line.is_request && line.time ? instant_of(*line.time) : std::nullopt;
+    if (time && line.is_a_sum) {
+      throw ValueError(
+          fmt::format("line {} has a count of requests, so this is no log of single ones; save its "
+                      "times and counts as a table of 'timestamp,requests'",
+                      lines_));
+    }
+    has_status_ |= time && line.status == LogLine::Status::present;
     if (time && line.is_wanted) {
-      counter_.add(*time);
+      count(*time, line);
     } else if (!time && !line.is_expected) {
       first_other_ = ++others_ == 1 ? lines_ : first_other_;
     }
@@ -66,7 +73,12 @@ class LogCounter {
           "no line has both a time and an HTTP request; give an access log, or a table of "
           "'timestamp,requests'");
     }
-    DemandReading reading = counter_.reading("access log");
+    DemandReading reading =
+        (all_lines_ && !has_status_ ? *all_lines_ : counter_).reading("access log");
+    if (all_lines_ && has_status_) {
+      reading.notes.emplace_back(
+          "requests without a status are left out, as a line with one follows each");
+    }
     if (others_ > 0) {
       reading.notes.push_back(describe_others() + " and are left out");
     }
@@ -74,6 +86,19 @@ class LogCounter {
   }
 
  private:
+  // Only the end of the log shows whether its lines without a status are all that it has.
+  void count(UnixTime time, const LogLine& line) {
+    if (line.status == LogLine::Status::absent && !all_lines_) {
+      all_lines_ = counter_;
+    }
+    if (all_lines_) {
+      all_lines_->add(time, line.weight);
+    }
+    if (line.status != LogLine::Status::absent) {
+      counter_.add(time, line.weight);
+    }
+  }
+
   // A log is in order, so in a repeated hour the instant nearer to the last line's is meant.
   std::optional<UnixTime> instant_of(const WrittenTime& written) {
     if (!written.is_local) {
@@ -94,7 +119,9 @@ class LogCounter {
   }
 
   std::string zone_;
-  RequestCounter counter_;
+  RequestCounter counter_;                   // without the lines of JSON that have no status
+  std::optional<RequestCounter> all_lines_;  // once there is such a line
+  bool has_status_ = false;
   UnixTime last_ = 0;
   bool has_request_ = false;
   std::int64_t lines_ = 0;

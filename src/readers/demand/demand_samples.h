@@ -12,8 +12,9 @@ namespace edgewise {
 // ValueError where the fault is in no one row.
 
 struct Samples {
-  std::string name;       // it may tell the unit
-  std::string cell_unit;  // as the cells write it, such as req/s
+  std::string name;                   // it may tell the unit
+  std::string cell_unit;              // as the cells write it, such as req/s
+  bool cells_have_multiples = false;  // such as 1.2 K
   std::vector<UnixTime> times;
   std::vector<double> values;           // NaN is a gap
   std::optional<Seconds> usual_step_s;  // of the longest series in the same file

@@ -92,6 +92,34 @@ SeriesChoice series_in(const TableLayout& layout, const std::vector<std::string_
   return choice;
 }
 
+// The values' heading or, if that tells nothing, the series' name or a column with its query.
+std::string name_that_tells_unit(const TableLayout& series, const std::string& heading,
+                                 const std::string& name) {
+  const auto query = series.find({"query", "expr", "expression"});
+  for (const std::string& text :
+       {heading, name, query ? std::string(series.column(*query)[0]) : ""}) {
+    if (meaning_of_name(text)) {
+      return text;
+    }
+  }
+  return heading;
+}
+
+// CloudWatch has a column for the unit, with cells such as Count/Second, or None.
+std::string unit_in_its_column(const TableLayout& series) {
+  const auto index = series.find({"unit", "units"});
+  if (!index) {
+    return "";
+  }
+  const Column units = series.column(*index);
+  for (std::size_t at = 1; at < units.size(); ++at) {
+    if (units[at] != units[0]) {
+      throw units.error(at, "its unit is not that of the rows above it; write them all alike");
+    }
+  }
+  return units[0] == "None" ? "" : std::string(units[0]);
+}
+
 // A table with words in it may have its series as rows, which only all of it can show.
 DemandReading read_whole_table(TableLayout layout, const DemandOptions& options) {
   const std::vector<std::size_t> columns = demand_columns(layout, options.column);
@@ -117,15 +145,16 @@ DemandReading read_whole_table(TableLayout layout, const DemandOptions& options)
     const Column values = layout.column(columns[series % columns.size()]);
     auto instants = read_instants(times, notation);
     Quantities quantities = read_quantities(values, notation);
-    const bool name_tells_unit = !meaning_of_name(values.name) && meaning_of_name(name);
-    return counts_of({.name = name_tells_unit ? name : values.name,
-                      .cell_unit = quantities.unit,
-                      .times = std::move(instants),
-                      .values = std::move(quantities.values),
-                      .usual_step_s = usual_step_s,
-                      .time_fault = times.fault(),
-                      .value_fault = values.fault()},
-                     options);
+    return counts_of(
+        {.name = name_that_tells_unit(layout, values.name, name),
+         .cell_unit = quantities.unit.empty() ? unit_in_its_column(layout) : quantities.unit,
+         .cells_have_multiples = quantities.have_multiples,
+         .times = std::move(instants),
+         .values = std::move(quantities.values),
+         .usual_step_s = usual_step_s,
+         .time_fault = times.fault(),
+         .value_fault = values.fault()},
+        options);
   });
   reading.format = names.front().empty() ? "table" : "table, series as rows";
   return reading;
@@ -197,6 +226,7 @@ DemandReading read_streamed_table(TextStream& stream, const TableLayout& head,
     return counts_of(
         {.name = head.headings[column],
          .cell_unit = quantities.unit,
+         .cells_have_multiples = quantities.have_multiples,
          .times = values.size() == 1 ? std::exchange(instants, {}) : std::vector(instants),
          .values = std::move(quantities.values),
          .time_fault = time_fault,

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <regex>
+#include <sstream>
 
 #include "model/spelling.h"
+#include "readers/table/dashboard_cell.h"
 #include "readers/table/headings.h"
 
 namespace edgewise {
@@ -22,6 +24,22 @@ std::string without_labels(std::string_view name) {
     depth += c == '{' ? 1 : 0;
     rest.append(depth == 0 ? 1 : 0, c);
     depth -= c == '}' && depth > 0 ? 1 : 0;
+  }
+  return rest;
+}
+
+// A path such as /d/home is no "per day", and a service named ops-portal is no rate. Only the last
+// part of a name with hyphens can be a unit, as in checkout-rps.
+std::string without_names(const std::string& heading) {
+  std::string rest;
+  std::istringstream tokens(heading);
+  for (std::string token; tokens >> token;) {
+    const bool is_a_path = token.starts_with('/') && token.find('/', 1) != std::string::npos;
+    const std::size_t hyphen = token.rfind('-');
+    if (hyphen != std::string::npos && token.find("-per-") == std::string::npos) {
+      token = token.ends_with("-ops") ? "" : token.substr(hyphen + 1);
+    }
+    rest.append(is_a_path ? "" : token).append(" ");
   }
   return rest;
 }
@@ -64,11 +82,13 @@ std::optional<Seconds> period_in(std::string_view name) {
       return period_s;
     }
   }
-  return words.has("ops") && !words.has("per") ? std::optional<Seconds>(1) : std::nullopt;
+  const bool is_ops = is_among(name, {"ops", "kops"}) || name.find("(ops)") != std::string::npos;
+  return is_ops ? std::optional<Seconds>(1) : std::nullopt;
 }
 
 bool counts_over_a_window(const std::string& name) {
-  static const std::regex function(R"((increase|delta|count_over_time) ?\(|:(sum_)?increase)");
+  static const std::regex function(
+      R"((increase|delta|count_over_time) ?\(|:(sum_)?increase|\b(last|past) \d)");
   return std::regex_search(name, function);
 }
 
@@ -76,48 +96,70 @@ bool counts_over_a_window(const std::string& name) {
 std::optional<Seconds> window_of(const std::string& name) {
   static const std::regex window(
       R"((?:\[ ?|increase_?)((?:[1-9]\d{0,5}(?:ms|[smhdw]))+)(?![a-z]))");
+  static const std::regex in_words(R"(\b(?:last|past) ([1-9]\d{0,3}) ?(s|m(?!o)|h|d))");
   std::smatch found;
+  if (std::regex_search(name, found, in_words)) {
+    return parse_duration(found.str(1) + found.str(2));
+  }
   return counts_over_a_window(name) && std::regex_search(name, found, window)
              ? std::optional(parse_duration(found.str(1)))
              : std::nullopt;
 }
 
-// What PromQL has multiplied its result by, as in rate(x[5m]) * 60.
-double factor_in_query(const std::string& name) {
+// What PromQL has multiplied its result by, as in rate(x[5m]) * 60. Nothing if it does more than
+// that, as a ratio of two rates does.
+std::optional<double> factor_in_query(const std::string& name) {
   static const std::regex factor(
-      R"(\) ?([*/]) ?(\d{1,9}(?:\.\d{1,9})?)|(\d{1,9}(?:\.\d{1,9})?) ?\* ?[a-z(])");
-  std::smatch found;
-  if (!std::regex_search(name, found, factor)) {
-    return 1;
+      R"(([*/]) *(\d{1,9}(?:\.\d{1,9})?(?:e\d)?)(?![\w.])|(\d{1,9}(?:\.\d{1,9})?) *\*)");
+  static const std::regex other_operator(R"(\*|\) */|/ *\()");
+  static const std::regex second_term(R"(\) *[-+] *[\w(])");
+  double product = 1;
+  for (std::sregex_iterator found(name.begin(), name.end(), factor);
+       found != std::sregex_iterator(); ++found) {
+    const double number = std::stod((*found)[(*found)[2].matched ? 2 : 3]);
+    product = (*found)[1] == "/" ? product / number : product * number;
   }
-  const double number = std::stod(found[found[2].matched ? 2 : 3]);
-  if (number == 0) {
-    return 1;
-  }
-  return found[1] == "/" ? 1 / number : number;
+  const std::string rest = std::regex_replace(name, factor, "");
+  const bool is_plain = !std::regex_search(rest, other_operator) &&
+                        (rest == name || !std::regex_search(rest, second_term));
+  return is_plain ? std::optional(product) : std::nullopt;
 }
 
-// A factor is understood only if it makes the rate a second's, a minute's, an hour's or a day's.
+// A factor is understood only if it turns the result into that of a usual period. Any other may be
+// meant to scale the demand.
 std::optional<ValueMeaning> rate_of_query(const std::string& name, Seconds period_s) {
-  const double factor = factor_in_query(name);
-  for (const Seconds usual_s : {period_s, 1.0, minute_s, hour_s, day_s}) {
-    if (std::abs(period_s * factor - usual_s) < 1e-6) {
+  const std::optional<double> factor = factor_in_query(name);
+  // A histogram's _count counts requests, whatever the histogram measures.
+  const HeadingWords words(name);
+  const bool measures_something_else =
+      words.has("quantile") ||
+      ((words.has("bytes") || words.has("seconds")) && name.find("_count") == std::string::npos);
+  if (!factor || measures_something_else) {
+    return std::nullopt;
+  }
+  const Seconds per_s = period_s * *factor;
+  const Seconds whole_minutes_s = period_s == 1 ? minute_s * std::round(per_s / minute_s) : 0;
+  for (const Seconds usual_s : {period_s, 1.0, minute_s, hour_s, day_s, whole_minutes_s}) {
+    if (usual_s > 0 && std::abs(per_s - usual_s) < 1e-6) {
       return ValueMeaning{DemandUnit::rate, usual_s};
     }
   }
   return std::nullopt;
 }
 
-// What 1 stands for under a heading such as "Requests (thousands)" or "kreq/s".
+// What 1 stands for under a heading such as "Requests (thousands)", "kreq/s" or "req/s (x100)".
 double multiplier_in(const std::string& name) {
-  static const std::regex thousands(
-      R"(\b(thousands?|krps|kreqs?|kops|x ?1,?000(?!,)|000s)\b|[(\[]k\b|\bk (req|ops|rps))",
-      std::regex::icase);
-  static const std::regex millions(R"(\b([Mm]illions?|Mio|Mreqs?|Mops)\b|[(\[]M[)\]])");
-  if (std::regex_search(name, millions)) {
-    return 1e6;
-  }
-  return std::regex_search(name, thousands) ? 1e3 : 1;
+  static const std::vector<std::pair<std::regex, double>> multiples = {
+      {std::regex(R"(\b([Bb]illions?|Mrd)\b)"), 1e9},
+      {std::regex(R"(\b([Mm]illions?|Mio|Mreqs?|Mops)\b|[(\[]M[)\]])"), 1e6},
+      {std::regex(
+           R"(\b(thousands?|krps|kreqs?|kops|x ?1,?000(?!,)|000s)\b|'000|[(\[]k[)\]/]|\bk (req|ops|rps))",
+           std::regex::icase),
+       1e3},
+      {std::regex(R"(\b([Hh]undreds|x ?100)\b)"), 1e2}};
+  const auto found = std::ranges::find_if(
+      multiples, [&](const auto& multiple) { return std::regex_search(name, multiple.first); });
+  return found == multiples.end() ? 1 : found->second;
 }
 
 bool has_fractions(const Samples& samples) {
@@ -156,6 +198,10 @@ std::optional<ValueMeaning> meaning_of_cells(const Samples& samples,
     return std::nullopt;
   }
   const std::string cells = fmt::format("'{}' is in '{}'", excerpt(samples.name), excerpt(unit));
+  if (is_among(unit, {"b", "bytes"})) {
+    throw ValueError(
+        cells + ", which is no unit of demand; choose another `column`, or export it unformatted");
+  }
   const auto period_s = period_in(unit);
   if (!period_s && HeadingWords(unit).has("per")) {
     throw ValueError(
@@ -191,16 +237,27 @@ void warn_if_not_like_counts(const Samples& samples, std::vector<std::string>& n
 ValueMeaning unit_of_samples(const Samples& samples, std::optional<DemandUnit> given,
                              std::vector<std::string>& notes) {
   const std::string name = without_labels(samples.name);
-  const auto of_cells = meaning_of_cells(samples, given);
-  // Cells such as "120 requests" do not say over what time, and the name may.
   const auto of_name = meaning_of_name(samples.name);
+  // Under the name of a rate, 500m is half a request a second, and not half a core.
+  const bool are_thousandths =
+      samples.cell_unit == cores_unit && of_name && of_name->unit == DemandUnit::rate;
+  const auto of_cells = are_thousandths ? std::nullopt : meaning_of_cells(samples, given);
+  // Cells such as "120 requests" do not say over what time, and the name may.
   const bool cells_tell = of_cells && (of_cells->unit == DemandUnit::rate || !of_name);
   const auto named = cells_tell ? of_cells : of_name;
   if (given == DemandUnit::count && !cells_tell && window_of(name)) {
     return {DemandUnit::rate, named ? named->per_s : *window_of(name)};
   }
-  if (given == DemandUnit::count && counts_over_a_window(name) &&
-      name.find("$__interval") == std::string::npos && name.find('$') != std::string::npos) {
+  if (const HeadingWords words(name); words.has("per month") || words.has("per year")) {
+    throw ValueError(
+        fmt::format("'{}' counts over a time of no fixed length; export it by the hour or the day",
+                    excerpt(samples.name)));
+  }
+  // Grafana's $__interval is the step from row to row, so only that gives a count for each row.
+  const bool is_a_rows_count =
+      name.find("$__interval") != std::string::npos && given != DemandUnit::rate;
+  if (counts_over_a_window(name) && name.find('$') != std::string::npos && !is_a_rows_count &&
+      !cells_tell && name.find('/') == std::string::npos) {
     throw ValueError(
         fmt::format("'{}' counts over a window whose length it does not give; write it in the "
                     "heading, such as [5m], or export rate()",
@@ -238,15 +295,22 @@ ValueMeaning unit_of_samples(const Samples& samples, std::optional<DemandUnit> g
 
 std::optional<ValueMeaning> meaning_of_name(std::string_view name) {
   const std::string whole = without_labels(name);
-  const HeadingWords words(whole);
   if (counts_over_a_window(whole)) {
     const auto window_s = window_of(whole);
+    if (whole.find("[$__interval]") != std::string::npos && factor_in_query(whole) == 1) {
+      return ValueMeaning{DemandUnit::count};
+    }
     return window_s ? rate_of_query(whole, *window_s) : std::nullopt;
   }
-  if (whole.find("rate(") != std::string::npos) {
+  if (whole.find(".as_count()") != std::string::npos) {
+    return ValueMeaning{DemandUnit::count};
+  }
+  if (whole.find("rate(") != std::string::npos || whole.find(":rate") != std::string::npos) {
     return rate_of_query(whole, 1);
   }
-  if (const auto period_s = period_in(whole)) {
+  const std::string plain = without_names(whole);
+  const HeadingWords words(plain);
+  if (const auto period_s = period_in(plain)) {
     return ValueMeaning{DemandUnit::rate, *period_s};
   }
   if (words.has("increase") || words.has("per")) {
@@ -255,7 +319,8 @@ std::optional<ValueMeaning> meaning_of_name(std::string_view name) {
   if (words.has("rate") || words.has("irate") || words.has("throughput")) {
     return ValueMeaning{DemandUnit::rate};
   }
-  const std::string_view metric = name.substr(0, name.find('{'));
+  const std::string_view metric =
+      name.substr(0, name.find_first_of(multiplier_in(plain) == 1 ? "{" : "{(["));
   if (metric.ends_with("_total") || words.has("cumulative") || words.has("counter") ||
       heading_key(metric) == "totalrequestcount") {
     return ValueMeaning{DemandUnit::counter};
@@ -301,7 +366,10 @@ ValueMeaning meaning_of(const Samples& samples, std::optional<DemandUnit> given,
     throw ValueError("it holds series, not a row a request; set `unit` to count, rate or counter");
   }
   ValueMeaning meaning = unit_of_samples(samples, given, notes);
-  meaning.multiplier = multiplier_in(without_labels(samples.name));
+  // Cells that have a multiple of their own are already whole.
+  if (!samples.cells_have_multiples) {
+    meaning.multiplier = multiplier_in(without_names(without_labels(samples.name)));
+  }
   return meaning;
 }
 

@@ -38,7 +38,7 @@ std::optional<std::string> warning_of_silence(const Series& counts) {
 
 }  // namespace
 
-void RequestCounter::add(UnixTime time) {
+void RequestCounter::add(UnixTime time, double requests) {
   const auto slot = static_cast<std::int64_t>(std::floor(time / interval_s_));
   first_slot_ = counts_.empty() ? slot : first_slot_;
   const std::int64_t end = first_slot_ + std::ssize(counts_);
@@ -55,7 +55,7 @@ void RequestCounter::add(UnixTime time) {
     counts_.resize(slots);
     first_slot_ = first;
   }
-  ++counts_[slot - first_slot_];
+  counts_[slot - first_slot_] += requests;
 }
 
 DemandReading RequestCounter::reading(std::string format) const {

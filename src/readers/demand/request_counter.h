@@ -14,7 +14,7 @@ class RequestCounter {
   explicit RequestCounter(const DemandOptions& options)
       : interval_s_(options.interval_s.value_or(minute_s)), column_(options.column) {}
 
-  void add(UnixTime time);
+  void add(UnixTime time, double requests = 1);
   DemandReading reading(std::string format) const;
 
  private:

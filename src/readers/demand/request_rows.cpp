@@ -51,7 +51,8 @@ bool are_uneven(std::vector<UnixTime> times) {
 bool describes_requests(const TableLayout& head) {
   const auto is_a_status = [&](std::size_t column) {
     const std::string key = heading_key(head.headings[column]);
-    return key.ends_with("status") || key.ends_with("statuscode") || key.ends_with("responsecode");
+    return key.ends_with("status") || key.ends_with("statuscode") ||
+           key.ends_with("responsecode") || key == "response";
   };
   const auto tells_a_request = [&](std::size_t column) {
     const std::string_view cell = head.table->cell(head.rows.front(), column);
@@ -62,8 +63,9 @@ bool describes_requests(const TableLayout& head) {
     const auto properties = {"bytes",  "size", "length", "duration", "latency", "elapsed",
                              "time",   "ms",   "port",   "ip",       "addr",    "address",
                              "client", "host", "id",     "version"};
-    return is_a_status(column) ||
-           std::ranges::any_of(properties, [&](const char* word) { return words.has(word); });
+    const auto has = [&](const char* word) { return words.has(word); };
+    return is_a_status(column) || (std::ranges::any_of(properties, has) && !has("count") &&
+                                   !has("requests") && !has("hits"));
   };
   return (std::ranges::any_of(head.text_columns, tells_a_request) ||
           std::ranges::any_of(head.value_columns, is_a_status)) &&
@@ -83,10 +85,25 @@ bool is_counted_by_k6(std::string_view metric) {
          metric == "grpc_req_duration" || metric == "ws_sessions";
 }
 
+// In its statistical mode, JMeter writes one row for many requests.
+void require_single_samples(const TableLayout& part) {
+  const auto index = part.tool == Tool::jmeter ? part.find({"samplecount"}) : std::nullopt;
+  const Column counts = index ? part.column(*index) : Column();
+  for (std::size_t at = 0; at < counts.size(); ++at) {
+    if (counts[at] != "1") {
+      throw counts.error(at,
+                         "the row stands for several requests; run JMeter with -Jmode=Standard");
+    }
+  }
+}
+
 class RequestRowReader {
  public:
   RequestRowReader(const TableLayout& head, const DemandOptions& options)
-      : notation_(options.notation), wanted_(options.column), counter_(options) {
+      : notation_(options.notation),
+        wanted_(options.column),
+        filter_(options.column),
+        counter_(options) {
     if (head.tool == Tool::k6) {
       k6_metric_column_ = head.find({"metricname"});
       k6_metric_ = is_counted_by_k6(wanted_) ? wanted_ : "http_reqs";
@@ -105,6 +122,7 @@ class RequestRowReader {
       add_by_end_and_duration(part);
       return;
     }
+    require_single_samples(part);
     const Column column = part.times();
     const RowFault fault = column.fault();
     const WrittenTimes written = read_written_times(column, notation_);
@@ -124,14 +142,17 @@ class RequestRowReader {
       return false;
     }
     if (wanted_.empty()) {
-      return part.tool != Tool::jmeter || !is_jmeter_transaction(part, row);
+      return part.tool != Tool::jmeter || is_jmeter_request(part, row);
     }
     // A hash may be cut short.
     constexpr std::size_t shortest_prefix = 8;
     for (std::size_t column = 0; column < table.width(row); ++column) {
       const std::string_view cell = table.cell(row, column);
-      if (cell == wanted_ || (wanted_.size() >= shortest_prefix && part.tool == Tool::azure_2021 &&
-                              cell.starts_with(wanted_))) {
+      const bool is_k6_url =
+          part.tool == Tool::k6 && filter_.is_a_path() && is_request_target(cell);
+      if (cell == wanted_ || (is_k6_url && filter_.takes_path_of(cell)) ||
+          (wanted_.size() >= shortest_prefix && part.tool == Tool::azure_2021 &&
+           cell.starts_with(wanted_))) {
         return true;
       }
     }
@@ -152,6 +173,7 @@ class RequestRowReader {
 
   Notation notation_;
   std::string wanted_;
+  RequestFilter filter_;
   std::optional<std::size_t> k6_metric_column_;
   std::string k6_metric_;
   RequestCounter counter_;

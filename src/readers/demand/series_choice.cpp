@@ -99,8 +99,9 @@ class SeriesSum {
  public:
   void add(DemandReading reading) {
     ++count_;
-    has_other_total_ = has_other_total_ || (names_a_total(reading.column) && largest_ &&
-                                            names_a_total(largest_->column));
+    if (names_a_total(reading.column)) {
+      named_totals_.push_back(reading.column);
+    }
     // A total that was rounded down still comes before its only busy part.
     const double size = requests_in(reading) * (names_a_total(reading.column) ? 1.02 : 1);
     if (!largest_ || size > largest_size_) {
@@ -141,14 +142,15 @@ class SeriesSum {
   bool leaves_out_a_total() const {
     const Series& whole = largest_->counts;
     const std::string name = excerpt(largest_->column);
-    if (names_a_total(largest_->column) && !has_other_total_) {
-      if (is_nearly(whole, others_->counts, 0.02)) {
+    // Where several are named so, as in "shop total" and "mail total", the word tells nothing.
+    if (named_totals_.size() == 1) {
+      if (named_totals_.front() == largest_->column && is_nearly(whole, others_->counts, 0.02)) {
         return true;
       }
       throw ValueError(
           fmt::format("ambiguous: '{0}' is named like a total, but is not the sum of the other "
                       "series; set `column` to '{0}', or rename it if it is one of the parts",
-                      name));
+                      excerpt(named_totals_.front())));
     }
     constexpr std::size_t too_many_for_chance = 4;
     if (busy_others_ > 1 && is_nearly(whole, others_->counts, 1e-6) &&
@@ -165,7 +167,7 @@ class SeriesSum {
   double largest_size_ = 0;
   std::optional<DemandReading> others_;
   int busy_others_ = 0;
-  bool has_other_total_ = false;  // as where each series is headed "... total"
+  std::vector<std::string> named_totals_;
   std::size_t count_ = 0;
 };
 

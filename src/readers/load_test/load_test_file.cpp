@@ -90,11 +90,13 @@ std::vector<LoadStage> stages_from_jmeter(TableLayout layout, const std::string&
   const Table& table = *layout.table;
   const std::size_t label = name.empty() ? 0 : required_column(layout, "label").index;
   std::erase_if(layout.rows, [&](std::size_t row) {
-    return name.empty() ? is_jmeter_transaction(layout, row) : table.cell(row, label) != name;
+    return name.empty() ? !is_jmeter_request(layout, row) : table.cell(row, label) != name;
   });
   if (layout.rows.empty()) {
-    throw ValueError(
-        fmt::format("no request has the label '{}'; choose one with --column", excerpt(name)));
+    throw ValueError(name.empty()
+                         ? "no row is an HTTP request; name a sampler's label with --column"
+                         : fmt::format("no request has the label '{}'; choose one with --column",
+                                       excerpt(name)));
   }
   const auto starts = read_instants(layout.times(), {});
   const auto elapsed_ms = numbers_under(layout, "elapsed");

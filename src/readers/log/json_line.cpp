@@ -3,6 +3,8 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <unordered_map>
 
@@ -17,6 +19,7 @@ namespace dom = simdjson::dom;
 constexpr std::size_t longest_json_line = 1 << 20;
 constexpr std::size_t deepest_json_line = 64;
 constexpr int most_wrappings = 3;
+constexpr double most_requests_a_line = 1e9;
 
 // What a key's value may be. The three kinds of time are in order of preference.
 enum class KeyRole : std::uint8_t {
@@ -30,6 +33,8 @@ enum class KeyRole : std::uint8_t {
   message,
   logger,
   count,
+  sample_interval,
+  detail,  // of a single request, such as its client
   referrer,
   headers,
   other
@@ -43,7 +48,10 @@ KeyRole role_of_key(std::string_view name) {
       {KeyRole::request_line, {"request", "req", "httprequest", "requestline"}},
       {KeyRole::message, {"log", "message", "msg", "textpayload", "line"}},
       {KeyRole::logger, {"logger"}},
-      {KeyRole::count, {"count", "requests", "doccount"}}};
+      {KeyRole::sample_interval, {"sampleinterval"}},
+      {KeyRole::start_time,
+       {"start", "starttime", "startutc", "startlocal", "startedat", "starttimestamp", "timestart",
+        "edgestarttimestamp"}}};
   for (const auto& [role, keys] : exact) {
     if (std::ranges::find(keys, key) != keys.end()) {
       return role;
@@ -55,7 +63,7 @@ KeyRole role_of_key(std::string_view name) {
   if (has("header")) {
     return KeyRole::headers;
   }
-  if (has("start")) {
+  if (key.starts_with("requeststart") || key.starts_with("reqstart")) {
     return KeyRole::start_time;
   }
   if (has("time") || key.ends_with("date")) {
@@ -68,7 +76,19 @@ KeyRole role_of_key(std::string_view name) {
                            key.ends_with("uristem"))) {
     return KeyRole::target;
   }
-  return key.ends_with("status") || key.ends_with("code") ? KeyRole::status : KeyRole::other;
+  if (key.ends_with("status") || key.ends_with("code")) {
+    return KeyRole::status;
+  }
+  const HeadingWords words(name);
+  if (std::ranges::any_of(
+          std::array{"ip", "addr", "address", "client", "remote", "agent", "duration"},
+          [&](const char* word) { return words.has(word); })) {
+    return KeyRole::detail;
+  }
+  const bool counts =
+      key == "value" || std::ranges::any_of(std::array{"count", "requests", "hits", "rps"},
+                                            [&](const char* word) { return words.has(word); });
+  return counts ? KeyRole::count : KeyRole::other;
 }
 
 std::string_view text_of(simdjson::simdjson_result<dom::element> value) {
@@ -92,6 +112,10 @@ struct RequestParts {
   int time_rank = 1000;  // the least wins
   bool has_method = false;
   bool has_status = false;
+  bool has_status_key = false;  // Envoy writes 0 where the client went away
+  double weight = 1;
+  bool has_count = false;
+  bool has_detail = false;
   bool is_something_else = false;
   bool has_wanted_text = false;
   std::string_view target;
@@ -184,19 +208,41 @@ class JsonLineReader::Parser {
     }
     RequestParts parts;
     gather(object, 0, parts);
-    const bool is_request =
-        k6_type == "Point" || parts.has_method || (!parts.target.empty() && parts.has_status);
+    if (k6_type == "Point") {
+      return {
+          .time = parts.time, .is_request = true, .is_wanted = is_wanted_k6_point(object, parts)};
+    }
+    const bool is_request = parts.has_method || (!parts.target.empty() && parts.has_status);
     if (is_request && !parts.is_something_else) {
       const bool is_wanted =
-          filter_->takes_all() || (k6_type == "Point" && filter_->is_in(k6_metric, "")) ||
+          filter_->takes_all() ||
           (filter_->is_a_path() ? filter_->takes_path_of(parts.target) : parts.has_wanted_text);
-      return {.time = parts.time, .is_request = true, .is_wanted = is_wanted};
+      // Traefik numbers its requests with a RequestCount, so a count alone does not make a sum.
+      const bool is_one_request =
+          parts.has_detail || (parts.time && std::fmod(parts.time->time, 1) != 0);
+      return {.time = parts.time,
+              .is_request = true,
+              .is_wanted = is_wanted,
+              .status = parts.has_status_key ? LogLine::Status::present : LogLine::Status::absent,
+              .is_a_sum = parts.has_count && !is_one_request,
+              .weight = parts.weight};
     }
     if (parts.message.empty() || parts.is_something_else || wrappings == most_wrappings) {
       return {.time = parts.time};
     }
     // The message is copied, since parsing it overwrites this object.
     return with_time_of(parts.time, read(std::string(parts.message), wrappings + 1));
+  }
+
+  bool is_wanted_k6_point(dom::object point, const RequestParts& parts) const {
+    bool is_wanted = filter_->takes_all() || filter_->is_exactly(text_of(point["metric"])) ||
+                     (filter_->is_a_path() && filter_->takes_path_of(parts.target));
+    if (dom::object tags; point["data"]["tags"].get(tags) == simdjson::SUCCESS) {
+      for (const auto& [key, value] : tags) {
+        is_wanted = is_wanted || filter_->is_exactly(text_of(value));
+      }
+    }
+    return is_wanted;
   }
 
   void gather(dom::object object, int depth, RequestParts& parts) {
@@ -241,14 +287,19 @@ class JsonLineReader::Parser {
       parts.time_rank = time ? rank : parts.time_rank;
     } else if (role == KeyRole::status) {
       parts.has_status = parts.has_status || is_http_status(value);
+      parts.has_status_key = true;
     } else if (role == KeyRole::message && parts.message.empty()) {
       parts.message = text;
-    } else if (role == KeyRole::logger || role == KeyRole::count) {
-      // Caddy's error and debug lines repeat a request, and a line with a count stands for many.
-      const bool repeats =
-          text.starts_with("http.") && text.find("access") == std::string_view::npos;
-      parts.is_something_else =
-          parts.is_something_else || repeats || (depth == 0 && value.is_number());
+    } else if (role == KeyRole::logger) {
+      // Caddy's error and debug lines repeat a request.
+      parts.is_something_else |=
+          text.starts_with("http.log.error") || text.starts_with("http.handlers");
+    } else if (role == KeyRole::count) {
+      parts.has_count |= depth == 0 && value.is_number() && value.get_double().value_unsafe() != 1;
+    } else if (role == KeyRole::sample_interval && value.is_number()) {
+      parts.weight = std::clamp(value.get_double().value_unsafe(), 1.0, most_requests_a_line);
+    } else if (role == KeyRole::detail) {
+      parts.has_detail = true;
     }
   }
 

@@ -38,9 +38,14 @@ struct LogLine {
   bool is_request = false;
   bool is_expected = false;  // it is no request, and nobody would take it for one
   bool is_wanted = false;    // it is a request that the user's `column` chooses
+  // A service may log a request when it starts, and again with its status. Only JSON tells which.
+  enum class Status : std::uint8_t { unknown, absent, present };
+  Status status = Status::unknown;
+  bool is_a_sum = false;  // it counts many requests
+  double weight = 1;      // in a sampled log, the requests that it stands for
 };
 
-// The user's `column`. One that starts with a slash is a path, and takes in all that lies below it.
+// The user's `column`. One that starts with a slash is whole segments of the request's own path.
 // Any other is text that the line must hold outside the URL of the page that referred to it.
 class RequestFilter {
  public:
@@ -48,6 +53,7 @@ class RequestFilter {
 
   bool takes_all() const { return wanted_.empty(); }
   bool is_a_path() const { return wanted_.starts_with('/'); }
+  bool is_exactly(std::string_view text) const { return text == wanted_; }
   bool takes_path_of(std::string_view target) const;
   bool is_in(std::string_view text, std::string_view target) const;
 

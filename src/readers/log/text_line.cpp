@@ -93,6 +93,7 @@ std::optional<WrittenTime> first_time_in_fields(std::string_view text, LogClock&
     return clock.read_date(date);
   }
   text = {date.end(), text.end()};
+  text.remove_prefix(text.starts_with(" - ") ? 2 : 0);
   std::string stamp = std::string(date).append(" ").append(take_field(text));
   const std::string_view offset = take_field(text);
   if (offset.size() >= 5 && (offset[0] == '+' || offset[0] == '-') && is_a_digit(offset[1])) {
@@ -123,6 +124,19 @@ std::string_view target_of(std::string_view line, std::size_t method) {
   return rest.substr(0, rest.find_first_of(" \t\"\r\n"));
 }
 
+// In the combined format, the Referer is the quoted field after the status and the size. Empty if
+// the line is in another format. `target` is a part of `line`.
+std::string_view combined_referrer(std::string_view line, std::string_view target) {
+  if (line.empty() || target.empty()) {
+    return {};
+  }
+  std::string_view rest(target.end(), line.end());
+  rest.remove_prefix(std::min(rest.find('"'), rest.size()));
+  const bool has_status = is_a_status(take_field(rest));
+  take_field(rest);
+  return has_status && rest.starts_with(" \"") ? take_field(rest) : std::string_view();
+}
+
 }  // namespace
 
 bool is_http_method(std::string_view word) {
@@ -147,17 +161,28 @@ bool RequestFilter::takes_path_of(std::string_view target) const {
     const std::size_t path = target.find('/', target.find("://") + 3);
     target = path == nowhere ? "/" : target.substr(path);
   }
-  if (!target.starts_with(wanted_)) {
-    return false;
+  const std::size_t query = target.find('?');
+  for (std::size_t at = target.find(wanted_); at != nowhere && at < query;
+       at = target.find(wanted_, at + 1)) {
+    const std::string_view rest = target.substr(at + wanted_.size());
+    // /index takes /index.php, but /cart does not take /images/cart.png.
+    if (wanted_.ends_with('/') || rest.empty() || rest.find_first_of("/?&#;") == 0 ||
+        (at == 0 && rest.starts_with('.'))) {
+      return true;
+    }
   }
-  const std::string_view rest = target.substr(wanted_.size());
-  return wanted_.ends_with('/') || rest.empty() || rest.find_first_of("/?&#;") == 0;
+  return false;
 }
 
 bool RequestFilter::is_in(std::string_view text, std::string_view target) const {
   if (target.find(wanted_) != nowhere) {
     return true;
   }
+  if (const std::string_view referrer = combined_referrer(text, target); !referrer.empty()) {
+    return std::string_view(text.begin(), referrer.begin()).find(wanted_) != nowhere ||
+           std::string_view(referrer.end(), text.end()).find(wanted_) != nowhere;
+  }
+  // In other formats, any URL may be the Referer.
   for (std::size_t at = text.find(wanted_); at != nowhere;) {
     const std::size_t start = text.find_last_of(" \t\"", at) + 1;
     const std::size_t end = std::min(text.find_first_of(" \t\"", at + 1), text.size());

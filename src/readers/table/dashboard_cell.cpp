@@ -93,7 +93,8 @@ DashboardCell parse_dashboard_cell(std::string_view cell) {
   }
   const std::string_view word = first_word(suffix);
   for (const auto& [name, multiplier] : multiple_words) {
-    if (word.size() == name.size() && boost::iequals(word, name)) {
+    const std::string_view singular = word.substr(0, word.size() - (word.ends_with('s') ? 1 : 0));
+    if (singular.size() == name.size() && boost::iequals(singular, name)) {
       const bool is_abbreviated = suffix.substr(word.size()).starts_with('.');
       return {number, multiplier,
               after_blanks(suffix.substr(word.size() + (is_abbreviated ? 1 : 0)))};

@@ -17,7 +17,7 @@ namespace {
 // Of "Date GMT+05:30", "Time (+01:00)" or "Time (UTC+5.5)". A bare "UTC" is no match.
 std::optional<Seconds> written_offset(const std::string& heading) {
   static const std::regex offset(
-      R"((?:(?:utc|gmt) ?|[(\[] ?)([+-]) ?(\d\d?)(?::?(\d\d)|(\.\d\d?))?(?!\d))",
+      R"((?:(?:utc|gmt) ?|[(\[] ?| (?=[+-]\d\d:?\d\d))([+-]) ?(\d\d?)(?::?(\d\d)|(\.\d\d?))?(?!\d))",
       std::regex::icase);
   std::smatch parts;
   if (!std::regex_search(heading, parts, offset)) {
@@ -35,10 +35,29 @@ std::optional<std::string> iana_name_in(const std::string& heading) {
   return std::regex_search(heading, found, name) ? std::optional(found.str()) : std::nullopt;
 }
 
+// Of "Time (Tokyo)" or "Time (New York)".
+std::optional<std::string> zone_of_city(const std::string& city) {
+  for (const char* region : {"Europe", "America", "Asia", "Australia", "Africa", "Pacific"}) {
+    try {
+      return parse_time_zone(fmt::format("{}/{}", region, boost::replace_all_copy(city, " ", "_")));
+    } catch (const ValueError&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
+// In small letters, "et" and "est" are French words. They name a zone only after an underscore or
+// a bracket, as in timestamp_cet.
+bool names_zone(const std::string& heading, std::string_view name) {
+  return std::regex_search(
+      heading, std::regex(fmt::format(R"((^|[^A-Z]){}(?![A-Za-z])|[_(\[]{}(?![a-z]))", name,
+                                      heading_key(name))));
+}
+
 // An abbreviation is only a hint: people write PST all year, and CST and IST each name several
-// zones.
-void require_zone_to_fit_abbreviation(const HeadingWords& words, const std::string& zone,
-                                      UnixTime time) {
+// zones. Returns whether the heading has one, and throws if `zone` does not fit it.
+bool fits_an_abbreviation(const std::string& heading, const std::string& zone, UnixTime time) {
   static const std::vector<std::pair<std::string, std::vector<std::string_view>>> usual_zones = {
       {"America/Los_Angeles", {"PST", "PDT", "PT", "Pacific"}},
       {"America/Denver", {"MST", "MDT", "MT", "Mountain"}},
@@ -47,22 +66,26 @@ void require_zone_to_fit_abbreviation(const HeadingWords& words, const std::stri
       {"America/New_York", {"EST", "EDT", "ET", "Eastern"}},
       {"America/Anchorage", {"AKST", "AKDT"}},
       {"America/Halifax", {"AST", "ADT"}},
-      {"America/Sao_Paulo", {"BRT"}},
+      {"America/Sao_Paulo", {"BRT", "ART"}},
       {"Pacific/Honolulu", {"HST"}},
       {"Europe/London", {"BST"}},
       {"Europe/Lisbon", {"WET", "WEST"}},
       {"Europe/Helsinki", {"EET", "EEST"}},
-      {"Europe/Moscow", {"MSK"}},
-      {"Africa/Johannesburg", {"SAST"}},
+      {"Europe/Moscow", {"MSK", "TRT", "EAT"}},
+      {"Africa/Johannesburg", {"SAST", "CAT"}},
+      {"Africa/Lagos", {"WAT"}},
       {"Asia/Kolkata", {"IST"}},
-      {"Asia/Singapore", {"SGT", "HKT", "AWST"}},
+      {"Asia/Dubai", {"GST"}},
+      {"Asia/Karachi", {"PKT"}},
+      {"Asia/Bangkok", {"ICT", "WIB"}},
+      {"Asia/Singapore", {"SGT", "HKT", "AWST", "MYT", "PHT", "WITA"}},
       {"Asia/Tokyo", {"JST", "KST"}},
       {"Australia/Adelaide", {"ACST", "ACDT"}},
       {"Australia/Sydney", {"AEST", "AEDT"}},
       {"Pacific/Auckland", {"NZST", "NZDT"}}};
   for (const auto& [usual, names] : usual_zones) {
     for (const std::string_view name : names) {
-      if (!words.has(heading_key(name))) {
+      if (!HeadingWords(heading).has(heading_key(name)) || !names_zone(heading, name)) {
         continue;
       }
       constexpr Seconds half_year_s = 182 * day_s;
@@ -74,17 +97,18 @@ void require_zone_to_fit_abbreviation(const HeadingWords& words, const std::stri
             "zone that is meant, such as {}, or write that name in the heading",
             name, zone, usual));
       }
-      return;
+      return true;
     }
   }
+  return false;
 }
 
 // A word in brackets, such as "Berlin", that is no unit and no part of a date's format.
 std::optional<std::string> unknown_word_in_brackets(const std::string& heading) {
   static const std::regex bracketed(R"([(\[]([^()\[\]\d]+)[)\]])");
   static const std::regex understood(
-      R"(\b(local|server|browser|iso|unix|epoch|start|end|utc|date|time|timestamp|)"
-      R"((ms|sec|second|millisecond|min|minute|hr|hour|day)s?|[ymdhst]+)\b)",
+      R"(\b(local|server|browser|iso|unix|epoch|start|end|utc|date|time|timestamp|interval|period|bucket|of|)"
+      R"((ms|sec|second|millisecond|min|minute|hr|hour|day)s?|[ymdhstja]+)\b)",
       std::regex::icase);
   std::smatch found;
   if (!std::regex_search(heading, found, bracketed) ||
@@ -110,8 +134,12 @@ HeadingZone zone_in_heading(const std::string& heading, const std::string& zone,
   if (std::regex_search(text, utc)) {
     return {.offset_s = 0, .zone = zone};
   }
-  require_zone_to_fit_abbreviation(HeadingWords(text), zone, time);
-  if (const auto word = unknown_word_in_brackets(text); word && zone == "UTC") {
+  const auto word =
+      fits_an_abbreviation(text, zone, time) ? std::nullopt : unknown_word_in_brackets(text);
+  if (const auto city = word ? zone_of_city(*word) : std::nullopt) {
+    return {.zone = *city};
+  }
+  if (word && zone == "UTC") {
     throw ValueError(fmt::format(
         "ambiguous: is '{}' in the heading a time zone? Set `timezone` to the zone of these times, "
         "such as Etc/UTC",

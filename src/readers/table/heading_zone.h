@@ -13,9 +13,9 @@ struct HeadingZone {
   std::string zone;
 };
 
-// `zone` is the user's, and stands unless the heading gives an offset or an IANA name. Throws
-// ValueError if the heading names clocks in another way, such as PST, that `zone` does not fit at
-// `time`.
+// `zone` is the user's, and stands unless the heading gives an offset, an IANA name or its city.
+// Throws ValueError if the heading names clocks in another way, such as PST, that `zone` does not
+// fit at `time`.
 HeadingZone zone_in_heading(const std::string& heading, const std::string& zone, UnixTime time);
 
 }  // namespace edgewise

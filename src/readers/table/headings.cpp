@@ -20,8 +20,11 @@ bool is_among(std::string_view heading, std::initializer_list<std::string_view> 
 }
 
 bool names_a_total(std::string_view heading) {
-  return is_among(heading, {"totals", "sum", "all", "overall", "gesamt", "summe", "aggregated"}) ||
-         (HeadingWords(heading).has("total") && heading.find("_total") == std::string_view::npos);
+  const HeadingWords words(heading);
+  return is_among(heading, {"totals", "sum", "all", "aggregated"}) || heading.starts_with("All ") ||
+         heading.starts_with("all ") || words.has("overall") || words.has("gesamt") ||
+         words.has("summe") ||
+         (words.has("total") && heading.find("_total") == std::string_view::npos);
 }
 
 HeadingWords::HeadingWords(std::string_view heading) {

@@ -83,7 +83,7 @@ MaybeLayout headings_of_a_known_tool(TableLayout layout, std::size_t /*row*/) {
       {Tool::jmeter, {"timestamp", "elapsed", "success"}},
       {Tool::jmeter, {"timestamp", "elapsed", "responsecode"}},
       {Tool::k6, {"metricname", "timestamp", "metricvalue"}},
-      {Tool::locust, {"failuress"}}};
+      {Tool::locust, {"failuress"}}};  // Failures/s
   for (const auto& [tool, keys] : tools) {
     if (std::ranges::all_of(keys, [&](auto key) { return layout.find({key}).has_value(); })) {
       layout.tool = tool;
@@ -218,7 +218,7 @@ void take_a_column_of_dates_as_times(TableLayout& layout) {
   }
 }
 
-void take_first_column_as_times_if_it_runs_on(TableLayout& layout) {
+void take_evenly_rising_first_column_as_times(TableLayout& layout) {
   std::vector<std::size_t>& values = layout.value_columns;
   if (!layout.time_column && values.size() > 1 && runs_like_times(layout.column(values.front()))) {
     layout.time_column = values.front();
@@ -252,6 +252,30 @@ void drop_row_numbers(TableLayout& layout) {
       (layout.time_column > values.front() ? looks_numeric(first_cell(layout, values.front()))
                                            : runs_like_times(layout.column(values.front())))) {
     values.erase(values.begin());
+  }
+}
+
+// From a title such as "Time zone: America/New_York", or from a column with that heading.
+void take_zone_from_a_title_or_column(TableLayout& layout) {
+  const Table& table = *layout.table;
+  for (std::size_t row = 0; row < layout.header_row.value_or(0); ++row) {
+    const std::string_view title = table.cell(row, 0);
+    const std::size_t colon = std::min(title.find(':'), title.size());
+    if (is_among(title.substr(0, colon), {"timezone", "tz"})) {
+      const std::string_view rest =
+          title.substr(std::min(title.find_first_not_of(": ", colon), title.size()));
+      layout.zone = rest.empty() ? table.cell(row, 1) : rest;
+    }
+  }
+  if (const auto column = layout.find({"timezone", "tz"})) {
+    layout.zone = first_cell(layout, *column);
+    const Column zones = layout.column(*column);
+    for (std::size_t at = 0; at < zones.size(); ++at) {
+      if (zones[at] != layout.zone) {
+        throw zones.error(at, "not the zone of the rows above it; write each time with its offset");
+      }
+    }
+    std::erase(layout.value_columns, *column);
   }
 }
 
@@ -342,7 +366,12 @@ void take_names_of_workloads(TableLayout& layout) {
     }
   }
   std::erase_if(layout.value_columns, [&](std::size_t column) {
-    return layout.name_column && (column == layout.name_column || holds_only_words(layout, column));
+    const bool is_a_label =
+        layout.name_column && (column == layout.name_column || holds_only_words(layout, column));
+    if (is_a_label) {
+      layout.text_columns.push_back(column);
+    }
+    return is_a_label;
   });
 }
 
@@ -366,9 +395,10 @@ constexpr auto header_rules = std::to_array<Rule<MaybeLayout(TableLayout, std::s
 constexpr auto column_rules = std::to_array<Rule<void(TableLayout&)>>({
     {drop_empty_columns},
     {take_a_column_of_dates_as_times, TableUse::usage},
-    {take_first_column_as_times_if_it_runs_on, TableUse::usage},
+    {take_evenly_rising_first_column_as_times, TableUse::usage},
     {join_dates_and_times_of_day},
     {drop_row_numbers},
+    {take_zone_from_a_title_or_column},
     {drop_remarks},
     {set_columns_of_words_apart, TableUse::demand},
     {take_names_from_words_that_tell_rows_apart, TableUse::demand},

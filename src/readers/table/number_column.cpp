@@ -136,6 +136,7 @@ void NumberColumn::add_formatted(const Column& part, std::size_t at) {
                      "empty if the value is unknown");
   }
   if (with_point.value_or(with_comma.value_or(0)) != 0) {
+    has_multiples_ |= shown.multiplier != 1;
     require_same_unit(shown.unit, part, at);
   }
 }
@@ -165,7 +166,8 @@ Quantities NumberColumn::finish(const RowFault& fault) {
                 "set `decimal` to point or comma",
                 "save the file without thousands separators and with commas between its cells")));
   }
-  return {.values = readings_.take(0), .unit = unit_.value_or("")};
+  return {
+      .values = readings_.take(0), .unit = unit_.value_or(""), .have_multiples = has_multiples_};
 }
 
 std::vector<double> read_numbers(const Column& column, const Notation& notation) {

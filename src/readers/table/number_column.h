@@ -13,8 +13,9 @@
 namespace edgewise {
 
 struct Quantities {
-  std::vector<double> values;  // NaN is a gap
-  std::string unit;            // empty if the cells name none
+  std::vector<double> values;   // NaN is a gap
+  std::string unit;             // empty if the cells name none
+  bool have_multiples = false;  // some cell is written as 1.2 K or the like
 };
 
 // Reads a column written with decimal points or decimal commas, with or without thousands
@@ -37,6 +38,7 @@ class NumberColumn {
   const Notation* notation_;
   bool allows_units_;
   bool commas_separate_cells_ = false;
+  bool has_multiples_ = false;
   TwoReadings readings_;  // with a decimal point, and with a decimal comma
   std::optional<std::string> unit_;
 };

@@ -37,11 +37,14 @@ std::optional<std::size_t> TableLayout::find(std::initializer_list<std::string_v
 }
 
 Column TableLayout::column(std::size_t index) const {
-  if (index == time_column && clock_column) {
-    // It is named after both headings, since either may give the time zone.
-    return {table, index, headings[index] + " and " + headings[*clock_column], rows, clock_column};
+  if (index != time_column) {
+    return {table, index, headings[index], rows};
   }
-  return {table, index, headings[index], rows};
+  // The times are named after all that may give their zone.
+  std::string name = headings[index];
+  name += clock_column ? " and " + headings[*clock_column] : "";
+  name += zone.empty() ? "" : " (" + zone + ')';
+  return {table, index, std::move(name), rows, clock_column};
 }
 
 void TableLayout::take_rows_from(std::size_t first) {
@@ -74,13 +77,19 @@ void TableLayout::for_each_part(TextStream& stream, std::size_t part_bytes,
   });
 }
 
-bool is_jmeter_transaction(const TableLayout& layout, std::size_t row) {
-  for (std::size_t column = 0; column < layout.table->width(row); ++column) {
-    if (layout.table->cell(row, column).starts_with("Number of samples in transaction")) {
-      return true;
-    }
+bool is_jmeter_request(const TableLayout& layout, std::size_t row) {
+  constexpr std::size_t label = 2;  // in JMeter's own order of columns
+  const Table& table = *layout.table;
+  const std::string_view name = table.cell(row, label);
+  const std::string_view next = row + 1 < table.rows() ? table.cell(row + 1, label) : "";
+  const bool is_a_parent = next.starts_with(name) && next.substr(name.size()) == "-0";
+  bool is_a_request = !is_a_parent;
+  for (std::size_t column = 0; column < table.width(row); ++column) {
+    const std::string_view cell = table.cell(row, column);
+    is_a_request = is_a_request && !cell.starts_with("Number of samples in transaction") &&
+                   (cell != "null" || layout.headings[column] != "URL");
   }
-  return false;
+  return is_a_request;
 }
 
 }  // namespace edgewise

@@ -41,6 +41,7 @@ struct TableLayout {
   bool time_column_is_guessed = false;
   std::optional<std::size_t> clock_column;  // where dates and times of day stand apart
   std::optional<std::size_t> name_column;   // where each row names its series
+  std::string zone;  // of the times, where a title or a column of its own gives it
   std::vector<std::size_t> value_columns;
   std::vector<std::size_t> text_columns;
 
@@ -57,9 +58,9 @@ struct TableLayout {
                      const std::function<void(TableLayout&)>& take) const;
 };
 
-// Whether a row of JMeter's is a transaction, which only sums up requests that have rows of their
-// own.
-bool is_jmeter_transaction(const TableLayout& layout, std::size_t row);
+// Whether a row of JMeter's is one HTTP request. A transaction, or a page with its redirects, only
+// sums up requests that have rows of their own. A script or a Debug Sampler has no URL.
+bool is_jmeter_request(const TableLayout& layout, std::size_t row);
 
 // Gives nothing if no rule finds where the data starts. Throws InputError or ValueError.
 std::optional<TableLayout> find_layout(const Table& table, TableUse use);

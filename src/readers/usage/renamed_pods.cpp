@@ -20,14 +20,15 @@ struct NamedPod {
   std::size_t workload = 0;
   packing::Stretch life;  // from its first value to its last
   std::string owner;      // its name without the suffix
-  bool has_generated_suffix = false;
+  std::size_t suffix_length = 0;
+  bool has_generated_suffix = false;  // beyond doubt: five consonants alone may be a word
 };
 
 // Gives nothing for a workload that is there all the time, or whose name has no suffix.
 std::optional<NamedPod> as_pod(const packing::Usage& usage, std::size_t workload) {
   // Kubernetes adds a ReplicaSet's hash and five random characters, and never uses a vowel.
   static const std::regex generated(
-      R"((-[b-df-hj-np-tv-xz24-9]{6,10}|-[a-f\d]{8,10})?-(?!\d{5})[b-df-hj-np-tv-xz24-9]{5}(?![\w-]))");
+      R"((?:(-[b-df-hj-np-tv-xz24-9]{6,10}|-[a-f\d]{8,10})-|-(?!\d{5}))[b-df-hj-np-tv-xz24-9]{5}(?![\w-]))");
   // A number is no such suffix: it is the lasting name of a machine or of a StatefulSet's pod.
   static const std::regex other(R"((-(?=[a-z]{0,9}\d)[a-z\d]{6,10})?-(?!\d+$)[a-z\d]{3,10}$)",
                                 std::regex::icase);
@@ -45,22 +46,28 @@ std::optional<NamedPod> as_pod(const packing::Usage& usage, std::size_t workload
     return std::nullopt;
   }
   std::smatch suffix;
-  pod.has_generated_suffix = std::regex_search(name, suffix, generated);
-  if (!pod.has_generated_suffix && !std::regex_search(name, suffix, other)) {
+  const bool looks_generated = std::regex_search(name, suffix, generated);
+  if (!looks_generated && !std::regex_search(name, suffix, other)) {
     return std::nullopt;
   }
+  pod.suffix_length = suffix.length();
+  pod.has_generated_suffix =
+      looks_generated &&
+      (suffix[1].matched || suffix.str().find_first_of("0123456789") != std::string::npos);
   pod.owner = suffix.prefix().str() + suffix.suffix().str();
   return pod;
 }
 
 // Names such as shop-web and shop-mail only look like those of one Deployment's pods. So unless
-// Kubernetes made the suffixes, the new pod must start just as the old one ends.
+// Kubernetes made the suffixes, they must be as long, and the new pod must start just as the old
+// one ends.
 bool replaces(const NamedPod& next, const NamedPod& last, Seconds interval_s) {
   const double handover = std::max(1.0, longest_handover_s / interval_s);
   const double overlap = static_cast<double>(last.life.end) - static_cast<double>(next.life.first);
   const auto shorter_life = static_cast<double>(std::min(last.life.size(), next.life.size()));
   const bool may_pause = last.has_generated_suffix && next.has_generated_suffix;
-  return overlap <= std::min(handover, shorter_life / 2) && (may_pause || -overlap <= handover);
+  return overlap <= std::min(handover, shorter_life / 2) &&
+         (may_pause || (-overlap <= handover && last.suffix_length == next.suffix_length));
 }
 
 // Gives the first pod of each line of succession, which now has the usage of all the rest.
@@ -95,6 +102,8 @@ std::vector<std::size_t> join_successors(std::vector<NamedPod> pods, packing::Us
   firsts.reserve(lines_by_end.size());
   for (const auto& [end, line] : lines_by_end) {
     firsts.push_back(line.first_workload);
+    // A placement must name the pod that runs now.
+    std::swap(usage.names[line.first_workload], usage.names[line.last_pod->workload]);
   }
   return firsts;
 }

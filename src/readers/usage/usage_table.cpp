@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -51,7 +52,7 @@ inline std::optional<double> plain_usage(std::string_view cell, bool point_is_de
 // `unit` is the one that cells have named so far, such as MiB.
 std::vector<double> read_usage_column(const Column& column, const Notation& notation,
                                       std::string& unit) {
-  auto [values, own_unit] = read_quantities(column, notation);
+  auto [values, own_unit, have_multiples] = read_quantities(column, notation);
   if (!own_unit.empty() && !unit.empty() && own_unit != unit) {
     throw column.error(
         0, fmt::format("earlier columns are in '{}'; export all in one unit, or unformatted",
@@ -194,15 +195,64 @@ std::optional<Seconds> shortest_own_step(
   return shortest;
 }
 
+// The name of each row's workload. Where rows share a name and a time, as those of one pod's
+// containers do, the other labels that tell them apart are joined to it: POD/CONTAINER.
+std::vector<std::string> workload_names(const TableLayout& layout,
+                                        const std::vector<std::size_t>& time_of) {
+  std::set<std::size_t> labels{*layout.name_column};
+  std::vector<std::string> names(layout.rows.size());
+  const auto name_rows = [&] {
+    std::set<std::pair<std::size_t, std::string_view>> samples;
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      names[at].clear();
+      for (const std::size_t column : labels) {
+        names[at]
+            .append(column == *labels.begin() ? "" : "/")
+            .append(layout.table->cell(layout.rows[at], column));
+      }
+      if (layout.text_columns.size() > 1) {
+        samples.emplace(time_of[at], names[at]);
+      }
+    }
+    return samples.size();
+  };
+  std::size_t samples = name_rows();
+  for (const std::size_t column : layout.text_columns) {
+    if (samples == names.size() || !labels.insert(column).second) {
+      continue;
+    }
+    if (const std::size_t more = name_rows(); more > samples) {
+      samples = more;
+    } else {
+      labels.erase(column);
+      name_rows();
+    }
+  }
+  return names;
+}
+
 // Reads a row for each workload and time, in any order.
 Usage read_long_usage(const TableLayout& layout, std::size_t value_column,
                       const UsageSource& source) {
   const Notation& notation = source.notation;
   const Column name_column = layout.column(*layout.name_column);
-  const auto [workload_of, named] = distinct_cells(name_column);
   const auto [time_of, times] = distinct_cells(layout.times());
   const std::vector<UnixTime> instants = read_instants(times, notation);
-  std::vector<std::vector<UnixTime>> times_by_workload(named.size());
+  std::vector<std::string> names;
+  std::vector<std::size_t> workload_of;
+  std::unordered_map<std::string, std::size_t> numbers;
+  for (std::string& name : workload_names(layout, time_of)) {
+    if (name.empty()) {
+      throw name_column.error(workload_of.size(), "the row names no workload; fill it in");
+    }
+    const auto [entry, is_new] = numbers.try_emplace(name, names.size());
+    workload_of.push_back(entry->second);
+    if (is_new) {
+      names.push_back(std::move(name));
+    }
+  }
+
+  std::vector<std::vector<UnixTime>> times_by_workload(names.size());
   for (std::size_t row = 0; row < workload_of.size(); ++row) {
     times_by_workload[workload_of[row]].push_back(instants[time_of[row]]);
   }
@@ -210,12 +260,6 @@ Usage read_long_usage(const TableLayout& layout, std::size_t value_column,
   const bool gathers = std::exchange(rules.allows_repeats, true);
   rules.step_s = shortest_own_step(times_by_workload);
   const TimeGrid grid = fit_time_grid(instants, rules, times.fault());
-  std::vector<std::string> names;
-  for (std::size_t at = 0; at < named.size(); ++at) {
-    if (names.emplace_back(named[at]).empty()) {
-      throw named.error(at, "the row names no workload; fill it in");
-    }
-  }
   Usage usage = blank_usage(std::move(names), grid.start, grid.interval_s,
                             static_cast<double>(grid.slots), layout.table->path());
   const auto values = read_usage_column(layout.column(value_column), notation, usage.unit);

@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
+#include "model/errors.h"
 #include "readers/demand/demand_file.h"
 #include "support/scratch_folder.h"
 
@@ -106,6 +107,55 @@ a - - [17/Mar/2025:09:00:02 +0000] "GET / HTTP/1.1" 200 5 "-" shop.example
 {"ts":1742202002,"method":"GET","host":"mail.example","headers":{"Referer":["https://shop.example/"]}}
 {"ts":1742202002,"method":"GET","headers":{"Host":["shop.example"]}})";
   EXPECT_THAT(read_log(text, {.column = "shop.example"}).counts.values, testing::ElementsAre(2));
+}
+
+TEST(AccessLog, AnUpstreamsUrlIsNoRefererAndAPathMayLieDeeper) {
+  const std::string text =
+      R"(a - - [17/Mar/2025:09:00:02 +0000] "GET /api/cart HTTP/1.1" 200 5 "-" "x" "http://10.0.0.5:80"
+a - - [17/Mar/2025:09:00:02 +0000] "GET /img/cart.png HTTP/1.1" 200 5 "http://10.0.0.5/" "x" "-")";
+  for (const char* column : {"10.0.0.5", "/cart"}) {
+    EXPECT_THAT(read_log(text, {.column = column}).counts.values, testing::ElementsAre(1))
+        << column;
+  }
+}
+
+TEST(AccessLog, ARequestCountsOnceAndAtItsOwnTime) {
+  const std::string started =
+      R"({"process_start_time":"2025-03-01T00:00:00Z","ts":1742202002,"method":"GET","count":1)";
+  for (const std::string& log :
+       {fmt::format("{0}}}\n{0}}}\n", started),
+        fmt::format("{0}}}\n{0},\"status\":200}}\n{0}}}\n{0},\"status\":0}}\n", started)}) {
+    const Series counts = read_log(log).counts;
+    EXPECT_EQ(counts.start, nine_on_march_17) << log;
+    EXPECT_THAT(counts.values, testing::ElementsAre(2)) << log;
+  }
+}
+
+TEST(AccessLog, LinesThatCountManyRequestsAreRefusedButTraefiksSerialNumberIsNoCount) {
+  const auto log_with = [](std::string_view keys) {
+    return fmt::format("{{{0},{1}}}\n{{{0},{1}}}\n", R"("ts":1742202002,"method":"GET")", keys);
+  };
+  for (const char* keys : {R"("hits":120)", R"("request_count":120)", R"("value":120)"}) {
+    EXPECT_THAT([&] { read_log(log_with(keys)); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr("count of requests")))
+        << keys;
+  }
+  EXPECT_THAT(read_log(log_with(R"("RequestCount":7,"ClientHost":"192.0.2.7")")).counts.values,
+              testing::ElementsAre(2));
+}
+
+TEST(AccessLog, ALineOfASampledLogStandsForItsInterval) {
+  const std::string line = R"({"ts":1742202002,"method":"GET","sampleInterval":10})";
+  EXPECT_THAT(read_log(line + '\n' + line).counts.values, testing::ElementsAre(20));
+}
+
+TEST(AccessLog, JMetersRedirectsCountOnceAndItsScriptsNotAtAll) {
+  std::string rows = "timeStamp,elapsed,label,responseCode,success,URL\n";
+  for (const char* row : {"home,200,true,http://x/", "home-0,302,true,http://x/",
+                          "home-1,200,true,http://x/a", "Debug Sampler,200,true,null"}) {
+    rows += fmt::format("1742202002500,21,{}\n", row);
+  }
+  EXPECT_THAT(read_log(rows).counts.values, testing::ElementsAre(2));
 }
 
 TEST(AccessLog, TheW3CsFormatIsInUtcWhateverTheSitesZone) {

@@ -52,6 +52,24 @@ TEST(DemandUnits, EachSpellingOf1200RequestsAMinuteReadsAlike) {
       {"job:requests:increase10m", "12000"},
       {"sum(rate(x{job=a}[5m]))", "20"},
       {"sum(rate(x{job=a}[5m])) * 60", "1200"},
+      {"sum(rate(x[5m]))  * 60 * 60", "72000"},
+      {"rate(x[5m])*300", "6000"},
+      {"checkout-rps", "20"},
+      {"Requests ('000)", "1.2"},
+      {"Requests (last 5 minutes)", "6000"},
+      {"rate(http_request_duration_seconds_count[5m])", "20000m"},
+      {"job:http_requests_total:rate5m", "20"},
+      {"increase(x[$__interval])", "1200"},
+      {"sum:hits.as_count()", "1200"},
+      {"Sum,Unit", "20,Count/Second"},
+      {"query,value", "sum:hits.as_rate(),20"},
+      {"kreq/s", "0.02 kreq/s"},
+      {"Requests (thousands)", "1.2"},
+      {"Requests (thousands)", "1.2 K"},
+      {"req/min (x100)", "12"},
+      {"req/s (k-prod)", "20"},
+      {"million-app req/s", "20"},
+      {"requests", "0.0012 millions"},
       {"3600*irate(x[2m])", "72000"}};
   for (const auto& [heading, cell] : spellings) {
     SCOPED_TRACE(fmt::format("{}: {}", heading, cell));
@@ -78,12 +96,37 @@ TEST(DemandUnits, WhatIsNotUnderstoodIsRefused) {
       is_refused_with("window"));
 }
 
+TEST(DemandUnits, NamesAndQueriesThatOnlyLookLikeRatesAreQuestions) {
+  for (const char* heading :
+       {"ops-portal", "dev-ops", "rpm-repo", "/d/home", "rate(a[5m]) / rate(b[5m])",
+        "rate(x[5m]) * 1e3", "rate(container_cpu_usage_seconds_total[5m])",
+        "histogram_quantile(rate(x_bucket[5m]))", "rate(a[5m])*60 + rate(b[5m])*60",
+        "rate(node_network_receive_bytes_total[5m])"}) {
+    EXPECT_THAT([&] { read_export(two_minutes(std::string("Time,") + heading, "2")); },
+                is_refused_with("`unit`"))
+        << heading;
+  }
+  EXPECT_EQ(read_export(two_minutes("Time,rpm-repo", "2"), {.unit = DemandUnit::rate}).values[0],
+            120);
+}
+
 TEST(DemandUnits, AZoneInTheHeadingIsFollowedOrAskedAbout) {
   const std::vector<std::tuple<std::string, std::string, double>> hours_east = {
-      {"Time (America/New_York)", "UTC", -5}, {"Time [Asia/Tokyo]", "Europe/Berlin", 9},
-      {"Time (+05:30)", "UTC", 5.5},          {"Time (UTC−8)", "UTC", -8},
-      {"Time (GMT+5.5)", "UTC", 5.5},         {"Time (PST)", "America/Vancouver", -8},
-      {"timestamp_cet", "Europe/Paris", 1},   {"Time (CST)", "Asia/Shanghai", 8},
+      {"Time (America/New_York)", "UTC", -5},
+      {"Time [Asia/Tokyo]", "Europe/Berlin", 9},
+      {"Time (+05:30)", "UTC", 5.5},
+      {"Time (UTC−8)", "UTC", -8},
+      {"Time (GMT+5.5)", "UTC", 5.5},
+      {"Time (PST)", "America/Vancouver", -8},
+      {"timestamp_cet", "Europe/Paris", 1},
+      {"Time (CST)", "Asia/Shanghai", 8},
+      {"Time +02:00", "UTC", 2},
+      {"Time (Tokyo)", "Europe/Berlin", 9},
+      {"Time (New York)", "UTC", -5},
+      {"Date et heure", "Europe/Paris", 1},
+      {"Time (interval start)", "UTC", 0},
+      {"Zeit (TT.MM.JJJJ)", "UTC", 0},
+      {"Time WIB", "Asia/Jakarta", 7},
       {"Time (yyyy-mm-dd hh:mm)", "UTC", 0}};
   for (const auto& [heading, zone, hours] : hours_east) {
     EXPECT_EQ(
@@ -91,7 +134,8 @@ TEST(DemandUnits, AZoneInTheHeadingIsFollowedOrAskedAbout) {
         nine_on_january_13 - hours * hour_s)
         << heading;
   }
-  for (const char* heading : {"Time (PST)", "Time EST", "timestamp_ist", "Time (Pacific Time)"}) {
+  for (const char* heading :
+       {"Time (PST)", "Time EST", "timestamp_ist", "Time (ICT)", "Time (Pacific Time)"}) {
     EXPECT_THAT(
         [&] {
           read_export(two_minutes(std::string(heading) + ",requests", "1"),
@@ -102,12 +146,22 @@ TEST(DemandUnits, AZoneInTheHeadingIsFollowedOrAskedAbout) {
   }
 }
 
+TEST(DemandUnits, AZoneMayStandInATitleOrInAColumn) {
+  for (const std::string& text : {two_minutes("Time zone: America/New_York\nTime,requests", "1"),
+                                  two_minutes("Timezone,America/New_York\nTime,requests", "1"),
+                                  two_minutes("Time,Timezone,requests", "America/New_York,1")}) {
+    EXPECT_EQ(read_export(text).start, nine_on_january_13 + 5 * hour_s) << text;
+  }
+}
+
 TEST(DemandUnits, ASumCountsEachRequestOnce) {
   const DemandOptions all{.column = "*", .unit = DemandUnit::count};
   for (const auto& [header, cells] :
        std::vector<std::pair<std::string, std::string>>{{"Time,All,a,b", "300,100,200"},
                                                         {"Time,a,Total requests,b", "100,301,200"},
                                                         {"Time,a,Grand Total", "300,300"},
+                                                        {"Time,a,b,All requests", "100,200,301"},
+                                                        {"Time,Overall traffic,a,b", "299,100,200"},
                                                         {"Time,a total,b total", "100,200"},
                                                         {"Time,a,b,never", "100,200,"}}) {
     EXPECT_THAT(read_export(two_minutes(header, cells), all).values, testing::ElementsAre(300, 300))
