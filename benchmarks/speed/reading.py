@@ -52,6 +52,11 @@ def generate(path: pathlib.Path, header: str, step: Step, megabytes: float) -> i
     return requests
 
 
+def best_of_three(run_once: Callable[..., Run], *command: object) -> Run:
+    """Other work on the machine only ever adds time."""
+    return min((run_once(*command) for _ in range(3)), key=lambda run: run.cpu_s)
+
+
 def report(label: str, megabytes: float, run: Run) -> None:
     print_row(label, f"{megabytes:g}", f"{run.cpu_s:.2f}", f"{megabytes / run.cpu_s:.0f}",
               f"{run.peak_mib * 2**20 / 10**6:.0f}")
@@ -73,11 +78,13 @@ def main() -> None:
             ("Series as rows", "series,timestamp,requests\n", named_rows, largest / 50),
         ):
             requests = generate(path, header, step, megabytes)
-            run = run_edgewise("demand", path, *(["--column=*"] if step is named_rows else []))
+            flags = ["--column=*"] if step is named_rows else []
+            run = best_of_three(run_edgewise, "demand", path, *flags)
             assert run.summary["total"] == requests
             report(label, megabytes, run)
             if megabytes == largest:
-                report("The same, by awk", megabytes, run_program("awk", COUNT_BY_MINUTE, path))
+                awk = best_of_three(run_program, "awk", COUNT_BY_MINUTE, path)
+                report("The same, by awk", megabytes, awk)
 
 
 if __name__ == "__main__":
