@@ -12,14 +12,6 @@
 #include "readers/table/headings.h"
 
 namespace edgewise {
-namespace {
-
-namespace dom = simdjson::dom;
-
-constexpr std::size_t longest_json_line = 1 << 20;
-constexpr std::size_t deepest_json_line = 64;
-constexpr int most_wrappings = 3;
-constexpr double most_requests_a_line = 1e9;
 
 // What a key's value may be. The three kinds of time are in order of preference.
 enum class KeyRole : std::uint8_t {
@@ -39,6 +31,15 @@ enum class KeyRole : std::uint8_t {
   headers,
   other
 };
+
+namespace {
+
+namespace dom = simdjson::dom;
+
+constexpr std::size_t longest_json_line = 1 << 20;
+constexpr std::size_t deepest_json_line = 64;
+constexpr int most_wrappings = 3;
+constexpr double most_requests_a_line = 1e9;
 
 KeyRole role_of_key(std::string_view name) {
   const std::string key = heading_key(name);

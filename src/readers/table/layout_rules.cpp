@@ -293,9 +293,14 @@ void set_columns_of_words_apart(TableLayout& layout) {
     const auto cell = [&](std::size_t row) { return layout.table->cell(row, column); };
     const auto first = std::ranges::find_if_not(layout.rows, marks_a_gap, cell);
     const std::string& heading = layout.headings[column];
-    const bool holds_numbers = is_among(heading, {"requests", "value"}) ||
-                               (!is_among(heading, {"series", "metric", "name"}) &&
-                                first != layout.rows.end() && starts_as_number(cell(*first)));
+    // One spoilt cell at the top, such as #REF!, is a fault in a column of numbers.
+    const bool goes_on_with_numbers = layout.rows.size() > 2 &&
+                                      looks_numeric(cell(layout.rows[1])) &&
+                                      looks_numeric(cell(layout.rows.back()));
+    const bool holds_numbers =
+        is_among(heading, {"requests", "value"}) ||
+        (!is_among(heading, {"series", "metric", "name"}) && first != layout.rows.end() &&
+         (starts_as_number(cell(*first)) || goes_on_with_numbers));
     if (!holds_numbers) {
       layout.text_columns.push_back(column);
     }

@@ -154,6 +154,11 @@ TEST(DemandUnits, AZoneMayStandInATitleOrInAColumn) {
   }
 }
 
+TEST(DemandUnits, ASpoiltFirstCellIsNamedByItsLine) {
+  EXPECT_THAT([] { read_export("Time,web rps\n0,#REF!\n60,2\n120,3\n"); },
+              is_refused_with(":2: web rps: '#REF!'"));
+}
+
 TEST(DemandUnits, ASumCountsEachRequestOnce) {
   const DemandOptions all{.column = "*", .unit = DemandUnit::count};
   for (const auto& [header, cells] :
