@@ -45,7 +45,8 @@ TEST(Subprocess, LooksForAProgramOnThePathAndNotInTheWorkingFolder) {
                                std::filesystem::perms::owner_all);
   const std::filesystem::path before = std::filesystem::current_path();
   std::filesystem::current_path(folder.path());
-  EXPECT_THAT([] { output_of({"edgewise-test-plugin"}, {}, ample_s); }, fails_with("No such file"));
+  EXPECT_THAT([] { output_of({"edgewise-test-plugin"}, {}, ample_s); },
+              fails_with("no folder of the PATH"));
   std::filesystem::current_path(before);
 }
 
