@@ -132,13 +132,13 @@ def quickened(plan):
     return plan
 
 
-def go_round(folder, cluster, api, prometheus, while_running=lambda: None):
+def go_round(folder, cluster, api, prometheus, while_running=lambda: None, plan_flags=()):
     access = ["--kubeconfig", cluster.kubeconfig]
     hook = ["--power-hook", write_hook(folder, cluster.root)]
     settle(api)
     before = settings_in(api)
     write_site(folder, access, prometheus)
-    summary = run_json("plan", folder / "site.yaml", "-o", folder / "out")
+    summary = run_json("plan", folder / "site.yaml", "-o", folder / "out", *plan_flags)
     plan = folder / "out/plan.json"
     changes = run_json("apply", plan, *access, "--yes")["changes"]
     predicted_off = off_at_the_end(folder / "out")

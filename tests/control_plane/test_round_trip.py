@@ -56,9 +56,12 @@ class RoundTrip(ClusterCase):
         prometheus = self.build_site()
         round_trip.settle(self.api)
         (wiki,) = self.pods_of("app=wiki")
+        # By default, requests are raised again until the replay's pods only just fit. Whether the
+        # real ones then do depends on the scheduler's random choices, so they are kept low here.
+        low_requests = ["--overcommit=searched"]
         try:
             outcome = round_trip.go_round(
-                self.folder, self.cluster, self.api, prometheus, self.while_running)
+                self.folder, self.cluster, self.api, prometheus, self.while_running, low_requests)
         finally:  # CTest shows these only if the test fails.
             for name in ("site.yaml", "run.log"):
                 if (self.folder / name).exists():
