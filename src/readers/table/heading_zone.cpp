@@ -83,9 +83,10 @@ bool fits_an_abbreviation(const std::string& heading, const std::string& zone, U
       {"Australia/Adelaide", {"ACST", "ACDT"}},
       {"Australia/Sydney", {"AEST", "AEDT"}},
       {"Pacific/Auckland", {"NZST", "NZDT"}}};
+  const HeadingWords words(heading);
   for (const auto& [usual, names] : usual_zones) {
     for (const std::string_view name : names) {
-      if (!HeadingWords(heading).has(heading_key(name)) || !names_zone(heading, name)) {
+      if (!words.has(heading_key(name)) || !names_zone(heading, name)) {
         continue;
       }
       constexpr Seconds half_year_s = 182 * day_s;

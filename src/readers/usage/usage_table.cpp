@@ -165,21 +165,33 @@ Usage read_wide_usage(const TableLayout& layout, const UsageColumns& chosen,
   return usage;
 }
 
-// Numbers the column's different texts. Gives each row's number, and the first row with each text.
-std::pair<std::vector<std::size_t>, Column> distinct_cells(const Column& column) {
+// Numbers the different texts of a column's rows. Gives each row's number, and for each number the
+// first row that has it.
+template <typename TextAt>
+std::pair<std::vector<std::size_t>, std::vector<std::size_t>> number_texts(const Column& column,
+                                                                           TextAt text_at) {
   std::unordered_map<std::string, std::size_t> number_of;
   std::vector<std::size_t> numbers;
-  Column firsts{column.table, column.index, column.name, {}, column.clock_index};
+  std::vector<std::size_t> firsts;
   for (std::size_t at = 0; at < column.size(); ++at) {
-    std::string text(column[at]);
-    text += column.clock(at);
-    const auto [entry, is_new] = number_of.try_emplace(std::move(text), number_of.size());
+    const auto [entry, is_new] = number_of.try_emplace(text_at(at), number_of.size());
     numbers.push_back(entry->second);
     if (is_new) {
-      firsts.rows.push_back(column.rows[at]);
+      firsts.push_back(at);
     }
   }
-  return {numbers, firsts};
+  return {std::move(numbers), std::move(firsts)};
+}
+
+// Gives each row's number, and a column of the first row with each time.
+std::pair<std::vector<std::size_t>, Column> distinct_times(const Column& times) {
+  auto [numbers, firsts] = number_texts(
+      times, [&](std::size_t at) { return std::string(times[at]).append(times.clock(at)); });
+  for (std::size_t& first : firsts) {
+    first = times.rows[first];
+  }
+  return {std::move(numbers),
+          {times.table, times.index, times.name, std::move(firsts), times.clock_index}};
 }
 
 // Workloads may be sampled a moment apart, so the step is found within each, and not among them
@@ -236,19 +248,15 @@ Usage read_long_usage(const TableLayout& layout, std::size_t value_column,
                       const UsageSource& source) {
   const Notation& notation = source.notation;
   const Column name_column = layout.column(*layout.name_column);
-  const auto [time_of, times] = distinct_cells(layout.times());
+  const auto [time_of, times] = distinct_times(layout.times());
   const std::vector<UnixTime> instants = read_instants(times, notation);
+  const std::vector<std::string> row_names = workload_names(layout, time_of);
+  const auto [workload_of, firsts] =
+      number_texts(name_column, [&](std::size_t at) { return row_names[at]; });
   std::vector<std::string> names;
-  std::vector<std::size_t> workload_of;
-  std::unordered_map<std::string, std::size_t> numbers;
-  for (std::string& name : workload_names(layout, time_of)) {
-    if (name.empty()) {
-      throw name_column.error(workload_of.size(), "the row names no workload; fill it in");
-    }
-    const auto [entry, is_new] = numbers.try_emplace(name, names.size());
-    workload_of.push_back(entry->second);
-    if (is_new) {
-      names.push_back(std::move(name));
+  for (const std::size_t first : firsts) {
+    if (names.emplace_back(row_names[first]).empty()) {
+      throw name_column.error(first, "the row names no workload; fill it in");
     }
   }
 

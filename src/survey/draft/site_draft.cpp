@@ -6,7 +6,6 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
-#include "cluster/http.h"
 #include "io/json_text.h"
 #include "io/text_table.h"
 #include "readers/table/headings.h"
