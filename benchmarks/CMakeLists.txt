@@ -13,3 +13,9 @@ target_link_libraries(faults PRIVATE fault_runs CLI11::CLI11)
 
 target_link_libraries(mdp_benchmark PRIVATE Eigen3::Eigen)
 target_compile_definitions(mdp_benchmark PRIVATE EDGEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# truth/cgroups/machine.py builds the guest's own static copy. This target is here to be linted.
+file(GLOB guest_sources CONFIGURE_DEPENDS truth/cgroups/guest/*.cpp)
+add_library(cgroups_guest OBJECT EXCLUDE_FROM_ALL ${guest_sources})
+target_include_directories(cgroups_guest PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(cgroups_guest PRIVATE Boost::headers nlohmann_json::nlohmann_json)

@@ -2,8 +2,7 @@
 
 They were fixed before the model was changed to match them. Add to them, but change none.
 
-Each is a server of one core. Under `-icount` QEMU runs a guest's cores in turn on one clock, so
-a guest with two would not keep honest time.
+Each is a server of one core: under `-icount`, a guest with two hung while it started the second.
 """
 
 from typing import NamedTuple
