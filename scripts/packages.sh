@@ -67,17 +67,69 @@ unpack_prometheus() {
   )
 }
 
+# unpack_packages FOLDER STATUS DEPENDENCY...: unpacks the packages, and all that they need beyond
+# those in dpkg's file STATUS. None of their scripts runs, so no service starts.
+unpack_packages() {
+  local folder=$1 status=$2 downloads package
+  shift 2
+  echo "Unpacking packages into $folder" >&2
+  mkdir -p "$folder/var/lib/dpkg"
+  downloads=$(mktemp -d)
+  apt-get satisfy -y -qq --download-only --no-install-recommends \
+    -o Dir::State::status="$status" -o Dir::Cache="$downloads" -o Dir::Cache::archives=. \
+    -o Debug::NoLocking=true -o APT::Sandbox::User="$(id -un)" "$@" >&2
+  for package in "$downloads"/*.deb; do
+    [[ -f $package ]] || continue
+    dpkg-deb --extract "$package" "$folder"
+    # Scanners for known faults read this list.
+    printf '%s\nStatus: install ok installed\n\n' "$(dpkg-deb --field "$package")" \
+      >>"$folder/var/lib/dpkg/status"
+  done
+  rm -r "$downloads"
+}
+
+# unpack_programs FOLDER PACKAGE...: for programs that run on this machine, with its libraries.
+unpack_programs() {
+  local folder=$1
+  shift
+  if [[ -f $folder/packages && $(<"$folder/packages") == "$*" ]]; then
+    return
+  fi
+  as_root apt-get update -qq >&2
+  unpack_packages "$folder" /var/lib/dpkg/status "$@"
+  echo "$*" >"$folder/packages"
+}
+
+# pack_image ARCHIVE TAG FOLDER [FLAG...]: an OCI archive of the folder's files. The flags are
+# those of `umoci config`.
+pack_image() {
+  local archive=$1 tag=$2 folder=$3 work
+  shift 3
+  unpack_programs build/umoci umoci
+  local PATH=$PWD/build/umoci/usr/bin:$PATH
+  work=$(mktemp -d)
+  tar --create --file "$work/layer.tar" --owner=0 --group=0 --numeric-owner --sort=name \
+    --mode=a+rX,ug-s --directory "$folder" .
+  umoci init --layout "$work/oci"
+  umoci new --image "$work/oci:$tag"
+  umoci raw add-layer --image "$work/oci:$tag" "$work/layer.tar"
+  umoci config --image "$work/oci:$tag" --config.env PATH=/usr/bin:/bin "$@"
+  umoci gc --layout "$work/oci"
+  tar --create --file "$archive" --directory "$work/oci" oci-layout index.json blobs
+  rm -r "$work"
+}
+
 # Into the folder given. Debian has no Kubernetes servers; conda-forge does.
 install_control_plane() {
   if [[ -x $1/bin/kube-apiserver && -x $1/bin/kubectl && -x $1/bin/etcd ]]; then
     return
   fi
   if ! command -v micromamba >/dev/null; then
-    echo "--cluster needs micromamba, to install Kubernetes from conda-forge; install it first" >&2
+    echo "These tests need micromamba, to install Kubernetes from conda-forge; install it first" >&2
     exit 1
   fi
   micromamba create --yes --quiet --prefix "$PWD/$1" --override-channels --channel conda-forge \
-    kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd >&2
+    kubernetes-server=1.34.3 kubernetes-node=1.34.3 kubernetes-client=1.34.3 etcd >&2
 }
 
 install_lint_packages() {

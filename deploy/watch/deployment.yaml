@@ -34,7 +34,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: edgewise
-          image: edgewise    # build it from the Containerfile; name it with `images` in your overlay
+          image: edgewise    # scripts/image makes it; name it with `images` in your overlay
           args: [run, /etc/edgewise/plan/plan.json, --listen=0.0.0.0:9464]
           env:
             - name: NODE_NAME
