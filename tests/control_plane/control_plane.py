@@ -457,7 +457,7 @@ def _birth(pid: int) -> str | None:
     return None if fields[0] == "Z" else fields[19]
 
 
-def _reserved_port() -> int:
+def reserved_port() -> int:
     """A closed link keeps it from other tests for a minute; a server can still ask for it."""
     with socket.create_server((HOST, 0)) as listener:
         with socket.create_connection(listener.getsockname()):
@@ -476,8 +476,12 @@ class Cluster:
 
     def up(self, *, controller_flags: Sequence[str] = (), apiserver_flags: Sequence[str] = (),
            nodes: int = 1, node_cpu: str = "8", node_memory: str = "16Gi", node_pods: int = 110,
-           standin: bool = True, controllers: str = CONTROLLERS, lifecycle: bool = False) -> Api:
-        """Starts everything in a new or empty directory; on failure nothing is left running."""
+           standin: bool = True, controllers: str = CONTROLLERS, lifecycle: bool = False,
+           more_addresses: Sequence[str] = ()) -> Api:
+        """Starts everything in a new or empty directory; on failure nothing is left running.
+
+        `more_addresses` go into the API server's certificate, for clients behind a translation.
+        """
         self.root.mkdir(parents=True, exist_ok=True)
         if any(self.root.iterdir()):
             raise RuntimeError(f"{self.root} is not empty")
@@ -487,15 +491,15 @@ class Cluster:
             controllers += f",{LIFECYCLE_CONTROLLERS}"
             controller_flags = [*LIFECYCLE_CONTROLLER_FLAGS, *controller_flags]
             apiserver_flags = [*LIFECYCLE_APISERVER_FLAGS, *apiserver_flags]
-        self._state["ports"] = {name: _reserved_port() for name in ("api", "etcd", "etcd-peer")}
+        self._state["ports"] = {name: reserved_port() for name in ("api", "etcd", "etcd-peer")}
         try:
-            self._write_credentials()
+            self._write_credentials(more_addresses)
             api = self._start_apiserver(apiserver_flags)
             for index in range(nodes):
                 self._add_node(api, f"node-{index}",
                                {"cpu": node_cpu, "memory": node_memory, "pods": str(node_pods)})
             if standin:
-                self._spawn("standin", [sys.executable, os.path.abspath(__file__), "standin", "."])
+                self.spawn("standin", [sys.executable, os.path.abspath(__file__), "standin", "."])
                 _await_metrics(api, self._check_alive)
             # --secure-port=0 turns off the listeners, which would bind every interface.
             common = ["--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0"]
@@ -550,23 +554,25 @@ class Cluster:
                        "conditions": [{"type": "Ready", "status": "True"}]}})
         api.patch(f"/api/v1/nodes/{name}", {"spec": {"taints": None}})  # Admission adds not-ready.
 
-    def _write_credentials(self) -> None:
-        def openssl(*args: str) -> None:
-            subprocess.run(["openssl", *args], cwd=self.root, check=True, capture_output=True)
+    def _openssl(self, *args: str) -> None:
+        subprocess.run(["openssl", *args], cwd=self.root, check=True, capture_output=True)
 
-        def issue(name: str, subject: str, *extensions: str) -> None:
-            signer = [] if name == "ca" else ["-CA", "ca.crt", "-CAkey", "ca.key"]
-            openssl("ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", f"{name}.key")
-            openssl("req", "-x509", "-config", os.devnull, "-days", "7", "-key", f"{name}.key",
-                    "-out", f"{name}.crt", "-subj", subject, *signer,
-                    *(arg for e in extensions for arg in ("-addext", e)))
+    def issue(self, name: str, subject: str, *extensions: str) -> None:
+        """Writes NAME.key, and NAME.crt signed by the cluster's authority."""
+        signer = [] if name == "ca" else ["-CA", "ca.crt", "-CAkey", "ca.key"]
+        self._openssl("ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", f"{name}.key")
+        self._openssl("req", "-x509", "-config", os.devnull, "-days", "7", "-key", f"{name}.key",
+                      "-out", f"{name}.crt", "-subj", subject, *signer,
+                      *(arg for e in extensions for arg in ("-addext", e)))
 
-        issue("ca", "/CN=edgewise-test-ca", "basicConstraints=critical,CA:TRUE",
-              "keyUsage=critical,keyCertSign")
-        issue("server", "/CN=server", "extendedKeyUsage=serverAuth",
-              f"subjectAltName=IP:{HOST},DNS:localhost,DNS:standin.kube-system.svc")
-        issue("admin", "/O=system:masters/CN=admin", "extendedKeyUsage=clientAuth")
-        openssl("ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", "tokens.key")
+    def _write_credentials(self, more_addresses: Sequence[str]) -> None:
+        addresses = ",".join(f"IP:{address}" for address in (HOST, *more_addresses))
+        self.issue("ca", "/CN=edgewise-test-ca", "basicConstraints=critical,CA:TRUE",
+                   "keyUsage=critical,keyCertSign")
+        self.issue("server", "/CN=server", "extendedKeyUsage=serverAuth",
+                   f"subjectAltName={addresses},DNS:localhost,DNS:standin.kube-system.svc")
+        self.issue("admin", "/O=system:masters/CN=admin", "extendedKeyUsage=clientAuth")
+        self._openssl("ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", "tokens.key")
         self.kubeconfig.write_text(f"""\
 apiVersion: v1
 kind: Config
@@ -592,9 +598,10 @@ contexts:
         program = shutil.which(name, path=self._search_path)
         if program is None:
             raise RuntimeError(f"{name} not found in {self._search_path or 'PATH'}")
-        self._spawn(name, [os.path.abspath(program), *flags])
+        self.spawn(name, [os.path.abspath(program), *flags])
 
-    def _spawn(self, name: str, command: list[str]) -> None:
+    def spawn(self, name: str, command: list[str]) -> None:
+        """Starts a process that logs to NAME.log, and that `down` stops."""
         # A bare environment keeps proxy settings and ETCD_* or KUBERNETES_* variables out.
         with open(self.root / f"{name}.log", "wb") as log:
             pid = subprocess.Popen(command, cwd=self.root, env={"TZ": "UTC"}, stdout=log,
