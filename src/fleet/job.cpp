@@ -13,7 +13,7 @@
 namespace edgewise {
 namespace {
 
-constexpr int image_user = 65532;  // as in the Containerfile
+constexpr int image_user = 65532;  // as in scripts/image
 
 // For each top-level folder in use, the deepest folder that holds all of `folders` below it.
 std::vector<std::filesystem::path> common_folders(

@@ -89,6 +89,9 @@ History past_of(const History& history, const Window& held_out) {
   for (const auto& [tenant, replicas] : history.replicas) {
     past.replicas.emplace(tenant, replicas.until(held_out.warm_up));
   }
+  for (const Demand& pods : history.other_pods) {
+    past.other_pods.push_back(pods.until(held_out.warm_up));
+  }
   return past;
 }
 

@@ -59,6 +59,7 @@ struct History {
   std::vector<Demand> demand;                  // in the order of the site's tenants
   std::map<std::size_t, Demand> hosted_cores;  // by server: its workloads' CPU use, as the rate
   std::map<std::size_t, Demand> replicas;  // by tenant: the counts that it really had, as the rate
+  std::vector<Demand> other_pods;          // the same, for each of the site's other workloads
 };
 
 // For a site that has only this tenant.

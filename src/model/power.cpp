@@ -1,26 +1,45 @@
 #include "model/power.h"
 
+#include <array>
+#include <cmath>
+
 namespace edgewise {
-namespace {
 
-// The curve, as its mean slope from idle up to a load. It is a straight line from `idle` to `peak`,
-// so the slope is the same at every load.
-Watts watts_per_core_at(const Server& server, double /*busy_cores*/) {
-  return (server.power.peak - server.power.idle) / to_cores(server.all_cpu());
+Watts watts_at(const Server& server, double busy_cores) {
+  const PowerDraw& power = server.power;
+  const double load = busy_cores / to_cores(server.all_cpu());
+  WattsAtLoad below{0, power.idle};
+  WattsAtLoad above{1, power.peak};
+  for (const WattsAtLoad& point : power.curve) {
+    if (point.load > load) {
+      above = point;
+      break;
+    }
+    below = point;
+  }
+  return below.watts +
+         (above.watts - below.watts) * (load - below.load) / (above.load - below.load);
 }
 
-}  // namespace
-
-Watts watts_above_idle(const Server& server, double busy_cores) {
-  return watts_per_core_at(server, busy_cores) * busy_cores;
+PowerDraw with_typical_curve(PowerDraw power) {
+  // At 10%, 20%, ... of the load: the share of the way from idle to peak.
+  constexpr std::array shares{0.173, 0.234, 0.298, 0.363, 0.426, 0.503, 0.599, 0.723, 0.863};
+  power.curve.clear();
+  for (const double share : shares) {
+    const auto tenths = static_cast<double>(power.curve.size() + 1);
+    power.curve.push_back({tenths / 10, std::lerp(power.idle, power.peak, share)});
+  }
+  return power;
 }
 
-double joules_above_idle(const Server& server, Seconds cpu_s, Seconds length_s) {
-  return watts_per_core_at(server, cpu_s / length_s) * cpu_s;
-}
-
+// The flattest line from idle to the curve meets it at one of its points.
 Watts least_watts_per_core(const Server& server) {
-  return watts_per_core_at(server, to_cores(server.all_cpu()));
+  const PowerDraw& power = server.power;
+  Watts least = power.peak - power.idle;
+  for (const auto& [load, watts] : power.curve) {
+    least = std::min(least, (watts - power.idle) / load);
+  }
+  return least / to_cores(server.all_cpu());
 }
 
 }  // namespace edgewise

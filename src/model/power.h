@@ -5,21 +5,13 @@
 namespace edgewise {
 
 // A server's power as a function of its load, which is the number of its cores that are busy. The
-// curve is a straight line. The replay and the lower bound rely on that in one way: they charge
-// DaemonSets, requests, hosted workloads and the pods' idle and start-up CPU separately. A bent
-// curve needs those loads added up first.
+// curve may be bent, so all that runs on a server must be added up first.
+Watts watts_at(const Server& server, double busy_cores);
 
-// What the load adds to the idle power.
-Watts watts_above_idle(const Server& server, double busy_cores);
+// The same idle and peak, joined by the median curve of 212 servers in SPECpower_ssj2008.
+PowerDraw with_typical_curve(PowerDraw power);
 
-inline Watts watts_at(const Server& server, double busy_cores) {
-  return server.power.idle + watts_above_idle(server, busy_cores);
-}
-
-// The energy that `cpu_s` of work adds, if it is spread evenly over `length_s`.
-double joules_above_idle(const Server& server, Seconds cpu_s, Seconds length_s);
-
-// At no load does a busy core cost less than this. The lower bound relies on it.
+// At no load do busy cores add less than this each to the idle power. The lower bound relies on it.
 Watts least_watts_per_core(const Server& server);
 
 // What an idle server saves by being off.

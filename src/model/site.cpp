@@ -1,18 +1,53 @@
 #include "model/site.h"
 
+#include <limits>
+
 namespace edgewise {
 
 Millicores Tenant::least_cpu_request() const {
-  // A lower request would raise the utilisation that another tool scales it on.
+  // A lower request would raise the utilisation that another tool scales it on, or take a
+  // Guaranteed pod out of its class.
   const bool is_scaled_on_cpu = is_kept() && std::holds_alternative<CurrentHpa>(current);
+  const bool stays = is_scaled_on_cpu || pod.guaranteed;
   const Millicores tenth = (pod.cpu_request + 9) / 10;
-  const Millicores floor = pod.min_cpu_request.value_or(is_scaled_on_cpu ? pod.cpu_request : tenth);
+  const Millicores floor = pod.min_cpu_request.value_or(stays ? pod.cpu_request : tenth);
   // Only the named containers' requests can be lowered, and each of them keeps at least 1m.
   Millicores unchangeable = containers.empty() ? 1 : pod.cpu_request;
   for (const auto& [container_name, request] : containers) {
     unchangeable -= request - 1;
   }
   return std::min(pod.cpu_request, std::max(floor, unchangeable));
+}
+
+Site site_of_tenant(Site site, std::size_t tenant) {
+  site.tenants = {site.tenants[tenant]};
+  site.other_pods.clear();
+  return site;
+}
+
+Tenant as_tenant(const OtherPods& other) {
+  return {.name = other.name,
+          .priority = std::numeric_limits<int>::max(),
+          .service = {.startup_min_s = 0,
+                      .startup_max_s = 0,
+                      .shutdown_s = 0,
+                      .idle_cpu = other.cpu_use},
+          .pod = other.pod,
+          .min_replicas = 0,
+          .max_replicas = most_replicas,
+          .current = CurrentReplicas{0},
+          .kubernetes_namespace = "",
+          .deployment = other.name,
+          .server_groups = other.server_groups,
+          .drain = other.drain,
+          .scale = keep_scaling};
+}
+
+void keep_as_it_is(Tenant& tenant) {
+  tenant.scale = keep_scaling;
+  tenant.pod.min_cpu_request = tenant.pod.cpu_request;
+  // A surge would write to its HPA or its count.
+  tenant.drain = tenant.drain == Drain::surge ? Drain::evict : tenant.drain;
 }
 
 }  // namespace edgewise

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -16,10 +17,16 @@ namespace edgewise {
 
 // The site file's values, validated. The defaults here are the file's defaults.
 
+struct WattsAtLoad {
+  double load = 0;  // the share of the server's CPU that is in use
+  Watts watts = 0;
+};
+
 struct PowerDraw {
   Watts idle = 0;
   Watts peak = 0;
-  Watts standby = 0;  // while it is off
+  Watts standby = 0;               // while it is off
+  std::vector<WattsAtLoad> curve;  // between idle and peak, by rising load
 };
 
 struct Server {
@@ -28,6 +35,7 @@ struct Server {
   Resources capacity{.pods = 110};  // what `overhead` and `hosted` leave for tenants
   PowerDraw power;
   std::optional<Seconds> boot_s;  // without it the server is never switched off
+  Seconds shutdown_s = minute_s;
   bool keep_on = false;
   std::string dedicated;  // the only tenant that may run here; empty for any
   double speed = 1;       // a request needs its CPU time divided by this
@@ -39,25 +47,28 @@ struct Server {
   bool may_go_off() const { return boot_s && !keep_on; }
 };
 
-enum class Balancer : std::uint8_t { random, round_robin, least_requests };
+enum class Balancer : std::uint8_t { random, round_robin, least_requests, connections };
 
 // The site file's words for Balancer, in the order of its values.
 inline std::vector<std::string_view> balancer_names() {
-  return {"random", "round-robin", "least-requests"};
+  return {"random", "round-robin", "least-requests", "connections"};
 }
 
 struct Service {
   Seconds cpu_per_request_s = 0;  // the mean of a lognormal
   double cv = 0.5;
-  Seconds io_wait_s = 0;
+  Seconds io_wait_s = 0;  // the mean of another
+  double io_cv = 0;
   int concurrency = 1;
   int queue = 50;  // running requests included
   Seconds timeout_s = 5;
   Seconds startup_min_s = 10;
   Seconds startup_max_s = 30;
+  Seconds shutdown_s = 10;  // for which a stopping pod keeps its room
   Balancer balancer = Balancer::random;
-  Millicores idle_cpu = 0;     // what a ready pod burns with no requests
-  Millicores startup_cpu = 0;  // and while it starts
+  Seconds connection_lifetime_s = 5 * minute_s;  // the mean, if it is connections that are balanced
+  Millicores idle_cpu = 0;                       // what a ready pod burns with no requests
+  Millicores startup_cpu = 0;                    // and while it starts
 };
 
 struct PodSize {
@@ -66,10 +77,10 @@ struct PodSize {
   Bytes memory = 0;
   std::map<std::string, std::int64_t> extended;  // as in Resources
   std::optional<Millicores> min_cpu_request;
+  bool guaranteed = false;  // the limits of CPU and memory are its requests
 
   Resources reservation() const { return {cpu_request, memory, 1, extended}; }
-  // Its weight on a crowded server, and what an HPA's target is a percentage of. A pod with no
-  // request has the least weight there is.
+  // What an HPA's target is a percentage of.
   Millicores nominal_cpu() const { return std::max<Millicores>(1, cpu_request); }
 };
 
@@ -133,11 +144,13 @@ struct TenantQueries {
   std::string latency;
 };
 
-// What production saw, to set beside the replay of the current settings.
+// What production saw in the fitted window, to set beside the replay of the current settings.
 struct Observed {
   std::optional<Seconds> mean_latency_s;
   std::optional<double> within;
   std::optional<double> mean_replicas;
+
+  bool operator==(const Observed&) const = default;
 };
 
 inline constexpr int most_replicas = 100'000;
@@ -187,11 +200,17 @@ struct Tenant {
   int fewest_replicas() const {
     return std::min(std::max({min_replicas, spread, min_available}), max_replicas);
   }
-  // What the limit leaves after the idle burn, and a core for each request that can run.
+  Millicores cpu_to_start() const {
+    return std::min(service.startup_cpu, pod.cpu_limit.value_or(service.startup_cpu));
+  }
+  // A core for each request that can run. A limit allows that too, until its quota is spent.
+  Millicores burst_cpu() const {
+    return Millicores{1000} * std::min(service.concurrency, service.queue);
+  }
+  // In the long run: what the limit leaves after the idle burn.
   Millicores most_cpu_for_requests() const {
-    const Millicores running = Millicores{1000} * std::min(service.concurrency, service.queue);
-    return pod.cpu_limit ? std::clamp<Millicores>(*pod.cpu_limit - service.idle_cpu, 1, running)
-                         : running;
+    return pod.cpu_limit ? std::clamp<Millicores>(*pod.cpu_limit - service.idle_cpu, 1, burst_cpu())
+                         : burst_cpu();
   }
 };
 
@@ -200,9 +219,29 @@ inline std::string deployment_of(const Tenant& tenant) {
   return tenant.kubernetes_namespace + '/' + tenant.deployment;
 }
 
+// A workload that is no tenant, and whose pods come and go: a CronJob, or a queue's workers.
+struct OtherPods {
+  std::string name;
+  PodSize pod;
+  Millicores cpu_use = 0;                  // of each
+  std::vector<std::string> server_groups;  // where they may run; empty for anywhere
+  Drain drain = Drain::forbidden;
+};
+
+// A recorded count may be a mean. A pod that ran for a part of the interval still needed a place.
+inline int whole_pods(double count) {
+  constexpr double rounding = 1e-6;
+  return static_cast<int>(std::ceil(count - rounding));
+}
+
 struct MetricsTiming {
   Seconds interval_s = 15;
   Seconds lag_s = 5;
+  Seconds window_s = 2 * minute_s;  // over which a rate of requests is averaged
+
+  std::size_t intervals_a_window() const {
+    return static_cast<std::size_t>(std::max(1L, std::lround(window_s / interval_s)));
+  }
 };
 
 // Holds no demand, so whatever is handed a Site cannot look ahead.
@@ -220,7 +259,17 @@ struct Site {
   std::string prometheus_url;  // without credentials; empty if not given
   std::vector<Server> servers;
   std::vector<Tenant> tenants;
+  std::vector<OtherPods> other_pods;
 };
+
+// The site with only this tenant on its servers.
+Site site_of_tenant(Site site, std::size_t tenant);
+
+// A tenant with no requests whose pods are the other workload's, for code that places pods.
+Tenant as_tenant(const OtherPods& other);
+
+// Leaves the tenant's scaling and its requests as they are today.
+void keep_as_it_is(Tenant& tenant);
 
 // All that a site file says.
 struct Scenario {

@@ -1,16 +1,25 @@
 #pragma once
 
-#include "model/units.h"
+#include "model/site.h"
 
 namespace edgewise {
 
-// What the controller is told besides the plan. A replay has the defaults.
+// What the controller is told besides the plan. A replay has the defaults of `run`.
 struct ControlOptions {
   bool sets_scale = true;  // otherwise its orders for tenants are only shown
   bool switches_power = true;
   Seconds drain_timeout_s = 10 * minute_s;
   Seconds shutdown_timeout_s = 5 * minute_s;  // for a node that was stopped to cease being Ready
 };
+
+// The default, unless a server of the site is so slow to shut down that it needs more.
+inline Seconds shutdown_timeout_for(const Site& site) {
+  Seconds timeout_s = ControlOptions().shutdown_timeout_s;
+  for (const Server& server : site.servers) {
+    timeout_s = std::max(timeout_s, 2 * server.shutdown_s);
+  }
+  return timeout_s;
+}
 
 // The scheduler has had its chance at a pod that is older than this.
 inline constexpr Seconds scheduling_patience_s = 30;

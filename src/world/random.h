@@ -6,7 +6,15 @@
 
 namespace edgewise {
 
-enum class Purpose : std::uint8_t { arrival, cpu_time, routing, startup, cpu_noise, sample };
+enum class Purpose : std::uint8_t {
+  arrival,
+  cpu_time,
+  routing,
+  startup,
+  cpu_noise,
+  sample,
+  io_wait
+};
 
 // Steele, Lea and Flood's SplitMix64. Starting a stream costs a few multiplications, so every
 // tenant, interval and purpose has its own, and every policy meets the same requests.

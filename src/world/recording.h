@@ -42,7 +42,9 @@ struct TenantMinute {
 
 struct SiteMinute {
   double joules = 0;
-  Seconds server_s = 0;  // on or booting
+  // If servers with no power curve had the typical one. Counted only where events are kept.
+  double joules_on_typical_curve = 0;
+  Seconds server_s = 0;  // from the start of a boot to the end of a shutdown
   int boots = 0;
 };
 
@@ -101,11 +103,12 @@ struct Recording {
   Seconds end;
   std::vector<SiteMinute> site;
   std::vector<std::vector<TenantMinute>> tenants;
+  std::vector<std::vector<TenantMinute>> other_pods;  // for each workload; they have no requests
 
   bool keeps_events;
   std::vector<ReplicaEvent> replica_events;
   std::vector<ServerEvent> server_events;
-  std::vector<PodLife> pods;  // those that were placed
+  std::vector<PodLife> pods;  // those of tenants that were placed
 };
 
 }  // namespace edgewise

@@ -7,6 +7,7 @@
 
 #include "model/scheduling/capacity.h"
 #include "world/kubernetes/hpa_timing.h"
+#include "world/traffic/connections.h"
 
 namespace edgewise {
 
@@ -20,6 +21,7 @@ SingleTenantWorld::SingleTenantWorld(const Site& site, const History& history, c
       room_(static_cast<int>(std::min<std::int64_t>(room_for(site, *tenant_), most_replicas))),
       recording_(window.warm_up, window.end, 1, false),
       now_(window.warm_up),
+      window_(site.metrics),
       scrapes_(static_cast<std::size_t>(site.metrics.lag_s / site.metrics.interval_s) + 3),
       next_sync_(first_hpa_sync(site.metrics, now_)) {}
 
@@ -43,6 +45,7 @@ void SingleTenantWorld::scale(int replicas) {
     recording_.tenants[0][minute_].pod_starts += wanted - placed_;
   }
   int surplus = placed_ - wanted;
+  recording_.tenants[0][minute_].pod_s += std::max(0, surplus) * tenant_->service.shutdown_s;
   for (auto batch = batches_.rbegin(); batch != batches_.rend() && surplus > 0; ++batch) {
     const int stopped = std::min(surplus, batch->kept);
     batch->kept -= stopped;
@@ -52,18 +55,32 @@ void SingleTenantWorld::scale(int replicas) {
   settled_ = std::min(settled_, placed_);
 }
 
+// Where connections are balanced, new pods get their share only as those are opened again. All
+// requests are then taken to meet the load of the busiest pods.
+double SingleTenantWorld::pods_in_use(double ready, Seconds length_s) {
+  const Service& service = tenant_->service;
+  if (service.balancer != Balancer::connections || ready < 1) {
+    return ready;
+  }
+  const double pods = 1 / std::max(busiest_share_, 1 / ready);
+  busiest_share_ =
+      std::lerp(1 / ready, 1 / pods, share_not_reopened(length_s, service.connection_lifetime_s));
+  return pods;
+}
+
 void SingleTenantWorld::flow_until(Seconds time) {
   const Seconds length_s = time - now_;
   const double arrivals = demand_->requests_between(now_, time);
   const double ready = ready_at(now_ + length_s / 2);
   RequestCounts counts{.offered = arrivals, .lost = arrivals};
   if (ready >= 1 && arrivals + backlog_ > 0) {
-    double backlog_each = backlog_ / ready;
-    const Fluid::Fate fate = fluid_.serve(
-        {length_s, arrivals / ready, 1, static_cast<std::size_t>(ready)}, backlog_each);
-    backlog_ = backlog_each * ready;
-    counts = ready * fate.counts;
-    recent_work_ += fate.served;
+    const double pods = pods_in_use(ready, length_s);
+    double backlog_each = backlog_ / pods;
+    const Fluid::Fate fate =
+        fluid_.serve({length_s, arrivals / pods, 1, static_cast<std::size_t>(ready)}, backlog_each);
+    backlog_ = backlog_each * pods;
+    counts = pods * fate.counts;
+    recent_work_ += fate.served * pods / ready;
   }
   recent_ += counts;
   TenantMinute& minute = recording_.tenants[0][minute_];
@@ -85,7 +102,7 @@ Seconds SingleTenantWorld::next_scrape() const {
 void SingleTenantWorld::scrape() {
   const Seconds interval_s = site_->metrics.interval_s;
   Scrape& into = scrapes_[++scraped_ % scrapes_.size()];
-  const RequestCounts counts = std::exchange(recent_, {});
+  RequestCounts counts = std::exchange(recent_, {});
   const double noise = counts.offered > 0 ? fluid_.noise(counts.offered, scraped_) : 1;
   const double requests =
       std::min(std::exchange(recent_work_, 0) * noise, fluid_.pod_rate() * interval_s);
@@ -100,10 +117,8 @@ void SingleTenantWorld::scrape() {
   TenantSample& sample = into.sample;
   sample.end = now_;
   sample.length_s = interval_s;
-  sample.arrivals = counts.offered * noise;
-  sample.lost = counts.lost;
-  sample.late = counts.late;
-  sample.mean_latency_s = counts.mean_latency_s();
+  counts.offered *= noise;
+  window_.add(counts, sample);
   sample.pod_cores.assign(ready, into.cores_each);
   sample.local_offset_s = clock_.offset_at(now_);
 }

@@ -6,6 +6,7 @@
 #include "model/local_clock.h"
 #include "model/plant.h"
 #include "world/kubernetes/hpa.h"
+#include "world/kubernetes/rate_window.h"
 #include "world/traffic/fluid.h"
 
 namespace edgewise {
@@ -39,6 +40,7 @@ class SingleTenantWorld : public Plant {
   void run_until(Seconds time);
   void flow_until(Seconds time);
   double ready_at(Seconds time) const;
+  double pods_in_use(double ready, Seconds length_s);
   Seconds next_scrape() const;
   void scrape();
   const Scrape* visible_scrape();
@@ -60,6 +62,9 @@ class SingleTenantWorld : public Plant {
   std::vector<Batch> batches_;  // oldest first, until all their pods are ready
   double backlog_ = 0;          // of all pods
 
+  double busiest_share_ = 0;  // of the connections, which the oldest pods have
+
+  RateWindow window_;
   RequestCounts recent_;
   double recent_work_ = 0;  // requests served by a pod that was ready throughout
   int settled_ = 0;

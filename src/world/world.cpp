@@ -20,6 +20,11 @@ std::unique_ptr<Traffic> make_traffic(const Site& site, const History& history,
   return std::make_unique<FluidTraffic>(site, history, window, options.seed, options.fluid, meters);
 }
 
+Site with_other_pods_as_tenants(Site site) {
+  std::ranges::transform(site.other_pods, std::back_inserter(site.tenants), as_tenant);
+  return site;
+}
+
 // Kubernetes stamps pods in whole seconds.
 Seconds whole_seconds(Seconds time) {
   return static_cast<Seconds>(static_cast<std::int64_t>(time));
@@ -30,26 +35,22 @@ Seconds whole_seconds(Seconds time) {
 World::World(const Site& site, const History& history, const Window& window,
              const WorldOptions& options)
     : site_(&site),
+      with_other_pods_(with_other_pods_as_tenants(site)),
       history_(&history),
       options_(options),
-      recording_(window.warm_up, window.end, site.tenants.size(), options.keeps_events),
+      recording_(window.warm_up, window.end, with_other_pods_.tenants.size(), options.keeps_events),
       meters_(site, recording_),
       traffic_(make_traffic(site, history, window, options, meters_)),
-      servers_(site, history, recording_),
-      deployments_(site, options.seed, servers_, *traffic_, meters_, recording_),
+      servers_(with_other_pods_, history, recording_),
+      deployments_(with_other_pods_, options.seed, servers_, *traffic_, meters_, recording_),
+      background_(with_other_pods_, history),
       metrics_(site, history, window.warm_up),
-      scaling_(site.tenants.size()),
+      scaling_(with_other_pods_.tenants.size()),
       now_(window.warm_up),
       first_hpa_sync_(first_hpa_sync(site.metrics, now_)),
-      cpu_varies_(!history.hosted_cores.empty() ||
-                  std::ranges::any_of(site.tenants,
-                                      [](const Tenant& tenant) {
-                                        return tenant.service.idle_cpu > 0 ||
-                                               tenant.service.startup_cpu > 0;
-                                      })),
       observed_(site.tenants.size()) {
   for (std::size_t tenant = 0; tenant < scaling_.size(); ++tenant) {
-    scaling_[tenant].deployment = deployment_of(site.tenants[tenant]);
+    scaling_[tenant].deployment = deployment_of(with_other_pods_.tenants[tenant]);
   }
 }
 
@@ -66,8 +67,23 @@ Observation World::observe_at(Seconds time) {
       observed_[tenant].deployment.hpa_max = site_->tenants[tenant].max_replicas;
     }
   }
-  return {
-      .tenants = observed_, .servers = servers_.states(), .nodes = servers_.nodes(), .pods = this};
+  int other_pending = 0;
+  for (std::size_t other = observed_.size(); other < scaling_.size(); ++other) {
+    other_pending += deployments_.counts(other).pending;
+  }
+  return {observed_, observe_servers(), servers_.nodes(), other_pending, this};
+}
+
+// As in a cluster, other pods show only in what is reserved.
+std::span<const ServerObservation> World::observe_servers() {
+  if (site_->other_pods.empty()) {
+    return servers_.states();
+  }
+  observed_servers_.assign(servers_.states().begin(), servers_.states().end());
+  for (ServerObservation& server : observed_servers_) {
+    server.pods.resize(observed_.size());
+  }
+  return observed_servers_;
 }
 
 const PodLayout& World::pod_layout() {
@@ -87,6 +103,12 @@ const PodLayout& World::pod_layout() {
          .most = scaling.hpa || !tenant.hpa_name.empty() ? tenant.max_replicas : most_replicas,
          .min_available = tenant.min_available,
          .rolls_with_extra_pod = tenant.rolls_with_extra_pod()});
+  }
+  for (const OtherPods& other : site_->other_pods) {
+    const std::size_t index = layout_.workloads.size();
+    layout_.workloads.push_back({.name = other.name,
+                                 .drain = other.drain,
+                                 .replicas = deployments_.counts(index).replicas});
   }
   layout_.pods.clear();
   layout_slots_.clear();
@@ -175,6 +197,21 @@ void World::follow_recorded_counts() {
   }
 }
 
+void World::follow_other_pods() {
+  for (std::size_t other = 0; other < site_->other_pods.size(); ++other) {
+    const Demand& recorded = history_->other_pods[other];
+    deployments_.scale(observed_.size() + other,
+                       whole_pods(recorded.rate(recorded.interval_at(now_))), now_);
+  }
+}
+
+void World::settle_pods(bool warm) {
+  deployments_.reconcile(now_, warm);
+  if (deployments_.take_startups_changed()) {
+    background_.share_out(servers_, deployments_, now_, now_ + site_->metrics.interval_s);
+  }
+}
+
 void World::apply(const Decision& decision) {
   const bool warm = now_ == recording_.start;
   for (std::size_t tenant = 0; tenant < decision.tenants.size(); ++tenant) {
@@ -193,10 +230,11 @@ void World::apply(const Decision& decision) {
   for (const MoveOrder& move : decision.moves) {
     carry_out(move);
   }
-  for (std::size_t tenant = 0; tenant < scaling_.size(); ++tenant) {
+  for (std::size_t tenant = 0; tenant < observed_.size(); ++tenant) {
     take_bounds_in(tenant);
   }
-  deployments_.reconcile(now_, warm);
+  follow_other_pods();
+  settle_pods(warm);
 }
 
 Seconds World::next_hpa_sync() const {
@@ -208,7 +246,8 @@ void World::run_until(Seconds time) {
   while (true) {
     const Seconds next =
         std::min({metrics_.next_scrape(), next_hpa_sync(), recording_.start_of(minute_ + 1),
-                  deployments_.next_ready(), servers_.next_boot_end(), next_failure_stage()});
+                  deployments_.next_ready(), deployments_.next_room_freed(now_),
+                  servers_.next_change(), next_failure_stage()});
     if (next > time || next >= recording_.end) {
       break;
     }
@@ -220,6 +259,7 @@ void World::run_until(Seconds time) {
 }
 
 void World::handle_events() {
+  deployments_.collect(now_);
   if (now_ == recording_.start_of(minute_ + 1)) {
     end_minute();
   }
@@ -231,20 +271,21 @@ void World::handle_events() {
   if (now_ == next_failure_stage()) {
     handle_failure();
   }
-  if (now_ == servers_.next_boot_end()) {
-    servers_.end_boots(now_);
+  if (now_ == servers_.next_change()) {
+    servers_.end_changes(now_);
     deployments_.note_server_change();
   }
   deployments_.end_startups(now_);
   if (now_ == next_hpa_sync()) {
     ++hpa_syncs_;
     metrics_.publish(now_);
-    for (std::size_t tenant = 0; tenant < scaling_.size(); ++tenant) {
+    for (std::size_t tenant = 0; tenant < observed_.size(); ++tenant) {
       sync_hpa(tenant);
     }
     follow_recorded_counts();
+    follow_other_pods();
   }
-  deployments_.reconcile(now_);
+  settle_pods();
 }
 
 void World::end_minute() {
@@ -258,30 +299,16 @@ void World::end_minute() {
   }
 }
 
-// Until the next scrape, requests get the CPU that is left after unscaled workloads and the pods'
-// idle and start-up use. Workloads that use more than they reserve cannot take what pods have
-// reserved.
+// Until the next scrape, requests get the CPU that the background leaves.
 void World::share_out_cpu() {
-  if (!cpu_varies_) {
+  if (!background_.varies()) {
     return;
   }
-  std::vector<Millicores> burnt(site_->servers.size());
-  for (std::size_t tenant = 0; tenant < site_->tenants.size(); ++tenant) {
-    const Service& service = site_->tenants[tenant].service;
-    for (const PodSlot slot : deployments_.pods_of(tenant)) {
-      const Deployments::Pod& pod = deployments_.pod(slot);
-      burnt[pod.life.server] += pod.phase == Deployments::Phase::ready ? service.idle_cpu : 0;
-      burnt[pod.life.server] += pod.phase == Deployments::Phase::starting ? service.startup_cpu : 0;
-    }
-  }
-  for (std::size_t index = 0; index < burnt.size(); ++index) {
-    const Server& server = site_->servers[index];
-    const Millicores hosted =
-        std::llround(1000 * servers_.hosted_cores(index, now_, metrics_.next_scrape()));
-    const Millicores for_pods = std::max(server.all_cpu() - server.overhead.cpu - hosted,
-                                         servers_.states()[index].reserved.cpu);
-    if (failure_stage_ != 1 || index != options_.failure.server) {
-      traffic_->set_cpu(index, std::max<Millicores>(for_pods - burnt[index], 1));
+  const std::span<const Millicores> for_requests =
+      background_.share_out(servers_, deployments_, now_, metrics_.next_scrape());
+  for (std::size_t server = 0; server < for_requests.size(); ++server) {
+    if (failure_stage_ != 1 || server != options_.failure.server) {
+      traffic_->set_cpu(server, for_requests[server]);
     }
   }
 }
@@ -292,15 +319,14 @@ Seconds World::next_failure_stage() const {
   return options_.failure.time + delays_s[failure_stage_];
 }
 
-// A server that hangs is one with next to no CPU. It gets it back only to clear its queues, whose
-// requests have missed by then.
+// A server that hangs is one with next to no CPU. What it holds when that is noticed is lost.
 void World::handle_failure() {
   const auto [server, time] = options_.failure;
   traffic_->advance(now_);
   if (failure_stage_ == 0) {
     traffic_->set_cpu(server, 1);
   } else if (failure_stage_ == 1) {
-    traffic_->set_cpu(server, site_->servers[server].all_cpu());
+    traffic_->lose_requests_on(server);
     servers_.fail(server, now_);
     deployments_.lose_server(server, now_, time + ServerFailure::replaced_after_s);
   }
@@ -316,7 +342,8 @@ void World::sync_hpa(std::size_t tenant) {
   const std::span<const PodSlot> slots = deployments_.pods_of(tenant);
   hpa_pods_.resize(std::max(hpa_pods_.size(), slots.size()));
   for (std::size_t at = 0; at < slots.size(); ++at) {
-    const auto& [life, phase, held_until] = deployments_.pod(slots[at]);
+    const PodLife& life = deployments_.pod(slots[at]).life;
+    const Deployments::Phase phase = deployments_.pod(slots[at]).phase;
     HpaPod& seen = hpa_pods_[at];
     if (phase == Deployments::Phase::pending) {
       seen = {};
@@ -344,6 +371,9 @@ Recording World::finish() && {
   deployments_.finish();
   servers_.finish();
   traffic_->finish();
+  std::move(recording_.tenants.begin() + std::ssize(observed_), recording_.tenants.end(),
+            std::back_inserter(recording_.other_pods));
+  recording_.tenants.resize(observed_.size());
   return std::move(recording_);
 }
 

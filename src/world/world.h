@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/plant.h"
+#include "world/background_cpu.h"
 #include "world/kubernetes/hpa.h"
 #include "world/kubernetes/metrics_pipeline.h"
 #include "world/traffic/steady_load.h"
@@ -59,12 +60,15 @@ class World : public Plant, private PodSource {
     bool is_left_alone = false;  // to what scales it today
   };
 
+  std::span<const ServerObservation> observe_servers();
   const PodLayout& pod_layout() override;
   void follow_order(std::size_t tenant, const ScaleOrder& order);
   void carry_out(const MoveOrder& move);
   void take_bounds_in(std::size_t tenant);
   void leave_alone(std::size_t tenant);
   void follow_recorded_counts();
+  void follow_other_pods();
+  void settle_pods(bool warm = false);
   void run_until(Seconds time);
   void handle_events();
   void end_minute();
@@ -75,6 +79,7 @@ class World : public Plant, private PodSource {
   void sync_hpa(std::size_t tenant);
 
   const Site* site_;
+  Site with_other_pods_;  // which are placed as if they were further tenants
   const History* history_;
   WorldOptions options_;
   Recording recording_;
@@ -82,6 +87,7 @@ class World : public Plant, private PodSource {
   std::unique_ptr<Traffic> traffic_;
   ServerPool servers_;
   Deployments deployments_;
+  BackgroundCpu background_;
   MetricsPipeline metrics_;
   std::vector<Scaling> scaling_;
   Seconds now_;
@@ -89,9 +95,9 @@ class World : public Plant, private PodSource {
   std::int64_t hpa_syncs_ = 0;
   std::size_t minute_ = 0;
   std::size_t failure_stage_ = 0;
-  bool cpu_varies_;  // something other than requests uses a changing part of it
   std::vector<HpaPod> hpa_pods_;
   std::vector<TenantObservation> observed_;
+  std::vector<ServerObservation> observed_servers_;
   PodLayout layout_;
   std::vector<PodSlot> layout_slots_;
 };

@@ -38,8 +38,13 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
   if (!verdict.score().slo_met) {
     return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
   }
-  const std::string apply =
-      fmt::format("apply it with `edgewise apply {}`", (folder / "plan.json").string());
+  const std::string apply = fmt::format(
+      "{}apply it with `edgewise apply {}`",
+      evaluation.model_check.tenants_that_disagree().empty()
+          ? ""
+          : "calibrate the tenants that disagree and plan again. Or, as this plan leaves them as "
+            "they are, ",
+      (folder / "plan.json").string());
   if (!needs_controller(verdict.policy)) {
     return apply + '.';
   }
@@ -52,14 +57,17 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
 ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const SearchOptions search = options.search.search_options(common.seed);
   const HostingOptions hosting = options.search.hosting_options(common.seed);
-  Scenario scenario = load_scenario(common, options.site, plan_needs);
-  if (!host_workloads(common, hosting, std::nullopt, scenario) ||
-      report_impossible_tenants(common, scenario)) {
+  Scenario as_written = load_scenario(common, options.site, plan_needs);
+  if (!host_workloads(common, hosting, std::nullopt, as_written) ||
+      report_impossible_tenants(common, as_written)) {
     return ExitStatus::missed;
   }
+  const ModelCheck check = check_model(as_written, common.seed);
+  const Scenario scenario = with_doubtful_tenants_kept(as_written, check);
   Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);
+  evaluation.model_check = check;
   if (!options.no_advice) {
-    evaluation.advice = advice_for(scenario, search);
+    evaluation.advice = advice_for(as_written, check, search);
   }
   const Policy& policy = evaluation.verdict().policy;
   OutputFiles files = manifest_files(scenario.site, policy);

@@ -21,10 +21,17 @@ ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options)
   const Policy policy =
       options.plan ? read_plan_file(*options.plan, scenario.site) : current_policy(scenario.site);
 
+  const ModelCheck check = check_model(scenario, common.seed);
+  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
+    if (policy.scale[tenant].method == keep_scaling) {
+      keep_as_it_is(scenario.site.tenants[tenant]);
+    }
+  }
+
   fmt::print(stderr, "Replaying the held-out window\n");
-  const Evaluation evaluation =
-      evaluate(scenario, {{options.plan ? "recommended" : "current", policy}},
-               {common.seed, site.runs.value_or(1)});
+  Evaluation evaluation = evaluate(scenario, {{options.plan ? "recommended" : "current", policy}},
+                                   {common.seed, site.runs.value_or(1)});
+  evaluation.model_check = check;
 
   const bool plan_still_holds = options.plan && evaluation.verdict().score().slo_met;
   const std::string next_step =

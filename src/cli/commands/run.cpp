@@ -76,6 +76,9 @@ ExitStatus run_controller(const CommonOptions& common, const RunFlags& flags) {
                        .listen = flags.listen,
                        .record = flags.record};
   StandalonePlan plan = read_runnable_plan(settings.plan, settings.prometheus.url);
+  if (!flags.shutdown_timeout) {
+    settings.options.shutdown_timeout_s = shutdown_timeout_for(plan.site);
+  }
   settings.access = flags.live.access();
   if (settings.options.applies_anything()) {
     flags.live.join_deployed_copy(settings.access, settings.options);

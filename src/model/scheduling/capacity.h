@@ -14,6 +14,8 @@ double dependable_speed(const Site& site, const Tenant& tenant);
 
 // The most CPU that one pod's requests can use, on the largest server that holds it.
 Millicores usable_cpu(const Site& site, const Tenant& tenant);
+// The same for a moment, until the quota of its limit is spent.
+Millicores usable_burst_cpu(const Site& site, const Tenant& tenant);
 
 // Requests a second that one pod answers when it always has more waiting, at the dependable speed.
 double saturated_rate(const Site& site, const Tenant& tenant);
@@ -35,11 +37,11 @@ UnavoidableMisses unavoidable_misses(const Site& site, const Tenant& tenant);
 // Why no replica count can meet the tenant's SLO, with the remedy; nothing if one might.
 std::optional<std::string> why_impossible(const Site& site, const Tenant& tenant);
 
-// The parameters of the normal whose exponential has the service's mean and cv.
+// The parameters of the normal whose exponential has this mean and cv.
 struct Lognormal {
   double mu = 0;
   double sigma = 0;
 };
-Lognormal cpu_time_distribution(const Service& service);
+Lognormal lognormal_with(double mean, double cv);
 
 }  // namespace edgewise

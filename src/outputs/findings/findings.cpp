@@ -81,7 +81,32 @@ std::string yearly_cost_sentence(const Site& site, const Evaluation& evaluation)
                      yearly_amounts(site, evaluation.verdict().score()), today);
 }
 
+std::string typical_curve_sentence(const Score& today, const Score& planned) {
+  return fmt::format(
+      "Watts are taken to rise in a straight line from idle to peak. On a typical server's curve "
+      "the plan would save {:.1f} kWh, against {:.1f}; `power.curve` takes your own.",
+      today.kwh_on_typical_curve - planned.kwh_on_typical_curve,
+      today.energy_kwh - planned.energy_kwh);
+}
+
+void add_waits_of_other_pods(const Site& site, const Score& score,
+                             std::vector<std::string>& lines) {
+  constexpr double notable_hours = 1.0 / 60;
+  for (std::size_t other = 0; other < score.other_pods.size(); ++other) {
+    if (const OtherPodsScore& own = score.other_pods[other]; own.pending_hours >= notable_hours) {
+      lines.push_back(
+          fmt::format("The pods of {} wait {:.0f} pod-minutes for a place, and run for {:.0f}.",
+                      site.other_pods[other].name, 60 * own.pending_hours, 60 * own.pod_hours));
+    }
+  }
+}
+
 }  // namespace
+
+bool has_a_straight_power_line(const Site& site) {
+  return std::ranges::any_of(site.servers,
+                             [](const Server& server) { return server.power.curve.empty(); });
+}
 
 std::vector<std::size_t> tenants_that_miss(const Score& score) {
   std::vector<std::size_t> tenants;
@@ -193,6 +218,10 @@ std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& eva
   if (site.price_per_kwh || site.co2_g_per_kwh) {
     lines.push_back(yearly_cost_sentence(site, evaluation));
   }
+  if (evaluation.fitted && has_a_straight_power_line(site)) {
+    lines.push_back(typical_curve_sentence(evaluation.results.front().score(), verdict.score()));
+  }
+  add_waits_of_other_pods(site, verdict.score(), lines);
   if (verdict.runs.size() > 1) {
     lines.push_back(spread_over_seeds(verdict));
   }

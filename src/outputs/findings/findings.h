@@ -15,6 +15,8 @@ inline double kwh_a_year(const Score& score) {
   return score.energy_kwh / score.hours * 365 * 24;
 }
 
+bool has_a_straight_power_line(const Site& site);  // on any of its servers
+
 std::vector<std::size_t> tenants_that_miss(const Score& score);
 std::vector<std::string> tenant_names(const Site& site, const std::vector<std::size_t>& tenants);
 

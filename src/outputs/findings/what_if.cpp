@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "io/number_text.h"
+#include "outputs/findings/failures.h"
 #include "outputs/findings/findings.h"
 
 namespace edgewise {
@@ -21,19 +21,6 @@ std::string growth_sentence(const Site& site, const Growth& growth) {
                                         format_percent(growth.survived))
                           : "",
       format_percent(*growth.missed_at), fmt::join(tenant_names(site, growth.first_to_miss), ", "));
-}
-
-std::string failure_sentence(const Scenario& scenario, const FailureCost& failure) {
-  const std::vector<std::string> missing =
-      tenant_names(scenario.site, tenants_that_miss(failure.score));
-  return fmt::format(
-      "If {}, the busiest server, fails at the peak ({}), {:.0f} more requests are late or lost, "
-      "and {}.",
-      scenario.site.servers[failure.server].name, describe_time(scenario, failure.time),
-      std::accumulate(failure.extra_misses.begin(), failure.extra_misses.end(), 0.0),
-      missing.empty() ? "every SLO still holds"
-                      : fmt::format("the SLO is missed by {}; spare_servers lessens that",
-                                    fmt::join(missing, ", ")));
 }
 
 std::string remedy_sentence(const Site& site, const Evaluation& evaluation) {
@@ -88,8 +75,8 @@ std::vector<std::string> what_if_sentences(const Scenario& scenario, const Evalu
   if (evaluation.growth) {
     sentences.push_back(growth_sentence(scenario.site, *evaluation.growth));
   }
-  if (evaluation.failure) {
-    sentences.push_back(failure_sentence(scenario, *evaluation.failure));
+  if (!evaluation.failures.empty()) {
+    sentences.push_back(failure_sentence(scenario, evaluation.failures.front()));
   }
   for (const SiteAdvice& advice : evaluation.advice.value_or(std::vector<SiteAdvice>())) {
     sentences.push_back(advice_sentence(advice, evaluation.verdict().score()));

@@ -14,7 +14,6 @@ Slo slo_that_held(Slo slo, const TenantScore& score);
 
 std::string remedy_sentence(const Site& site, const Evaluation& evaluation);  // for a missed plan
 std::string growth_sentence(const Site& site, const Growth& growth);
-std::string failure_sentence(const Scenario& scenario, const FailureCost& failure);
 std::string advice_sentence(const SiteAdvice& advice, const Score& planned);
 
 // All of those that apply.

@@ -84,6 +84,9 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
                {"power_cycles", score.power_cycles},
                {"methods", site_methods(result.policy)}};
   json["kwh_a_year"] = kwh_a_year(score);
+  if (has_a_straight_power_line(scenario.site)) {
+    json["kwh_on_typical_curve"] = score.kwh_on_typical_curve;
+  }
   const auto [at_night, at_peak] = servers_on(scenario, result.recording);
   json["servers_on"] = {{"at_night", json_or_null(at_night)}, {"at_peak", at_peak}};
   if (const std::optional<double> price = scenario.site.price_per_kwh) {
@@ -101,6 +104,11 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
   }
   for (std::size_t tenant = 0; tenant < score.tenants.size(); ++tenant) {
     json["tenants"][scenario.site.tenants[tenant].name] = tenant_result(scenario, result, tenant);
+  }
+  for (std::size_t other = 0; other < score.other_pods.size(); ++other) {
+    json["other_pods"][scenario.site.other_pods[other].name] = {
+        {"pod_hours", score.other_pods[other].pod_hours},
+        {"pending_hours", score.other_pods[other].pending_hours}};
   }
   return json;
 }
@@ -171,14 +179,17 @@ Json savings_to_json(const std::vector<SavingStep>& steps) {
 }
 
 void add_observed(const Site& site, const Evaluation& evaluation, Json& summary) {
-  const auto figures = observed_figures(site, evaluation);
-  for (const ObservedFigure& figure : figures) {
-    summary["observed"][figure.tenant][figure.key] = {{"observed", figure.observed},
-                                                      {"replayed", json_or_null(figure.replayed)},
-                                                      {"agrees", figure.agrees}};
+  for (const ObservedFigure& figure : evaluation.model_check.figures) {
+    summary["observed"][site.tenants[figure.tenant].name][std::string(figure.key)] = {
+        {"observed", figure.observed},
+        {"replayed", json_or_null(figure.replayed)},
+        {"agrees", figure.agrees}};
   }
-  if (const auto caution = disagreement(figures)) {
+  if (const auto caution = disagreement(site, evaluation)) {
     summary["warnings"].push_back(*caution);
+  }
+  if (evaluation.fitted) {
+    summary["kept"] = tenant_names(site, evaluation.model_check.tenants_that_disagree());
   }
 }
 
@@ -192,6 +203,29 @@ Json hosts_to_json(const Scenario& scenario) {
          {"peak_cores", use.peak_cores},
          {"within_reservation", use.within_reservation},
          {"overload", use.overload}});
+  }
+  return json;
+}
+
+Json failure_to_json(const Scenario& scenario, const FailureCost& failure) {
+  const Site& site = scenario.site;
+  Json json = {{"when", failure.when == FailureCost::When::peak ? "peak" : "fewest_servers"},
+               {"server", site.servers[failure.server].name},
+               {"time", format_timestamp(scenario.history.start + failure.time)},
+               {"servers_on", failure.servers_on},
+               {"slo_met", failure.score.slo_met}};
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    const TenantScore& score = failure.score.tenants[tenant];
+    const Outage& outage = failure.outages[tenant];
+    json["tenants"][site.tenants[tenant].name] = {
+        {"down_s", outage.down_s},
+        {"short_of_pods_s", outage.short_s},
+        {"lost", std::llround(outage.lost)},
+        {"late", std::llround(outage.late)},
+        {"extra_misses", std::llround(outage.lost + outage.late)},
+        {"within", score.within},
+        {"loss", score.loss},
+        {"slo_met", score.slo_met}};
   }
   return json;
 }
@@ -220,19 +254,11 @@ void add_what_if(Json& summary, const Scenario& scenario, const Evaluation& eval
                                      {"missed_at", json_or_null(growth->missed_at)},
                                      {"first_to_miss", tenant_names(site, growth->first_to_miss)}};
   }
-  if (const auto& failure = evaluation.failure) {
-    Json& json = summary["headroom"]["failure"] = {
-        {"server", site.servers[failure->server].name},
-        {"time", format_timestamp(scenario.history.start + failure->time)},
-        {"slo_met", failure->score.slo_met}};
-    for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-      const TenantScore& score = failure->score.tenants[tenant];
-      json["tenants"][site.tenants[tenant].name] = {
-          {"extra_misses", std::llround(failure->extra_misses[tenant])},
-          {"within", score.within},
-          {"loss", score.loss},
-          {"slo_met", score.slo_met}};
-    }
+  for (const FailureCost& failure : evaluation.failures) {
+    summary["headroom"]["failures"].push_back(failure_to_json(scenario, failure));
+  }
+  if (!evaluation.failures.empty()) {
+    summary["headroom"]["failure"] = failure_to_json(scenario, evaluation.failures.front());
   }
 }
 

@@ -11,13 +11,13 @@ namespace edgewise {
 namespace {
 
 std::string observed_text(const Site& site, const Evaluation& evaluation) {
-  const auto figures = observed_figures(site, evaluation);
-  if (figures.empty()) {
+  if (evaluation.model_check.figures.empty()) {
     return "";
   }
-  return fmt::format("{}{}\n\n", to_text(observed_table(figures)),
-                     disagreement(figures).value_or(
-                         "The replay of today's settings agrees with what was observed."));
+  return fmt::format(
+      "{}{}\n\n", to_text(observed_table(site, evaluation.model_check)),
+      disagreement(site, evaluation)
+          .value_or("The replay of today's settings agrees with what was observed."));
 }
 
 }  // namespace

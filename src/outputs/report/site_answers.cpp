@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "io/number_text.h"
+#include "outputs/findings/failures.h"
 #include "outputs/findings/findings.h"
 #include "outputs/findings/hosts.h"
 #include "outputs/findings/method_meanings.h"
-#include "outputs/findings/observed.h"
 #include "outputs/findings/what_if.h"
 #include "outputs/plan/missing_queries.h"
 #include "outputs/plan/object_changes.h"
@@ -64,10 +64,11 @@ std::string why_it_is_safe(const Scenario& scenario, const Evaluation& evaluatio
   if (evaluation.growth) {
     text += ' ' + growth_sentence(scenario.site, *evaluation.growth);
   }
-  if (evaluation.failure) {
-    text += evaluation.failure->score.slo_met
-                ? " A server that fails at the peak breaks no SLO."
-                : " But a server that fails at the peak breaks an SLO: see Headroom.";
+  if (!evaluation.failures.empty()) {
+    const FailureCost& worst = evaluation.failures.front();
+    text += worst.score.slo_met ? " A server that fails at the worst time breaks no SLO"
+                                : " But a server that fails at the worst time breaks an SLO";
+    text += fmt::format(", and a tenant is down for {}: see Headroom.", longest_outage_text(worst));
   }
   return text;
 }
@@ -136,8 +137,12 @@ Answers site_answers(const Scenario& scenario, const Evaluation& evaluation) {
   if (has_held && evaluation.fitted && !scenario.site.tenants.empty()) {
     result += ' ' + against_tuned_hpas(evaluation);
   }
-  if (has_held && disagreement(observed_figures(scenario.site, evaluation))) {
-    return {result, "Not known: the replay does not match what production saw.",
+  const auto doubtful = tenant_names(scenario.site, evaluation.model_check.tenants_that_disagree());
+  if (has_held && !doubtful.empty()) {
+    return {result,
+            fmt::format("Not known for {}: the replay does not match what production saw.{}",
+                        fmt::join(doubtful, ", "),
+                        evaluation.fitted ? " So the plan changes no setting there." : ""),
             "Correct the site file until the figures under Observed and replayed agree. `edgewise "
             "calibrate` measures a service."};
   }

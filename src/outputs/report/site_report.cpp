@@ -47,7 +47,7 @@ ReportPage site_report(const Scenario& scenario, const Evaluation& evaluation) {
                   .answers = site_answers(scenario, evaluation),
                   .tiles = site_tiles(scenario, evaluation),
                   .time_zone = site.timezone};
-  if (const auto caution = disagreement(observed_figures(site, evaluation))) {
+  if (const auto caution = disagreement(site, evaluation)) {
     page.verdict = fmt::format("{} {}", *caution, page.verdict);
     page.verdict_is_good = false;
   }

@@ -7,8 +7,14 @@
 
 namespace edgewise {
 
-std::vector<SiteAdvice> advice_for(const Scenario& scenario, const SearchOptions& options) {
-  Scenario changed = scenario;
+namespace {
+
+struct SiteChange {
+  Scenario scenario;
+  SiteAdvice advice;
+};
+
+SiteChange with_taints_honoured(Scenario changed) {
   SiteAdvice advice;
   std::vector<std::string_view> names;
   for (Tenant& tenant : changed.site.tenants) {
@@ -23,11 +29,30 @@ std::vector<SiteAdvice> advice_for(const Scenario& scenario, const SearchOptions
       names.emplace_back(tenant.name);
     }
   }
-  if (names.empty() || !can_switch_off(scenario.site)) {
+  if (names.empty() || !can_switch_off(changed.site)) {
     return {};
   }
   advice.what =
       fmt::format("nodeTaintsPolicy: Honor in the hard spread of {}", fmt::join(names, ", "));
+  return {std::move(changed), advice};
+}
+
+// What the true model would save is not known, so the one that the file has stands in for it.
+SiteChange with_models_trusted(const Scenario& scenario, const ModelCheck& check) {
+  SiteAdvice advice;
+  std::vector<std::string_view> names;
+  for (const std::size_t tenant : check.tenants_that_disagree()) {
+    names.emplace_back(scenario.site.tenants[tenant].name);
+    advice.set.push_back(fmt::format("tenants.{}.observed={{}}", names.back()));
+  }
+  advice.what =
+      fmt::format("{} calibrated and found to be as the site file says", fmt::join(names, ", "));
+  return {scenario, advice};
+}
+
+SiteAdvice planned_with(const SiteChange& change, const SearchOptions& options) {
+  const Scenario& changed = change.scenario;
+  SiteAdvice advice = change.advice;
   options.progress("Planning again with " + advice.what);
   SearchOptions quiet = options;
   quiet.progress = SearchOptions().progress;
@@ -37,7 +62,25 @@ std::vector<SiteAdvice> advice_for(const Scenario& scenario, const SearchOptions
       changed, {{"recommended", found.candidates[found.recommended].policy}}, {options.seed});
   advice.slo_met = evaluation.verdict().score().slo_met;
   advice.energy_kwh = evaluation.verdict().score().energy_kwh;
-  return {advice};
+  return advice;
+}
+
+}  // namespace
+
+std::vector<SiteAdvice> advice_for(const Scenario& scenario, const ModelCheck& check,
+                                   const SearchOptions& options) {
+  std::vector<SiteAdvice> all;
+  for (const SiteChange& change :
+       {with_taints_honoured(with_doubtful_tenants_kept(scenario, check)),
+        with_models_trusted(scenario, check)}) {
+    if (!change.advice.set.empty()) {
+      all.push_back(planned_with(change, options));
+    }
+  }
+  std::ranges::stable_sort(all, {}, [](const SiteAdvice& advice) {
+    return std::pair(!advice.slo_met, advice.energy_kwh);
+  });
+  return all;
 }
 
 }  // namespace edgewise

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/evaluate/model_check.h"
 #include "planner/search/search_options.h"
 
 namespace edgewise {
@@ -15,8 +16,10 @@ struct SiteAdvice {
   double energy_kwh = 0;  // on the held-out window
 };
 
-// Each piece of advice costs a whole search. It is given to a site with a hard topology spread that
-// counts servers that are off.
-std::vector<SiteAdvice> advice_for(const Scenario& scenario, const SearchOptions& options);
+// Each piece of advice costs a whole search, and the best comes first. It is given to a site with a
+// hard topology spread that counts servers that are off, and to one with tenants whose model fails
+// the check. `scenario` is as the site file has it.
+std::vector<SiteAdvice> advice_for(const Scenario& scenario, const ModelCheck& check,
+                                   const SearchOptions& options);
 
 }  // namespace edgewise

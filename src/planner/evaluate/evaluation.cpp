@@ -69,7 +69,7 @@ void ask_what_if(const Scenario& scenario, const SearchOptions& options, const G
     }
   } else if (!scenario.site.tenants.empty()) {
     evaluation.growth = growth;
-    evaluation.failure = cost_of_failure(scenario, verdict.policy, verdict.recording, options.seed);
+    evaluation.failures = drill_failures(scenario, verdict.policy, verdict.recording, options.seed);
   }
 }
 

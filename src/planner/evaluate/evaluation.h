@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "planner/evaluate/advice.h"
+#include "planner/evaluate/failure_drill.h"
+#include "planner/evaluate/model_check.h"
 #include "planner/evaluate/what_if.h"
 #include "planner/replay/score.h"
 #include "planner/search/search.h"
@@ -31,12 +33,13 @@ struct SizeResult {
 struct Evaluation {
   std::vector<Result> results;  // the last one is the verdict
   double lower_bound_kwh = 0;
+  ModelCheck model_check;
   std::optional<Window> fitted;  // the rest comes from `plan` only
   std::vector<Candidate> candidates;
   std::optional<Score> power_alone;  // the rival without its lower CPU requests, if it has any
   std::optional<SizeResult> size;
-  std::optional<Growth> growth;  // these two if every SLO held
-  std::optional<FailureCost> failure;
+  std::optional<Growth> growth;           // these two if every SLO held
+  std::vector<FailureCost> failures;      // the worst first
   std::optional<int> min_servers_needed;  // these two if one missed, and that would mend it
   std::optional<int> servers_lacking;
   std::optional<std::vector<SiteAdvice>> advice;  // if it was asked for

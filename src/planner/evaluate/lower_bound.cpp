@@ -74,8 +74,8 @@ double hosted_joules(const Site& site, const History& history, const Window& win
          at < cores.intervals() && cores.start_of(at) < window.end; ++at) {
       const Seconds length_s =
           std::min(window.end, cores.start_of(at + 1)) - std::max(window.start, cores.start_of(at));
-      joules +=
-          watts_above_idle(server, std::min(cores.rate(at), most_cores)) * std::max(0.0, length_s);
+      joules += least_watts_per_core(server) * std::min(cores.rate(at), most_cores) *
+                std::max(0.0, length_s);
     }
   }
   return joules;

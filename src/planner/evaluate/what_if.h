@@ -19,18 +19,6 @@ struct Growth {
 // Every tenant's demand is raised alike.
 Growth growth_survived(const Scenario& scenario, const Policy& policy, std::uint64_t seed);
 
-struct FailureCost {
-  std::size_t server = 0;
-  Seconds time = 0;
-  std::vector<double> extra_misses;  // for each tenant, in requests
-  Score score;                       // of the whole window, with the failure in it
-};
-
-// The busiest server fails in the minute with the most work. `recording` is the run without that.
-// Nothing if no pod ran then.
-std::optional<FailureCost> cost_of_failure(const Scenario& scenario, const Policy& policy,
-                                           const Recording& recording, std::uint64_t seed);
-
 // For a policy that missed: the lowest `min_servers` with which it holds, if there is one.
 std::optional<int> min_servers_needed(const Scenario& scenario, const Policy& policy,
                                       std::uint64_t seed);

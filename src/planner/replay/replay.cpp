@@ -10,9 +10,9 @@ namespace {
 
 void control(Plant& plant, const Site& site, const Policy& policy, const Window& window,
              const Watcher& watcher = {}) {
-  Controller controller(site, policy);
-  const auto [interval_s, lag_s] = site.metrics;
-  const Seconds phase = window.warm_up + std::fmod(lag_s, interval_s);
+  Controller controller(site, policy, {}, {.shutdown_timeout_s = shutdown_timeout_for(site)});
+  const Seconds interval_s = site.metrics.interval_s;
+  const Seconds phase = window.warm_up + std::fmod(site.metrics.lag_s, interval_s);
   Seconds now = window.warm_up;
   for (std::int64_t step = 1; now < window.end; ++step) {
     const Observation observation = plant.observe_at(now);

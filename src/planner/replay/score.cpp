@@ -87,16 +87,25 @@ Score score_of(const Site& site, const Recording& recording, const Window& windo
   SiteMinute total;
   for (std::size_t minute = first; minute < recording.minutes(); ++minute) {
     total.joules += recording.site[minute].joules;
+    total.joules_on_typical_curve += recording.site[minute].joules_on_typical_curve;
     total.server_s += recording.site[minute].server_s;
     score.power_cycles += recording.site[minute].boots;
   }
   score.energy_kwh = total.joules / joules_per_kwh;
+  score.kwh_on_typical_curve = total.joules_on_typical_curve / joules_per_kwh;
   score.server_hours = total.server_s / hour_s;
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     score.tenants.push_back(
         score_tenant(site.tenants[tenant].slo, recording, recording.tenants[tenant], first));
     score.slo_met = score.slo_met && score.tenants.back().slo_met;
     score.pod_hours += score.tenants.back().pod_hours;
+  }
+  for (const std::vector<TenantMinute>& minutes : recording.other_pods) {
+    OtherPodsScore& other = score.other_pods.emplace_back();
+    for (const TenantMinute& minute : std::span(minutes).subspan(first)) {
+      other.pod_hours += minute.pod_s / hour_s;
+      other.pending_hours += minute.pending_s / hour_s;
+    }
   }
   return score;
 }

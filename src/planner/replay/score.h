@@ -24,14 +24,21 @@ struct TenantScore {
   std::int64_t pod_starts = 0;
 };
 
+struct OtherPodsScore {
+  double pod_hours = 0;
+  double pending_hours = 0;  // for which they waited for a place
+};
+
 struct Score {
   bool slo_met = true;
   double hours = 0;
   double energy_kwh = 0;
+  double kwh_on_typical_curve = 0;  // only of a replay that keeps its events
   double server_hours = 0;
   double pod_hours = 0;
   std::int64_t power_cycles = 0;  // boots
   std::vector<TenantScore> tenants;
+  std::vector<OtherPodsScore> other_pods;
 };
 
 Score score_of(const Site& site, const Recording& recording, const Window& window);

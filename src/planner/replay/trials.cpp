@@ -31,11 +31,6 @@ Margins margins_of(const Policy& policy, std::size_t tenant) {
   return can_act ? feedback_margins : fixed_margins;
 }
 
-Site alone_on(Site site, std::size_t tenant) {
-  site.tenants = {site.tenants[tenant]};
-  return site;
-}
-
 std::vector<int> replicas_in(const std::vector<TenantMinute>& minutes) {
   std::vector<int> replicas;
   replicas.reserve(minutes.size());
@@ -93,7 +88,7 @@ std::vector<std::vector<int>> Trials::replicas_under(const Policy& policy) const
 
 TenantTrials::TenantTrials(const Site& site, const History& past, std::size_t tenant,
                            std::uint64_t seed)
-    : site_(alone_on(site, tenant)),
+    : site_(site_of_tenant(site, tenant)),
       past_(history_of_tenant(past, tenant)),
       steady_(site, site.tenants[tenant], seed),
       seed_(seed) {}

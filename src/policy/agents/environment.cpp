@@ -62,8 +62,8 @@ bool AgentEnvironment::begin_episode() {
 
 // Looks whenever new metrics arrive, as a replay does. False if the episode ends first.
 bool AgentEnvironment::run_to_next_decision() {
-  const auto [interval_s, lag_s] = past_->site().metrics;
-  const Seconds phase = window_.warm_up + std::fmod(lag_s, interval_s);
+  const Seconds interval_s = past_->site().metrics.interval_s;
+  const Seconds phase = window_.warm_up + std::fmod(past_->site().metrics.lag_s, interval_s);
   while (true) {
     decision_.tenants.front() = ScaleOrder::for_hpa(steering_.hpa());
     world_->apply(decision_);

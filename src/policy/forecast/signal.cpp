@@ -6,6 +6,7 @@
 
 #include "model/local_clock.h"
 #include "world/kubernetes/hpa.h"
+#include "world/kubernetes/rate_window.h"
 #include "world/random.h"
 
 namespace edgewise {
@@ -27,14 +28,17 @@ Signal rate_signal(const Site& site, const History& past, std::size_t tenant) {
   LocalClock clock(site.timezone, past.start);
   RandomStream stream(RandomStream::key_of(0, site.tenants[tenant].name), 0, Purpose::sample);
   const auto intervals = static_cast<std::int64_t>(past.length_s / interval_s);
+  RateWindow window(site.metrics);
+  TenantSample sample;
   for (std::int64_t interval = 1; interval <= intervals; ++interval) {
     const Seconds end = interval_s * static_cast<double>(interval);
     const double requests = demand.requests_between(end - interval_s, end);
     const auto counted =
         requests > 0 ? boost::random::poisson_distribution<std::int64_t>(requests)(stream) : 0;
+    window.add({.offered = static_cast<double>(counted)}, sample);
     signal.actual.push_back(requests / interval_s);
     signal.sampled.push_back(demand.is_known_between(end - interval_s, end)
-                                 ? static_cast<double>(counted) / interval_s
+                                 ? sample.arrivals / interval_s
                                  : std::nan(""));
     signal.local_ends.push_back(end + clock.offset_at(end));
   }

@@ -12,7 +12,7 @@ namespace edgewise {
 struct Signal {
   Seconds interval_s = 0;
   std::vector<double> actual;
-  std::vector<double> sampled;  // with counting noise, as the controller sees it; NaN in a gap
+  std::vector<double> sampled;  // as the controller sees it, noisy and late; NaN in a gap
   std::vector<Seconds> local_ends;
 
   // The greatest actual value within the horizon after the interval; NaN past the end.

@@ -28,6 +28,7 @@ HeadroomCheck::HeadroomCheck(const Site& site, double headroom_servers)
     : site_(&site),
       scheduler_(site),
       headroom_servers_(headroom_servers),
+      expected_(site),
       layout_{.servers = empty_servers(site)},
       most_to_add_(site.tenants.size()),
       needed_(site.tenants.size()) {}
@@ -67,6 +68,7 @@ bool HeadroomCheck::depends_on_other_pods(std::size_t tenant) const {
 void HeadroomCheck::observe(const Observation& observation) {
   layout_.unplaced.clear();
   needs_room_to_roll_ = false;
+  expected_.observe(observation);
   bool kinds_are_stale = kinds_.empty();
   for (const TenantObservation& seen : observation.tenants) {
     const std::size_t index = layout_.unplaced.size();
@@ -125,6 +127,11 @@ void HeadroomCheck::need_cores(double cores) {
   lacks_cpu_ = cpu_is_short();
 }
 
+void HeadroomCheck::need_room_for(std::vector<int> other_pods) {
+  expected_.expect(std::move(other_pods));
+  find_shortages();
+}
+
 void HeadroomCheck::need_room_to_roll() {
   needs_room_to_roll_ = true;
 }
@@ -142,7 +149,7 @@ bool HeadroomCheck::would_take(std::size_t tenant, std::size_t server) {
 
 bool HeadroomCheck::would_help(std::size_t server) {
   const auto may_run = [&](std::size_t tenant) { return would_take(tenant, server); };
-  return std::ranges::any_of(short_tenants_, may_run) ||
+  return std::ranges::any_of(short_tenants_, may_run) || expected_.would_use(server) ||
          (lacks_cpu_ && std::ranges::any_of(kinds_, [&](const Kind& kind) {
             return kind.pods_when_empty[server] > 0;
           }));
@@ -255,6 +262,9 @@ void HeadroomCheck::place_pods() {
 void HeadroomCheck::find_shortages() {
   lacks_cpu_ = cpu_is_short();
   short_tenants_.clear();
+  if (expected_.any()) {
+    expected_.reserve(used_, layout_.servers);
+  }
   const bool overflows = needed_pods_overflow();
   for (const Kind& kind : kinds_) {
     const bool kind_is_short = lacks_headroom(kind) || (kind.has_spare_pods && overflows);
@@ -262,6 +272,7 @@ void HeadroomCheck::find_shortages() {
       return kind_is_short || layout_.unplaced[tenant] > 0;
     });
   }
+  expected_.release(layout_.servers);
 }
 
 bool HeadroomCheck::lacks_headroom(const Kind& kind) const {
@@ -325,8 +336,8 @@ bool HeadroomCheck::cpu_is_short() const {
   for (const std::size_t server : used_) {
     cores += to_cores(site_->servers[server].capacity.cpu) * site_->servers[server].speed;
   }
-  return used_.empty() ||
-         needed_cores_ > cores * (1 - headroom_servers_ / static_cast<double>(used_.size()));
+  return used_.empty() || needed_cores_ + expected_.cores() >
+                              cores * (1 - headroom_servers_ / static_cast<double>(used_.size()));
 }
 
 }  // namespace edgewise

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "policy/power/expected_pods.h"
 #include "world/kubernetes/scheduler.h"
 
 namespace edgewise {
@@ -17,11 +18,12 @@ class HeadroomCheck {
 
   // Starts from the servers that stay powered, booting ones included, with Pending pods placed.
   void observe(const Observation& observation);
-  void need_cores(double cores);  // at speed 1
-  void need_room_to_roll();       // for one more pod of each tenant, until the next `observe`
+  void need_cores(double cores);                    // at speed 1
+  void need_room_for(std::vector<int> other_pods);  // that each other workload is expected to have
+  void need_room_to_roll();  // for one more pod of each tenant, until the next `observe`
 
   bool is_used(std::size_t server) const { return layout_.servers[server].takes_pods(); }
-  bool is_short() const { return lacks_cpu_ || !short_tenants_.empty(); }
+  bool is_short() const { return lacks_cpu_ || !short_tenants_.empty() || expected_.lack_room(); }
 
   // Takes the server into use if it can hold a pod of a tenant that is short of room.
   bool try_with(std::size_t server);
@@ -69,6 +71,7 @@ class HeadroomCheck {
   bool has_rules_between_pods_ = false;
   std::vector<Kind> kinds_;
 
+  ExpectedPods expected_;
   Layout layout_;
   Layout saved_;
   std::optional<Layout> before_placing_;  // if there were pods to place

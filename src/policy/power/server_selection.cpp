@@ -33,6 +33,7 @@ Seconds delay_in(const Site& site, const Json& settings, Seconds foresight_s) {
 ServerSelection::ServerSelection(const Site& site, const Json& settings, const Json& state,
                                  Seconds foresight_s)
     : site_(&site),
+      recurring_(site, part_of(settings, "recurring")),
       headroom_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers),
       servers_needed_(delay_in(site, settings, foresight_s), part_of(state, "needed")),
       order_(site.servers.size()) {
@@ -41,6 +42,10 @@ ServerSelection::ServerSelection(const Site& site, const Json& settings, const J
       static_cast<Efficiency>(choice_at(settings, efficiency_key, efficiency_names()));
   for (const Server& server : site.servers) {
     running_costs_.push_back(cost_of_running(server, efficiency));
+    // It may have to finish shutting down first, and a step passes before and after its boot.
+    const Seconds ready_after_s =
+        server.shutdown_s + server.boot_s.value_or(0) + 2 * site.metrics.interval_s;
+    start_ahead_s_ = std::max(start_ahead_s_, server.may_go_off() ? ready_after_s : 0);
   }
   for (const Tenant& tenant : site.tenants) {
     const std::size_t index = speeds_.size();
@@ -92,6 +97,19 @@ double ServerSelection::spend_budgets(const Observation& observation) {
   }
   // A server's misses rise far more steeply with its load than a pod's do.
   return std::sqrt(most);
+}
+
+// Only a sample tells the site's clock. Without any, every server is started anyway.
+void ServerSelection::expect_other_pods(const Observation& observation, Seconds now,
+                                        Seconds ahead_s) {
+  if (recurring_.empty()) {
+    return;
+  }
+  const auto seen = std::ranges::find_if(
+      observation.tenants, [](const TenantObservation& one) { return one.sample != nullptr; });
+  if (seen != observation.tenants.end()) {
+    headroom_.need_room_for(recurring_.most_within(now + seen->sample->local_offset_s, ahead_s));
+  }
 }
 
 // The first is the best to have on: one that need not boot or finish shutting down, then the
@@ -233,6 +251,7 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
   }
   sort_by_preference(servers);
   headroom_.observe(observation);
+  expect_other_pods(observation, now, start_ahead_s_);
   headroom_.need_cores(factor * need.to_start);
 
   // Having seen nothing yet, it takes every powered server as needed.
@@ -242,6 +261,7 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
     return advice.orders.empty() ? PowerAdvice{.reason = "just started"} : advice;
   }
 
+  expect_other_pods(observation, now, start_ahead_s_ + site_->min_off_s);
   headroom_.need_cores(factor * need.to_keep);
   headroom_.need_room_to_roll();
   const std::vector<std::size_t> spare = spare_servers(servers, powered);

@@ -9,6 +9,7 @@
 #include "policy/method.h"
 #include "policy/power/exchange.h"
 #include "policy/power/headroom_check.h"
+#include "policy/power/recurring_pods.h"
 #include "policy/recent_peak.h"
 
 namespace edgewise {
@@ -28,7 +29,8 @@ inline std::vector<std::string_view> efficiency_names() {
 // It starts servers as soon as less than `headroom_servers` is free, and drains one that has been
 // spare for `delay_s`. The most efficient are started first and drained last. If more efficient
 // servers could replace one that is needed, it starts those, which makes that one spare. While a
-// tenant that the settings' `feedback` names is over its error budget, it keeps more CPU on.
+// tenant that the settings' `feedback` names is over its error budget, it keeps more CPU on. It
+// makes room ahead of the other workloads' pods that the settings' `recurring` expects.
 class ServerSelection {
  public:
   // Cores at speed 1. Servers are started until there are `to_start`. One is drained only if the
@@ -58,6 +60,7 @@ class ServerSelection {
   };
 
   double spend_budgets(const Observation& observation);
+  void expect_other_pods(const Observation& observation, Seconds now, Seconds ahead_s);
   void sort_by_preference(std::span<const ServerObservation> servers);
   ServerOrder start(std::size_t server);
   PowerAdvice start_servers(std::span<const ServerObservation> servers, int powered);
@@ -73,6 +76,8 @@ class ServerSelection {
   std::vector<double> most_cores_a_pod_;
   std::vector<double> speeds_;                  // that each tenant can count on
   std::map<std::size_t, ErrorBudget> budgets_;  // of the tenants that `feedback` names
+  RecurringPods recurring_;
+  Seconds start_ahead_s_ = 0;  // of those
   HeadroomCheck headroom_;
   RecentPeak servers_needed_;
   std::optional<Seconds> exchange_would_save_since_;

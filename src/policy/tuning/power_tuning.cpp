@@ -52,6 +52,7 @@ Json tune_power(const SitePast& past, const NodeScalerGrid& grid, Effort effort)
   const Site& site = past.site();
   const Json feedback = feedback_settings(past);
   const bool has_feedback = !feedback.empty();
+  const Json recurring = RecurringPods::fit(site, past.history());
   const std::vector<double> headrooms = headrooms_to_try(site);
   const auto settings_of = [&](const ParameterSearch::Setting& setting) {
     Json settings = {{"headroom_servers", headrooms[setting.safety]},
@@ -59,6 +60,9 @@ Json tune_power(const SitePast& past, const NodeScalerGrid& grid, Effort effort)
     settings.update(grid.settings(setting.parameters));
     if (has_feedback) {
       settings["feedback"] = feedback;
+    }
+    if (!recurring.empty()) {
+      settings["recurring"] = recurring;
     }
     return settings;
   };
@@ -126,11 +130,14 @@ std::array<double, 2> headroom_increases(const Json& settings) {
 }
 
 std::string describe_efficiency(const Json& settings) {
-  return fmt::format("Where servers differ, those that {} are on first.{}",
+  return fmt::format("Where servers differ, those that {} are on first.{}{}",
                      settings[efficiency_key] == "per-core" ? "work on the fewest watts a core"
                                                             : "idle on the fewest watts",
                      settings.contains("feedback")
                          ? " More CPU is kept on while any tenant is over its error budget."
+                         : "",
+                     settings.contains("recurring")
+                         ? " Servers are started ahead of the other pods that recur."
                          : "");
 }
 

@@ -339,6 +339,16 @@ std::optional<Seconds> period_of_query(std::string_view query) {
   return meaning && meaning->per_s != 1 ? std::optional(meaning->per_s) : std::nullopt;
 }
 
+std::optional<Seconds> longest_range_in(std::string_view query) {
+  // The unit tells a range from a class of digits in a label's regular expression.
+  static const std::regex range(R"(\[ ?((?:\d{1,6}(?:ms|[smhd])){1,5}) ?[\]:])");
+  std::optional<Seconds> longest_s;
+  for (std::cregex_iterator match(query.begin(), query.end(), range), end; match != end; ++match) {
+    longest_s = std::max(longest_s, {parse_duration(match->str(1))});
+  }
+  return longest_s;
+}
+
 std::optional<DemandUnit> unit_of_query(std::string_view query) {
   const auto holds = [&](std::string_view text) {
     return query.find(text) != std::string_view::npos;

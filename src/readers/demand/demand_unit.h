@@ -21,6 +21,8 @@ std::optional<ValueMeaning> meaning_of_name(std::string_view name);
 // The time that a PromQL query's values count over, if it shows and is not a second: five minutes
 // for increase(x[5m]), and one for rate(x[5m]) * 60.
 std::optional<Seconds> period_of_query(std::string_view query);
+// The longest range of a PromQL query's selectors and subqueries: two minutes for rate(x[2m]).
+std::optional<Seconds> longest_range_in(std::string_view query);
 
 // What any other query gives, if it shows. Throws ValueError for an increase() whose period does
 // not.

@@ -125,9 +125,8 @@ DemandOptions read_demand_options(const Field& field, const std::string& zone,
   return options;
 }
 
-std::optional<Series> read_replica_history(const Field& tenant, const DemandPlaces& places,
-                                           const std::string& zone) {
-  const Field field = tenant["replica_history"];
+std::optional<Series> read_pod_counts(const Field& owner, const Field& field,
+                                      const DemandPlaces& places, const std::string& zone) {
   if (!field.present()) {
     return std::nullopt;
   }
@@ -141,7 +140,7 @@ std::optional<Series> read_replica_history(const Field& tenant, const DemandPlac
   options.unit = DemandUnit::rate;
   auto reading =
       origin == "query"
-          ? queried_demand(field, tenant["name"].text().value_or("") + replica_history_suffix,
+          ? queried_demand(field, owner["name"].text().value_or("") + replica_history_suffix,
                            options, places.fetch)
           : demand_from_file(field.required("file", "replicas.csv"), options, places.folder);
   return reading ? std::optional(std::move(reading->counts)) : std::nullopt;

@@ -46,9 +46,10 @@ std::optional<DemandSource> read_demand_source(const Field& tenant, const Demand
                                                const std::string& zone,
                                                std::vector<std::string>& warnings);
 
-// A tenant's `replica_history`, if it has one. The counts are its rates.
-std::optional<Series> read_replica_history(const Field& tenant, const DemandPlaces& places,
-                                           const std::string& zone);
+// A tenant's `replica_history` or another workload's `count`, if the field is there. The counts of
+// pods are its rates.
+std::optional<Series> read_pod_counts(const Field& owner, const Field& field,
+                                      const DemandPlaces& places, const std::string& zone);
 
 // The keys that say how to read demand. `edgewise demand` has a flag for each.
 std::vector<std::string_view> demand_option_keys();

@@ -85,10 +85,14 @@ Drain default_drain(const Tenant& tenant) {
 
 }  // namespace
 
+std::vector<std::string> read_server_groups(const Field& field, const Site& site) {
+  return read_names(field, group_names(site));
+}
+
 void read_placement(const Field& field, const std::vector<std::string_view>& tenants,
                     Scenario& scenario, Tenant& tenant) {
   const Site& site = scenario.site;
-  tenant.server_groups = read_names(field["servers"], group_names(site));
+  tenant.server_groups = read_server_groups(field["servers"], site);
   read_rules_between_pods(field, tenants, site, tenant);
   const auto drain = field["drain"].choice(drain_names());
   tenant.drain = drain ? static_cast<Drain>(*drain) : default_drain(tenant);

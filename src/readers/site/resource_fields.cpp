@@ -1,14 +1,13 @@
 #include "readers/site/resource_fields.h"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <nlohmann/json.hpp>
 
 #include "model/units.h"
 
 namespace edgewise {
-namespace {
 
-// Also rejects a key that is repeated.
-std::vector<std::string> keys_of(const Field& field) {
+std::vector<std::string> unique_keys(const Field& field) {
   std::vector<std::string> keys = field.keys();
   if (field.is_map()) {
     field.allow_keys({keys.begin(), keys.end()});
@@ -16,11 +15,20 @@ std::vector<std::string> keys_of(const Field& field) {
   return keys;
 }
 
-}  // namespace
+bool parse_yes_or_no(std::string_view text) {
+  const std::string word = boost::to_lower_copy(std::string(text));
+  if (word == "true" || word == "yes") {
+    return true;
+  }
+  if (word == "false" || word == "no") {
+    return false;
+  }
+  throw ValueError("write true or false");
+}
 
 ExtendedResources read_extended_resources(const Field& field) {
   ExtendedResources resources;
-  for (const std::string& name : keys_of(field)) {
+  for (const std::string& name : unique_keys(field)) {
     const auto amount = field[name].read([](std::string_view text) { return parse_amount(text); });
     if (name == "cpu" || name == "memory" || name == "pods") {
       field[name].reject("this resource has a key of its own, beside `resources`; use that");
@@ -41,7 +49,7 @@ Json extended_resources_to_json(const ExtendedResources& resources) {
 
 std::map<std::string, std::string> read_texts(const Field& field) {
   std::map<std::string, std::string> texts;
-  for (const std::string& key : keys_of(field)) {
+  for (const std::string& key : unique_keys(field)) {
     texts[key] = field[key].text().value_or("");
   }
   return texts;

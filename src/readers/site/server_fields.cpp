@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <span>
@@ -15,8 +14,48 @@ namespace {
 
 constexpr int most_servers = 2000;
 
+// A table that is copied whole has the two ends as well, which are `idle` and `peak`.
+std::vector<WattsAtLoad> read_power_curve(const Field& field, Watts idle, Watts peak) {
+  constexpr std::size_t most_points = 101;
+  const std::vector<std::string> keys = unique_keys(field);
+  if (keys.size() > most_points) {
+    field.reject(fmt::format("a curve has at most {} points; leave some out", most_points));
+    return {};
+  }
+  std::map<double, Watts> points;
+  for (const std::string& key : keys) {
+    field[key].read([&](std::string_view text) {
+      const double load = parse_share(key);
+      const Watts watts = parse_power(text);
+      if (load < 0 || load > 1) {
+        throw ValueError("the key is the share of the CPU in use; write 0% to 100%");
+      }
+      if (watts < idle || watts > peak) {
+        throw ValueError(fmt::format(
+            "outside idle to peak ({}W to {}W); write the whole server's watts, or widen those",
+            idle, peak));
+      }
+      if ((load == 0 && watts != idle) || (load == 1 && watts != peak)) {
+        throw ValueError(fmt::format("this point is `{}`; make the two equal, or remove it",
+                                     load == 0 ? "idle" : "peak"));
+      }
+      if (!points.emplace(load, watts).second) {
+        throw ValueError("this load is given twice; keep one");
+      }
+      return true;
+    });
+  }
+  std::vector<WattsAtLoad> curve;
+  for (const auto& [load, watts] : points) {
+    if (load > 0 && load < 1) {
+      curve.push_back({load, watts});
+    }
+  }
+  return curve;
+}
+
 PowerDraw read_power_draw(const Field& field) {
-  field.allow_keys({"idle", "peak", "standby"});
+  field.allow_keys({"idle", "peak", "standby", "curve"});
   const auto watts = [](const Field& value) { return value.read(parse_power, "0W", "1000kW"); };
   const auto idle = watts(field.required("idle", "60W"));
   const auto peak = watts(field.required("peak", "160W"));
@@ -27,7 +66,11 @@ PowerDraw read_power_draw(const Field& field) {
   if (idle && standby && *standby > *idle) {
     field["standby"].reject(fmt::format("above idle; write at most {}W", *idle));
   }
-  return {.idle = idle.value_or(0), .peak = peak.value_or(0), .standby = standby.value_or(0)};
+  PowerDraw power{idle.value_or(0), peak.value_or(0), standby.value_or(0)};
+  if (idle && peak && *idle <= *peak) {
+    power.curve = read_power_curve(field["curve"], *idle, *peak);
+  }
+  return power;
 }
 
 void read_overhead(const Field& field, Server& server) {
@@ -52,20 +95,10 @@ void read_overhead(const Field& field, Server& server) {
   server.capacity -= server.overhead;
 }
 
-bool parse_yes_or_no(std::string_view text) {
-  const std::string word = boost::to_lower_copy(std::string(text));
-  if (word == "true" || word == "yes") {
-    return true;
-  }
-  if (word == "false" || word == "no") {
-    return false;
-  }
-  throw ValueError("write true or false");
-}
-
 Server read_server_kind(const Field& group, const std::vector<std::string_view>& tenants) {
   group.allow_keys({"name", "count", "nodes", "cpu", "memory", "max_pods", "power", "boot",
-                    "keep_on", "dedicated", "speed", "overhead", "resources", "labels"});
+                    "shutdown", "keep_on", "dedicated", "speed", "overhead", "resources",
+                    "labels"});
   Server server{.group = group["name"].read(parse_name).value_or("edge")};
   Resources& capacity = server.capacity;
   capacity.cpu = group.required("cpu", "8").read(parse_cpu, "1m", "10000").value_or(0);
@@ -76,6 +109,8 @@ Server read_server_kind(const Field& group, const std::vector<std::string_view>&
   read_overhead(group["overhead"], server);
   server.power = read_power_draw(group.required("power", "{idle: 60W, peak: 160W}"));
   server.boot_s = group["boot"].read(parse_duration, "0s", "1d");
+  server.shutdown_s =
+      group["shutdown"].read(parse_duration, "0s", "1h").value_or(server.shutdown_s);
   server.keep_on = group["keep_on"].read(parse_yes_or_no).value_or(false);
   server.speed = group["speed"].read(parse_number, "0.01", "100").value_or(server.speed);
   if (const auto tenant = group["dedicated"].choice(tenants)) {
@@ -126,6 +161,12 @@ Json group_to_json(std::span<const Server> servers) {
   group["power"] = {{"idle", watts(server.power.idle)},
                     {"peak", watts(server.power.peak)},
                     {"standby", watts(server.power.standby)}};
+  for (const auto& point : server.power.curve) {
+    group["power"]["curve"][format_percent(point.load)] = watts(point.watts);
+  }
+  if (server.shutdown_s != Server().shutdown_s) {
+    group["shutdown"] = format_duration(server.shutdown_s);
+  }
   if (server.boot_s) {
     group["boot"] = format_duration(*server.boot_s);
   }

@@ -6,6 +6,8 @@
 
 #include "io/timestamps.h"
 #include "model/spelling.h"
+#include "readers/demand/demand_unit.h"
+#include "readers/site/other_pod_fields.h"
 #include "readers/site/server_fields.h"
 #include "readers/site/tenant_fields.h"
 
@@ -15,12 +17,23 @@ namespace {
 constexpr int site_file_version = 1;
 constexpr std::size_t most_tenants = 500;
 
-MetricsTiming read_metrics_timing(const Field& field) {
-  field.allow_keys({"interval", "lag"});
+// The longest range, such as the 2m of `rate(requests[2m])`, in the queries that `run` will ask.
+Seconds window_of_queries(const std::vector<Tenant>& tenants) {
+  std::optional<Seconds> longest_s;
+  for (const Tenant& tenant : tenants) {
+    longest_s = std::max(longest_s, longest_range_in(tenant.queries.arrivals));
+  }
+  return std::min(longest_s.value_or(MetricsTiming().window_s), hour_s);
+}
+
+MetricsTiming read_metrics_timing(const Field& field, const std::vector<Tenant>& tenants) {
+  field.allow_keys({"interval", "lag", "window"});
   MetricsTiming timing;
   timing.interval_s =
       field["interval"].read(parse_duration, "1s", "1h").value_or(timing.interval_s);
   timing.lag_s = field["lag"].read(parse_duration, "0s", "1h").value_or(timing.lag_s);
+  timing.window_s =
+      field["window"].read(parse_duration, "0s", "1h").value_or(window_of_queries(tenants));
   return timing;
 }
 
@@ -56,20 +69,25 @@ std::vector<std::string_view> tenant_names(const YamlNode& root) {
   return names;
 }
 
-// All but the tenants, Prometheus and the history.
+// The keys that do not depend on the tenants, but for Prometheus.
 void read_site_keys(const Field& root, const YamlNode& tree, const std::filesystem::path& path,
                     Site& site) {
   root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
                    "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
-                   "price_per_kwh", "currency", "co2_per_kwh", "workloads", "min_off"});
+                   "price_per_kwh", "currency", "co2_per_kwh", "workloads", "min_off",
+                   "other_pods"});
   site.name = excerpt(root["name"].text().value_or(path.stem().string()));
   site.timezone = root["timezone"].read(parse_time_zone).value_or(site.timezone);
-  site.metrics = read_metrics_timing(root["metrics"]);
   site.servers = read_servers(
       root.required("servers", "[{cpu: 8, memory: 16Gi, power: {idle: 60W, peak: 160W}}]"),
       tenant_names(tree));
   read_power_rules(root, site);
   read_tariff(root, site);
+}
+
+void read_keys_after_tenants(const Field& root, const std::vector<Field>& others, Site& site) {
+  site.metrics = read_metrics_timing(root["metrics"], site.tenants);
+  site.other_pods = read_other_pods(others, site);
 }
 
 YamlNode tree_of(const Json& json, std::string key = "") {
@@ -89,6 +107,12 @@ YamlNode tree_of(const Json& json, std::string key = "") {
 
 // The keys that most sites do without are written only where they say something.
 void add_optional_keys(const Site& site, Json& json) {
+  if (site.metrics.window_s != window_of_queries(site.tenants)) {
+    json["metrics"]["window"] = format_duration(site.metrics.window_s);
+  }
+  if (!site.other_pods.empty()) {
+    json["other_pods"] = other_pods_to_json(site.other_pods);
+  }
   if (site.spare_servers > 0) {
     json["spare_servers"] = site.spare_servers;
   }
@@ -136,6 +160,8 @@ Scenario read_site_file(const std::filesystem::path& path,
   for (const Field& tenant : tenants) {
     read_tenant(tenant, tenant_names(tree), scenario);
   }
+  const std::vector<Field> others = root["other_pods"].items(most_tenants);
+  read_keys_after_tenants(root, others, scenario.site);
   const auto answer = [&](const DemandQuery& query) {
     if (!fetch) {
       throw ValueError("this command cannot ask Prometheus; give a `file`");
@@ -144,7 +170,9 @@ Scenario read_site_file(const std::filesystem::path& path,
     problems.throw_if_any();
     return fetch(prometheus, query);
   };
-  read_history(root, tenants, {path.parent_path(), answer}, need, scenario);
+  const DemandPlaces places{path.parent_path(), answer};
+  read_history(root, tenants, places, need, scenario);
+  read_other_pod_counts(others, places, scenario);
   problems.throw_if_any();
   return scenario;
 }
@@ -161,6 +189,7 @@ Site site_from_json(const Json& json, const std::filesystem::path& source) {
   for (const Field& tenant : root["tenants"].items(most_tenants)) {
     read_tenant(tenant, tenant_names(tree), scenario);
   }
+  read_keys_after_tenants(root, root["other_pods"].items(most_tenants), scenario.site);
   problems.throw_if_any();
   return scenario.site;
 }

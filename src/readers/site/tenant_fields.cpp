@@ -36,7 +36,8 @@ Service read_service(const Field& field, std::vector<std::string>& assumed) {
   const std::vector<std::string_view> keys = {
       "cpu_per_request", "cv", "io_wait", "concurrency", "queue", "timeout", "startup", "balancer"};
   std::vector<std::string_view> known = keys;
-  known.insert(known.end(), {"idle_cpu", "startup_cpu"});
+  known.insert(known.end(),
+               {"io_cv", "idle_cpu", "startup_cpu", "shutdown", "connection_lifetime"});
   field.allow_keys(known);
   for (const std::string_view key : keys) {
     if (!field[key].present()) {
@@ -49,6 +50,7 @@ Service read_service(const Field& field, std::vector<std::string>& assumed) {
   service.cpu_per_request_s = cpu.read(parse_duration, "1us", "1h").value_or(0);
   service.cv = field["cv"].read(parse_number, "0", "20").value_or(service.cv);
   service.io_wait_s = field["io_wait"].read(parse_duration, "0s", "1h").value_or(service.io_wait_s);
+  service.io_cv = field["io_cv"].read(parse_number, "0", "20").value_or(service.io_cv);
   service.concurrency =
       field["concurrency"].integer(1, longest_queue).value_or(service.concurrency);
   service.queue = field["queue"].integer(1, longest_queue).value_or(service.queue);
@@ -56,6 +58,14 @@ Service read_service(const Field& field, std::vector<std::string>& assumed) {
       field["timeout"].read(parse_duration, "1ms", "1y").value_or(service.timeout_s);
   read_startup(field["startup"], service);
   service.balancer = static_cast<Balancer>(field["balancer"].choice(balancer_names()).value_or(0));
+  const Field lifetime = field["connection_lifetime"];
+  service.connection_lifetime_s =
+      lifetime.read(parse_duration, "1s", "1y").value_or(service.connection_lifetime_s);
+  if (service.balancer == Balancer::connections && !lifetime.present()) {
+    assumed.push_back(lifetime.path());
+  }
+  service.shutdown_s =
+      field["shutdown"].read(parse_duration, "0s", "1d").value_or(service.shutdown_s);
   service.idle_cpu = field["idle_cpu"].read(parse_cpu, "0", "10000").value_or(0);
   service.startup_cpu = field["startup_cpu"].read(parse_cpu, "0", "10000").value_or(0);
 
@@ -69,7 +79,8 @@ Service read_service(const Field& field, std::vector<std::string>& assumed) {
 }
 
 PodSize read_pod_size(const Field& field) {
-  field.allow_keys({"cpu_request", "cpu_limit", "memory", "resources", "min_cpu_request"});
+  field.allow_keys(
+      {"cpu_request", "cpu_limit", "memory", "resources", "min_cpu_request", "guaranteed"});
   const auto cpu = [](const Field& value) { return value.read(parse_cpu, "0", "10000"); };
   const auto request = cpu(field.required("cpu_request", "500m"));
   PodSize pod{.cpu_request = request.value_or(0),
@@ -83,6 +94,11 @@ PodSize read_pod_size(const Field& field) {
   const auto limit = field["cpu_limit"].text();
   if (limit && limit != "none" && limit != "None") {
     pod.cpu_limit = field["cpu_limit"].read(parse_cpu, "1m", "10000");
+  }
+  pod.guaranteed = field["guaranteed"].read(parse_yes_or_no).value_or(false);
+  if (pod.guaranteed && request && pod.cpu_limit != request) {
+    field["guaranteed"].reject(
+        "a Guaranteed pod's cpu_limit is its cpu_request; make them equal, or write false");
   }
   return pod;
 }
@@ -257,8 +273,13 @@ void add_optional_keys(const Tenant& tenant, Json& json) {
     add(!text.empty(), place, text);
   };
   const Service& service = tenant.service;
+  add(service.io_cv > 0, "/service/io_cv", service.io_cv);
   add(service.idle_cpu > 0, "/service/idle_cpu", format_cpu(service.idle_cpu));
   add(service.startup_cpu > 0, "/service/startup_cpu", format_cpu(service.startup_cpu));
+  add(service.shutdown_s != Service().shutdown_s, "/service/shutdown",
+      format_duration(service.shutdown_s));
+  add(service.balancer == Balancer::connections, "/service/connection_lifetime",
+      format_duration(service.connection_lifetime_s));
   add(tenant.slo.window_s.has_value(), "/slo/window",
       format_duration(tenant.slo.window_s.value_or(0)));
   add_text("/kubernetes/hpa", tenant.hpa_name);
@@ -279,6 +300,7 @@ void add_optional_keys(const Tenant& tenant, Json& json) {
   add(!pod.extended.empty(), "/pod/resources", extended_resources_to_json(pod.extended));
   add(pod.min_cpu_request.has_value(), "/pod/min_cpu_request",
       format_cpu(pod.min_cpu_request.value_or(0)));
+  add(pod.guaranteed, "/pod/guaranteed", true);
   add_text("/scale", tenant.scale);
   add_placement_to_json(tenant, json);
   add_text("/queries/arrivals", tenant.queries.arrivals);

@@ -38,8 +38,7 @@ std::string checksum_of_demand(const History& past, std::size_t tenant) {
 
 std::string checksum_of_settings(Site site, std::size_t tenant) {
   site.name.clear();
-  site.tenants = {site.tenants[tenant]};
-  return checksum_of(compact_text(site_to_json(site)));
+  return checksum_of(compact_text(site_to_json(site_of_tenant(std::move(site), tenant))));
 }
 
 std::filesystem::path checkpoint_name(const TrainingSpec& spec) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/power.h"
-
 namespace edgewise {
 
 Deployments::Deployments(const Site& site, std::uint64_t seed, ServerPool& servers,
@@ -29,7 +27,7 @@ void Deployments::scale(std::size_t tenant, int replicas, Seconds now) {
   book_replicas(tenant, now);
   deployment.counts.replicas = replicas;
   deployment.changed = true;
-  if (recording_->keeps_events) {
+  if (recording_->keeps_events && has_requests(tenant)) {
     recording_->replica_events.push_back({now, tenant, replicas});
   }
 }
@@ -51,7 +49,8 @@ void Deployments::note_server_change() {
 
 void Deployments::list_pods(std::vector<PodObservation>& pods, std::vector<PodSlot>& slots) const {
   const auto add = [&](PodSlot slot) {
-    const auto& [life, phase, held_until] = pods_[slot];
+    const PodLife& life = pods_[slot].life;
+    const Phase phase = pods_[slot].phase;
     pods.push_back({.id = static_cast<std::uint64_t>(life.number),
                     .name = site_->tenants[life.tenant].name,
                     .workload = life.tenant,
@@ -60,13 +59,13 @@ void Deployments::list_pods(std::vector<PodObservation>& pods, std::vector<PodSl
                     .created = life.created,
                     .is_ready = phase == Phase::ready,
                     .is_ending = phase == Phase::stopped,
-                    .is_gated = held_until > 0});
+                    .is_gated = pods_[slot].held_until > 0});
     slots.push_back(slot);
   };
   for (const Deployment& deployment : tenants_) {
     std::ranges::for_each(deployment.pods, add);
   }
-  std::ranges::for_each(answering_, add);
+  std::ranges::for_each(stopping_, add);
 }
 
 void Deployments::lose_server(std::size_t server, Seconds now, Seconds replaced_at) {
@@ -87,7 +86,8 @@ void Deployments::switch_to(Traffic& traffic, Seconds now) {
   traffic_ = &traffic;
   for (const Deployment& deployment : tenants_) {
     for (const PodSlot slot : deployment.pods) {
-      if (const auto& [life, phase, held_until] = pods_[slot]; phase == Phase::ready) {
+      if (const PodLife& life = pods_[slot].life;
+          pods_[slot].phase == Phase::ready && has_requests(life.tenant)) {
         traffic.open(slot, life.tenant, life.server, now);
       }
     }
@@ -99,6 +99,9 @@ void Deployments::reconcile(Seconds now, bool warm) {
     if (std::exchange(tenants_[tenant].changed, false)) {
       reconcile_count(tenant, now);
     }
+  }
+  if (!stopping_.empty() && room_or_need_changed_) {
+    collect(now);
   }
   if (std::exchange(room_or_need_changed_, false)) {
     place_pending(now, warm);
@@ -136,6 +139,11 @@ void Deployments::place_pending(Seconds now, bool warm) {
   std::ranges::sort(queue, {}, [&](PodSlot slot) {
     return std::pair(site_->tenants[pods_[slot].life.tenant].priority, pods_[slot].life.number);
   });
+  std::vector<ServerObservation> with_stopping;
+  if (!queue.empty() && servers_->has_stopping_pods()) {
+    with_stopping = servers_->with_stopping_pods();
+  }
+  const Fit::States states = with_stopping.empty() ? servers_->states() : with_stopping;
   std::optional<std::size_t> refused_tenant;
   for (const PodSlot slot : queue) {
     const std::size_t tenant = pods_[slot].life.tenant;
@@ -147,8 +155,11 @@ void Deployments::place_pending(Seconds now, bool warm) {
     const bool is_on_a_lasting_server =
         warm && (settings.drain == Drain::forbidden ||
                  (settings.drain == Drain::evict && tenants_[tenant].counts.replicas == 1));
-    if (const auto server = scheduler_.choose(servers_->states(), tenant, is_on_a_lasting_server)) {
+    if (const auto server = scheduler_.choose(states, tenant, is_on_a_lasting_server)) {
       place(slot, *server, now, warm);
+      if (!with_stopping.empty()) {
+        fit().place(tenant, with_stopping[*server]);
+      }
     } else {
       refused_tenant = tenant;
     }
@@ -176,22 +187,41 @@ void Deployments::place(PodSlot slot, std::size_t server, Seconds now, bool warm
   pod.life.placed = now;
   enter_phase(pod, Phase::starting);
   servers_->place(server, pod.life.tenant);
-  if (warm) {
+  if (warm || !has_requests(pod.life.tenant)) {
     make_ready(slot, now);
     return;
   }
-  const Service& service = site_->tenants[pod.life.tenant].service;
-  const Seconds startup_s = std::lerp(service.startup_min_s, service.startup_max_s,
-                                      tenants_[pod.life.tenant].startups.uniform());
-  starting_.emplace(now + startup_s, pod.life.number, slot);
+  const Tenant& tenant = site_->tenants[pod.life.tenant];
+  pod.phase_ends = now + std::lerp(tenant.service.startup_min_s, tenant.service.startup_max_s,
+                                   tenants_[pod.life.tenant].startups.uniform());
+  starting_.emplace(pod.phase_ends, pod.life.number, slot);
+  set_startup_cpu(pod, tenant.cpu_to_start(), now);
+  startups_changed_ |= pod.startup_cpu > 0;
   ++recording_->tenants[pod.life.tenant][recording_->minute_at(now)].pod_starts;
+}
+
+void Deployments::set_startup_cpu(Pod& pod, Millicores cpu, Seconds now) {
+  servers_->add_steady_load(pod.life.server, cpu - std::exchange(pod.startup_cpu, cpu), now);
+}
+
+// The entry for its old end stays in the queue, and is passed over.
+void Deployments::set_pace(PodSlot slot, double pace, Seconds now) {
+  Pod& pod = pods_[slot];
+  if (pace == pod.pace) {
+    return;
+  }
+  pod.phase_ends = now + (pod.phase_ends - now) * std::exchange(pod.pace, pace) / pace;
+  starting_.emplace(pod.phase_ends, pod.life.number, slot);
+  const auto wanted = static_cast<double>(site_->tenants[pod.life.tenant].cpu_to_start());
+  set_startup_cpu(pod, std::llround(pace * wanted), now);
 }
 
 void Deployments::end_startups(Seconds now) {
   while (next_ready() <= now) {
     const auto [end, number, slot] = starting_.top();
     starting_.pop();
-    if (pods_[slot].life.number == number && pods_[slot].phase == Phase::starting) {
+    const Pod& pod = pods_[slot];
+    if (pod.life.number == number && pod.phase == Phase::starting && pod.phase_ends == end) {
       make_ready(slot, now);
     }
   }
@@ -201,7 +231,12 @@ void Deployments::make_ready(PodSlot slot, Seconds now) {
   Pod& pod = pods_[slot];
   pod.life.ready = now;
   enter_phase(pod, Phase::ready);
-  traffic_->open(slot, pod.life.tenant, pod.life.server, now);
+  startups_changed_ |= pod.startup_cpu > 0;
+  servers_->add_steady_load(
+      pod.life.server, site_->tenants[pod.life.tenant].service.idle_cpu - pod.startup_cpu, now);
+  if (has_requests(pod.life.tenant)) {
+    traffic_->open(slot, pod.life.tenant, pod.life.server, now);
+  }
 }
 
 void Deployments::stop(PodSlot slot, Seconds now) {
@@ -210,26 +245,59 @@ void Deployments::stop(PodSlot slot, Seconds now) {
   pod.life.stopped = now;
   enter_phase(pod, Phase::stopped);
   std::erase(tenants_[pod.life.tenant].pods, slot);
-  if (was != Phase::pending) {
-    servers_->release(pod.life.server, pod.life.tenant);
-    room_or_need_changed_ = true;
-  }
-  if (was == Phase::ready) {
-    traffic_->close(slot, now);
-    answering_.push_back(slot);
-  } else {
+  if (was == Phase::pending) {
     remove(slot, now);
+    return;
+  }
+  servers_->release(pod.life.server, pod.life.tenant);
+  room_or_need_changed_ = true;
+  stopping_.push_back(slot);
+  pod.phase_ends = now + site_->tenants[pod.life.tenant].service.shutdown_s;
+  if (was == Phase::starting) {
+    startups_changed_ |= pod.startup_cpu > 0;
+    set_startup_cpu(pod, 0, now);
+  } else if (has_requests(pod.life.tenant)) {
+    pod.is_answering = true;
+    traffic_->close(slot, now);
   }
 }
 
+Seconds Deployments::next_room_freed(Seconds now) const {
+  const auto has_pending_pods = [](const Deployment& one) { return one.counts.pending > 0; };
+  Seconds next = never;
+  if (!stopping_.empty() && std::ranges::any_of(tenants_, has_pending_pods)) {
+    for (const PodSlot slot : stopping_) {
+      next = pods_[slot].phase_ends > now ? std::min(next, pods_[slot].phase_ends) : next;
+    }
+  }
+  return next;
+}
+
 void Deployments::collect(Seconds now) {
-  if (answering_.empty()) {
+  const auto has_had_its_time = [&](PodSlot slot) { return pods_[slot].phase_ends <= now; };
+  if (std::ranges::none_of(stopping_, has_had_its_time)) {
     return;
   }
-  traffic_->advance(now);
+  note_last_answers();
+  if (std::ranges::any_of(stopping_, [&](PodSlot slot) {
+        return has_had_its_time(slot) && pods_[slot].is_answering;
+      })) {
+    traffic_->advance(now);
+    note_last_answers();
+  }
+  std::erase_if(stopping_, [&](PodSlot slot) {
+    const bool is_gone = has_had_its_time(slot) && !pods_[slot].is_answering;
+    if (is_gone) {
+      remove(slot, pods_[slot].phase_ends);
+    }
+    return is_gone;
+  });
+}
+
+void Deployments::note_last_answers() {
   for (const auto [slot, time] : meters_->emptied) {
-    std::erase(answering_, slot);
-    remove(slot, time);
+    pods_[slot].is_answering = false;
+    pods_[slot].phase_ends = std::max(pods_[slot].phase_ends, time);
   }
   meters_->emptied.clear();
 }
@@ -237,8 +305,12 @@ void Deployments::collect(Seconds now) {
 void Deployments::remove(PodSlot slot, Seconds time) {
   PodLife& life = pods_[slot].life;
   life.gone = time;
+  if (life.ready != never) {
+    servers_->add_steady_load(life.server, -site_->tenants[life.tenant].service.idle_cpu, time);
+  }
   if (life.placed != never) {
-    servers_->vacate(life.server, time);
+    servers_->vacate(life.server, life.tenant, time);
+    room_or_need_changed_ = true;
   }
   book_life(life);
   free_slots_.push_back(slot);
@@ -266,18 +338,7 @@ void Deployments::book_life(const PodLife& life) {
   recording_->spread(life.placed, life.gone, [&](std::size_t minute, Seconds length_s) {
     minutes[minute].pod_s += length_s;
   });
-  const Service& service = site_->tenants[life.tenant].service;
-  const auto burn = [&](Millicores cpu, Seconds from, Seconds to) {
-    if (cpu > 0 && from < to) {
-      const Watts watts = watts_above_idle(site_->servers[life.server], to_cores(cpu));
-      recording_->spread(from, to, [&](std::size_t minute, Seconds length_s) {
-        recording_->site[minute].joules += watts * length_s;
-      });
-    }
-  };
-  burn(service.startup_cpu, life.placed, std::min(life.ready, life.gone));
-  burn(service.idle_cpu, life.ready, life.gone);
-  if (recording_->keeps_events) {
+  if (recording_->keeps_events && has_requests(life.tenant)) {
     recording_->pods.push_back(life);
   }
 }

@@ -15,15 +15,20 @@
 
 namespace edgewise {
 
-// Every tenant's pods, from creation to the last answer: Kubernetes' ReplicaSet controller and its
-// scheduler's queue.
+// Every tenant's pods, from creation until they are gone: Kubernetes' ReplicaSet controller and its
+// scheduler's queue. Tenants beyond those that the meters have stand for other workloads, and get
+// no requests.
 class Deployments {
  public:
   enum class Phase : std::uint8_t { pending, starting, ready, stopped };
   struct Pod {
     PodLife life;
     Phase phase = Phase::pending;
-    Seconds held_until = 0;  // it replaces one on a failed server, and is not placed before
+    Seconds held_until = 0;      // it replaces one on a failed server, and is not placed before
+    Seconds phase_ends = never;  // when it will be ready, or gone, as far as is known
+    Millicores startup_cpu = 0;  // that it gets while it starts
+    double pace = 1;             // of its start-up, against one with all the CPU that it wants
+    bool is_answering = false;   // it is stopped, and may still hold requests
   };
 
   Deployments(const Site& site, std::uint64_t seed, ServerPool& servers, Traffic& traffic,
@@ -50,8 +55,14 @@ class Deployments {
   void list_pods(std::vector<PodObservation>& pods, std::vector<PodSlot>& slots) const;
 
   Seconds next_ready() const { return starting_.empty() ? never : std::get<0>(starting_.top()); }
+  // From now on a starting pod gets this share of its `startup_cpu`, and starts that much slower.
+  void set_pace(PodSlot slot, double pace, Seconds now);
+  // Whether a pod that needs CPU to start has begun or ceased to, since this was last asked.
+  bool take_startups_changed() { return std::exchange(startups_changed_, false); }
   void end_startups(Seconds now);
-  // Removes the stopped pods that have given their last answer by now.
+  // When a stopping pod next frees room that a Pending one may be waiting for.
+  Seconds next_room_freed(Seconds now) const;
+  // Removes the stopped pods that have had their time, and given their last answer, by now.
   void collect(Seconds now);
   void finish();
 
@@ -74,7 +85,10 @@ class Deployments {
   void place(PodSlot slot, std::size_t server, Seconds now, bool warm);
   void make_ready(PodSlot slot, Seconds now);
   void stop(PodSlot slot, Seconds now);
+  void note_last_answers();
   void remove(PodSlot slot, Seconds time);
+  bool has_requests(std::size_t tenant) const { return tenant < meters_->request_meters.size(); }
+  void set_startup_cpu(Pod& pod, Millicores cpu, Seconds now);
   void enter_phase(Pod& pod, Phase phase);
   void book_life(const PodLife& life);
   void book_replicas(std::size_t tenant, Seconds until);
@@ -90,9 +104,10 @@ class Deployments {
   std::vector<PodSlot> free_slots_;
   std::vector<Deployment> tenants_;
   std::priority_queue<Startup, std::vector<Startup>, std::greater<>> starting_;
-  std::vector<PodSlot> answering_;  // stopped, but not gone
+  std::vector<PodSlot> stopping_;  // stopped, but not gone
   std::int64_t created_ = 0;
   bool room_or_need_changed_ = false;
+  bool startups_changed_ = false;
 };
 
 }  // namespace edgewise

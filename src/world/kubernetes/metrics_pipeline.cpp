@@ -12,6 +12,7 @@ MetricsPipeline::MetricsPipeline(const Site& site, const History& history, Secon
       clock_(site.timezone, history.start),
       timing_(site.metrics),
       start_(start),
+      windows_(site.tenants.size(), RateWindow(timing_)),
       ring_(static_cast<std::size_t>(timing_.lag_s / timing_.interval_s) + 3,
             {.tenants = std::vector<TenantSample>(site.tenants.size()),
              .is_known = std::vector<bool>(site.tenants.size())}) {}
@@ -23,14 +24,10 @@ void MetricsPipeline::scrape(const Deployments& deployments, Meters& meters) {
   into.whole_second = std::floor(now);
   into.pods.resize(meters.pod_cpu_s.size());
   for (std::size_t tenant = 0; tenant < into.tenants.size(); ++tenant) {
-    const RequestCounts counts = meters.request_meters[tenant].take_recent();
     TenantSample& sample = into.tenants[tenant];
     sample.end = now;
     sample.length_s = timing_.interval_s;
-    sample.arrivals = counts.offered;
-    sample.lost = counts.lost;
-    sample.late = counts.late;
-    sample.mean_latency_s = counts.mean_latency_s();
+    windows_[tenant].add(meters.request_meters[tenant].take_recent(), sample);
     sample.local_offset_s = clock_.offset_at(now);
     into.is_known[tenant] = history_->demand[tenant].is_known_between(now - sample.length_s, now);
     scrape_pods(tenant, deployments, meters, into);
@@ -56,7 +53,8 @@ void MetricsPipeline::scrape_pods(std::size_t tenant, const Deployments& deploym
         continue;
       }
       const Seconds starting_s = seen.window_s - ready_s;
-      seen.cores = (cpu_s + idle_cores * ready_s + to_cores(service.startup_cpu) * starting_s) /
+      seen.cores = (cpu_s + idle_cores * ready_s +
+                    to_cores(deployments.pod(slot).startup_cpu) * starting_s) /
                    seen.window_s;
     }
     sample.pod_cores.push_back(seen.cores);

@@ -7,10 +7,12 @@
 #include "model/local_clock.h"
 #include "world/kubernetes/deployments.h"
 #include "world/kubernetes/hpa_proposal.h"
+#include "world/kubernetes/rate_window.h"
 
 namespace edgewise {
 
-// Scrapes the meters every `metrics.interval`, and shows each scrape `metrics.lag` later.
+// Scrapes the meters every `metrics.interval`, and shows each scrape `metrics.lag` later. The
+// requests are a mean over `metrics.window`, and the pods' CPU use is of the last interval.
 class MetricsPipeline {
  public:
   MetricsPipeline(const Site& site, const History& history, Seconds start);
@@ -48,7 +50,8 @@ class MetricsPipeline {
   Seconds start_;
   std::int64_t scraped_ = 0;
   std::int64_t published_ = 0;
-  std::vector<Scrape> ring_;  // the visible scrape and those on their way
+  std::vector<RateWindow> windows_;  // for each tenant
+  std::vector<Scrape> ring_;         // the visible scrape and those on their way
   const Scrape* visible_ = nullptr;
 };
 

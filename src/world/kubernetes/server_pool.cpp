@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/power.h"
 #include "model/scheduling/site_fit.h"
 
 namespace edgewise {
@@ -13,10 +12,12 @@ ServerPool::ServerPool(const Site& site, const History& history, Recording& reco
       history_(&history),
       recording_(&recording),
       states_(empty_servers(site)),
-      machines_(site.servers.size(), {.since = recording.start}) {
+      machines_(site.servers.size()),
+      meter_(site, recording) {
   for (std::size_t server = 0; server < states_.size(); ++server) {
     nodes_.push_back({.name = site.servers[server].name});
     enter_state(server, ServerState::on, recording.start);
+    set_power(server, ServerState::on, recording.start);
   }
 }
 
@@ -29,11 +30,23 @@ void ServerPool::place(std::size_t server, std::size_t tenant) {
 void ServerPool::release(std::size_t server, std::size_t tenant) {
   states_[server].reserved -= site_->tenants[tenant].pod.reservation();
   --states_[server].pods[tenant];
+  machines_[server].stopping += site_->tenants[tenant].pod.reservation();
+  ++stopping_pods_;
 }
 
-void ServerPool::vacate(std::size_t server, Seconds time) {
+void ServerPool::vacate(std::size_t server, std::size_t tenant, Seconds time) {
+  machines_[server].stopping -= site_->tenants[tenant].pod.reservation();
+  --stopping_pods_;
   --machines_[server].residents;
   power_off_if_failed(server, time);
+}
+
+std::vector<ServerObservation> ServerPool::with_stopping_pods() const {
+  std::vector<ServerObservation> states = states_;
+  for (std::size_t server = 0; server < states.size(); ++server) {
+    states[server].reserved += machines_[server].stopping;
+  }
+  return states;
 }
 
 // Pods are reported gone a little after the fact and in any order, hence `last_needed`.
@@ -43,6 +56,7 @@ void ServerPool::power_off_if_failed(std::size_t server, Seconds time) {
   if (states_[server].failed && states_[server].state != ServerState::off &&
       machine.residents == 0) {
     enter_state(server, ServerState::off, machine.last_needed);
+    set_power(server, ServerState::off, machine.last_needed);
   }
 }
 
@@ -56,19 +70,27 @@ void ServerPool::carry_out(const NodeOrder& order, Seconds now) {
   if (order.hook == Hook::none) {
     return;
   }
-  const bool is_off = state.state == ServerState::off;
+  const bool is_off = machines_[order.node].power == ServerState::off;
   node.hook = {order.hook};
   if (order.hook == Hook::start) {
     node.hook.result = is_off ? HookObservation::Result::was_off : HookObservation::Result::was_on;
   }
   if (order.hook == Hook::start && is_off && !state.failed) {
     enter_state(order.node, ServerState::booting, now);
-    next_boot_end_ = std::min(next_boot_end_, now + server.boot_s.value_or(0));
+    set_power(order.node, ServerState::booting, now);
+    begin_change(order.node, now + server.boot_s.value_or(0));
     ++recording_->site[recording_->minute_at(now)].boots;
-  } else if (order.hook == Hook::stop && !is_off && server.may_go_off() &&
+  } else if (order.hook == Hook::stop && state.state != ServerState::off && server.may_go_off() &&
              machines_[order.node].residents == 0) {
+    const bool was_up = state.state == ServerState::on;
     enter_state(order.node, ServerState::off, now);
+    begin_change(order.node, now + (was_up ? server.shutdown_s : 0));
   }
+}
+
+void ServerPool::begin_change(std::size_t server, Seconds end) {
+  machines_[server].change_ends = end;
+  next_change_ = std::min(next_change_, end);
 }
 
 void ServerPool::fail(std::size_t server, Seconds now) {
@@ -78,42 +100,35 @@ void ServerPool::fail(std::size_t server, Seconds now) {
   power_off_if_failed(server, now);
 }
 
-void ServerPool::end_boots(Seconds now) {
-  next_boot_end_ = never;
+void ServerPool::end_changes(Seconds now) {
+  next_change_ = never;
   for (std::size_t server = 0; server < states_.size(); ++server) {
-    if (states_[server].state != ServerState::booting) {
+    Machine& machine = machines_[server];
+    if (machine.change_ends > now) {
+      next_change_ = std::min(next_change_, machine.change_ends);
       continue;
     }
-    const Seconds end = machines_[server].since + *site_->servers[server].boot_s;
-    if (end <= now) {
+    machine.change_ends = never;
+    if (states_[server].state == ServerState::booting) {
       enter_state(server, ServerState::on, now);
-    } else {
-      next_boot_end_ = std::min(next_boot_end_, end);
+    }
+    if (machine.power != states_[server].state) {
+      set_power(server, states_[server].state, now);
     }
   }
 }
 
-void ServerPool::book_state(std::size_t server, Seconds until) {
-  const Server& machine = site_->servers[server];
-  const ServerState state = states_[server].state;
-  const Watts powered = state == ServerState::booting
-                            ? boot_watts(machine)
-                            : watts_at(machine, to_cores(machine.overhead.cpu));
-  const Seconds since = std::exchange(machines_[server].since, until);
-  recording_->spread(since, until, [&](std::size_t minute, Seconds length_s) {
-    SiteMinute& booked = recording_->site[minute];
-    booked.joules += (state == ServerState::off ? machine.power.standby : powered) * length_s;
-    booked.server_s += state == ServerState::off ? 0 : length_s;
-  });
-}
-
 void ServerPool::enter_state(std::size_t server, ServerState state, Seconds time) {
-  book_state(server, time);
   states_[server].state = state;
   nodes_[server].is_ready = state == ServerState::on;
   nodes_[server].ready_changed = time;
+}
+
+void ServerPool::set_power(std::size_t server, ServerState power, Seconds time) {
+  machines_[server].power = power;
+  meter_.enter_state(server, power, time);
   if (recording_->keeps_events) {
-    recording_->server_events.push_back({time, server, state});
+    recording_->server_events.push_back({time, server, power});
   }
 }
 
@@ -133,16 +148,10 @@ void ServerPool::charge_cpu(std::size_t minute, std::span<Seconds> server_cpu_s)
   for (const auto& [server, use] : history_->hosted_cores) {
     server_cpu_s[server] += hosted_cores(server, from, from + length_s) * length_s;
   }
-  for (std::size_t server = 0; server < server_cpu_s.size(); ++server) {
-    recording_->site[minute].joules +=
-        joules_above_idle(site_->servers[server], std::exchange(server_cpu_s[server], 0), length_s);
-  }
+  meter_.end_minute(server_cpu_s);
 }
 
 void ServerPool::finish() {
-  for (std::size_t server = 0; server < states_.size(); ++server) {
-    book_state(server, recording_->end);
-  }
   std::ranges::stable_sort(recording_->server_events, {}, &ServerEvent::time);
 }
 

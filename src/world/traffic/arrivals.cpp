@@ -11,7 +11,7 @@ Arrivals::Arrivals(const Tenant& tenant, const Demand& demand, const Window& win
     : demand_(&demand),
       meter_(&meter),
       window_(window),
-      cpu_time_(cpu_time_distribution(tenant.service)),
+      cpu_time_(lognormal_with(tenant.service.cpu_per_request_s, tenant.service.cv)),
       key_(RandomStream::key_of(seed, tenant.name)) {
   enter(demand.interval_at(window.warm_up));
   draw_block();

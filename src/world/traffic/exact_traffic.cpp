@@ -24,10 +24,14 @@ ExactTraffic::ExactTraffic(const Site& site, const History& history, const Windo
          .balancer = tenant.service.balancer});
     if (tenant.service.balancer == Balancer::least_requests) {
       watching_.push_back(index);
+    } else if (tenant.service.balancer == Balancer::connections) {
+      sources_.back().connections.emplace(tenant.service.connection_lifetime_s, now_);
     }
   }
   for (const Server& server : site.servers) {
-    hosts_.push_back({.cpu = server.capacity.cpu, .slowness = 1 / server.speed});
+    hosts_.push_back({.cpu = server.capacity.cpu,
+                      .slowness = 1 / server.speed,
+                      .burstable_requests = server.overhead.cpu + server.hosted.cpu});
   }
 }
 
@@ -44,7 +48,7 @@ void ExactTraffic::catch_up(std::size_t tenant, Seconds now) {
 
 void ExactTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) {
   Host& host = hosts_[server];
-  const Millicores most_cpu = site_->tenants[tenant].most_cpu_for_requests();
+  const Millicores most_cpu = site_->tenants[tenant].burst_cpu();
   if (!host.can_run_short() && host.committed + most_cpu > host.cpu) {
     advance(now);  // its requests take another path from now on
   }
@@ -58,15 +62,24 @@ void ExactTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server, Se
           .pod_index = static_cast<std::uint32_t>(host.pods.size())});
   Pod* pod = pods_[slot].get();
   sources_[tenant].ready.push_back(pod);
+  if (std::optional<Connections>& connections = sources_[tenant].connections) {
+    connections->add_pod(now);
+  }
   host.pods.push_back(pod);
   host.queues.push_back(&pod->queue);
   host.committed += most_cpu;
+  host.burstable_requests += burstable_request(site_->tenants[tenant].pod);
 }
 
 void ExactTraffic::close(PodSlot slot, Seconds now) {
   Pod* pod = pods_[slot].get();
   catch_up(pod->tenant, now);
-  std::erase(sources_[pod->tenant].ready, pod);
+  Source& source = sources_[pod->tenant];
+  const auto place = std::ranges::find(source.ready, pod);
+  if (source.connections) {
+    source.connections->remove_pod(place - source.ready.begin(), now);
+  }
+  source.ready.erase(place);
   pod->closed = now;
   closing_.push_back(pod);
   if (now <= now_) {
@@ -82,6 +95,10 @@ void ExactTraffic::set_cpu(std::size_t server, Millicores cpu) {
   }
 }
 
+void ExactTraffic::lose_requests_on(std::size_t server) {
+  std::ranges::for_each(hosts_[server].queues, &PodQueue::lose_all);
+}
+
 void ExactTraffic::release_emptied() {
   std::erase_if(closing_, [&](Pod* pod) {
     if (pod->queue.held() > 0) {
@@ -94,7 +111,8 @@ void ExactTraffic::release_emptied() {
     host.queues[pod->pod_index] = host.queues.back();
     host.pods.pop_back();
     host.queues.pop_back();
-    host.committed -= pod->queue.most_cpu();
+    host.committed -= pod->queue.burst_cpu();
+    host.burstable_requests -= burstable_request(site_->tenants[pod->tenant].pod);
     pods_[pod->slot].reset();
     return true;
   });
@@ -145,29 +163,36 @@ void ExactTraffic::begin_step(Host& host, Seconds until) {
   }
   std::vector<Delivery>& arrivals = host.inbox.take_sorted(now_, until);
   host.uses_virtual_time = std::ranges::all_of(host.pods, [&](const Pod* pod) {
-    return pod->queue.is_simple() && sources_[pod->tenant].balancer != Balancer::least_requests;
+    return pod->queue.is_simple() && pod->queue.cgroup().qos == host.queues.front()->cgroup().qos &&
+           sources_[pod->tenant].balancer != Balancer::least_requests;
   });
   if (host.uses_virtual_time) {
     virtual_time_.serve(host.cpu, host.queues, arrivals, now_, until);
   } else {
-    host.shared.begin(host.cpu, host.queues, arrivals, now_);
+    host.shared.begin(host.cpu, host.burstable_requests, host.queues, arrivals, now_);
   }
+}
+
+inline ExactTraffic::Pod& ExactTraffic::Source::choose_blindly(const Arrival& arrival) {
+  if (connections) {
+    return *ready[connections->pick(arrival.routing_draw * 0x1p-32, arrival.request.arrival)];
+  }
+  const std::size_t in_turn = turn + 1 < ready.size() ? turn + 1 : 0;
+  turn = balancer == Balancer::random ? arrival.pick_among(ready.size()) : in_turn;
+  return *ready[turn];
 }
 
 void ExactTraffic::route_blindly(std::size_t tenant, Seconds until) {
   Source& source = sources_[tenant];
   RequestMeter& meter = meters_->request_meters[tenant];
-  const std::size_t choices = source.ready.size();
   for (; source.arrivals.next().request.arrival < until; source.arrivals.pop()) {
     const Arrival& arrival = source.arrivals.next();
     meter.offer(arrival.request);
-    if (choices == 0) {
+    if (source.ready.empty()) {
       meter.lose(arrival.request);
       continue;
     }
-    const std::size_t in_turn = source.turn + 1 < choices ? source.turn + 1 : 0;
-    source.turn = source.balancer == Balancer::random ? arrival.pick_among(choices) : in_turn;
-    Pod& pod = *source.ready[source.turn];
+    Pod& pod = source.choose_blindly(arrival);
     const Request request = pod.host->at_its_speed(arrival.request);
     if (pod.host->can_run_short()) {
       pod.host->inbox.add(request, pod.pod_index);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "world/traffic/arrivals.h"
+#include "world/traffic/connections.h"
 #include "world/traffic/shared_cpu.h"
 #include "world/traffic/traffic.h"
 #include "world/traffic/virtual_time_cpu.h"
@@ -21,6 +22,7 @@ class ExactTraffic : public Traffic {
   void open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) override;
   void close(PodSlot slot, Seconds now) override;
   void set_cpu(std::size_t server, Millicores cpu) override;
+  void lose_requests_on(std::size_t server) override;
   void finish() override;
 
  private:
@@ -38,7 +40,8 @@ class ExactTraffic : public Traffic {
     Millicores cpu;
     double slowness;           // CPU time here for one second at speed 1
     Millicores committed = 0;  // the most that its pods can want
-    std::vector<Pod*> pods;    // in the order of their indices
+    Millicores burstable_requests = 0;
+    std::vector<Pod*> pods;  // in the order of their indices
     std::vector<PodQueue*> queues;
     Inbox inbox;
     SharedCpu shared;
@@ -54,6 +57,9 @@ class ExactTraffic : public Traffic {
     Balancer balancer;
     std::vector<Pod*> ready;
     std::size_t turn = 0;
+    std::optional<Connections> connections;  // if it is those that are balanced
+
+    Pod& choose_blindly(const Arrival& arrival);
   };
 
   void catch_up(std::size_t tenant, Seconds now);

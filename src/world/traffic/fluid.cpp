@@ -49,10 +49,10 @@ Fluid::Fate Fluid::serve(const Step& step, double& backlog) const {
   const double work = step.offered + backlog;
   const double served = std::min(work, can_serve);
   SteadyLoad::Outcome outcome = steady_->at(step.offered / can_serve, step.pods_of_tenant);
-  if (std::abs(step.speed - 1) > 0.02) {
+  if (const double speed = step.speed * step.pace; std::abs(speed - 1) > 0.02) {
     // Latency has a nearly exponential tail, so P(T / speed > t) = P(T > t) ^ speed.
-    outcome.missed = std::pow(std::max(outcome.missed, 1e-6), step.speed);
-    outcome.mean_latency_s /= step.speed;
+    outcome.missed = std::pow(std::max(outcome.missed, 1e-6), speed);
+    outcome.mean_latency_s /= speed;
   }
   if (work > can_serve || backlog > 0) {
     const auto share_slower = [&](Seconds limit_s) {

@@ -16,6 +16,8 @@ class Fluid {
     double offered = 0;
     double speed = 1;  // against a pod that gets all its CPU, at the dependable speed
     std::size_t pods_of_tenant = 1;
+    // Below 1, a crowded server slows each request, although the pod can still use its limit.
+    double pace = 1;
   };
   struct Fate {
     double served = 0;

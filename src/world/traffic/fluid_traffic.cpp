@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/cgroups.h"
 #include "model/scheduling/capacity.h"
 
 namespace edgewise {
@@ -13,7 +14,11 @@ FluidTraffic::FluidTraffic(const Site& site, const History& history, const Windo
   for (const Tenant& tenant : site.tenants) {
     flows_.push_back({.fluid = {site, tenant, steady[flows_.size()], seed},
                       .most_cores = to_cores(usable_cpu(site, tenant)),
-                      .weight = to_cores(tenant.pod.nominal_cpu())});
+                      .burst_cores = to_cores(usable_burst_cpu(site, tenant)),
+                      .weight = cpu_weight(tenant.pod.cpu_request)});
+    if (tenant.service.balancer == Balancer::connections) {
+      flows_.back().connections.emplace(tenant.service.connection_lifetime_s, now_);
+    }
   }
   for (const Server& server : site.servers) {
     hosts_.push_back({.cores = to_cores(server.capacity.cpu), .speed = server.speed});
@@ -33,25 +38,36 @@ void FluidTraffic::open(PodSlot slot, std::size_t tenant, std::size_t server, Se
   homes_.resize(std::max(homes_.size(), slot + 1));
   homes_[slot] = {tenant, server};
   std::vector<Group>& groups = hosts_[server].groups;
-  auto group = std::ranges::find(groups, tenant, &Group::tenant);
+  Flow& flow = flows_[tenant];
+  auto group = flow.connections ? groups.end() : std::ranges::find(groups, tenant, &Group::tenant);
   if (group == groups.end()) {
     group = groups.insert(group, {.tenant = tenant});
   }
   group->backlog *= group->size() / (group->size() + 1);
   group->pods.push_back(slot);
-  ++flows_[tenant].pods;
+  flow.pods.push_back(slot);
+  if (flow.connections) {
+    flow.connections->add_pod(now);
+  }
 }
 
 void FluidTraffic::close(PodSlot slot, Seconds now) {
   catch_up(now);
-  const auto [tenant, server] = homes_[slot];
-  std::vector<Group>& groups = hosts_[server].groups;
-  const auto group = std::ranges::find(groups, tenant, &Group::tenant);
+  const std::size_t tenant = homes_[slot].first;
+  std::vector<Group>& groups = hosts_[homes_[slot].second].groups;
+  const auto group = std::ranges::find_if(groups, [&](const Group& one) {
+    return one.tenant == tenant && std::ranges::find(one.pods, slot) != one.pods.end();
+  });
   std::erase(group->pods, slot);
   if (group->pods.empty()) {
     groups.erase(group);
   }
-  --flows_[tenant].pods;
+  Flow& flow = flows_[tenant];
+  const auto place = std::ranges::find(flow.pods, slot);
+  if (flow.connections) {
+    flow.connections->remove_pod(place - flow.pods.begin(), now);
+  }
+  flow.pods.erase(place);
   meters_->emptied.push_back({slot, now});
 }
 
@@ -64,11 +80,11 @@ void FluidTraffic::advance(Seconds until) {
   for (std::size_t tenant = 0; tenant < flows_.size(); ++tenant) {
     Flow& flow = flows_[tenant];
     const double arrivals = history_->demand[tenant].requests_between(now_, until);
-    flow.offered = arrivals / std::max(1.0, static_cast<double>(flow.pods));
+    flow.arrivals = arrivals;
     flow.noise = flow.fluid.noise(arrivals * interval_s / length_s,
                                   static_cast<std::uint64_t>(now_ / interval_s));
     flow.counts =
-        flow.pods > 0 ? RequestCounts{} : RequestCounts{.offered = arrivals, .lost = arrivals};
+        flow.pods.empty() ? RequestCounts{.offered = arrivals, .lost = arrivals} : RequestCounts{};
   }
   for (std::size_t server = 0; server < hosts_.size(); ++server) {
     serve(server, length_s);
@@ -81,32 +97,40 @@ void FluidTraffic::advance(Seconds until) {
   now_ = until;
 }
 
+double FluidTraffic::offered_to_each(const Group& group) const {
+  const Flow& flow = flows_[group.tenant];
+  if (!flow.connections) {
+    return flow.arrivals / static_cast<double>(flow.pods.size());
+  }
+  const auto place = std::ranges::find(flow.pods, group.pods.front()) - flow.pods.begin();
+  return flow.arrivals * flow.connections->share_of(place, now_);
+}
+
 FluidTraffic::Contention FluidTraffic::contention_on(Host& host, Seconds length_s) const {
   double committed = 0;
   double wanted = 0;
-  double pods = 0;
   double level = 0;
   for (Group& group : host.groups) {
     const Flow& flow = flows_[group.tenant];
     const Seconds cpu_s = site_->tenants[group.tenant].service.cpu_per_request_s / host.speed;
+    group.offered = offered_to_each(group);
     group.wanted_cores =
-        std::min(flow.most_cores, (flow.offered + group.backlog) * cpu_s / length_s);
-    committed += group.size() * flow.most_cores;
+        std::min(flow.most_cores, (group.offered + group.backlog) * cpu_s / length_s);
+    committed += group.size() * flow.burst_cores;
     wanted += group.size() * group.wanted_cores;
-    pods += group.size();
     level = std::max(level, group.wanted_cores / flow.weight);
   }
   if (committed <= host.cores) {
     return {};
   }
   if (wanted < host.cores) {
-    // Sakasegawa's wait in a queue with as many servers as pods fit at full speed.
-    const double slots = std::max(1.0, host.cores * pods / committed);
+    // Sakasegawa's wait in a queue with as many servers as there are cores.
+    const double slots = std::max(1.0, host.cores);
     const double load = wanted / host.cores;
     const double wait = std::pow(load, std::sqrt(2 * (slots + 1))) / (slots * (1 - load));
     return {.speed = std::max(1 / (1 + wait), host.cores / committed), .level = level};
   }
-  // Water-filling: raises the share per requested core until the pods that want more use up the
+  // Water-filling: raises the share per weight until the pods that want more use up the
   // rest.
   level = 0;
   for (std::size_t round = 0; round < host.groups.size(); ++round) {
@@ -131,11 +155,15 @@ void FluidTraffic::serve(std::size_t server, Seconds length_s) {
   const Contention contention = contention_on(host, length_s);
   for (Group& group : host.groups) {
     Flow& flow = flows_[group.tenant];
-    const double cpu_share =
-        std::clamp(contention.level * flow.weight / flow.most_cores, contention.speed, 1.0);
+    const double burst_share =
+        std::clamp(contention.level * flow.weight / flow.burst_cores, contention.speed, 1.0);
+    const double cpu_share = std::min(1.0, burst_share * flow.burst_cores / flow.most_cores);
     const double speed = cpu_share * host.speed / flow.fluid.reference_speed();
+    // A request that is throttled anyway loses less by a slow core than one that is not. The root
+    // is half way between the two.
+    const double pace = burst_share < cpu_share ? std::sqrt(burst_share / cpu_share) : 1;
     const Fluid::Fate fate =
-        flow.fluid.serve({length_s, flow.offered, speed, flow.pods}, group.backlog);
+        flow.fluid.serve({length_s, group.offered, speed, flow.pods.size(), pace}, group.backlog);
     flow.counts += group.size() * fate.counts;
 
     const Seconds cpu_s =

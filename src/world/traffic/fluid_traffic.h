@@ -3,12 +3,14 @@
 #include <span>
 #include <vector>
 
+#include "world/traffic/connections.h"
 #include "world/traffic/fluid.h"
 #include "world/traffic/traffic.h"
 
 namespace edgewise {
 
-// A site's requests as a fluid. A tenant's pods on one server are alike, and are served as one.
+// A site's requests as a fluid. A tenant's pods on one server are alike, and are served as one,
+// unless connections give each its own share.
 class FluidTraffic : public Traffic {
  public:
   FluidTraffic(const Site& site, const History& history, const Window& window, std::uint64_t seed,
@@ -20,16 +22,19 @@ class FluidTraffic : public Traffic {
   void set_cpu(std::size_t server, Millicores cpu) override {
     hosts_[server].cores = to_cores(cpu);
   }
+  void lose_requests_on(std::size_t /*server*/) override {}
   void finish() override {}
 
  private:
   struct Flow {
     Fluid fluid;
-    double most_cores;  // of a pod
+    double most_cores;   // of a pod
+    double burst_cores;  // the same, for a moment
     double weight;
-    std::size_t pods = 0;
+    std::vector<PodSlot> pods;
+    std::optional<Connections> connections;
     // In this step.
-    double offered = 0;  // to each pod
+    double arrivals = 0;
     double noise = 1;
     RequestCounts counts;
   };
@@ -37,6 +42,7 @@ class FluidTraffic : public Traffic {
     std::size_t tenant;
     std::vector<PodSlot> pods;
     double backlog = 0;  // requests in each
+    double offered = 0;  // to each, in this step
     double wanted_cores = 0;
 
     double size() const { return static_cast<double>(pods.size()); }
@@ -46,13 +52,14 @@ class FluidTraffic : public Traffic {
     double speed;
     std::vector<Group> groups;
   };
-  // A busy pod gets `speed` of its CPU, but at least `level` cores for each that it requests.
+  // A request gets `speed` of a core, but a busy pod at least `level` cores for each of its weight.
   struct Contention {
     double speed = 1;
     double level = 0;
   };
 
   void catch_up(Seconds now);
+  double offered_to_each(const Group& group) const;
   Contention contention_on(Host& host, Seconds length_s) const;
   void serve(std::size_t server, Seconds length_s);
 

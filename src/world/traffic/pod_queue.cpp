@@ -1,6 +1,12 @@
 #include "world/traffic/pod_queue.h"
 
+#include <bit>
+#include <boost/random/normal_distribution.hpp>
+#include <cmath>
 #include <functional>
+
+#include "model/scheduling/capacity.h"
+#include "world/random.h"
 
 namespace edgewise {
 
@@ -9,14 +15,29 @@ PodQueue::PodQueue(const Tenant& tenant, RequestMeter& meter, Seconds now)
       slots_(std::min(tenant.service.concurrency, tenant.service.queue)),
       capacity_(tenant.service.queue),
       io_wait_s_(tenant.service.io_wait_s),
-      cpu_request_(tenant.pod.nominal_cpu()),
-      most_cpu_(tenant.most_cpu_for_requests()),
+      io_sigma_(lognormal_with(1, tenant.service.io_cv).sigma),
+      cgroup_(cgroup_of(tenant.pod)),
+      quota_(cfs_quota_s(tenant)),
       clock_(now) {}
+
+// The time of its arrival is a request's key, so every policy meets the same waits, and a request
+// need not carry its own.
+inline Seconds PodQueue::io_wait_of(const Request& request) const {
+  if (io_sigma_ == 0) {
+    return io_wait_s_;
+  }
+  RandomStream stream(std::bit_cast<std::uint64_t>(request.arrival), 0, Purpose::io_wait);
+  const double normal = boost::random::normal_distribution<>()(stream);
+  return io_wait_s_ * std::exp(io_sigma_ * (normal - io_sigma_ / 2));
+}
 
 void PodQueue::run_to(Seconds time) {
   const Seconds elapsed = time - clock_;
   progress_ += elapsed * cores_each_;
   cpu_s_ += elapsed * cores_;
+  if (quota_.can_run_out()) {
+    quota_.spend(clock_, time, cores_);
+  }
   clock_ = time;
 }
 
@@ -47,35 +68,90 @@ void PodQueue::answer(const Request& request) {
 }
 
 void PodQueue::handle_due() {
+  const Seconds period_end = quota_.period_end();
   run_to(due_);
-  if (!in_io_.empty() && in_io_.front().done <= clock_) {
-    const Request request = in_io_.front().request;
-    in_io_.pop_front();
-    answer(request);
-    return;
+  switch (next_event_) {
+    case Event::computed:
+      end_computing();
+      break;
+    case Event::io_done: {
+      const Request request = in_io_.front().request;
+      in_io_.pop_front();
+      answer(request);
+      break;
+    }
+    case Event::throttled:
+      // By rounding, it may have been refilled in the very instant in which it ran out.
+      is_throttled_ = quota_.period_end() == period_end;
+      refilled_at_ = period_end;
+      break;
+    case Event::new_period:
+      is_throttled_ = false;
+      break;
   }
+}
+
+void PodQueue::end_computing() {
   std::ranges::pop_heap(computing_, std::greater{});
   const Request request = computing_.back().request;
   computing_.pop_back();
   if (io_wait_s_ > 0) {
-    in_io_.push_back({clock_ + io_wait_s_, request});
+    const Timed waiting{clock_ + io_wait_of(request), request};
+    if (in_io_.empty() || in_io_.back().done <= waiting.done) {
+      in_io_.push_back(waiting);
+    } else {
+      in_io_.insert(std::ranges::upper_bound(in_io_, waiting.done, {}, &Timed::done), waiting);
+    }
   } else {
     answer(request);
   }
 }
 
+void PodQueue::expect(Event event, Seconds time) {
+  next_event_ = time < due_ ? event : next_event_;
+  due_ = std::min(due_, time);
+}
+
 void PodQueue::grant(double cores) {
   cores_ = cores;
   cores_each_ = 0;
-  due_ = in_io_.empty() ? never : in_io_.front().done;
+  due_ = never;
+  if (is_throttled_) {
+    expect(Event::new_period, refilled_at_);  // even an answer must wait until then
+    return;
+  }
+  if (!in_io_.empty()) {
+    expect(Event::io_done, std::max(clock_, in_io_.front().done));
+  }
   if (!computing_.empty()) {
     cores_each_ = computing_.size() == 1 ? cores : cores / static_cast<double>(computing_.size());
-    due_ =
-        std::min(due_, clock_ + std::max(0.0, computing_.front().done - progress_) / cores_each_);
+    expect(Event::computed,
+           clock_ + std::max(0.0, computing_.front().done - progress_) / cores_each_);
+    if (quota_.can_run_out()) {
+      expect(Event::throttled, quota_.runs_out_at(clock_, cores));
+      expect(Event::new_period, quota_.lasts_until(cores));
+    }
   }
 }
 
-void PodQueue::hand_over(std::vector<Request>& requests) {
+void PodQueue::lose_all() {
+  for (const Timed& running : computing_) {
+    meter_->lose(running.request);
+  }
+  for (const Timed& running : in_io_) {
+    meter_->lose(running.request);
+  }
+  for (const Request& request : waiting_) {
+    meter_->lose(request);
+  }
+  computing_.clear();
+  in_io_.clear();
+  waiting_.clear();
+  is_throttled_ = false;
+  grant(0);
+}
+
+PodQueue::Progress PodQueue::hand_over(std::vector<Request>& requests) {
   for (Timed& running : computing_) {
     running.request.cpu_s = std::max(0.0, running.done - progress_);
     requests.push_back(running.request);
@@ -83,12 +159,16 @@ void PodQueue::hand_over(std::vector<Request>& requests) {
   requests.insert(requests.end(), waiting_.begin(), waiting_.end());
   computing_.clear();
   waiting_.clear();
+  is_throttled_ = false;
+  return {.quota = quota_};
 }
 
 void PodQueue::take_back(std::span<const Request> requests, Seconds now, const Progress& made) {
   clock_ = now;
   cpu_s_ += made.cpu_s;
   last_answer_ = std::max(last_answer_, made.last_answer);
+  quota_ = made.quota;
+  quota_.enter_period(end_of_cfs_period(now));
   if (!requests.empty()) {
     start(requests.front());
     waiting_.assign(requests.begin() + 1, requests.end());
@@ -121,43 +201,43 @@ void PodQueue::serve_by_events(std::span<const Request> arrivals, Seconds until)
   run_to(until);
 }
 
-// With one slot and a fixed speed, a request starts when it has arrived and the one before it is
+// With one slot and a core to itself, a request starts when it has arrived and the one before it is
 // answered (Lindley's recursion). That needs no events, and is several times as fast.
 void PodQueue::serve_one_at_a_time(std::span<const Request> arrivals, Seconds until) {
-  const double cores = to_cores(most_cpu_);
-  const double slowdown = 1 / cores;
   Seconds free_at = clock_;
   answer_times_.clear();
+  is_throttled_ = false;
 
-  // Gives the request its turn. False if that comes only after `until`.
+  // Gives the request its turn. False if that comes only after `until`. One that is not answered by
+  // then is only started, and goes on by events.
   const auto take_turn = [&](const Request& request, Seconds cpu_s) __attribute__((always_inline)) {
     const Seconds begin = std::max(free_at, request.arrival);
-    const Seconds computed = begin + cpu_s * slowdown;
-    free_at = computed + io_wait_s_;
+    CpuQuota after = quota_;
+    free_at =
+        (after.can_run_out() ? after.run_alone(begin, cpu_s) : begin + cpu_s) + io_wait_of(request);
     answer_times_.push_back(free_at);
     if (free_at <= until) {
+      quota_ = after;
       cpu_s_ += cpu_s;
       meter_->answer(request, free_at);
       last_answer_ = free_at;
     } else if (begin > until) {
       return false;
-    } else if (computed > until) {
-      cpu_s_ += (until - begin) * cores;
-      computing_.push_back({(computed - until) * cores, request});
     } else {
-      cpu_s_ += cpu_s;
-      in_io_.push_back({free_at, request});
+      clock_ = begin;
+      computing_.push_back({cpu_s, request});
     }
     return true;
   };
 
   if (!in_io_.empty()) {
-    // A request is waiting for I/O in the slot. It is handled as one that needs no CPU time, and
-    // that started when its wait did.
-    const Timed resumed = in_io_.front();
-    in_io_.pop_front();
-    free_at = resumed.done - io_wait_s_;
-    take_turn(resumed.request, 0);
+    free_at = in_io_.front().done;
+    answer_times_.push_back(free_at);
+    if (free_at <= until) {
+      meter_->answer(in_io_.front().request, free_at);
+      last_answer_ = free_at;
+      in_io_.pop_front();
+    }
   } else if (!computing_.empty()) {
     const Timed resumed = computing_.back();
     computing_.pop_back();
@@ -178,9 +258,11 @@ void PodQueue::serve_one_at_a_time(std::span<const Request> arrivals, Seconds un
       waiting_.push_back(request);
     }
   }
-  clock_ = until;
+  clock_ = computing_.empty() ? until : clock_;
   progress_ = 0;
+  quota_.enter_period(end_of_cfs_period(clock_));
   grant(to_cores(wanted_cpu()));
+  serve_by_events({}, until);
 }
 
 }  // namespace edgewise

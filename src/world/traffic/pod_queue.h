@@ -6,21 +6,24 @@
 #include <utility>
 #include <vector>
 
+#include "world/traffic/cpu_division.h"
+#include "world/traffic/cpu_quota.h"
 #include "world/traffic/request_meter.h"
 
 namespace edgewise {
 
 // The requests inside one pod. Each waits for a slot, shares the pod's CPU equally with the others
-// that compute, and then waits for I/O in its slot.
+// that compute, and then waits for I/O in its slot. All that compute stall while the pod is
+// throttled.
 class PodQueue {
  public:
   PodQueue(const Tenant& tenant, RequestMeter& meter, Seconds now);
 
   std::size_t held() const { return waiting_.size() + computing_.size() + in_io_.size(); }
-  Millicores cpu_request() const { return cpu_request_; }
-  Millicores most_cpu() const { return most_cpu_; }
+  const Cgroup& cgroup() const { return cgroup_; }
+  Millicores burst_cpu() const { return static_cast<Millicores>(slots_) * 1000; }
   Millicores wanted_cpu() const {
-    return std::min(most_cpu_, static_cast<Millicores>(computing_.size()) * 1000);
+    return is_throttled_ ? 0 : static_cast<Millicores>(computing_.size()) * 1000;
   }
   double granted_cores() const { return cores_; }
   Seconds last_answer() const { return last_answer_; }
@@ -33,6 +36,7 @@ class PodQueue {
   void admit(const Request& request);
   void handle_due();
   void grant(double cores);
+  void lose_all();  // its server has died
 
   // For a pod that gets all the CPU it wants: takes `arrivals`, in order, and runs to `until`.
   void serve(std::span<const Request> arrivals, Seconds until);
@@ -43,11 +47,12 @@ class PodQueue {
   struct Progress {
     Seconds cpu_s = 0;
     Seconds last_answer = 0;
+    CpuQuota quota{never};
   };
   bool is_simple() const { return slots_ == 1 && io_wait_s_ == 0; }
   std::size_t capacity() const { return capacity_; }
   RequestMeter& meter() const { return *meter_; }
-  void hand_over(std::vector<Request>& requests);
+  Progress hand_over(std::vector<Request>& requests);
   void take_back(std::span<const Request> requests, Seconds now, const Progress& made);
 
  private:
@@ -58,7 +63,12 @@ class PodQueue {
     bool operator>(const Timed& other) const { return done > other.done; }
   };
 
+  enum class Event : std::uint8_t { computed, io_done, throttled, new_period };
+
+  Seconds io_wait_of(const Request& request) const;
+  void expect(Event event, Seconds time);
   void start(const Request& request);
+  void end_computing();
   void answer(const Request& request);
   void handle_all_due(Seconds until);
   void serve_one_at_a_time(std::span<const Request> arrivals, Seconds until);
@@ -67,15 +77,19 @@ class PodQueue {
   std::size_t slots_;
   std::size_t capacity_;
   Seconds io_wait_s_;
-  Millicores cpu_request_;
-  Millicores most_cpu_;
+  double io_sigma_;  // of its logarithm
+  Cgroup cgroup_;
+  CpuQuota quota_;
+  bool is_throttled_ = false;
+  Seconds refilled_at_ = 0;  // if so
 
   std::deque<Request> waiting_;
   std::vector<Timed> computing_;  // a heap, the first to finish on top
-  std::deque<Timed> in_io_;
+  std::deque<Timed> in_io_;       // the first to finish in front
 
   Seconds clock_;
   Seconds due_ = never;
+  Event next_event_ = Event::computed;
   double cores_ = 0;
   double cores_each_ = 0;
   Seconds progress_ = 0;  // the CPU time of a request that has computed since the pod was last idle

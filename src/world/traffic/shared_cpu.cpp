@@ -4,9 +4,11 @@
 
 namespace edgewise {
 
-void SharedCpu::begin(Millicores capacity, std::span<PodQueue* const> pods,
-                      std::span<const Delivery> arrivals, Seconds now) {
+void SharedCpu::begin(Millicores capacity, Millicores burstable_requests,
+                      std::span<PodQueue* const> pods, std::span<const Delivery> arrivals,
+                      Seconds now) {
   capacity_ = capacity;
+  burstable_requests_ = burstable_requests;
   pods_ = pods;
   arrivals_ = arrivals;
   busy_.clear();
@@ -76,34 +78,21 @@ void SharedCpu::after_event(std::size_t busy, Millicores wanted_before, Seconds 
 }
 
 void SharedCpu::divide(Seconds now) {
-  const auto settle = [&](std::size_t busy, double cores) {
-    busy_[busy]->run_to(now);
-    busy_[busy]->grant(cores);
-    due_[busy] = busy_[busy]->due();
-  };
-  double cores_left = to_cores(capacity_);
-  double weight_left = 0;
-  unsettled_.clear();
+  claims_.clear();
+  for (const PodQueue* pod : busy_) {
+    const double cores = to_cores(pod->wanted_cpu());
+    claims_.push_back({pod->cgroup(), cores, cores});
+  }
+  if (wanted_ > capacity_) {
+    division_.divide(to_cores(capacity_), burstable_requests_, claims_);
+  }
   for (std::size_t busy = 0; busy < busy_.size(); ++busy) {
-    const PodQueue& pod = *busy_[busy];
-    unsettled_.push_back(
-        {busy, static_cast<double>(pod.cpu_request()), to_cores(pod.wanted_cpu())});
-    weight_left += unsettled_.back().weight;
-  }
-  // A pod that wants no more than its share gets what it wants, which raises the others' shares.
-  const auto settle_if_content = [&](const Share& share) {
-    if (share.wanted_cores * weight_left > cores_left * share.weight) {
-      return false;
+    PodQueue& pod = *busy_[busy];
+    if (pod.granted_cores() != claims_[busy].granted_cores) {
+      pod.run_to(now);
+      pod.grant(claims_[busy].granted_cores);
     }
-    settle(share.busy, share.wanted_cores);
-    cores_left -= share.wanted_cores;
-    weight_left -= share.weight;
-    return true;
-  };
-  while (std::erase_if(unsettled_, settle_if_content) > 0) {
-  }
-  for (const Share& share : unsettled_) {
-    settle(share.busy, cores_left / weight_left * share.weight);
+    due_[busy] = pod.due();
   }
 }
 

@@ -8,35 +8,31 @@
 
 namespace edgewise {
 
-// A server whose pods can together want more CPU than it has. When they do, it is divided in
-// proportion to their requests; none gets more than it can use, and what is left is divided again.
+// A server whose pods can together want more CPU than it has. Whenever they do, it is divided
+// by their cgroups' weights.
 class SharedCpu {
  public:
   // `pods` are all that it has, by their index on the server, each run to `now`. Both spans must
   // last for the step.
-  void begin(Millicores capacity, std::span<PodQueue* const> pods,
+  void begin(Millicores capacity, Millicores burstable_requests, std::span<PodQueue* const> pods,
              std::span<const Delivery> arrivals, Seconds now);
   void run_until(Seconds time);
   // Takes a request that arrives at the time last run to.
   void admit(PodQueue& pod, const Request& request);
 
  private:
-  struct Share {
-    std::size_t busy;
-    double weight;
-    double wanted_cores;
-  };
-
   void after_event(std::size_t busy, Millicores wanted_before, Seconds now);
   void divide(Seconds now);
 
   Millicores capacity_ = 0;
+  Millicores burstable_requests_ = 0;
   Millicores wanted_ = 0;
   std::span<PodQueue* const> pods_;
   std::span<const Delivery> arrivals_;  // still to come
   std::vector<PodQueue*> busy_;         // those that hold a request
   std::vector<Seconds> due_;            // of each of them
-  std::vector<Share> unsettled_;
+  std::vector<CpuClaim> claims_;
+  CpuDivision division_;
 };
 
 }  // namespace edgewise

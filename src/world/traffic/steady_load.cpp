@@ -13,26 +13,30 @@ constexpr std::size_t points_a_curve = 20;
 constexpr double load_step = SteadyLoad::highest_load / (points_a_curve - 1);
 constexpr double requests_a_point = 50'000;
 
-SteadyLoad::Outcome measure_steady_load(const Site& site, Tenant tenant, double load,
+bool has_independent_pods(Balancer balancer) {
+  return balancer == Balancer::random || balancer == Balancer::connections;
+}
+
+SteadyLoad::Outcome measure_steady_load(const Site& site, const Tenant& tenant, double load,
                                         std::size_t pods, std::uint64_t seed) {
   const Seconds length_s =
       requests_a_point / (load * static_cast<double>(pods) * saturated_rate(site, tenant));
   const History history{
       .length_s = length_s,
       .demand = {Demand({.interval_s = length_s, .values = {requests_a_point}}, 0, 1)}};
-  const double speed = dependable_speed(site, tenant);
-  tenant.pod.cpu_limit = usable_cpu(site, tenant) + tenant.service.idle_cpu;
-  const Site bench{
-      .servers = {{.capacity = {.cpu = *tenant.pod.cpu_limit * static_cast<Millicores>(pods)},
-                   .speed = speed}},
-      .tenants = {tenant}};
+  // Each pod has a server to itself. Connections have had time to spread evenly.
+  Site bench{.servers = std::vector<Server>(pods), .tenants = {tenant}};
+  for (Server& server : bench.servers) {
+    server.capacity.cpu = usable_burst_cpu(site, tenant);
+    server.speed = dependable_speed(site, tenant);
+  }
 
   Recording one_minute_for_all(0, minute_s, 1, false);
   Meters meters(bench, one_minute_for_all);
   meters.pod_cpu_s.resize(pods);
   ExactTraffic traffic(bench, history, {.end = length_s}, seed, meters);
   for (PodSlot pod = 0; pod < pods; ++pod) {
-    traffic.open(pod, 0, 0, 0);
+    traffic.open(pod, 0, pod, 0);
   }
   traffic.advance(length_s);
   traffic.finish();
@@ -46,7 +50,7 @@ SteadyLoad::Outcome measure_steady_load(const Site& site, Tenant tenant, double 
 }  // namespace
 
 SteadyLoad::SteadyLoad(const Site& site, const Tenant& tenant, std::uint64_t seed)
-    : curves_(tenant.service.balancer == Balancer::random ? 1 : 5) {
+    : curves_(has_independent_pods(tenant.service.balancer) ? 1 : 5) {
   for (std::size_t doubling = 0; doubling < curves_.size(); ++doubling) {
     for (std::size_t point = 0; point < points_a_curve; ++point) {
       const double load = std::max(1e-3, load_step * static_cast<double>(point));

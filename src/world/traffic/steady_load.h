@@ -28,7 +28,7 @@ class SteadyLoad {
   double highest_load_within(const Slo& slo, std::size_t pods) const;
 
  private:
-  // A curve for 1, 2, 4, ... pods. The random balancer needs one: its pods are independent.
+  // A curve for 1, 2, 4, ... pods. Pods that are chosen at random are independent, and need one.
   std::vector<std::vector<Outcome>> curves_;
 };
 

@@ -40,6 +40,8 @@ class Traffic {
   virtual void close(PodSlot pod, Seconds now) = 0;
   // The CPU that the server has for requests, from the time last advanced to.
   virtual void set_cpu(std::size_t server, Millicores cpu) = 0;
+  // Loses all that the server's pods hold, at the time last advanced to.
+  virtual void lose_requests_on(std::size_t server) = 0;
   // At the end of the run, answers what is still held.
   virtual void finish() = 0;
 };

@@ -10,7 +10,7 @@ std::optional<ReportSection> assumptions_section(const Scenario& scenario,
                                                  const Evaluation& /*evaluation*/) {
   ReportSection section{
       .heading = "What this rests on",
-      .paragraphs = {"These are simulated figures. The model leaves out CPU quota bursts, network "
+      .paragraphs = {"These are simulated figures. The model leaves out network "
                      "delay, cache and memory-bandwidth interference, frequency scaling and calls "
                      "between tenants."},
       .bullets = scenario.warnings};

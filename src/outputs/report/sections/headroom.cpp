@@ -1,3 +1,4 @@
+#include "outputs/findings/failures.h"
 #include "outputs/findings/what_if.h"
 #include "outputs/report/sections.h"
 
@@ -10,8 +11,11 @@ std::optional<ReportSection> headroom_section(const Scenario& scenario,
   }
   ReportSection section{.heading = "Headroom",
                         .bullets = {growth_sentence(scenario.site, *evaluation.growth)}};
-  if (evaluation.failure) {
-    section.bullets.push_back(failure_sentence(scenario, *evaluation.failure));
+  for (const FailureCost& failure : evaluation.failures) {
+    section.bullets.push_back(failure_sentence(scenario, failure));
+  }
+  if (!evaluation.failures.empty()) {
+    section.tables = {outages_table(scenario.site, evaluation.failures)};
   }
   return section;
 }

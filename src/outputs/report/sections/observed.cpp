@@ -6,11 +6,12 @@ namespace edgewise {
 
 std::optional<ReportSection> observed_section(const Scenario& scenario,
                                               const Evaluation& evaluation) {
-  const auto figures = observed_figures(scenario.site, evaluation);
-  if (figures.empty()) {
+  if (evaluation.model_check.figures.empty()) {
     return std::nullopt;
   }
-  return ReportSection{.heading = "Observed and replayed", .tables = {observed_table(figures)}};
+  return ReportSection{.heading = "Observed and replayed",
+                       .paragraphs = {"Today's settings, on the days before the held-out window."},
+                       .tables = {observed_table(scenario.site, evaluation.model_check)}};
 }
 
 }  // namespace edgewise

@@ -1,0 +1,66 @@
+#include "outputs/findings/failures.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/number_text.h"
+#include "outputs/findings/findings.h"
+
+namespace edgewise {
+namespace {
+
+std::string outage_text(Seconds length_s) {
+  const auto seconds = std::lround(length_s);
+  return seconds < 120 ? fmt::format("{} s", seconds)
+                       : fmt::format("{:.1f} min", length_s / minute_s);
+}
+
+std::string_view when_text(const FailureCost& failure) {
+  return failure.when == FailureCost::When::peak ? "at the peak" : "when fewest are on";
+}
+
+}  // namespace
+
+std::string longest_outage_text(const FailureCost& failure) {
+  return outage_text(std::ranges::max(failure.outages, {}, &Outage::down_s).down_s);
+}
+
+std::string failure_sentence(const Scenario& scenario, const FailureCost& failure) {
+  const Site& site = scenario.site;
+  const auto longest =
+      std::ranges::max_element(failure.outages, {}, &Outage::down_s) - failure.outages.begin();
+  const std::vector<std::string> missing = tenant_names(site, tenants_that_miss(failure.score));
+  return fmt::format(
+      "If {} fails {} ({}, with {} on), {} is down longest, for {}; {:.0f} more requests are late "
+      "or lost, and {}.{}",
+      site.servers[failure.server].name, when_text(failure), describe_time(scenario, failure.time),
+      count_text(failure.servers_on, "server"), site.tenants[longest].name,
+      longest_outage_text(failure), failure.extra_misses(),
+      missing.empty() ? "every SLO still holds"
+                      : fmt::format("the SLO is missed by {}; spare_servers and spread lessen that",
+                                    fmt::join(missing, ", ")),
+      failure.servers_on == 1 && site.servers.size() > 1
+          ? " That is if edgewise runs elsewhere: if it runs on that server, nothing starts "
+            "another."
+          : "");
+}
+
+TextTable outages_table(const Site& site, const std::vector<FailureCost>& failures) {
+  TextTable table{.headings = {"Failure", "Tenant", "Down for", "Short of pods for", "More lost",
+                               "More late", "SLO"}};
+  for (const FailureCost& failure : failures) {
+    for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+      const Outage& outage = failure.outages[tenant];
+      table.rows.push_back(
+          {fmt::format("{} {}", site.servers[failure.server].name, when_text(failure)),
+           site.tenants[tenant].name, outage_text(outage.down_s), outage_text(outage.short_s),
+           fmt::format("{:.0f}", outage.lost), fmt::format("{:.0f}", outage.late),
+           failure.score.tenants[tenant].slo_met ? "held" : "MISSED"});
+    }
+  }
+  return table;
+}
+
+}  // namespace edgewise
