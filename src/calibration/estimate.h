@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/units.h"
+#include "model/site.h"
 
 namespace edgewise {
 
@@ -21,10 +21,22 @@ struct ServiceEstimate {
   Estimate cpu_per_request_s;
   std::optional<Estimate> cv;
   std::optional<Estimate> io_wait_s;
+  std::optional<Estimate> io_cv;
   std::optional<Estimate> idle_cores;
   std::optional<int> concurrency;
+  std::optional<int> queue;
+  std::optional<Seconds> timeout_s;  // if the default would lose requests that were answered
+  std::optional<Balancer> balancer;  // unless it is `random`
+  // The data do not pin these down, so they are at their cautious ends.
+  bool cpu_is_a_bound = false;
+  bool cv_is_a_bound = false;
+  bool io_cv_is_a_bound = false;
+  bool concurrency_is_a_bound = false;
   std::vector<std::string> warnings;  // what the data cannot tell
 };
+
+// The times at which pods came or went are left out of a history, if this much of it remains.
+inline constexpr double least_steady_share = 0.25;
 
 // Estimates a quantity that cannot be negative, with a jackknife interval. `without(i)` computes it
 // with piece i of the data left out, and `without(pieces)` with none left out. Pieces are stretches

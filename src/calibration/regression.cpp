@@ -85,6 +85,7 @@ ServiceEstimate regress_cpu(const std::vector<UsePoint>& points) {
     return ServiceEstimate{
         .cpu_per_request_s =
             estimate_of([](const NormalEquations& sums) { return sums.y / sums.x; }),
+        .cpu_is_a_bound = true,
         .warnings = {fmt::format(
             "the data cannot tell the CPU of requests from that of idle pods, because {}; all "
             "of it is put down to requests, which is an upper bound",

@@ -9,15 +9,21 @@
 #include "model/spelling.h"
 #include "readers/demand/demand_file.h"
 #include "readers/site/history_fields.h"
+#include "survey/draft/other_pod_drafts.h"
 #include "survey/draft/tenant_drafts.h"
 #include "survey/metrics/demand_search.h"
 #include "survey/metrics/pod_queries.h"
+#include "survey/objects/cluster_ip.h"
 
 namespace edgewise {
 namespace {
 
 bool is_listed_or_any(const std::vector<std::string>& list, std::string_view name) {
   return list.empty() || std::ranges::find(list, name) != list.end();
+}
+
+bool is_among(const std::vector<OtherWorkload>& others, const ClusterPod& new_pod) {
+  return std::ranges::find(others, &new_pod, &OtherWorkload::pod) != others.end();
 }
 
 SiteDraft draft_head(const SurveyOptions& options) {
@@ -45,7 +51,8 @@ DemandOrigin file_origin(const std::filesystem::path& file, const SurveyOptions&
     }
     return {.keys = {{"file", path,
                       fmt::format("{} to {}", format_timestamp(reading.counts.start),
-                                  format_timestamp(reading.counts.end()))}}};
+                                  format_timestamp(reading.counts.end()))}},
+            .span = Lookback{reading.counts.end(), reading.counts.end() - reading.counts.start}};
   } catch (const InputError& error) {
     warnings.emplace_back(error.what());
     return {
@@ -90,22 +97,28 @@ std::string listed(std::vector<std::string> names) {
 }
 
 // A name that two workloads share is prefixed with the namespace. If names are still equal once cut
-// to length, they are numbered.
-void give_names(std::vector<FoundTenant>& tenants) {
+// to length, they are numbered. Tenants choose first.
+void give_names(std::vector<FoundTenant>& tenants, std::vector<OtherWorkload>& others) {
   constexpr std::size_t longest_name = 63;
   std::set<std::string> taken;
+  const auto take = [&](const std::string& space, const std::string& own, bool is_shared) {
+    const std::string whole = is_shared ? space + '.' + own : own;
+    std::string name = whole.substr(0, longest_name);
+    for (int number = 2; !taken.insert(name).second; ++number) {
+      const std::string suffix = fmt::format("_{}", number);
+      name = whole.substr(0, longest_name - suffix.size()) + suffix;
+    }
+    return name;
+  };
   for (FoundTenant& tenant : tenants) {
     const SurveyedWorkload& workload = *tenant.workload;
     const bool is_shared = std::ranges::count(tenants, workload.name, [](const FoundTenant& other) {
                              return other.workload->name;
                            }) > 1;
-    const std::string whole =
-        is_shared ? workload.kubernetes_namespace + '.' + workload.name : workload.name;
-    tenant.name = whole.substr(0, longest_name);
-    for (int number = 2; !taken.insert(tenant.name).second; ++number) {
-      const std::string suffix = fmt::format("_{}", number);
-      tenant.name = whole.substr(0, longest_name - suffix.size()) + suffix;
-    }
+    tenant.name = take(workload.kubernetes_namespace, workload.name, is_shared);
+  }
+  for (OtherWorkload& other : others) {
+    other.name = take(other.pod->kubernetes_namespace, other.name, taken.contains(other.name));
   }
 }
 
@@ -139,26 +152,20 @@ class ClusterSurvey {
   SiteDraft draft() {
     check_tenant_names("--query", options_->queries, inventory_, *options_);
     check_tenant_names("--demand", options_->files, inventory_, *options_);
+    unschedulable_ = without_any_node(inventory_);
     std::vector<FoundTenant> tenants = find_tenants();
-    give_names(tenants);
-    rank_by_priority_class(tenants);
-    warn_of_jobs_and_pending_pods();
+    std::vector<OtherWorkload> others;
     if (prometheus_) {
-      count_measured_use(*prometheus_, lookback_.end, inventory_.pods);
+      windows_ = windows_of(history_of(tenants));
+      windows_.fitted.length_s = std::min(windows_.fitted.length_s, lookback_.length_s);
+      count_measured_use(*prometheus_, windows_.fitted.end, lookback_.end, inventory_.pods);
+      others = find_other_workloads();
     }
-    std::vector<NamedWorkload> named;
-    named.reserve(tenants.size());
-    for (const FoundTenant& tenant : tenants) {
-      named.push_back({tenant.name, tenant.workload});
-    }
-    const Placement placement = place_on_site(inventory_, named, draft_.warnings);
-    const std::vector<NodeGroup> groups = group_nodes(placement, named);
-    draft_.servers = server_drafts(groups, measured_power());
-    for (FoundTenant& tenant : tenants) {
-      tenant.placement = placement.tenants[draft_.tenants.size()];
-      measure(tenant);
-      draft_.tenants.push_back(tenant_draft(tenant, groups, draft_.warnings));
-    }
+    give_names(tenants, others);
+    rank_by_priority_class(tenants);
+    warn_of_overhead(others);
+    warn_of_jobs_and_pending_pods(others);
+    add_lists(tenants, others);
     if (const std::string why = take_why_partial(); !why.empty()) {
       draft_.warnings.push_back(partial_history_note(why));
     }
@@ -167,6 +174,90 @@ class ClusterSurvey {
 
  private:
   std::string take_why_partial() { return prometheus_ ? prometheus_->take_why_partial() : ""; }
+
+  void add_lists(std::vector<FoundTenant>& tenants, const std::vector<OtherWorkload>& others) {
+    std::vector<NamedWorkload> named;
+    named.reserve(tenants.size());
+    for (const FoundTenant& tenant : tenants) {
+      named.push_back({tenant.name, tenant.workload});
+    }
+    Views<ClusterPod> other_pods(others.size());
+    std::ranges::transform(others, other_pods.begin(), &OtherWorkload::pod);
+    const Placement placement = place_on_site(inventory_, named, other_pods, draft_.warnings);
+    const std::vector<NodeGroup> groups = group_nodes(placement, named);
+    draft_.servers = server_drafts(groups, measured_power());
+    for (FoundTenant& tenant : tenants) {
+      tenant.placement = placement.tenants[draft_.tenants.size()];
+      measure(tenant);
+      add_tenant(tenant, groups, draft_);
+    }
+    for (std::size_t at = 0; at < others.size(); ++at) {
+      add_other_pods(others[at], placement.others[at], groups, draft_);
+    }
+  }
+
+  // The span that all the tenants' demand covers. If files of other days leave Prometheus no part
+  // of it, what Prometheus holds is cut in the same way.
+  Lookback history_of(const std::vector<FoundTenant>& tenants) {
+    std::optional<Lookback> common;
+    for (const FoundTenant& tenant : tenants) {
+      const DemandOrigin& origin = tenant.origin;
+      const auto span = origin.query.empty()
+                            ? origin.span
+                            : span_with_data(*prometheus_, origin.query, *origin.span);
+      if (span) {
+        common = overlap_of(common.value_or(*span), *span);
+      }
+    }
+    const std::string& space = tenants.front().workload->kubernetes_namespace;
+    const Lookback held =
+        span_with_data(*prometheus_, containers_query(space), lookback_).value_or(lookback_);
+    return common && overlap_of(*common, held).length_s > 0 ? *common : held;
+  }
+
+  std::vector<OtherWorkload> find_other_workloads() {
+    std::vector<OtherWorkload> others;
+    for (const SurveyedWorkload* workload : without_demand_) {
+      if (auto other = survey_other(*prometheus_, *workload, lookback_, windows_.fitted)) {
+        others.push_back(std::move(*other));
+      }
+    }
+    std::vector<std::string> unseen;
+    for (const SurveyedCronJob& cron_job : inventory_.cron_jobs) {
+      if (unschedulable_.contains(&cron_job.new_pod)) {
+        warn_of_no_node(cron_job.full_name());
+      } else if (auto other = survey_other(*prometheus_, cron_job, lookback_, windows_.fitted)) {
+        others.push_back(std::move(*other));
+      } else {
+        unseen.push_back(cron_job.full_name());
+      }
+    }
+    warn_of(unseen, "Prometheus shows no run of these CronJobs, so no room is set aside for them");
+    return others;
+  }
+
+  void warn_of_no_node(const std::string& name) {
+    draft_.warnings.push_back(
+        fmt::format("no ready node would take a pod of {}, so it is left out", name));
+  }
+
+  void warn_of_overhead(const std::vector<OtherWorkload>& others) {
+    std::vector<std::string> names;
+    for (const SurveyedWorkload* workload : without_demand_) {
+      if (is_among(others, workload->new_pod)) {
+        continue;
+      }
+      if (workload->hpa) {
+        draft_.warnings.push_back(
+            fmt::format("no demand was found for {}, so it is overhead at today's size although it "
+                        "has an HPA; give it a --query",
+                        workload->full_name()));
+      } else {
+        names.push_back(workload->full_name());
+      }
+    }
+    warn_of(names, "no demand was found for these, so they are overhead at today's size");
+  }
 
   void warn_of(const std::vector<std::string>& names, std::string_view what) {
     if (!names.empty()) {
@@ -180,10 +271,8 @@ class ClusterSurvey {
         })) {
       throw InputError("the cluster has no ready node; check the kubeconfig's context");
     }
-    const std::set<const SurveyedWorkload*> unschedulable = without_any_node(inventory_);
     std::vector<FoundTenant> tenants;
     Views<SurveyedWorkload> with_demand;
-    std::vector<std::string> without_demand;
     for (const SurveyedWorkload& workload : inventory_.workloads) {
       auto origin = is_listed_or_any(options_->namespaces, workload.kubernetes_namespace)
                         ? find_demand(workload)
@@ -191,22 +280,15 @@ class ClusterSurvey {
       if (origin) {
         with_demand.push_back(&workload);
       }
-      if (unschedulable.contains(&workload)) {
-        draft_.warnings.push_back(fmt::format(
-            "no ready node would take a pod of {}, so it is left out", workload.full_name()));
+      if (unschedulable_.contains(&workload.new_pod)) {
+        warn_of_no_node(workload.full_name());
       } else if (origin) {
         tenants.push_back(
             {.workload = &workload, .origin = std::move(*origin), .history_s = lookback_.length_s});
-      } else if (workload.hpa) {
-        draft_.warnings.push_back(
-            fmt::format("no demand was found for {}, so it is overhead at today's size although it "
-                        "has an HPA; give it a --query",
-                        workload.full_name()));
       } else if (!workload.new_pod.is_controller) {
-        without_demand.push_back(workload.full_name());
+        without_demand_.push_back(&workload);
       }
     }
-    warn_of(without_demand, "no demand was found for these, so they are overhead at today's size");
     const bool tried_presets = search_ && !options_->queries.contains("*");
     const std::vector<std::string> series =
         tried_presets ? search_->series_left_out(with_demand) : std::vector<std::string>();
@@ -216,22 +298,25 @@ class ClusterSurvey {
       if (const std::string why = take_why_partial(); !why.empty()) {
         throw InputError("no demand was found, but Prometheus' answer is partial: " + why);
       }
-      throw InputError(
-          fmt::format("no demand was found for any of the cluster's {} Deployments{}; give "
-                      "--prometheus with the "
-                      "metrics of {}, or --query, or --demand",
-                      inventory_.workloads.size() - unschedulable.size(),
-                      series.empty() ? "" : ", which match none of " + listed(series),
-                      fmt::join(preset_names(), ", ")));
+      throw InputError(fmt::format(
+          "no demand was found for any of the cluster's {} Deployments{}; give "
+          "--prometheus with the "
+          "metrics of {}, or --query, or --demand",
+          without_demand_.size(), series.empty() ? "" : ", which match none of " + listed(series),
+          fmt::join(preset_names(), ", ")));
     }
     return tenants;
   }
 
-  void warn_of_jobs_and_pending_pods() {
+  void warn_of_jobs_and_pending_pods(const std::vector<OtherWorkload>& others) {
     std::vector<std::string> jobs;
     std::vector<std::string> pending;
     for (const ClusterPod& pod : inventory_.pods) {
-      if (pod.runs_to_completion || pod.node.empty()) {
+      const bool is_replayed =
+          std::ranges::any_of(inventory_.cron_jobs, [&](const SurveyedCronJob& cron_job) {
+            return cron_job.owns(pod) && is_among(others, cron_job.new_pod);
+          });
+      if (!is_replayed && (pod.runs_to_completion || pod.node.empty())) {
         (pod.runs_to_completion ? jobs : pending).push_back(pod.full_name());
       }
     }
@@ -269,11 +354,12 @@ class ClusterSurvey {
     return found ? std::optional(preset_origin(*found, workload)) : std::nullopt;
   }
 
-  static DemandOrigin query_origin(const std::string& query, std::string how, Seconds history_s) {
+  DemandOrigin query_origin(const std::string& query, std::string how, Seconds history_s) const {
     return {.keys = {{"query", yaml_string(query)},
                      {"unit", "rate", std::move(how)},
                      {"history", format_duration(history_s)}},
-            .query = query};
+            .query = query,
+            .span = Lookback{lookback_.end, history_s}};
   }
 
   std::optional<DemandOrigin> try_query(const std::string& query) {
@@ -320,11 +406,9 @@ class ClusterSurvey {
 
   void measure(FoundTenant& tenant) {
     const SurveyedWorkload& workload = *tenant.workload;
-    for (const ClusterPod* pod : workload.now->pods) {
-      if (pod->startup_s) {
-        tenant.startups_s.push_back(*pod->startup_s);
-      }
-    }
+    const auto& preset = tenant.origin.preset;
+    tenant.why_by_connection =
+        why_balanced_by_connection(inventory_, workload, preset ? preset->preset().name : "");
     const auto lookalike =
         std::ranges::find_if(inventory_.workloads, [&](const SurveyedWorkload& other) {
           return other.kubernetes_namespace == workload.kubernetes_namespace &&
@@ -334,7 +418,8 @@ class ClusterSurvey {
       tenant.survey.why_no_service =
           fmt::format("its pods' names cannot be told from those of {}", lookalike->name);
     } else if (prometheus_) {
-      tenant.survey = survey_tenant(*prometheus_, workload, tenant.origin, lookback_);
+      tenant.survey = survey_tenant(*prometheus_, workload, tenant.origin, lookback_, windows_,
+                                    !tenant.why_by_connection.empty());
     }
     try {
       tenant.floor =
@@ -349,7 +434,8 @@ class ClusterSurvey {
     if (options_->power_query.empty()) {
       return {};
     }
-    auto power = fetch_power(*prometheus_, options_->power_query, inventory_.nodes, lookback_);
+    auto power =
+        fetch_power(*prometheus_, options_->power_query, inventory_.nodes, windows_.fitted);
     if (power.empty()) {
       draft_.warnings.emplace_back(
           "--power-query and cAdvisor have no series that name the same node in a label, so power "
@@ -361,6 +447,9 @@ class ClusterSurvey {
   Inventory inventory_;
   const SurveyOptions* options_;
   Lookback lookback_;
+  SurveyWindows windows_;
+  std::set<const ClusterPod*> unschedulable_;
+  Views<SurveyedWorkload> without_demand_;
   SiteDraft draft_;
   std::optional<Prometheus> prometheus_;
   std::optional<DemandSearch> search_;
@@ -381,7 +470,7 @@ SiteDraft draft_from_files(const SurveyOptions& options) {
     try {
       const FoundTenant tenant{.name = parse_name(name),
                                .origin = file_origin(file, options, draft.warnings)};
-      draft.tenants.push_back(tenant_draft(tenant, {}, draft.warnings));
+      draft.tenants.push_back(blank_tenant_draft(tenant));
     } catch (const ValueError& error) {
       throw InputError(fmt::format("--demand: '{}': {}", excerpt(name), error.what()));
     }

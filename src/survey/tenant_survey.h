@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "calibration/latency_fit.h"
 #include "survey/draft/site_draft.h"
-#include "survey/metrics/measured_use.h"
+#include "survey/metrics/measured_latency.h"
+#include "survey/metrics/measured_startup.h"
 #include "survey/metrics/presets.h"
 
 namespace edgewise {
@@ -15,30 +17,28 @@ struct DemandOrigin {
   DraftItem keys;     // of its `demand`
   std::string query;  // empty for a file
   std::optional<PresetQueries> preset;
+  std::optional<Lookback> span;  // that the file covers, or that the query is asked for
 };
 
-// The share of the requests that took at most some time.
-struct LatencyBucket {
-  std::string label;  // its `le`, as Prometheus writes it
-  Seconds latency_s = 0;
-  double share = 0;
-};
-
-// What Prometheus shows of a tenant. It may show nothing.
+// What Prometheus shows of a tenant, in the fitted window unless it says otherwise. It may show
+// nothing.
 struct TenantSurvey {
   std::optional<ServiceEstimate> service;
   std::string why_no_service = "no Prometheus was asked";
-  std::optional<double> main_container_share;
+  std::string why_no_latency = "no latency histogram is known";  // if `service` has no io_wait
+  std::optional<StartupUse> startup;
+  double main_container_share = 1;
   std::optional<double> busy_pod_cores;  // the 95th percentile of a pod's use
   std::string replicas_query;  // for a tenant that another tool scales; empty if none has data
-  std::optional<double> most_replicas;  // by that
-  // These are of the end of the history, which is what a plan replays.
-  std::vector<LatencyBucket> buckets;  // quickest first
+  std::optional<double> most_replicas;  // by that, in the whole history, which is all replayed
+  std::vector<LatencyBucket> buckets;   // quickest first
   std::optional<Seconds> mean_latency_s;
   std::optional<double> mean_replicas;
+  std::optional<LatencyCheck> held_out;  // no other value depends on it
 };
 
 TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workload,
-                           const DemandOrigin& origin, const Lookback& lookback);
+                           const DemandOrigin& origin, const Lookback& whole,
+                           const SurveyWindows& windows, bool is_balanced_by_connection);
 
 }  // namespace edgewise

@@ -103,6 +103,19 @@ SurveyOptions survey_options(const CommonOptions& common, const InitOptions& opt
   return survey;
 }
 
+Json checks_to_json(const std::vector<HeldOutCheck>& checks) {
+  const auto pair_of = [](const HeldOutCheck::Figure& figure) {
+    return Json{{"predicted", figure.predicted}, {"observed", figure.observed}};
+  };
+  Json by_tenant = Json::object();
+  for (const HeldOutCheck& check : checks) {
+    by_tenant[check.tenant] = {{"mean_latency_s", pair_of(check.mean_latency_s)},
+                               {"slo_latency_s", check.slo_latency_s},
+                               {"within", check.within ? pair_of(*check.within) : Json()}};
+  }
+  return by_tenant;
+}
+
 void print_draft_summary(const CommonOptions& common, const SiteDraft& draft,
                          const std::string& site) {
   for (const std::string& warning : draft.warnings) {
@@ -115,6 +128,7 @@ void print_draft_summary(const CommonOptions& common, const SiteDraft& draft,
                                 {"site", site},
                                 {"fill_in", blanks},
                                 {"assumed", assumed},
+                                {"held_out", checks_to_json(draft.checks)},
                                 {"warnings", draft.warnings}}));
     return;
   }

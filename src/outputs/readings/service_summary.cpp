@@ -21,11 +21,16 @@ std::string spell_duration(Seconds duration) {
   return format_duration(std::stod(fmt::format("{:.3g}", std::round(duration * 1e6) / 1e6)));
 }
 
+std::string spell_cv(double cv) {
+  return fmt::format("{:.2f}", cv);
+}
+
 std::vector<ServiceFigure> service_figures(const ServiceEstimate& service) {
   std::vector<ServiceFigure> figures = {
       {"cpu_per_request", "cpu_per_request_s", service.cpu_per_request_s, spell_duration},
-      {"cv", "cv", service.cv, [](double cv) { return fmt::format("{:.2f}", cv); }},
+      {"cv", "cv", service.cv, spell_cv},
       {"io_wait", "io_wait_s", service.io_wait_s, spell_duration},
+      {"io_cv", "io_cv", service.io_cv, spell_cv},
       {"idle_cpu", "idle_cores", service.idle_cores,
        [](double cores) { return format_cpu(std::llround(1e3 * cores)); }}};
   std::erase_if(figures, [](const ServiceFigure& figure) { return !figure.estimate; });
@@ -41,6 +46,15 @@ Json service_keys(const ServiceEstimate& service) {
   }
   if (service.concurrency) {
     keys["concurrency"] = std::to_string(*service.concurrency);
+  }
+  if (service.queue) {
+    keys["queue"] = std::to_string(*service.queue);
+  }
+  if (service.timeout_s) {
+    keys["timeout"] = format_duration(*service.timeout_s);
+  }
+  if (service.balancer) {
+    keys["balancer"] = balancer_names()[static_cast<std::size_t>(*service.balancer)];
   }
   return keys;
 }

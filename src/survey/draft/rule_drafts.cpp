@@ -113,16 +113,7 @@ void add_placement_rules(const FoundTenant& tenant, const std::vector<NodeGroup>
                          DraftItem& draft) {
   const SurveyedWorkload& workload = *tenant.workload;
   const TenantPlacement& placement = tenant.placement;
-  std::vector<std::string> open;
-  for (const NodeGroup& group : groups) {
-    if (placement.nodes.contains(group.nodes.front())) {
-      open.push_back(group.name);
-    }
-  }
-  if (!open.empty() && open.size() < groups.size()) {
-    draft.push_back(
-        {"servers", yaml_list(open), "by its rules, its volumes and the nodes' taints and sizes"});
-  }
+  add_open_groups(placement.nodes, groups, draft);
   add_list(
       "anti_affinity", placement.anti_affinity,
       [](const TenantsByDomain& pods) { return '{' + counted_pods(pods) + '}'; },

@@ -90,6 +90,9 @@ std::vector<NodeGroup> group_nodes(const Placement& placement,
   for (const NamedWorkload& tenant : tenants) {
     asked += tenant.workload->new_pod.requests;
   }
+  for (const OtherPlacement& other : placement.others) {
+    asked += other.pod->requests;
+  }
   const std::set<std::string> keys = topology_keys(placement);
   std::vector<NodeGroup> groups;
   std::map<std::string, std::size_t> group_of_kind;
@@ -115,6 +118,9 @@ std::vector<NodeGroup> group_nodes(const Placement& placement,
     for (const TenantPlacement& tenant : placement.tenants) {
       kind.push_back(tenant.nodes.contains(node->name));
     }
+    for (const OtherPlacement& other : placement.others) {
+      kind.push_back(other.nodes.contains(node->name));
+    }
     const auto [place, is_new] = group_of_kind.try_emplace(kind.dump(), groups.size());
     if (is_new) {
       groups.push_back(own);
@@ -125,6 +131,20 @@ std::vector<NodeGroup> group_nodes(const Placement& placement,
     group.overhead = most_of_each(group.overhead, only_what_is_asked_for(overhead, asked));
   }
   return groups;
+}
+
+void add_open_groups(const std::set<std::string>& nodes, const std::vector<NodeGroup>& groups,
+                     DraftItem& draft) {
+  std::vector<std::string> open;
+  for (const NodeGroup& group : groups) {
+    if (nodes.contains(group.nodes.front())) {
+      open.push_back(group.name);
+    }
+  }
+  if (!open.empty() && open.size() < groups.size()) {
+    draft.push_back(
+        {"servers", yaml_list(open), "by its rules, its volumes and the nodes' taints and sizes"});
+  }
 }
 
 std::vector<DraftItem> server_drafts(const std::vector<NodeGroup>& groups,

@@ -15,7 +15,7 @@ struct NodeGroup {
   std::string name;
   std::vector<std::string> nodes;
   Resources allocatable;
-  Resources overhead;  // of all but the tenants' pods
+  Resources overhead;  // of the pods that are not replayed
   std::map<std::string, std::string> labels;
   std::set<std::string> reasons_to_keep_on;
 };
@@ -23,6 +23,10 @@ struct NodeGroup {
 // A group has only the labels and the further resources that some tenant's rules or pods name.
 std::vector<NodeGroup> group_nodes(const Placement& placement,
                                    const std::vector<NamedWorkload>& tenants);
+
+// The key `servers`, unless a workload that may run on these nodes may run in every group.
+void add_open_groups(const std::set<std::string>& nodes, const std::vector<NodeGroup>& groups,
+                     DraftItem& draft);
 
 // Groups of one size share their power figures, which `power` may show by node.
 std::vector<DraftItem> server_drafts(const std::vector<NodeGroup>& groups,

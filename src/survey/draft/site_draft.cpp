@@ -41,11 +41,18 @@ void find_marked(const DraftItem& entries, const std::string& place, std::string
   }
 }
 
+auto lists_in(const SiteDraft& draft) {
+  std::vector lists{std::pair{"servers", &draft.servers}, std::pair{"tenants", &draft.tenants}};
+  if (!draft.other_pods.empty()) {
+    lists.emplace_back("other_pods", &draft.other_pods);
+  }
+  return lists;
+}
+
 std::vector<std::string> marked_in(const SiteDraft& draft, std::string_view mark) {
   std::vector<std::string> found;
   find_marked(draft.top, "", mark, found);
-  for (const auto& [list, items] :
-       {std::pair{"servers", &draft.servers}, {"tenants", &draft.tenants}}) {
+  for (const auto& [list, items] : lists_in(draft)) {
     for (const DraftItem& item : *items) {
       const std::string name =
           boost::trim_copy_if(item.front().value, [](char c) { return c == '"' || c == '\''; });
@@ -154,8 +161,7 @@ std::string site_draft_text(const SiteDraft& draft) {
     text += fmt::format("# Warning: {}\n", on_one_line(warning));
   }
   write_entries(draft.top, "", text);
-  for (const auto& [list, items] :
-       {std::pair{"servers", &draft.servers}, {"tenants", &draft.tenants}}) {
+  for (const auto& [list, items] : lists_in(draft)) {
     text += fmt::format("\n{}:", list);
     for (const DraftItem& item : *items) {
       text += '\n';

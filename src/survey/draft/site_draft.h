@@ -16,7 +16,7 @@ struct DraftEntry {
   std::string comment;
   std::vector<DraftEntry> entries;
 };
-using DraftItem = std::vector<DraftEntry>;  // a server group or a tenant
+using DraftItem = std::vector<DraftEntry>;  // a server group, a tenant or another workload
 
 DraftEntry assumed_entry(std::string key, std::string value, std::string_view why);
 // For a value that cannot even be assumed. Reading the file fails until the user has replaced it.
@@ -35,10 +35,25 @@ std::string path_seen_from(const std::filesystem::path& folder, const std::files
 DraftEntry prometheus_entry(const PrometheusSettings& settings,
                             const std::filesystem::path& folder);
 
+// A tenant's fitted service beside production, in the held-out window.
+struct HeldOutCheck {
+  struct Figure {
+    double predicted = 0;
+    double observed = 0;
+  };
+
+  std::string tenant;
+  Figure mean_latency_s;
+  Seconds slo_latency_s = 0;
+  std::optional<Figure> within;  // if the histogram has an edge there
+};
+
 struct SiteDraft {
   DraftItem top;
   std::vector<DraftItem> servers;
   std::vector<DraftItem> tenants;
+  std::vector<DraftItem> other_pods;
+  std::vector<HeldOutCheck> checks;
   std::vector<std::string> warnings;
 };
 

@@ -6,45 +6,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "outputs/readings/service_summary.h"
 #include "survey/draft/rule_drafts.h"
+#include "survey/draft/service_draft.h"
+#include "survey/objects/pod_size.h"
 
 namespace edgewise {
 namespace {
-
-constexpr Seconds assumed_cpu_per_request_s = 0.02;
-
-// The most that a site file takes. No server has more, so a higher limit is none.
-constexpr Millicores highest_cpu_limit = 10'000'000;
-
-// One container without a limit leaves the pod without one, unless it has its own.
-std::optional<Millicores> cpu_limit_of(const SurveyedWorkload& workload) {
-  if (const auto own = amount_of(part_of(workload.pod_spec, {"resources", "limits"}), "cpu", 1e3);
-      own > 0) {
-    return own;
-  }
-  Millicores sum = 0;
-  for (const ClusterContainer& container : workload.containers) {
-    if (!container.cpu_limit) {
-      return std::nullopt;
-    }
-    sum = std::min(sum + *container.cpu_limit, largest_amount);
-  }
-  return sum;
-}
-
-// A site file refuses so few bytes as a slip of the unit.
-Bytes at_least_a_mebibyte(Bytes memory) {
-  return memory == 0 ? 0 : std::max<Bytes>(memory, 1 << 20);
-}
-
-PodSize pod_size_of(const SurveyedWorkload& workload) {
-  const Resources& requests = workload.new_pod.requests;
-  return {.cpu_request = std::min(requests.cpu, highest_cpu_limit),
-          .cpu_limit = cpu_limit_of(workload),
-          .memory = at_least_a_mebibyte(requests.memory),
-          .extended = requests.extended};
-}
 
 class TenantWriter {
  public:
@@ -52,7 +19,8 @@ class TenantWriter {
       : tenant_(&tenant),
         workload_(tenant.workload),
         warnings_(&warnings),
-        pod_(pod_size_of(*workload_)) {
+        pod_(reservation_of(workload_->new_pod)) {
+    choose_limit();
     choose_container();
     choose_slo();
   }
@@ -61,7 +29,7 @@ class TenantWriter {
     DraftItem draft = {
         {"name", yaml_string(tenant_->name)},
         {.key = "demand", .entries = tenant_->origin.keys},
-        service(),
+        service_entry(*tenant_, pod_, slo_s_, *warnings_),
         pod(),
         assumed_entry(
             "slo", fmt::format("{{latency: {}, within: 99%, loss: 1%}}", format_duration(slo_s_)),
@@ -78,13 +46,25 @@ class TenantWriter {
     return draft;
   }
 
+  Seconds slo_s() const { return slo_s_; }
+
  private:
   void warn(std::string_view text) const {
     warnings_->push_back(fmt::format("{}: {}", tenant_->name, text));
   }
   const ClusterContainer& main() const { return workload_->containers.front(); }
-  double main_share_of_use() const {
-    return std::clamp(tenant_->survey.main_container_share.value_or(1), 0.01, 1.0);
+  double main_share_of_use() const { return tenant_->survey.main_container_share; }
+
+  // A site file takes no limit below the requests, and no Guaranteed pod that reserves more than
+  // its limit, as one with a large init container does.
+  void choose_limit() {
+    pod_.cpu_limit = cpu_limit_of(*workload_, main_share_of_use());
+    if (pod_.cpu_limit && tenant_->floor.containers.empty()) {
+      pod_.cpu_limit = std::max(*pod_.cpu_limit, pod_.cpu_request);
+    } else if (pod_.cpu_limit) {
+      pod_.cpu_limit = std::max(*pod_.cpu_limit, std::min(running_request(), pod_.cpu_request));
+    }
+    pod_.guaranteed = pod_.cpu_limit == pod_.cpu_request && is_guaranteed(workload_->pod_spec);
   }
 
   // An HPA on the whole pod needs a CPU request on every container; without, it does nothing.
@@ -103,24 +83,12 @@ class TenantWriter {
                         container.name, main().name));
       }
     }
-    // Sidecars with no limit do not lift the main container's.
-    const double use_share = main_share_of_use();
-    if (!pod_.cpu_limit && main().cpu_limit) {
-      pod_.cpu_limit = std::llround(
-          static_cast<double>(std::min(*main().cpu_limit, 2 * highest_cpu_limit)) / use_share);
-    }
-    if (pod_.cpu_limit > highest_cpu_limit) {
-      pod_.cpu_limit.reset();
-    } else if (pod_.cpu_limit && tenant_->floor.containers.empty()) {
-      pod_.cpu_limit = std::max(*pod_.cpu_limit, pod_.cpu_request);
-    } else if (pod_.cpu_limit) {
-      pod_.cpu_limit = std::max(*pod_.cpu_limit, std::min(running_request(), pod_.cpu_request));
-    }
     const double request_share =
         static_cast<double>(main().cpu_request.value_or(pod_.nominal_cpu())) /
         static_cast<double>(pod_.nominal_cpu());
-    share_percent_ =
-        names_container_ ? std::max(std::lround(100 * use_share / request_share), 1L) : 100;
+    share_percent_ = names_container_
+                         ? std::max(std::lround(100 * main_share_of_use() / request_share), 1L)
+                         : 100;
   }
 
   // The assumed SLO is ten service times, or the latency that 99% of requests met if that is more.
@@ -135,56 +103,9 @@ class TenantWriter {
       return bucket.latency_s >= least_s && bucket.share >= 0.99;
     });
     bucket_ = edge == buckets.end() ? nullptr : &*edge;
-    slo_s_ = bucket_ ? bucket_->latency_s : std::max(0.5, std::ceil(2 * least_s) / 2);
-  }
-
-  DraftEntry service() const {
-    const TenantSurvey& survey = tenant_->survey;
-    DraftEntry entry{.key = "service"};
-    if (survey.service) {
-      add_estimates(*survey.service, entry.entries);
-    } else {
-      warn(fmt::format(
-          "its CPU time a request is assumed, because {}; measure it with `edgewise calibrate`",
-          survey.why_no_service));
-      entry.entries.push_back(assumed_entry(
-          "cpu_per_request", format_duration(assumed_cpu_per_request_s), "see edgewise calibrate"));
-    }
-    entry.entries.push_back(assumed_entry(
-        "concurrency", "1", "as are cv, io_wait, queue and balancer; see edgewise calibrate"));
-    if (2 * slo_s_ > Service().timeout_s) {
-      entry.entries.push_back(
-          assumed_entry("timeout", format_duration(2 * slo_s_), "twice the SLO"));
-    }
-    // A pod that was unready for a while since shows that time, not its start.
-    std::vector<Seconds> startups = tenant_->startups_s;
-    std::erase_if(startups, [](Seconds startup) { return startup < 0 || startup > 15 * minute_s; });
-    if (!startups.empty()) {
-      const auto [least, most] = std::ranges::minmax(startups);
-      entry.entries.push_back(
-          {"startup",
-           fmt::format("{{min: {}, max: {}}}", format_duration(least), format_duration(most)),
-           "of the running pods"});
-    }
-    return entry;
-  }
-
-  void add_estimates(const ServiceEstimate& estimate, DraftItem& entries) const {
-    const Json keys = service_keys(estimate);
-    const auto& interval = estimate.cpu_per_request_s.interval_95;
-    const std::string source = interval ? fmt::format("measured; 95% interval {:.3g} to {:.3g} ms",
-                                                      1e3 * interval->first, 1e3 * interval->second)
-                                        : "measured";
-    const std::string cpu = keys["cpu_per_request"];
-    entries.push_back(estimate.idle_cores
-                          ? DraftEntry{"cpu_per_request", cpu, source}
-                          : assumed_entry("cpu_per_request", cpu, "an upper bound"));
-    if (estimate.idle_cores) {
-      entries.push_back({"idle_cpu", keys["idle_cpu"], "measured"});
-    }
-    for (const std::string& warning : estimate.warnings) {
-      warn(warning);
-    }
+    const Seconds wait_s = service && service->io_wait_s ? service->io_wait_s->value : 0;
+    slo_s_ =
+        bucket_ ? bucket_->latency_s : std::max(0.5, std::ceil(2 * (least_s + 10 * wait_s)) / 2);
   }
 
   DraftEntry pod() const {
@@ -197,6 +118,9 @@ class TenantWriter {
                     {"memory", format_memory(pod_.memory)}}};
     if (!pod_.extended.empty()) {
       entry.entries.push_back({"resources", yaml_amounts(pod_.extended)});
+    }
+    if (pod_.guaranteed) {
+      entry.entries.push_back({"guaranteed", "true", "its QoS class"});
     }
     return entry;
   }
@@ -242,7 +166,7 @@ class TenantWriter {
 
   void add_observed(DraftItem& draft) const {
     const TenantSurvey& survey = tenant_->survey;
-    DraftEntry entry{.key = "observed", .comment = "in the last 30% of the history"};
+    DraftEntry entry{.key = "observed", .comment = "in the fitted window"};
     if (survey.mean_latency_s > 1e-6) {
       entry.entries.push_back({"latency", fmt::format("{:.3f}ms", 1e3 * *survey.mean_latency_s)});
     }
@@ -335,11 +259,15 @@ class TenantWriter {
 
 }  // namespace
 
-DraftItem tenant_draft(const FoundTenant& tenant, const std::vector<NodeGroup>& groups,
-                       std::vector<std::string>& warnings) {
-  if (tenant.workload) {
-    return TenantWriter(tenant, warnings).draft(groups);
+void add_tenant(const FoundTenant& tenant, const std::vector<NodeGroup>& groups, SiteDraft& site) {
+  const TenantWriter writer(tenant, site.warnings);
+  site.tenants.push_back(writer.draft(groups));
+  if (const auto check = held_out_check(tenant, writer.slo_s())) {
+    site.checks.push_back(*check);
   }
+}
+
+DraftItem blank_tenant_draft(const FoundTenant& tenant) {
   return {{"name", yaml_string(tenant.name)},
           {.key = "demand", .entries = tenant.origin.keys},
           assumed_entry(

@@ -15,14 +15,16 @@ struct FoundTenant {
   const SurveyedWorkload* workload = nullptr;  // none if no cluster was read
   DemandOrigin origin;
   TenantSurvey survey;
-  std::vector<Seconds> startups_s;  // of its running pods
+  std::string why_by_connection;  // empty if each request is balanced
   TenantPlacement placement;
   RequestFloor floor;
   std::optional<int> priority;  // if the tenants' priority classes differ
   Seconds history_s = 0;
 };
 
-DraftItem tenant_draft(const FoundTenant& tenant, const std::vector<NodeGroup>& groups,
-                       std::vector<std::string>& warnings);
+void add_tenant(const FoundTenant& tenant, const std::vector<NodeGroup>& groups, SiteDraft& site);
+
+// Where there is no cluster to read.
+DraftItem blank_tenant_draft(const FoundTenant& tenant);
 
 }  // namespace edgewise

@@ -67,19 +67,22 @@ const std::vector<DemandSearch::CountedSeries>& DemandSearch::series_of(const Pr
 double DemandSearch::mean_pods(const SurveyedWorkload& workload) {
   const auto [known, is_new] = pods_seen_.try_emplace(&workload);
   if (is_new) {
-    const QueryRange range = coarse_range_of(lookback_);
+    const std::string& space = workload.kubernetes_namespace;
+    const auto seen = span_with_data(*prometheus_, containers_query(space), lookback_);
+    const Lookback fitted = windows_of(seen.value_or(lookback_)).fitted;
+    const QueryRange range = coarse_range_of(fitted);
     for (const LabelledSeries& series :
-         prometheus_->range(pods_query(workload.kubernetes_namespace, workload.name), range)) {
+         prometheus_->range(pods_query(space, workload.name), range)) {
       for (const auto& pods : series.values) {
-        known->second += pods.value_or(0) * range.step_s / lookback_.length_s;
+        known->second += pods.value_or(0) * range.step_s / fitted.length_s;
       }
     }
   }
   return known->second;
 }
 
-// A Service sends each pod the same share. Pods are counted over the history if Prometheus has them
-// for every running workload behind the Service, and otherwise as they are today.
+// A Service sends each pod the same share. Pods are counted over the fitted window if Prometheus
+// has them for every running workload behind the Service, and otherwise as they are today.
 double DemandSearch::share_of(const SurveyedWorkload& workload, const std::string& service) {
   Views<SurveyedWorkload> behind = views_of(inventory_->workloads);
   std::erase_if(behind, [&](const SurveyedWorkload* other) {

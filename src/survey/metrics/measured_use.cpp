@@ -3,51 +3,56 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ranges>
-
-#include "io/text_table.h"
 
 namespace edgewise {
 namespace {
 
-constexpr Seconds use_step_s = 2 * minute_s;  // the window of the queries' rates
+// A pod is counted from before it is ready until up to a step after it is gone, and may take
+// another step to warm up.
+bool is_count_steady(const ValuesByTime& pods, UnixTime time) {
+  return std::all_of(pods.lower_bound(time - 2 * use_step_s), pods.upper_bound(time + use_step_s),
+                     [&](const auto& other) { return other.second == pods.at(time); });
+}
 
-using ValuesByTime = std::map<UnixTime, double>;
+std::string without_last_part(const std::string& name) {
+  return name.substr(0, name.rfind('-'));
+}
 
-ValuesByTime values_by_time(const LabelledSeries& series) {
-  ValuesByTime values;
-  for (std::size_t at = 0; at < series.times.size(); ++at) {
-    if (series.values[at]) {
-      values[series.times[at]] = *series.values[at];
+// What pods used at some time. For one that did not exist then, its workload's busiest stands in.
+class UseByPod {
+ public:
+  explicit UseByPod(std::vector<LabelledSeries> all) {
+    constexpr double largest = 1e15;
+    for (LabelledSeries& series : all) {
+      const double use =
+          series.values.empty() ? 0 : std::clamp(series.values.front().value_or(0), 0.0, largest);
+      std::string name = series.labels["namespace"] + '/' + series.labels["pod"];
+      for (auto& by_name : by_parts_dropped_) {
+        by_name[name] = std::max(by_name[name], use);
+        name = without_last_part(name);
+      }
     }
   }
-  return values;
-}
 
-QueryRange range_of(const Lookback& lookback, Seconds step_s = use_step_s) {
-  return range_before(lookback.end, lookback.length_s, step_s);
-}
-
-ValuesByTime fetch_one(Prometheus& prometheus, const std::string& query, const Lookback& lookback) {
-  const auto all = prometheus.range(query, range_of(lookback));
-  if (all.size() > 1) {
-    throw ValueError(fmt::format("the query {} gives {} series; put sum(...) around it",
-                                 on_one_line(query), all.size()));
+  // A DaemonSet adds one generated part to its name, and a Deployment two.
+  std::optional<double> of(const ClusterPod& pod) const {
+    const std::size_t generated = pod.template_hash.empty() ? (pod.is_per_node ? 1 : 0) : 2;
+    std::string name = pod.full_name();
+    for (std::size_t dropped = 0; dropped <= generated; ++dropped) {
+      if (const auto& by_name = by_parts_dropped_[dropped]; by_name.contains(name)) {
+        return by_name.at(name);
+      }
+      name = without_last_part(name);
+    }
+    return std::nullopt;
   }
-  return all.empty() ? ValuesByTime() : values_by_time(all.front());
-}
 
-ValuesByTime fetch_needed(Prometheus& prometheus, const std::string& query,
-                          const Lookback& lookback) {
-  ValuesByTime values = fetch_one(prometheus, query, lookback);
-  if (values.empty()) {
-    throw ValueError(fmt::format("Prometheus has no data from {} to {} for the query {}",
-                                 format_timestamp(lookback.end - lookback.length_s),
-                                 format_timestamp(lookback.end), on_one_line(query)));
-  }
-  return values;
-}
+ private:
+  std::array<std::map<std::string, double>, 3> by_parts_dropped_;
+};
 
 // An `instance` is the name with a port.
 const LabelledSeries* series_of_node(const std::vector<LabelledSeries>& all,
@@ -62,31 +67,33 @@ const LabelledSeries* series_of_node(const std::vector<LabelledSeries>& all,
 
 }  // namespace
 
-QueryRange coarse_range_of(const Lookback& lookback) {
-  constexpr double probes = 200;
-  const Seconds step_s = std::ceil(lookback.length_s / probes / minute_s) * minute_s;
-  const UnixTime last = std::floor(lookback.end);
-  return {last - step_s * std::max(0.0, std::floor(lookback.length_s / step_s - 1)), last, step_s};
-}
-
-bool has_data(Prometheus& prometheus, const std::string& query, const Lookback& lookback) {
-  return !prometheus.range(query, coarse_range_of(lookback)).empty();
-}
-
-std::vector<UsePoint> fetch_use(Prometheus& prometheus, const UseQueries& queries,
-                                const Lookback& lookback) {
+std::vector<UseStep> fetch_use(Prometheus& prometheus, const UseQueries& queries,
+                               const Lookback& lookback) {
   const ValuesByTime rates = fetch_needed(prometheus, queries.rate, lookback);
   const ValuesByTime cores = fetch_needed(prometheus, queries.cores, lookback);
   const ValuesByTime pods =
       queries.pods.empty() ? ValuesByTime() : fetch_needed(prometheus, queries.pods, lookback);
-  // Samples are averaged in blocks, because queries with different rate windows would otherwise
-  // flatten the fitted slope.
-  std::map<double, std::vector<UsePoint>> blocks;
+  std::vector<UseStep> steps;
   // The first rate of a new counter covers only part of its window.
   for (const auto& [time, rate] : rates | std::views::drop(1)) {
     if (cores.contains(time) && (pods.empty() || pods.contains(time))) {
-      blocks[std::floor(time / use_block_s)].push_back(
-          {rate, pods.empty() ? 1 : pods.at(time), cores.at(time)});
+      steps.push_back({.end = time,
+                       .use = {rate, pods.empty() ? 1 : pods.at(time), cores.at(time)},
+                       .is_steady = pods.empty() || is_count_steady(pods, time)});
+    }
+  }
+  return steps;
+}
+
+// Steps are averaged in blocks, because queries with different rate windows would otherwise flatten
+// the fitted slope. A pod's start would be taken for the CPU of the requests that caused it.
+std::vector<UsePoint> use_in_blocks(const std::vector<UseStep>& steps) {
+  const auto steady = static_cast<double>(std::ranges::count(steps, true, &UseStep::is_steady));
+  const bool takes_all = steady < least_steady_share * static_cast<double>(steps.size());
+  std::map<double, std::vector<UsePoint>> blocks;
+  for (const UseStep& step : steps) {
+    if (step.is_steady || takes_all) {
+      blocks[std::floor(step.end / use_block_s)].push_back(step.use);
     }
   }
   std::vector<UsePoint> points;
@@ -101,57 +108,23 @@ std::vector<UsePoint> fetch_use(Prometheus& prometheus, const UseQueries& querie
   return points;
 }
 
-std::optional<double> fetch_mean(Prometheus& prometheus, const std::string& query,
-                                 const Lookback& lookback) {
-  const ValuesByTime values = fetch_one(prometheus, query, lookback);
-  double sum = 0;
-  for (const auto& [time, value] : values) {
-    sum += value;
-  }
-  return values.empty() ? std::nullopt : std::optional(sum / static_cast<double>(values.size()));
-}
-
-std::optional<double> fetch_quantile(Prometheus& prometheus, const std::string& query,
-                                     const Lookback& lookback, double quantile) {
-  // A series for each pod would otherwise make a reply past the limit.
-  constexpr double most_steps = 2500;
-  const Seconds step_s = use_step_s * std::ceil(lookback.length_s / use_step_s / most_steps);
-  std::vector<double> samples;
-  for (const LabelledSeries& series : prometheus.range(query, range_of(lookback, step_s))) {
-    for (const auto& [time, value] : values_by_time(series)) {
-      samples.push_back(value);
-    }
-  }
-  if (samples.empty()) {
-    return std::nullopt;
-  }
-  const auto at =
-      samples.begin() + std::llround(std::ceil(quantile * static_cast<double>(samples.size() - 1)));
-  std::ranges::nth_element(samples, at);
-  return *at;
-}
-
-void count_measured_use(Prometheus& prometheus, UnixTime now, std::vector<ClusterPod>& pods) {
-  const auto by_pod = [&](const char* function, const char* metric) {
-    constexpr double largest = 1e15;
-    std::map<std::pair<std::string, std::string>, double> values;
+void count_measured_use(Prometheus& prometheus, UnixTime fitted_end, UnixTime now,
+                        std::vector<ClusterPod>& pods) {
+  const auto measure = [&](const char* function, const char* metric) {
     const std::string query = fmt::format(
         R"(sum by (namespace, pod) (max by (namespace, pod, container) ({}({}{{container!="",container!="POD"}}[1h]))))",
         function, metric);
-    for (LabelledSeries& series : prometheus.instant(query, now)) {
-      for (const auto& value : series.values) {
-        values[{series.labels["namespace"], series.labels["pod"]}] =
-            std::clamp(value.value_or(0), 0.0, largest);
-      }
-    }
-    return values;
+    const UseByPod then(prometheus.instant(query, fitted_end));
+    const UseByPod latest(prometheus.instant(query, now));
+    return [then, latest](const ClusterPod& pod) {
+      return then.of(pod).value_or(latest.of(pod).value_or(0));
+    };
   };
-  auto cores = by_pod("rate", "container_cpu_usage_seconds_total");
-  auto bytes = by_pod("max_over_time", "container_memory_working_set_bytes");
+  const auto cores_of = measure("rate", "container_cpu_usage_seconds_total");
+  const auto bytes_of = measure("max_over_time", "container_memory_working_set_bytes");
   for (ClusterPod& pod : pods) {
-    const std::pair name(pod.kubernetes_namespace, pod.name);
-    pod.requests.cpu = std::max<Millicores>(pod.requests.cpu, std::llround(1e3 * cores[name]));
-    pod.requests.memory = std::max<Bytes>(pod.requests.memory, std::llround(bytes[name]));
+    pod.requests.cpu = std::max<Millicores>(pod.requests.cpu, std::llround(1e3 * cores_of(pod)));
+    pod.requests.memory = std::max<Bytes>(pod.requests.memory, std::llround(bytes_of(pod)));
   }
 }
 

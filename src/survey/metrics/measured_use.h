@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "calibration/regression.h"
-#include "cluster/prometheus/client.h"
+#include "survey/metrics/lookback.h"
 #include "survey/objects/inventory.h"
 
 namespace edgewise {
@@ -15,38 +15,28 @@ namespace edgewise {
 
 inline constexpr Seconds use_block_s = 10 * minute_s;
 
-// The stretch of time that is looked at.
-struct Lookback {
-  UnixTime end = 0;
-  Seconds length_s = 0;
-};
-
-// About 200 steps across the lookback, the last at its end. It is enough to see whether a series
-// exists.
-QueryRange coarse_range_of(const Lookback& lookback);
-bool has_data(Prometheus& prometheus, const std::string& query, const Lookback& lookback);
-
 struct UseQueries {
   std::string rate;
   std::string cores;
   std::string pods;  // may be empty; the fixed part of the CPU is then that of all pods together
 };
 
-// Means over each block, of the times at which every query has a value. Throws ValueError if one
-// has none at all, or several series.
-std::vector<UsePoint> fetch_use(Prometheus& prometheus, const UseQueries& queries,
-                                const Lookback& lookback);
+struct UseStep {
+  UnixTime end = 0;
+  UsePoint use;
+  bool is_steady = true;  // no pod came or went at about this time
+};
 
-// The mean of a query that gives one series; nothing if it gives none.
-std::optional<double> fetch_mean(Prometheus& prometheus, const std::string& query,
-                                 const Lookback& lookback);
+// At the times at which every query has a value. Throws ValueError if one has none at all, or
+// several series.
+std::vector<UseStep> fetch_use(Prometheus& prometheus, const UseQueries& queries,
+                               const Lookback& lookback);
+std::vector<UsePoint> use_in_blocks(const std::vector<UseStep>& steps);
 
-// Of all the samples of all of a query's series; nothing if there are none.
-std::optional<double> fetch_quantile(Prometheus& prometheus, const std::string& query,
-                                     const Lookback& lookback, double quantile);
-
-// Raises each pod's requests to what it used in the last hour, where that was more.
-void count_measured_use(Prometheus& prometheus, UnixTime now, std::vector<ClusterPod>& pods);
+// Raises each pod's requests to what it used in the last hour of the fitted window, where that was
+// more. For a workload that is younger, it is the hour before now.
+void count_measured_use(Prometheus& prometheus, UnixTime fitted_end, UnixTime now,
+                        std::vector<ClusterPod>& pods);
 
 // By node. `watts_query` gives a series for each, with the node's name in a label.
 std::map<std::string, std::vector<PowerPoint>> fetch_power(Prometheus& prometheus,

@@ -15,5 +15,17 @@ std::string cpu_query(std::string_view kubernetes_namespace, std::string_view wo
                       std::string_view container = "");
 std::string cpu_by_pod_query(std::string_view kubernetes_namespace, std::string_view workload);
 std::string pods_query(std::string_view kubernetes_namespace, std::string_view workload);
+std::string cpu_counters(std::string_view kubernetes_namespace, std::string_view workload);
+
+// The same for the pods of a CronJob's Jobs.
+std::string cron_cpu_query(std::string_view kubernetes_namespace, std::string_view cron_job);
+std::string cron_pods_query(std::string_view kubernetes_namespace, std::string_view cron_job);
+
+// It has a value whenever cAdvisor sees any pod there.
+std::string containers_query(std::string_view kubernetes_namespace);
+
+// PromQL for kube-state-metrics' counts of pods.
+std::string replicas_query(std::string_view kubernetes_namespace, std::string_view deployment);
+std::string active_pods_query(std::string_view kubernetes_namespace, std::string_view cron_job);
 
 }  // namespace edgewise

@@ -17,7 +17,8 @@ std::vector<Preset> istio_presets() {
                        .histogram_units_a_second = 1e3,
                        .matchers = R"(reporter="destination")",
                        .namespace_label = "destination_workload_namespace",
-                       .name_label = "destination_workload"};
+                       .name_label = "destination_workload",
+                       .balancer = Balancer::least_requests};
   Preset ambient = sidecar;
   ambient.matchers = R"(reporter="waypoint")";
   return {sidecar, ambient};
@@ -33,7 +34,8 @@ std::vector<Preset> linkerd_presets() {
            .histogram_units_a_second = 1e3,
            .matchers = R"(direction="inbound",target_port!="4191",route_name!="probe")",
            .namespace_label = "namespace",
-           .name_label = "deployment"}};
+           .name_label = "deployment",
+           .balancer = Balancer::least_requests}};
 }
 
 // Since 1.19 the queue-proxy has only histograms, under names that have changed once more. Pushed,
@@ -114,7 +116,8 @@ std::vector<Preset> nginx_presets() {
        .namespace_label = "namespace",
        .name_label = "service",
        .series_name = SeriesName::service,
-       .liveness_metric = "nginx_ingress_controller_config_last_reload_successful"});
+       .liveness_metric = "nginx_ingress_controller_config_last_reload_successful",
+       .balancer = Balancer::round_robin});
 }
 
 std::vector<Preset> traefik_presets() {
@@ -125,7 +128,8 @@ std::vector<Preset> traefik_presets() {
                                .histogram = "traefik_service_request_duration_seconds",
                                .name_label = "service",
                                .series_name = SeriesName::traefik_service,
-                               .liveness_metric = "traefik_config_reloads_total"});
+                               .liveness_metric = "traefik_config_reloads_total",
+                               .balancer = Balancer::round_robin});
 }
 
 // Envoy counts answers only by class, so a 429 cannot be told from a 404.
@@ -139,7 +143,8 @@ std::vector<Preset> envoy_gateway_presets() {
            .matchers = R"(envoy_cluster_name=~"(httproute|grpcroute|service)/.*")",
            .name_label = "envoy_cluster_name",
            .series_name = SeriesName::envoy_cluster,
-           .liveness_metric = "envoy_server_live"}};
+           .liveness_metric = "envoy_server_live",
+           .balancer = Balancer::least_requests}};
 }
 
 // Prometheus 3 writes le="1.0" where earlier ones wrote le="1", and a history may have both.

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/site.h"
+
 namespace edgewise {
 
 // What the label that tells a preset's series apart has in it.
@@ -32,6 +34,7 @@ struct Preset {
   SeriesName series_name = SeriesName::workload;
   std::string_view
       liveness_metric;  // a metric that is there before the first request; may be empty
+  Balancer balancer = Balancer::random;  // the nearest to its default
 };
 
 // A name may have several, for its versions and the ways in which its metrics are scraped.
@@ -57,7 +60,7 @@ class PresetQueries {
   std::string lost() const;
   std::string late(const std::string& bucket) const;  // by the bucket's `le`
   std::string latency(const std::string& window = "2m") const;
-  std::string buckets(const std::string& window) const;  // the rate up to each `le`
+  std::string buckets(const std::string& window = "2m") const;  // the rate up to each `le`
 
  private:
   template <typename RateOf>

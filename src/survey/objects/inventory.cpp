@@ -120,6 +120,7 @@ Json list_or_warn(Kubernetes& kubernetes, const std::string& path, Inventory& in
 }
 
 void add_routes(Kubernetes& kubernetes, Inventory& inventory) {
+  inventory.ingresses = list_or_warn(kubernetes, "/apis/networking.k8s.io/v1/ingresses", inventory);
   for (const char* group : {"traefik.io", "traefik.containo.us"}) {
     for (Json& route : list_or_warn(
              kubernetes, fmt::format("/apis/{}/v1alpha1/ingressroutes", group), inventory)) {
@@ -162,7 +163,37 @@ void add_workload(Inventory& inventory, const Json& quotas, const std::string& n
       fmt::format("{} {}, and is left alone", name, why_not_understood(error)));
 }
 
+void add_cron_job(const Json& cron_job, Inventory& inventory) try {
+  Json pod = part_of(cron_job, {"spec", "jobTemplate", "spec", "template"});
+  if (part_of(cron_job, {"spec", "suspend"}) == true || !pod.is_object()) {
+    return;
+  }
+  Json& metadata = pod["metadata"];
+  metadata["name"] = name_of(cron_job);
+  metadata["namespace"] = namespace_of(cron_job);
+  metadata["ownerReferences"] = {
+      {{"kind", "Job"}, {"name", name_of(cron_job)}, {"controller", true}}};
+  pod["spec"].erase("nodeName");
+  SurveyedCronJob found{namespace_of(cron_job), name_of(cron_job), pod_from(pod)};
+  if (found.new_pod.fault.empty()) {
+    inventory.cron_jobs.push_back(std::move(found));
+  } else {
+    inventory.warnings.push_back(
+        fmt::format("the CronJob {} {}, and is left out", found.full_name(), found.new_pod.fault));
+  }
+} catch (const std::exception& error) {
+  inventory.warnings.push_back(fmt::format("the CronJob {} {}, and is left out",
+                                           full_name_of(cron_job), why_not_understood(error)));
+}
+
 }  // namespace
+
+// A CronJob names each Job after itself and the minute for which it is due.
+bool SurveyedCronJob::owns(const ClusterPod& pod) const {
+  const std::string stem = fmt::format("{}/Job/{}-", kubernetes_namespace, name);
+  return pod.owner.starts_with(stem) &&
+         pod.owner.find_first_not_of("0123456789", stem.size()) == std::string::npos;
+}
 
 Inventory take_inventory(Kubernetes& kubernetes) {
   Inventory inventory(kubernetes);
@@ -171,6 +202,9 @@ Inventory take_inventory(Kubernetes& kubernetes) {
   inventory.limit_ranges = list_or_warn(kubernetes, "/api/v1/limitranges", inventory);
   const Json quotas = list_or_warn(kubernetes, "/api/v1/resourcequotas", inventory);
   add_routes(kubernetes, inventory);
+  for (const Json& cron_job : list_or_warn(kubernetes, "/apis/batch/v1/cronjobs", inventory)) {
+    add_cron_job(cron_job, inventory);
+  }
   for (const auto& [name, now] : inventory.snapshot.workloads) {
     if (const Json* pod = newest_pod(inventory, now, "Rollout");
         pod && !now.pods.front()->template_hash.empty()) {

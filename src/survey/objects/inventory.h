@@ -48,12 +48,24 @@ struct SurveyedWorkload {
   bool can_surge() const { return now->can_surge() && other_scaler.empty() && quota_room != 0; }
 };
 
+// A CronJob that is not suspended.
+struct SurveyedCronJob {
+  std::string kubernetes_namespace;
+  std::string name;
+  ClusterPod new_pod;  // as its template has it
+
+  std::string full_name() const { return kubernetes_namespace + '/' + name; }
+  bool owns(const ClusterPod& pod) const;
+};
+
 struct Inventory : ClusterCopy {
   using ClusterCopy::ClusterCopy;
 
   std::vector<SurveyedWorkload> workloads;
+  std::vector<SurveyedCronJob> cron_jobs;
   Json services;
   Json limit_ranges;
+  Json ingresses;
   Json ingress_routes;  // Traefik's
   Json gateway_routes;  // HTTPRoutes and GRPCRoutes, each with its `kind`
   std::vector<std::string> warnings;

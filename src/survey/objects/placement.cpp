@@ -20,12 +20,15 @@ bool is_there_to_stay(const ClusterPod& pod) {
   return !pod.node.empty() && !pod.runs_to_completion && !pod.is_ending;
 }
 
-// The pods that are there to stay, and a new one of each workload.
+// The pods that are there to stay, and a new one of each workload and CronJob.
 Views<ClusterPod> pods_to_plan_for(const Inventory& inventory) {
   Views<ClusterPod> pods = inventory.snapshot.objects.pods;
   std::erase_if(pods, [](const ClusterPod* pod) { return !is_there_to_stay(*pod); });
   for (const SurveyedWorkload& workload : inventory.workloads) {
     pods.push_back(&workload.new_pod);
+  }
+  for (const SurveyedCronJob& cron_job : inventory.cron_jobs) {
+    pods.push_back(&cron_job.new_pod);
   }
   return pods;
 }
@@ -42,9 +45,10 @@ std::vector<const PodCount*> counts_of(const PodKind& kind) {
 class SitePlacer {
  public:
   SitePlacer(const Inventory& inventory, const std::vector<NamedWorkload>& tenants,
-             std::vector<std::string>& warnings)
+             const Views<ClusterPod>& others, std::vector<std::string>& warnings)
       : inventory_(&inventory),
         tenants_(&tenants),
+        others_(&others),
         warnings_(&warnings),
         rules_(inventory.snapshot),
         cluster_(inventory.snapshot.objects.nodes, pods_to_plan_for(inventory),
@@ -66,6 +70,9 @@ class SitePlacer {
     for (const NamedWorkload& tenant : *tenants_) {
       placement.tenants.push_back(place_tenant(tenant));
     }
+    for (const ClusterPod* pod : *others_) {
+      placement.others.push_back(place_other(*pod));
+    }
     add_overhead(placement.tenants);
     std::ranges::copy_if(nodes_, std::back_inserter(placement.nodes),
                          [](const LoadedNode& loaded) { return is_usable(*loaded.node); });
@@ -81,6 +88,10 @@ class SitePlacer {
   }
   const NamedWorkload* tenant_of(std::size_t kind) const {
     return tenant_of(cluster_.example_of(kind));
+  }
+
+  bool is_among_others(const ClusterPod& pod) const {
+    return std::ranges::find(*others_, pod.owner, &ClusterPod::owner) != others_->end();
   }
 
   void keep_on_for(const std::string& owner, const std::string& reason) {
@@ -151,11 +162,12 @@ class SitePlacer {
     return workload.new_pod.unmodelled_rule;
   }
 
+  // Also without the pods of the other workloads that are replayed.
   ClusterFit::States without(const std::function<bool(const NamedWorkload&)>& leaves) const {
     ClusterFit::States states = all_on_;
     for (const ClusterPod& pod : inventory_->pods) {
-      if (tenant_of(pod) && leaves(*tenant_of(pod)) && is_there_to_stay(pod) &&
-          inventory_->snapshot.nodes.contains(pod.node)) {
+      const bool is_gone = tenant_of(pod) ? leaves(*tenant_of(pod)) : is_among_others(pod);
+      if (is_gone && is_there_to_stay(pod) && inventory_->snapshot.nodes.contains(pod.node)) {
         fit().remove(cluster_.kind_of(pod), states[cluster_.index_of(pod.node)]);
       }
     }
@@ -285,6 +297,18 @@ class SitePlacer {
     return placement;
   }
 
+  // A drain waits for a Job's pod.
+  OtherPlacement place_other(const ClusterPod& pod) const {
+    OtherPlacement placement{&pod, nodes_open_to(cluster_.kind_of(pod), without_tenants_)};
+    const auto workload =
+        std::ranges::find(inventory_->workloads, pod.owner, &SurveyedWorkload::full_name);
+    if (workload != inventory_->workloads.end() && workload->why_budgets_block.empty() &&
+        rules_.why_it_is_never_evicted(pod).empty()) {
+      placement.drain = pod.is_safe_to_evict ? Drain::interrupt : Drain::evict;
+    }
+    return placement;
+  }
+
   void keep_on_unless_held_already(const SurveyedWorkload& workload, const std::string& reason) {
     if (rules_.why_it_holds_its_node(workload.new_pod).empty()) {
       keep_on_for(workload.full_name(), reason);
@@ -298,7 +322,8 @@ class SitePlacer {
     for (std::size_t node = 0; node < nodes_.size(); ++node) {
       for (const ClusterPod* pod : inventory_->snapshot.nodes.at(nodes_[node].node->name).pods) {
         // edgewise's own copies make do with the servers that are on.
-        if (!is_there_to_stay(*pod) || tenant_of(*pod) || pod->is_controller) {
+        if (!is_there_to_stay(*pod) || tenant_of(*pod) || is_among_others(*pod) ||
+            pod->is_controller) {
           continue;
         }
         pods[node].push_back(pod);
@@ -382,6 +407,7 @@ class SitePlacer {
 
   const Inventory* inventory_;
   const std::vector<NamedWorkload>* tenants_;
+  const Views<ClusterPod>* others_;
   std::vector<std::string>* warnings_;
   KeepOnRules rules_;
   ClusterFit cluster_;
@@ -393,31 +419,36 @@ class SitePlacer {
 
 }  // namespace
 
-std::set<const SurveyedWorkload*> without_any_node(const Inventory& inventory) {
+std::set<const ClusterPod*> without_any_node(const Inventory& inventory) {
   const ClusterObjects& objects = inventory.snapshot.objects;
   const ClusterFit cluster(objects.nodes, pods_to_plan_for(inventory), objects.volumes);
-  std::set<const SurveyedWorkload*> unschedulable;
-  for (const SurveyedWorkload& workload : inventory.workloads) {
-    const PodKind& kind = cluster.fit().kind(cluster.kind_of(workload.new_pod));
+  std::set<const ClusterPod*> unschedulable;
+  const auto add_if_so = [&](const ClusterPod& pod, const ClusterWorkload& now) {
+    const PodKind& kind = cluster.fit().kind(cluster.kind_of(pod));
     if (std::ranges::none_of(inventory.nodes, [&](const ClusterNode& node) {
           return is_usable(node) && node.allocatable.holds(kind.requests) &&
-                 (kind.is_open[cluster.index_of(node.name)] != 0 ||
-                  workload.now->pods_on(node.name) > 0);
+                 (kind.is_open[cluster.index_of(node.name)] != 0 || now.pods_on(node.name) > 0);
         })) {
-      unschedulable.insert(&workload);
+      unschedulable.insert(&pod);
     }
+  };
+  for (const SurveyedWorkload& workload : inventory.workloads) {
+    add_if_so(workload.new_pod, *workload.now);
+  }
+  for (const SurveyedCronJob& cron_job : inventory.cron_jobs) {
+    add_if_so(cron_job.new_pod, {});
   }
   return unschedulable;
 }
 
 Placement place_on_site(const Inventory& inventory, const std::vector<NamedWorkload>& tenants,
-                        std::vector<std::string>& warnings) {
+                        const Views<ClusterPod>& others, std::vector<std::string>& warnings) {
   for (const ClusterNode& node : inventory.nodes) {
     if (!is_usable(node) && node.fault.empty()) {
       warnings.push_back(fmt::format("the node {} is not ready, and is left out", node.name));
     }
   }
-  return SitePlacer(inventory, tenants, warnings).place();
+  return SitePlacer(inventory, tenants, others, warnings).place();
 }
 
 }  // namespace edgewise

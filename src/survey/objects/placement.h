@@ -15,6 +15,13 @@ struct NamedWorkload {
   const SurveyedWorkload* workload = nullptr;
 };
 
+// Where the pods of a workload go that is no tenant, but whose count is replayed.
+struct OtherPlacement {
+  const ClusterPod* pod = nullptr;  // a new one
+  std::set<std::string> nodes;      // on which they may run
+  Drain drain = Drain::forbidden;
+};
+
 struct TenantPlacement {
   std::set<std::string> nodes;  // on which its pods may run
   std::vector<TenantsByDomain> anti_affinity;
@@ -26,7 +33,7 @@ struct TenantPlacement {
 
 struct LoadedNode {
   const ClusterNode* node = nullptr;
-  Resources overhead;  // of all but the tenants' pods
+  Resources overhead;  // of the pods that are not replayed
   std::set<std::string> reasons_to_keep_on;
 
   bool stays_on() const { return !reasons_to_keep_on.empty(); }
@@ -35,14 +42,17 @@ struct LoadedNode {
 struct Placement {
   std::vector<LoadedNode> nodes;  // those that are Ready, or that edgewise has switched off
   std::vector<TenantPlacement> tenants;
+  std::vector<OtherPlacement> others;
 };
 
-// Those of the workloads whose pods no usable node would take, even with nothing else on it.
-std::set<const SurveyedWorkload*> without_any_node(const Inventory& inventory);
+// Of the new pods of the workloads and the CronJobs, those that no usable node would take, even
+// with nothing else on it.
+std::set<const ClusterPod*> without_any_node(const Inventory& inventory);
 
-// Every pod that is no tenant's becomes overhead. One that could move is counted on a server that
+// `others` has the new pod of each workload or CronJob whose count is replayed. Every pod that is
+// neither theirs nor a tenant's becomes overhead. One that could move is counted on a server that
 // stays on, where drains would send it; if it has no place there, its own server stays on.
 Placement place_on_site(const Inventory& inventory, const std::vector<NamedWorkload>& tenants,
-                        std::vector<std::string>& warnings);
+                        const Views<ClusterPod>& others, std::vector<std::string>& warnings);
 
 }  // namespace edgewise
