@@ -57,7 +57,7 @@ class Audit:
                 yield "it started too fast or too slowly"
         reserved = sum(
             int(other["cpu_request_m"]) for other in self.pods
-            if other["server"] == pod["server"] and other["placed_s"] <= placed < other["stopped_s"]
+            if other["server"] == pod["server"] and other["placed_s"] <= placed < other["gone_s"]
         )
         if reserved > 1000 * site.SERVER["cores"]:
             yield "its server was over-reserved"
@@ -74,12 +74,13 @@ class Audit:
                 pod = rng.choice([at for at, p in near if p["ready_s"] <= now < p["stopped_s"]])
                 yield now, pod, rng.lognormvariate(mu, sigma)
 
-    def speeds(self, busy):
-        """Busy pods share their server by their requests, each up to its limit."""
-        weights = {pod: int(self.pods[pod]["cpu_request_m"]) for pod in busy}
+    def speeds(self, running):
+        """Pods that run share their server by their cgroups' weights, each up to one core."""
+        shares = {pod: int(self.pods[pod]["cpu_request_m"]) * 1024 // 1000 for pod in running}
+        weights = {pod: 1 + (shares[pod] - 2) * 9999 // 262142 for pod in running}
         cores, speeds = site.SERVER["cores"], {}
-        for pod in sorted(busy, key=weights.get, reverse=True):
-            speeds[pod] = min(site.POD_CORES, cores * weights[pod] / sum(weights.values()))
+        for pod in sorted(running, key=weights.get, reverse=True):
+            speeds[pod] = min(1, cores * weights[pod] / sum(weights.values()))
             cores -= speeds[pod]
             del weights[pod]
         return speeds
@@ -87,20 +88,26 @@ class Audit:
     def answers(self, arrivals):
         """Serves one server's requests. Gives each one's time, pod, CPU seconds and latency."""
         queues, done, now = {}, {}, 0  # by pod; `done` is of its first request's work
+        used = collections.Counter()  # by pod, of its quota for this tenth of a second
+        period, quota = None, site.POD_CORES / 10
         for until, target, work in [*arrivals, (math.inf, None, 0)]:
             while queues and now < until:
-                speeds = self.speeds(queues)
-                wait, first = min(((queues[pod][0][1] - done[pod]) / speeds[pod], pod)
-                                  for pod in queues)
+                if period != (period := math.floor(now * 10 + 1e-6)):
+                    used.clear()
+                speeds = self.speeds([pod for pod in queues if used[pod] < quota - 1e-9])
+                step = min([until - now, (period + 1) / 10 - now] + [
+                    min(queues[pod][0][1] - done[pod], quota - used[pod]) / speed
+                    for pod, speed in speeds.items()
+                ])
+                now += step
                 for pod, speed in speeds.items():
-                    done[pod] += speed * min(wait, until - now)
-                if now + wait > until:
-                    break
-                now += wait
-                came, done[first] = queues[first].pop(0), 0
-                yield came[0], first, came[1], now - came[0]
-                if not queues[first]:
-                    del queues[first]
+                    done[pod] += speed * step
+                    used[pod] += speed * step
+                    if done[pod] > queues[pod][0][1] - 1e-9:
+                        came, done[pod] = queues[pod].pop(0), 0
+                        yield came[0], pod, came[1], now - came[0]
+                        if not queues[pod]:
+                            del queues[pod]
             now = until
             if len(queues.setdefault(target, [])) < 50:
                 queues[target].append((now, work))

@@ -1,3 +1,5 @@
+import json
+
 import yaml
 
 from program import ProgramTest, run, run_json
@@ -37,6 +39,51 @@ class RealSiteKeys(ProgramTest):
         figures = run_json("replay", site, *slower)["observed"]["shop"]
         self.assertEqual([figure["agrees"] for figure in figures.values()], [False, True, True])
         self.assertAlmostEqual(figures["mean_latency_s"]["replayed"], 0.1, places=3)
+
+    def test_a_plan_keeps_a_tenant_whose_model_disagrees_and_says_what_that_costs(self):
+        roomy = {"current": {"replicas": 4}, "drain": "surge"}
+        site = self.write_site(
+            servers=[{**SERVER, "count": 5, "boot": "1m"}], min_servers=1,
+            metrics={"interval": "1m"},
+            tenants=[tenant("right", **roomy, observed={"latency": "100ms"}),
+                     tenant("wrong", **roomy, observed={"latency": "300ms"})],
+        )
+        plan = ["plan", site, "--scale=static", "--power=reactive", "-o", self.folder]
+        text = run(*plan).stdout
+        self.assertIn("Next: calibrate the tenants that disagree", text)
+        summary = json.loads((self.folder / "summary.json").read_text())
+        self.assertEqual(summary["kept"], ["wrong"])
+        planned = summary["results"]["recommended"]
+        wrong, right = planned["tenants"]["wrong"], planned["tenants"]["right"]
+        self.assertEqual((wrong["method"], wrong["cpu_request_m"]), ("keep", 1000))
+        self.assertAlmostEqual(wrong["pod_hours"], 4 * 24, delta=0.1)
+        self.assertLess(right["pod_hours"], 2 * 24)
+        again = run_json("replay", site, "--plan", self.folder / "plan.json")
+        self.assertEqual(again["results"]["recommended"], planned)
+
+        [advice] = summary["advice"]
+        trusted = run_json(*plan, *(f"--set={change}" for change in advice["set"]))
+        self.assertEqual(trusted["results"]["recommended"]["energy_kwh"], advice["energy_kwh"])
+        self.assertLess(advice["energy_kwh"], planned["energy_kwh"])
+
+    def test_the_model_is_checked_on_the_fitted_days_alone(self):
+        site = self.write_site(servers=[{**SERVER, "cpu": 16}],
+                               tenants=[tenant("shop", observed={"mean_replicas": 1})])
+        (self.folder / "days.csv").write_text("timestamp,requests\n0,2000\n86400,2000\n"
+                                              "172800,2000000\n")
+        summary = run_json("replay", site, status=(0, 3))
+        self.assertGreater(summary["results"]["current"]["tenants"]["shop"]["pod_hours"], 4 * 24)
+        self.assertTrue(summary["observed"]["shop"]["mean_replicas"]["agrees"])
+
+    def test_a_straight_line_is_set_beside_the_typical_curve(self):
+        site = self.write_site(servers=[{**SERVER, "overhead": {"cpu": "200m"}}],
+                               tenants=[tenant("shop")])
+        straight = run_json("replay", site)["results"]["current"]
+        bent = run_json("replay", site, "--set=servers.1.power.curve={10%: 50.38W, 20%: 54.04W}")
+        self.assertAlmostEqual(straight["energy_kwh"], 24 * 0.046, places=2)
+        self.assertAlmostEqual(straight["kwh_on_typical_curve"],
+                               bent["results"]["current"]["energy_kwh"])
+        self.assertNotIn("kwh_on_typical_curve", bent["results"]["current"])
 
     def test_energy_is_also_given_as_money_and_co2(self):
         site = self.write_site(

@@ -22,13 +22,22 @@ TEST(Power, RunsFromIdleToPeakOverAllOfTheCores) {
   EXPECT_DOUBLE_EQ(boot_joules(server), 160 * 120);
 }
 
-// Both must still hold if the curve is ever bent.
-TEST(Power, EnergyAndTheLeastSlopeAgreeWithTheCurve) {
-  const Server server = server_of_60_to_160_watts();
-  for (const double cores : {0.1, 1.0, 4.5, 10.0}) {
-    const Watts extra = watts_at(server, cores) - watts_at(server, 0);
-    EXPECT_NEAR(joules_above_idle(server, cores * 30, 30), extra * 30, 1e-9);
-    EXPECT_LE(least_watts_per_core(server) * cores, extra + 1e-9);
+TEST(Power, ACurvesPointsAreJoinedByStraightLines) {
+  Server server = server_of_60_to_160_watts();
+  server.power.curve = {{0.1, 80}, {0.5, 100}};
+  EXPECT_DOUBLE_EQ(watts_at(server, 0.5), 70);
+  EXPECT_DOUBLE_EQ(watts_at(server, 1), 80);
+  EXPECT_DOUBLE_EQ(watts_at(server, 3), 90);
+  EXPECT_DOUBLE_EQ(watts_at(server, 7.5), 130);
+  EXPECT_DOUBLE_EQ(least_watts_per_core(server), (100 - 60) / 5.0);
+}
+
+TEST(Power, NoLoadIsCheaperThanTheLeastSlope) {
+  Server server = server_of_60_to_160_watts();
+  server.power = with_typical_curve(server.power);
+  for (int tenths = 1; tenths <= 100; ++tenths) {
+    const double cores = tenths / 10.0;
+    EXPECT_LE(least_watts_per_core(server) * cores, watts_at(server, cores) - 60 + 1e-9);
   }
 }
 

@@ -76,14 +76,14 @@ TEST_F(Sharing, PriceGivesAFullSiteToThePodsThatAreWorthMost) {
   EXPECT_THAT(granted("price", {6, 6}), ElementsAre(6, 2));
 }
 
-TEST_F(Sharing, ALoanComesBackWithinAPodsStartUp) {
+TEST_F(Sharing, ALoanComesBackWithinAPodsShutdownAndStartUp) {
   const History history = history_of_rates({0}, 600, 2);
   World world(site, history, all_of_history(history), {});
   world.apply(order_replicas(granted("lending", {1, 9})));
   world.observe_at(100);
   world.apply(order_replicas(granted("lending", {6, 9})));
-  EXPECT_EQ(world.observe_at(119).tenants[0].ready, 1);
-  EXPECT_EQ(world.observe_at(121).tenants[0].ready, 6);
+  EXPECT_EQ(world.observe_at(129).tenants[0].ready, 1);
+  EXPECT_EQ(world.observe_at(131).tenants[0].ready, 6);
 }
 
 TEST_F(Sharing, AnHpaKeepsItsMaximumWhileTheSiteHasRoom) {

@@ -30,17 +30,19 @@ constexpr const char* fullest_site = R"(version: 1
 name: Quay 7
 timezone: Europe/Berlin
 holdout: 1970-01-08 01:00
-metrics: {interval: 30s, lag: 1.5s}
+metrics: {interval: 30s, lag: 1.5s, window: 1m}
 min_servers: 2
 servers:
-  - {name: big, count: 010, cpu: 7500m, memory: 1.5Ti, max_pods: 30, boot: 1m30s,
-     power: {idle: 0.1kW, peak: 200.5W, standby: 3W}}
+  - {name: big, count: 010, cpu: 7500m, memory: 1.5Ti, max_pods: 30, boot: 1m30s, shutdown: 20s,
+     power: {idle: 0.1kW, peak: 200.5W, standby: 3W,
+             curve: {50%: 140W, 0%: 100W, 12.5%: 120W, 100%: 200.5W}}}
 tenants:
   - name: shop
     priority: 4
     demand: {file: ten-days.csv, scale: 2.5, align: time}
     service: {cpu_per_request: 1.5ms, cv: 0, io_wait: 20ms, concurrency: 4, queue: 9, timeout: 2s,
-              startup: {min: 1s, max: 2s}, balancer: least-requests}
+              startup: {min: 1s, max: 2s}, balancer: connections, connection_lifetime: 1m,
+              io_cv: 0.7, shutdown: 3s}
     pod: {cpu_request: 0.25, cpu_limit: none, memory: 1G}
     replicas: {min: 2, max: 9}
     slo: {latency: 300ms, within: 99.9%, loss: 0.05%}
@@ -114,24 +116,62 @@ TEST_F(SiteFile, HasSafeDefaultsUnlessItSaysOtherwise) {
   EXPECT_EQ(rules_of(site_from_json(planned, "plan.json")), std::tuple(1, 0.0, most_power_cycles));
 }
 
+TEST_F(SiteFile, TakesTheMetricsWindowFromTheQueryThatRunWillAsk) {
+  const auto window_with = [&](const std::string& query) {
+    return read(least + "    queries: {arrivals: '" + query + "'}\n").site.metrics.window_s;
+  };
+  EXPECT_EQ(read(least).site.metrics.window_s, 120);
+  EXPECT_EQ(window_with(R"(sum(rate(hits{code=~"[45].."}[30s])))"), 30);
+  EXPECT_EQ(window_with("rate(a[1m]) + max_over_time(b[1m30s:5s])"), 90);
+  EXPECT_EQ(window_with("job:hits:rate"), 120);
+}
+
+TEST_F(SiteFile, RefusesACurveThatCannotBeMeant) {
+  const auto error_with = [&](const std::string& curve) {
+    return error_of(least, {"servers.1.power.curve=" + curve});
+  };
+  EXPECT_THAT(error_with("{10%: 20W}"), HasSubstr("outside idle to peak"));
+  EXPECT_THAT(error_with("{100%: 150W}"), HasSubstr("this point is `peak`"));
+  EXPECT_THAT(error_with("{150%: 150W}"), HasSubstr("0% to 100%"));
+  EXPECT_THAT(error_with("{10%: 70W, 0.1: 75W}"), HasSubstr("given twice"));
+  EXPECT_THAT(error_with("[70W]"), HasSubstr("power.curve"));
+}
+
+TEST_F(SiteFile, OtherPodsHaveNoPodWhereTheirHistoryHasNoValue) {
+  folder.write("job.csv", "timestamp,pods\n86400,2\n90000,3\n93600,\n97200,1\n");
+  const Scenario scenario = read(least + R"(other_pods:
+  - {name: job, pod: {cpu_request: 4, memory: 1Gi}, count: {file: job.csv}, servers: edge}
+)");
+  const Demand& pods = scenario.history.other_pods.at(0);
+  const auto pods_at = [&](Seconds time) { return whole_pods(pods.rate(pods.interval_at(time))); };
+  EXPECT_EQ((std::array{pods_at(0), pods_at(90001), pods_at(93601), pods_at(97201), pods_at(2e5)}),
+            (std::array{0, 3, 0, 1, 0}));
+  const Json stored = site_to_json(scenario.site);
+  EXPECT_EQ(stored["other_pods"][0]["cpu"], "4");
+  EXPECT_EQ(site_to_json(site_from_json(stored, "plan.json")), stored);
+}
+
 TEST_F(SiteFile, ReadsEveryKey) {
   const Scenario scenario = read(fullest_site);
   const Site& site = scenario.site;
   EXPECT_EQ(scenario.held_out.start, 7 * day_s);
   EXPECT_DOUBLE_EQ(scenario.history.demand[0].rate(0), 2.5);
   EXPECT_THAT(scenario.assumed, testing::IsEmpty());
-  EXPECT_THAT(site.metrics, testing::FieldsAre(30, 1.5));
+  EXPECT_THAT(site.metrics, testing::FieldsAre(30, 1.5, 60));
   EXPECT_EQ(site.min_servers, 2);
   ASSERT_EQ(site.servers.size(), 10);
   const Server& last = site.servers[9];
   EXPECT_EQ(std::tie(last.name, last.group, last.boot_s), std::tuple("big-10", "big", 90));
   EXPECT_EQ(last.capacity, (Resources{7500, 3LL << 39, 30}));
-  EXPECT_THAT(last.power, testing::FieldsAre(100, 200.5, 3));
+  EXPECT_THAT(last.power, testing::FieldsAre(100, 200.5, 3,
+                                             testing::ElementsAre(testing::FieldsAre(0.125, 120),
+                                                                  testing::FieldsAre(0.5, 140))));
+  EXPECT_EQ(last.shutdown_s, 20);
   const Tenant& tenant = site.tenants[0];
-  EXPECT_THAT(tenant.service,
-              testing::FieldsAre(0.0015, 0, 0.02, 4, 9, 2, 1, 2, Balancer::least_requests, 0, 0));
+  EXPECT_THAT(tenant.service, testing::FieldsAre(0.0015, 0, 0.02, 0.7, 4, 9, 2, 1, 2, 3,
+                                                 Balancer::connections, 60, 0, 0));
   EXPECT_THAT(tenant.pod, testing::FieldsAre(250, std::nullopt, 1'000'000'000, testing::IsEmpty(),
-                                             std::nullopt));
+                                             std::nullopt, false));
   EXPECT_THAT(tenant.slo, testing::FieldsAre(0.3, testing::DoubleEq(0.999),
                                              testing::DoubleEq(0.0005), std::nullopt));
   EXPECT_EQ(std::tie(tenant.priority, tenant.min_replicas, tenant.max_replicas),

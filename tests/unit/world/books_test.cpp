@@ -15,17 +15,20 @@ Site arbitrary_site() {
   for (Server& server : site.servers) {
     server.capacity.pods = *rc::gen::element(3, 110);
     server.boot_s = *rc::gen::element<std::optional<Seconds>>(0, 45, 120, std::nullopt);
+    server.shutdown_s = *rc::gen::element(0, 60);
   }
   for (Tenant& tenant : site.tenants) {
     tenant.priority = *rc::gen::element(1, 2);
     tenant.pod.cpu_request = *rc::gen::element(100, 700, 1000);
-    tenant.pod.cpu_limit = *rc::gen::element<std::optional<Millicores>>(1000, std::nullopt);
+    tenant.pod.cpu_limit = *rc::gen::element<std::optional<Millicores>>(1000, 1500, std::nullopt);
     tenant.pod.memory = Bytes{1} << *rc::gen::element(27, 31);
     tenant.service.cpu_per_request_s = *rc::gen::element(0.1, 2.0);
     tenant.service.concurrency = *rc::gen::element(1, 3);
     tenant.service.io_wait_s = *rc::gen::element(0.0, 0.5);
     tenant.service.startup_min_s = *rc::gen::element(0, 20);
-    tenant.service.balancer = static_cast<Balancer>(*rc::gen::element(0, 1, 2));
+    tenant.service.balancer = static_cast<Balancer>(*rc::gen::element(0, 1, 2, 3));
+    tenant.service.shutdown_s = *rc::gen::element(0, 10, 50);
+    tenant.service.startup_cpu = *rc::gen::element(0, 3000);
   }
   site.metrics = {*rc::gen::element(7.0, 15.0, 60.0), *rc::gen::element(0.0, 5.0, 40.0)};
   return site;
@@ -80,7 +83,7 @@ void check_pod(const Site& site, const Recording& recording, const PodLife& pod)
   RC_ASSERT(pod.ready == never || pod.ready <= pod.stopped);
   Resources free = site.servers[pod.server].capacity;
   for (const PodLife& other : recording.pods) {
-    if (other.server == pod.server && other.placed <= pod.placed && pod.placed < other.stopped) {
+    if (other.server == pod.server && other.placed <= pod.placed && pod.placed < other.gone) {
       free -= site.tenants[other.tenant].pod.reservation();
     }
   }

@@ -1,10 +1,11 @@
 // The exact traffic against a naive simulation, which works out every request's speed afresh at
-// every event.
+// every event, and takes every period of a CPU limit in turn.
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "support/sites.h"
 #include "world/traffic/exact_traffic.h"
@@ -16,7 +17,12 @@ namespace {
 class NaiveServer {
  public:
   explicit NaiveServer(const Site& site)
-      : site_(&site), pods_(site.tenants.size()), counts_(site.tenants.size()) {}
+      : site_(&site),
+        pods_(site.tenants.size()),
+        counts_(site.tenants.size()),
+        quota_left_s_(site.tenants.size(), never) {
+    begin_period();
+  }
 
   const RequestCounts& counts(std::size_t tenant) const { return counts_[tenant]; }
   Seconds cpu_s() const { return cpu_s_; }
@@ -34,17 +40,30 @@ class NaiveServer {
   void run_until(Seconds time) {
     while (now_ < time) {
       const std::vector<double> speeds = request_speeds();
-      Seconds step = time - now_;
+      const Seconds next = std::min(time, period_end());
+      Seconds step = next - now_;
+      std::vector<double> cores(pods_.size());
       for_each_in_a_slot([&](std::size_t pod, Job& job) {
-        step = std::min(step, job.cpu_s > 0 ? job.cpu_s / speeds[pod] : job.io_s);
+        if (job.cpu_s > 0 && speeds[pod] > 0) {
+          step = std::min(step, job.cpu_s / speeds[pod]);
+          cores[pod] += speeds[pod];
+        } else if (job.cpu_s == 0 && job.io_s > 0) {
+          step = std::min(step, job.io_s);
+        }
       });
+      for (std::size_t pod = 0; pod < pods_.size(); ++pod) {
+        step = cores[pod] > 0 ? std::min(step, quota_left_s_[pod] / cores[pod]) : step;
+      }
       for_each_in_a_slot([&](std::size_t pod, Job& job) {
-        cpu_s_ += job.cpu_s > 0 ? step * speeds[pod] : 0;
-        Seconds& left = job.cpu_s > 0 ? job.cpu_s : job.io_s;
-        left -= job.cpu_s > 0 ? step * speeds[pod] : step;
-        left = left < 1e-12 ? 0 : left;
+        const Seconds used_s = job.cpu_s > 0 ? step * speeds[pod] : 0;
+        cpu_s_ += used_s;
+        take(quota_left_s_[pod], used_s);
+        take(job.cpu_s > 0 ? job.cpu_s : job.io_s, job.cpu_s > 0 ? used_s : step);
       });
-      now_ = step == time - now_ ? time : now_ + step;
+      now_ = step == next - now_ ? next : now_ + step;
+      if (now_ >= period_end()) {
+        begin_period();
+      }
       answer_finished();
     }
   }
@@ -65,27 +84,63 @@ class NaiveServer {
     }
   }
 
-  // Each pod gets min(what it can use, level * its request), at the level that fills the server.
+  static void take(Seconds& left_s, Seconds used_s) {
+    left_s = left_s - used_s < 1e-12 ? 0 : left_s - used_s;
+  }
+
+  Seconds period_end() const { return periods_ / 10.0; }
+
+  // What it has not used of 2 ms of credit is kept.
+  void begin_period() {
+    ++periods_;
+    for (std::size_t pod = 0; pod < pods_.size(); ++pod) {
+      const std::optional<Millicores> limit = site_->tenants[pod].pod.cpu_limit;
+      quota_left_s_[pod] =
+          limit ? to_cores(*limit) / 10 + std::min(quota_left_s_[pod], 0.002) : never;
+    }
+  }
+
+  // Each gets min(what it wants, level * its weight), at the level that uses up the cores.
+  static std::vector<double> fill(double cores, const std::vector<double>& wanted,
+                                  const std::vector<double>& weights) {
+    std::vector<double> granted(wanted.size());
+    double low = 0;
+    double high = 1e2;
+    for (int halving = 0; halving < 56; ++halving) {
+      for (std::size_t at = 0; at < wanted.size(); ++at) {
+        granted[at] = std::min(wanted[at], (low + high) / 2 * weights[at]);
+      }
+      (std::reduce(granted.begin(), granted.end()) > cores ? high : low) = (low + high) / 2;
+    }
+    return granted;
+  }
+
+  // The Burstable pods' parent is one more beside the Guaranteed pods.
   std::vector<double> request_speeds() {
     std::vector<double> computing(pods_.size());
-    for_each_in_a_slot([&](std::size_t pod, Job& job) { computing[pod] += job.cpu_s > 0 ? 1 : 0; });
-    const auto cores_at = [&](double level, std::size_t pod) {
-      const PodSize& size = site_->tenants[pod].pod;
-      return std::min({computing[pod], to_cores(size.cpu_limit.value_or(1'000'000)),
-                       level * to_cores(size.cpu_request)});
-    };
-    double low = 0;
-    double high = 1e3;
-    for (int halving = 0; halving < 56; ++halving) {
-      double cores = 0;
-      for (std::size_t pod = 0; pod < pods_.size(); ++pod) {
-        cores += cores_at((low + high) / 2, pod);
-      }
-      (cores > to_cores(site_->servers[0].capacity.cpu) ? high : low) = (low + high) / 2;
-    }
+    for_each_in_a_slot([&](std::size_t pod, Job& job) {
+      computing[pod] += job.cpu_s > 0 && quota_left_s_[pod] > 0 ? 1 : 0;
+    });
     std::vector<double> speeds(pods_.size());
+    if (std::ranges::max(computing) == 0) {
+      return speeds;
+    }
+    std::vector<double> at_top(pods_.size() + 1);
+    std::vector<double> in_parent(pods_.size());
+    std::vector<double> weights;
+    Millicores burstable = 0;
     for (std::size_t pod = 0; pod < pods_.size(); ++pod) {
-      speeds[pod] = cores_at(low, pod) / std::max(1.0, computing[pod]);
+      const PodSize& size = site_->tenants[pod].pod;
+      (size.guaranteed ? at_top : in_parent)[pod] = computing[pod];
+      burstable += size.guaranteed ? 0 : size.cpu_request;
+      weights.push_back(cpu_weight(size.cpu_request));
+    }
+    at_top.back() = std::reduce(in_parent.begin(), in_parent.end());
+    weights.push_back(cpu_weight(burstable));
+    at_top = fill(to_cores(site_->servers[0].capacity.cpu), at_top, weights);
+    in_parent = fill(at_top.back(), in_parent, weights);
+    for (std::size_t pod = 0; pod < pods_.size(); ++pod) {
+      speeds[pod] = (at_top[pod] + in_parent[pod]) / std::max(1.0, computing[pod]);
     }
     return speeds;
   }
@@ -93,7 +148,7 @@ class NaiveServer {
   void answer_finished() {
     for (std::size_t pod = 0; pod < pods_.size(); ++pod) {
       std::erase_if(pods_[pod], [&](const Job& job) {
-        const bool is_done = job.cpu_s == 0 && job.io_s == 0;
+        const bool is_done = job.cpu_s == 0 && job.io_s == 0 && quota_left_s_[pod] > 0;
         counts_[pod].latency_sum_s += is_done ? now_ - job.arrival : 0;
         return is_done;
       });
@@ -105,6 +160,8 @@ class NaiveServer {
   Seconds now_ = 0;
   std::vector<RequestCounts> counts_;
   Seconds cpu_s_ = 0;
+  std::vector<Seconds> quota_left_s_;
+  int periods_ = 0;
 };
 
 Site arbitrary_busy_server() {
@@ -119,9 +176,13 @@ Site arbitrary_busy_server() {
     tenant.service.queue = *rc::gen::element(1, 3, 20);
     tenant.service.io_wait_s = all_simple ? 0 : *rc::gen::element(0.0, 0.07);
     tenant.service.balancer = *rc::gen::element(Balancer::random, Balancer::least_requests);
-    tenant.pod.cpu_request = *rc::gen::element(50, 100, 300);
+    tenant.pod.cpu_request = *rc::gen::element(10, 28, 100, 300);
     tenant.pod.cpu_limit =
-        *rc::gen::element<std::optional<Millicores>>(300, 800, 2500, std::nullopt);
+        *rc::gen::element<std::optional<Millicores>>(300, 800, 990, 2500, std::nullopt);
+    if (tenant.pod.cpu_limit && *rc::gen::element(true, false, false)) {
+      tenant.pod.cpu_request = *tenant.pod.cpu_limit;
+      tenant.pod.guaranteed = true;
+    }
     site.tenants.push_back(tenant);
   }
   return site;
@@ -157,7 +218,7 @@ RC_GTEST_PROP(Contention, AgreesWithANaiveSimulation, ()) {
   for (const auto& [request, tenant] : requests) {
     naive.arrive(tenant, request);
   }
-  naive.run_until(1e3);
+  naive.run_until(60);
 
   RC_ASSERT(std::abs(meters.server_cpu_s[0] - naive.cpu_s()) < 1e-6);
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {

@@ -24,6 +24,14 @@ RequestCounts under_steady_load(const Tenant& tenant, double rate, int pods) {
   return all_requests(run_with_replicas(test_site(2, {tenant}), history, {pods}));
 }
 
+RequestCounts on_one_core(Tenant tenant, double rate) {
+  tenant.pod.cpu_limit.reset();
+  Site site = test_site(1, {tenant});
+  site.servers[0].capacity.cpu = 1000;
+  return all_requests(
+      run_with_replicas(site, history_of_rates({rate}, requests_a_run / rate), {1}));
+}
+
 // The world's CPU times are lognormal, so the M/M formulas need a pod that is fed by hand.
 RequestCounts with_exponential_service(const Tenant& tenant, double rate) {
   Recording recording(0, minute_s, 1, false);
@@ -60,8 +68,7 @@ double erlang_b(double offered, int servers) {
 
 TEST(Queueing, RandomlyBalancedPodsFollowPollaczekKhinchine) {
   Tenant tenant = patient_tenant();
-  tenant.service.cpu_per_request_s = 0.04;
-  tenant.pod.cpu_request = *(tenant.pod.cpu_limit = 500);
+  tenant.service.cpu_per_request_s = 0.08;
   const double expected = pollaczek_khinchine(7.5, 0.08, 0.04 * 0.04);
   EXPECT_NEAR(*under_steady_load(tenant, 4 * 7.5, 4).mean_latency_s(), expected, 0.015 * expected);
 }
@@ -71,6 +78,39 @@ TEST(Queueing, IoWaitHoldsTheSlot) {
   tenant.service.io_wait_s = 0.15;
   const double expected = pollaczek_khinchine(2, 0.25, 0.05 * 0.05);
   EXPECT_NEAR(*under_steady_load(tenant, 2, 1).mean_latency_s(), expected, 0.01 * expected);
+}
+
+TEST(Queueing, AWaitThatVariesAddsItsVariance) {
+  Tenant tenant = patient_tenant();
+  tenant.service.io_wait_s = 0.15;
+  tenant.service.io_cv = 1;
+  const double expected = pollaczek_khinchine(2, 0.25, 0.05 * 0.05 + 0.15 * 0.15);
+  EXPECT_NEAR(*under_steady_load(tenant, 2, 1).mean_latency_s(), expected, 0.02 * expected);
+}
+
+TEST(Queueing, WaitsThatVaryOvertakeEachOther) {
+  Tenant tenant = patient_tenant();
+  tenant.service = {.cpu_per_request_s = 1e-6,
+                    .io_wait_s = 1,
+                    .io_cv = 2,
+                    .concurrency = 1000,
+                    .queue = 1000,
+                    .timeout_s = 1e6};
+  EXPECT_NEAR(*under_steady_load(tenant, 20, 1).mean_latency_s(), 1, 0.015);
+}
+
+TEST(Queueing, ALimitCapsTheThroughputButNotAShortRequestsSpeed) {
+  Tenant tenant = test_tenant();
+  tenant.service.cpu_per_request_s = 0.01;
+  tenant.service.cv = 0;
+  tenant.pod.cpu_request = *(tenant.pod.cpu_limit = 500);
+  const auto served = [&](double rate) {
+    return all_requests(
+        run_with_replicas(test_site(1, {tenant}), history_of_rates({rate}, 1000), {1}));
+  };
+  EXPECT_NEAR(*served(1).mean_latency_s(), pollaczek_khinchine(1, 0.01, 0), 1e-4);
+  const RequestCounts overloaded = served(100);
+  EXPECT_NEAR(overloaded.offered - overloaded.lost, 50 * 1000, 60);
 }
 
 TEST(Queueing, AFullPodLosesAsMM1K) {
@@ -93,13 +133,13 @@ TEST(Queueing, APodWithACorePerSlotWaitsAsMMc) {
 TEST(Queueing, SharingOneCoreGivesTheProcessorSharingMean) {
   Tenant tenant = patient_tenant();
   tenant.service.concurrency = 1000;
-  EXPECT_NEAR(*under_steady_load(tenant, 6, 1).mean_latency_s(), 0.1 / (1 - 0.6), 0.006);
+  EXPECT_NEAR(*on_one_core(tenant, 6).mean_latency_s(), 0.1 / (1 - 0.6), 0.006);
 }
 
 TEST(Queueing, SharingOneCoreLosesAsMM1K) {
   Tenant tenant = patient_tenant();
   tenant.service.concurrency = tenant.service.queue = 5;
-  const RequestCounts counts = under_steady_load(tenant, 9, 1);
+  const RequestCounts counts = on_one_core(tenant, 9);
   EXPECT_NEAR(counts.lost / counts.offered, mm1k_loss(0.9, 5), 0.005);
 }
 

@@ -41,14 +41,37 @@ TEST_F(IdleWorld, EnergyIsIdlePlusBootPlusStandby) {
   const Recording recording = finish();
 
   EXPECT_DOUBLE_EQ(all_joules(recording),
-                   50 * 3600 + (50 * 600 + 2 * 1200 + 150 * 120 + 50 * 1680));
+                   50 * 3600 + (50 * 660 + 2 * 1140 + 150 * 120 + 50 * 1680));
   EXPECT_THAT(
       recording.server_events,
       ElementsAre(FieldsAre(0, 0, ServerState::on), FieldsAre(0, 1, ServerState::on),
-                  FieldsAre(600, 1, ServerState::off), FieldsAre(1800, 1, ServerState::booting),
+                  FieldsAre(660, 1, ServerState::off), FieldsAre(1800, 1, ServerState::booting),
                   FieldsAre(1920, 1, ServerState::on)));
   EXPECT_EQ(recording.site[30].server_s, 120);
   EXPECT_EQ(recording.site[29].server_s, 60);
+}
+
+TEST_F(IdleWorld, AServerThatIsShuttingDownIgnoresAStart) {
+  start({1});
+  at(600, order_node(1, Stage::off, Hook::stop));
+  at(630, order_node(1, Stage::booting, Hook::start));
+  const Observation seen = world->observe_at(900);
+  EXPECT_EQ(seen.nodes[1].hook.result, HookObservation::Result::was_on);
+  EXPECT_FALSE(seen.nodes[1].is_ready);
+  EXPECT_THAT(finish().server_events.back(), FieldsAre(660, 1, ServerState::off));
+}
+
+TEST_F(IdleWorld, AStoppingPodKeepsItsRoomAndItsServer) {
+  site = test_site(1, {test_tenant("leaving"), test_tenant("coming")});
+  site.tenants[0].service.shutdown_s = 37;
+  start({4, 0});
+  at(100, order_replicas({0, 0}));
+  at(110, order_node(0, Stage::off, Hook::stop));
+  at(111, order_node(0, Stage::on));
+  at(112, order_replicas({0, 1}));
+  const Recording recording = finish();
+  EXPECT_EQ(recording.server_events.size(), 1);
+  EXPECT_EQ(recording.pods.back().placed, 137);
 }
 
 TEST_F(IdleWorld, PodsGoToTheLeastAllocatedServerWithTiesByName) {
@@ -75,7 +98,7 @@ TEST_F(IdleWorld, PendingPodsArePlacedByPriorityNotAge) {
   at(120, order_replicas({4, 1, 1}));
   at(180, order_replicas({3, 1, 1}));
 
-  const Observation seen = world->observe_at(200);
+  const Observation seen = world->observe_at(210);
   EXPECT_EQ(seen.tenants[1].pending, 1);
   EXPECT_EQ(seen.tenants[2].ready, 1);
 }
@@ -88,7 +111,7 @@ TEST_F(IdleWorld, ScalingDownTakesStartingPodsAndThenTheNewestOnTheFullestServer
   const Recording recording = finish();
 
   ASSERT_THAT(servers_of_pods(recording), ElementsAre(0, 1, 0, 1));
-  EXPECT_THAT(recording.pods[3], FieldsAre(4, 0, 1, 100, 100, never, 110, 110));
+  EXPECT_THAT(recording.pods[3], FieldsAre(4, 0, 1, 100, 100, never, 110, 120));
   EXPECT_EQ(recording.pods[2].stopped, 200);
   EXPECT_EQ(recording.pods[1].stopped, never);
 }
@@ -123,12 +146,13 @@ TEST_F(IdleWorld, NoServerStopsThatHasAPodOrCannotBoot) {
   }
   const Recording recording = finish();
   ASSERT_EQ(recording.server_events.size(), 4);
-  EXPECT_THAT(recording.server_events.back(), FieldsAre(100, 2, ServerState::off));
+  EXPECT_THAT(recording.server_events.back(), FieldsAre(160, 2, ServerState::off));
 }
 
 TEST(World, MetricsArriveLateAndAveraged) {
   Site site = test_site(1);
   site.tenants[0].service.timeout_s = 60;
+  site.metrics.window_s = 15;
   const History history = history_of_rates({0, 200, 0, 0}, 15);
   World world(site, history, all_of_history(history), {});
   world.apply(order_replicas({1}));
@@ -139,6 +163,22 @@ TEST(World, MetricsArriveLateAndAveraged) {
   EXPECT_NEAR(sample.arrivals, 3000, 220);
   EXPECT_NEAR(sample.lost, sample.arrivals - 150 - 50, 25);
   EXPECT_THAT(sample.pod_cores, ElementsAre(testing::DoubleNear(1, 0.01)));
+}
+
+TEST(World, ARateShowsAStepOnlyOverItsWindow) {
+  const Site site = test_site(1);
+  const History history = history_of_rates({0, 1000, 0}, 300);
+  World world(site, history, all_of_history(history), {});
+  world.apply(order_replicas({1}));
+  const auto rate_at = [&](Seconds time) {
+    return world.observe_at(time + site.metrics.lag_s).tenants[0].sample->arrivals / 15;
+  };
+  EXPECT_EQ(rate_at(300), 0);
+  EXPECT_NEAR(rate_at(330), 250, 10);
+  EXPECT_NEAR(rate_at(405), 875, 10);
+  EXPECT_NEAR(rate_at(600), 1000, 10);
+  EXPECT_NEAR(rate_at(660), 500, 10);
+  EXPECT_EQ(rate_at(720), 0);
 }
 
 TEST(World, AGapLoadsTheSiteButIsNeitherSampledNorScored) {
