@@ -19,6 +19,9 @@ from load import Ramp
 QUIET_CORES, RUSH_CORES = 0.1, 0.65
 RAMP_S = 300
 RUSH_S = 1800
+# A rush is busiest in its middle. The plan then fails a server once scaling has settled, as the
+# test does.
+CREST = 0.02
 LENGTH_S = 4 * 86400
 STEP_S = 60
 GENERATED = 'origin="generated"'
@@ -61,7 +64,9 @@ def rates_at(times, service):
         fall = Ramp(start + RUSH_S, RAMP_S, service.rush_rate, service.quiet_rate)
         for time_s in range(start, start + RUSH_S + RAMP_S, STEP_S):
             middle = time_s + STEP_S / 2
-            rates[time_s] = min(rise.rate_at(middle), fall.rate_at(middle))
+            off_crest = abs(2 * (middle - start) / RUSH_S - 1)
+            rate = min(rise.rate_at(middle), fall.rate_at(middle))
+            rates[time_s] = rate * (1 - CREST * off_crest)
         start += STEP_S * chance.randrange(120, 300)
     return rates
 

@@ -92,7 +92,9 @@ class Operation:
         self.site.write_text(yaml.safe_dump(site, sort_keys=False))
 
     def plan(self):
-        run("plan", self.site, "-o", self.out)
+        # A tuned HPA leaves the pods that outlast a failure at about full load, so that chance
+        # decides whether they cope. Low requests make `apply` and `restore` restart every pod.
+        run("plan", self.site, "-o", self.out, "--scale=hpa", "--overcommit=searched")
         return json.loads((self.out / "summary.json").read_text())
 
     def apply(self):

@@ -31,11 +31,10 @@ def answer(link):
     request = b""
     while b"\r\n\r\n" not in request:
         part = link.recv(4096)
-        if not part:
+        if not part:  # The kubelet's probe only connects.
             return
         request += part
-    if not request.startswith(b"GET /ready "):
-        work()
+    work()
     link.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 3\r\nConnection: close\r\n\r\nok\n")
 
 

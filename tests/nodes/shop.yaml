@@ -22,7 +22,8 @@ spec:
             requests: {cpu: 150m, memory: 120Mi}
             limits: {cpu: 150m}
           readinessProbe:
-            httpGet: {path: /ready, port: http}
+            # An HTTP probe would wait behind the requests, and take a busy pod out of service.
+            tcpSocket: {port: http}
             periodSeconds: 5
             timeoutSeconds: 5
           lifecycle:

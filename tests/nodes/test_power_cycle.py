@@ -8,7 +8,7 @@ import time
 import unittest
 
 import figures
-from gateway import NAMESPACE, TIMEOUT_S
+from gateway import NAMESPACE, SERVICE, TIMEOUT_S
 from history import RAMP_S
 from load import Load
 from node import BUILT, NAMES
@@ -135,7 +135,7 @@ class PowerCycle(unittest.TestCase):
 
     def cut_power(self, summary):
         (at_peak,) = (one for one in summary["headroom"]["failures"] if one["when"] == "peak")
-        (predicted,) = at_peak["tenants"]
+        predicted = at_peak["tenants"][SERVICE]
         # The plan fails its busiest server. The real scheduler may have made another the busiest.
         pods = self.shops_pods_by_node()
         ((name, _),) = pods.most_common(1)
