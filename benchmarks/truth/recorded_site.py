@@ -3,7 +3,7 @@
 import contextlib
 import pathlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchmarks.support.control_planes import test_module
@@ -12,6 +12,9 @@ from benchmarks.truth.service_simulator import History, Service
 listed_cluster, servers = map(test_module, ("listed_cluster", "servers"))
 
 Series = dict[str, list[tuple[float, float]]]
+
+# So long ago, and on so round a time, that the steps of queries do not move with the clock.
+END = int(time.time()) // 600 * 600 - 600
 
 # Each gateway's default buckets, in seconds.
 EDGES: dict[str, list[float]] = {
@@ -33,10 +36,10 @@ METRICS = {
 }
 
 
-def series_of(service: Service, history: History, end: float) -> Series:
+def series_of(service: Service, history: History) -> Series:
     counter, histogram, units, labels = METRICS[service.gateway]
     labels = labels.format(service.name)
-    start = end - history.times[-1]
+    start = END - history.times[-1]
     times = [start + time_s for time_s in history.times]
     requests = [(time_s, float(row[-1])) for time_s, row in zip(times, history.buckets)]
     series = {
@@ -67,13 +70,13 @@ def objects_of(service: Service) -> list[dict[str, Any]]:
 
 @contextlib.contextmanager
 def recorded_site(folder: pathlib.Path, histories: dict[Service, History],
-                  end: float | None = None) -> Iterator[list[object]]:
-    """Yields the flags that lead `init` to it. The histories end now, unless `end` is given."""
-    end = end or int(time.time())
+                  node_cores: Sequence[int] = (32, 32)) -> Iterator[list[object]]:
+    """Yields the flags that lead `init` to it."""
     series: Series = {}
-    objects = [listed_cluster.node(f"node-{number}", cpu="32") for number in range(2)]
+    objects = [listed_cluster.node(f"node-{number}", cpu=str(cores))
+               for number, cores in enumerate(node_cores)]
     for service, history in histories.items():
-        series.update(series_of(service, history, end))
+        series.update(series_of(service, history))
         objects += objects_of(service)
     with (servers.prometheus(folder / "prometheus", series) as port,
           listed_cluster.kubeconfig(folder, objects) as kubeconfig):

@@ -82,7 +82,7 @@ SearchSpace search_space(const ServiceEstimate& from_cpu, const LatencyHistory& 
   SearchSpace space{.base = service_of(from_cpu),
                     .backlog = static_cast<int>(
                         std::clamp<double>(backlog, Service().queue - 1, longest_backlog)),
-                    .cpu_limit = setting.cpu_limit,
+                    .setting = setting,
                     .edges_s = history.edges_s};
   space.base.timeout_s = std::max(space.base.timeout_s, std::ceil(2 * slowest_s));
   if (from_cpu.cpu_is_a_bound) {
@@ -154,7 +154,7 @@ ServiceEstimate fit_latency(ServiceEstimate from_cpu, const LatencyHistory& hist
   estimate.concurrency_is_a_bound = settled.concurrency_is_a_bound;
   estimate.cv_is_a_bound = settled.cv_is_a_bound;
   estimate.io_cv_is_a_bound = settled.io_cv_is_a_bound;
-  if (const auto check = check_latency(estimate, history, setting.cpu_limit)) {
+  if (const auto check = check_latency(estimate, history, setting)) {
     warn_if_far_off(*check, estimate.warnings);
   }
   return estimate;
@@ -162,12 +162,12 @@ ServiceEstimate fit_latency(ServiceEstimate from_cpu, const LatencyHistory& hist
 
 std::optional<LatencyCheck> check_latency(const ServiceEstimate& estimate,
                                           const LatencyHistory& history,
-                                          std::optional<Millicores> cpu_limit) {
+                                          const PodSetting& setting) {
   const std::vector<LoadLevel> levels = load_levels(history);
   if (levels.empty()) {
     return std::nullopt;
   }
-  PodBench bench(levels, history.edges_s, cpu_limit, more_to_check * requests_to_simulate(levels));
+  PodBench bench(levels, history.edges_s, setting, more_to_check * requests_to_simulate(levels));
   return LatencyCheck{.edges_s = history.edges_s,
                       .predicted = over_all_levels(levels, bench.run(service_of(estimate))),
                       .observed = observed_over(levels)};

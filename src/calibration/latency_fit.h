@@ -4,16 +4,9 @@
 
 #include "calibration/estimate.h"
 #include "calibration/load_levels.h"
+#include "calibration/pod_setting.h"
 
 namespace edgewise {
-
-// What is known of a service's pods, apart from its metrics.
-struct PodSetting {
-  std::optional<Millicores> cpu_limit;
-  // What its gateway aims at. Several copies of one that do not know of each other come close to
-  // `random`, so that is tried too.
-  Balancer balancer = Balancer::random;
-};
 
 // Adds what latency shows to an estimate from CPU use: the values with which the replay's pods give
 // production's latencies at each load. Of those that the history does not contradict, it takes the
@@ -30,7 +23,6 @@ struct LatencyCheck {
 
 // The estimate at the loads and counts of pods in a history. Nothing if that has no request.
 std::optional<LatencyCheck> check_latency(const ServiceEstimate& estimate,
-                                          const LatencyHistory& history,
-                                          std::optional<Millicores> cpu_limit);
+                                          const LatencyHistory& history, const PodSetting& setting);
 
 }  // namespace edgewise

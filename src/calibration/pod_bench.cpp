@@ -7,13 +7,17 @@
 
 #include "model/scheduling/capacity.h"
 #include "world/random.h"
-#include "world/traffic/pod_queue.h"
+#include "world/traffic/shared_cpu.h"
 
 namespace edgewise {
 namespace {
 
 // A balancer gains little from more pods, and each would get too few of the requests.
 constexpr double most_bench_pods = 8;
+
+std::size_t bench_pods(double pods) {
+  return static_cast<std::size_t>(std::round(std::clamp(pods, 1.0, most_bench_pods)));
+}
 
 // Evenly spaced quantiles have the right tail in every run, which random draws have only on
 // average.
@@ -56,36 +60,78 @@ void serve_in_turn(std::vector<PodQueue>& pods, const std::vector<Request>& requ
   }
 }
 
-// Ties go to each pod in turn.
+// Ties go to each pod in turn. `held_by` runs a pod up to the request's arrival.
+template <typename HeldBy>
+std::size_t least_loaded_of(std::size_t pods, std::size_t turn, HeldBy held_by) {
+  std::size_t least = turn % pods;
+  std::size_t fewest = held_by(least);
+  for (std::size_t seen = 1; seen < pods && fewest > 0; ++seen) {
+    if (const std::size_t held = held_by((turn + seen) % pods); held < fewest) {
+      least = (turn + seen) % pods;
+      fewest = held;
+    }
+  }
+  return least;
+}
+
 void serve_by_least_requests(std::vector<PodQueue>& pods, const std::vector<Request>& requests) {
   std::size_t turn = 0;
   for (const Request& request : requests) {
-    PodQueue* least = nullptr;
-    ++turn;
-    for (std::size_t seen = 0; seen < pods.size() && (!least || least->held() > 0); ++seen) {
-      PodQueue& pod = pods[(turn + seen) % pods.size()];
-      if (pod.due() <= request.arrival) {
-        pod.serve_by_events({}, request.arrival);
+    const std::size_t least = least_loaded_of(pods.size(), ++turn, [&](std::size_t pod) {
+      if (pods[pod].due() <= request.arrival) {
+        pods[pod].serve_by_events({}, request.arrival);
       }
-      least = !least || pod.held() < least->held() ? &pod : least;
-    }
-    least->serve_by_events({&request, 1}, request.arrival);
+      return pods[pod].held();
+    });
+    pods[least].serve_by_events({&request, 1}, request.arrival);
   }
+}
+
+struct SmallServers {
+  Millicores cpu = 0;
+  std::size_t pods_each = 1;
+};
+
+void serve_on(const SmallServers& small, const Service& service, std::vector<PodQueue>& pods,
+              const std::vector<Request>& requests) {
+  std::vector<PodQueue*> all(pods.size());
+  std::ranges::transform(pods, all.begin(), [](PodQueue& pod) { return &pod; });
+  std::vector<SharedCpu> servers;
+  for (std::size_t first = 0; first < pods.size(); first += small.pods_each) {
+    const std::size_t count = std::min(small.pods_each, pods.size() - first);
+    servers.emplace_back().begin(small.cpu, 0, std::span(all).subspan(first, count), {}, 0);
+  }
+  const auto run_until = [&](Seconds time) {
+    std::ranges::for_each(servers, [&](SharedCpu& server) { server.run_until(time); });
+  };
+  RandomStream random(0, 0, Purpose::routing);
+  std::size_t turn = 0;
+  for (const Request& request : requests) {
+    run_until(request.arrival);
+    std::size_t pod = (service.balancer == Balancer::random ? random() : ++turn) % pods.size();
+    if (service.balancer == Balancer::least_requests) {
+      pod = least_loaded_of(pods.size(), turn, [&](std::size_t one) { return pods[one].held(); });
+    }
+    servers[pod / small.pods_each].admit(pods[pod], request);
+  }
+  run_until(requests.back().arrival + service.timeout_s);
 }
 
 }  // namespace
 
 PodBench::PodBench(const std::vector<LoadLevel>& levels, std::vector<Seconds> edges_s,
-                   std::optional<Millicores> cpu_limit, std::size_t requests_a_level)
+                   const PodSetting& setting, std::size_t requests_a_level)
     : edges_s_(std::move(edges_s)),
-      cpu_limit_(cpu_limit),
+      setting_(setting),
       requests_(requests_a_level),
       fates_(requests_a_level) {
   const std::vector<float> normals = normal_quantiles(requests_a_level);
   for (const LoadLevel& level : levels) {
     const auto stream = [&](Purpose purpose) { return RandomStream(0, levels_.size(), purpose); };
     levels_.push_back(
-        {.pods = static_cast<std::size_t>(std::round(std::clamp(level.pods, 1.0, most_bench_pods))),
+        {.pods = bench_pods(level.pods),
+         .pods_a_server = bench_pods(level.pods / static_cast<double>(setting.servers)),
+         .highest_rate = level.rates_a_pod.back(),
          .arrivals =
              poisson_arrivals(level.rates_a_pod, requests_a_level, stream(Purpose::arrival)),
          .normals = in_random_order(normals, stream(Purpose::cpu_time))});
@@ -107,7 +153,7 @@ void PodBench::set_cv(const Service& service) {
 
 std::vector<Latencies> PodBench::run(const Service& service) {
   set_cv(service);
-  const Tenant tenant{.service = service, .pod = {.cpu_limit = cpu_limit_}};
+  const Tenant tenant{.service = service, .pod = {.cpu_limit = setting_.cpu_limit}};
   std::vector<Latencies> latencies;
   for (const Draws& draws : levels_) {
     serve(tenant, draws);
@@ -116,12 +162,21 @@ std::vector<Latencies> PodBench::run(const Service& service) {
   return latencies;
 }
 
+// Sharing a server is slow to simulate, so it is left out unless the requests that compute at once
+// can come within three standard deviations of its cores.
+bool PodBench::can_run_short(const Service& service, const Draws& draws) const {
+  const auto pods = static_cast<double>(draws.pods_a_server);
+  const double busy = pods * draws.highest_rate * service.cpu_per_request_s;
+  const double most = std::min(pods * service.concurrency, busy + 3 * std::sqrt(busy) + 1);
+  return setting_.server_cpu && to_cores(*setting_.server_cpu) < most;
+}
+
 void PodBench::serve(const Tenant& tenant, const Draws& draws) {
   const Service& service = tenant.service;
-  // Pods that are chosen at random are independent, so one stands for all.
-  const bool is_even =
-      service.balancer == Balancer::round_robin || service.balancer == Balancer::least_requests;
-  const std::size_t count = is_even ? draws.pods : 1;
+  const bool is_short = can_run_short(service, draws);
+  // Under the random balancer one server stands for all, or one pod if they do not share its CPU.
+  const std::size_t alike = is_short ? draws.pods_a_server : 1;
+  const std::size_t count = service.balancer == Balancer::random ? alike : draws.pods;
   const double time_scale = 1 / static_cast<double>(count);
   for (std::size_t at = 0; at < requests_.size(); ++at) {
     fates_[at] = {};
@@ -132,6 +187,10 @@ void PodBench::serve(const Tenant& tenant, const Draws& draws) {
   Recording unused(0, minute_s, 1, false);
   RequestMeter meter(tenant, 0, unused);
   std::vector<PodQueue> pods(count, PodQueue(tenant, meter, 0));
+  if (is_short) {
+    serve_on({*setting_.server_cpu, draws.pods_a_server}, service, pods, requests_);
+    return;
+  }
   if (service.balancer == Balancer::least_requests && count > 1) {
     serve_by_least_requests(pods, requests_);
   } else {

@@ -77,7 +77,7 @@ auto first_within(const Trials& trials, double tolerated) {
 ServiceSearch::ServiceSearch(const std::vector<LoadLevel>& levels, SearchSpace space,
                              std::size_t requests_a_level)
     : space_(std::move(space)),
-      bench_(levels, space_.edges_s, space_.cpu_limit, requests_a_level),
+      bench_(levels, space_.edges_s, space_.setting, requests_a_level),
       misfit_(levels, requests_a_level),
       lightest_mean_s_(levels.front().latencies.mean_s) {
   for (const LoadLevel& level : levels) {
@@ -244,7 +244,7 @@ CautiousChoice ServiceSearch::least_concurrency(const std::vector<Balancer>& bal
   double least_rate = never;
   for (const ByConcurrency& trials : by_balancer) {
     if (const auto least = first_within(trials, tolerated); least != trials.end()) {
-      const double rate = most_rate_of(least->second.service, space_.cpu_limit);
+      const double rate = most_rate_of(least->second.service, space_.setting.cpu_limit);
       if (rate < clearly_less * least_rate) {
         least_rate = rate;
         choice.service = least->second.service;

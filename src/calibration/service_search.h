@@ -16,7 +16,7 @@ inline constexpr Seconds least_cpu_per_request_s = 1e-6;  // that a site file ta
 struct SearchSpace {
   Service base;     // its CPU use and its time-out
   int backlog = 0;  // requests that a pod holds beside those that it runs
-  std::optional<Millicores> cpu_limit;
+  PodSetting setting;
   std::vector<Seconds> edges_s;
   // With this, requests may need less CPU than in `base`. Idle pods then burn the rest.
   std::optional<double> rate_a_pod_if_cpu_is_a_bound;

@@ -404,6 +404,20 @@ class ClusterSurvey {
     return origin;
   }
 
+  // With servers that differ it takes the largest, which leaves the most to be put down to the
+  // service.
+  PodSetting pod_setting_of(const FoundTenant& tenant) const {
+    PodSetting setting{.servers = std::max<std::size_t>(1, tenant.placement.nodes.size())};
+    if (tenant.origin.preset && tenant.why_by_connection.empty()) {
+      setting.balancer = tenant.origin.preset->preset().balancer;
+    }
+    for (const std::string& node : tenant.placement.nodes) {
+      const Millicores cpu = inventory_.snapshot.nodes.at(node).object->allocatable.cpu;
+      setting.server_cpu = std::max(setting.server_cpu.value_or(0), cpu);
+    }
+    return setting;
+  }
+
   void measure(FoundTenant& tenant) {
     const SurveyedWorkload& workload = *tenant.workload;
     const auto& preset = tenant.origin.preset;
@@ -419,7 +433,7 @@ class ClusterSurvey {
           fmt::format("its pods' names cannot be told from those of {}", lookalike->name);
     } else if (prometheus_) {
       tenant.survey = survey_tenant(*prometheus_, workload, tenant.origin, lookback_, windows_,
-                                    !tenant.why_by_connection.empty());
+                                    pod_setting_of(tenant));
     }
     try {
       tenant.floor =

@@ -54,8 +54,7 @@ std::optional<LatencyCheck> check_on(Prometheus& prometheus, const UseQueries& u
                                      const ServiceEstimate& service,
                                      const PodSetting& setting) try {
   const std::vector<UseStep> steps = fetch_use(prometheus, use, held_out);
-  return check_latency(service, fetch_latency(prometheus, latency, steps, held_out),
-                       setting.cpu_limit);
+  return check_latency(service, fetch_latency(prometheus, latency, steps, held_out), setting);
 } catch (const ValueError&) {
   return std::nullopt;  // it had no pod then
 }
@@ -64,7 +63,7 @@ std::optional<LatencyCheck> check_on(Prometheus& prometheus, const UseQueries& u
 
 TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workload,
                            const DemandOrigin& origin, const Lookback& whole,
-                           const SurveyWindows& windows, bool is_balanced_by_connection) {
+                           const SurveyWindows& windows, PodSetting setting) {
   const std::string& space = workload.kubernetes_namespace;
   const Lookback& fitted = windows.fitted;
   const UseQueries use{origin.query, cpu_query(space, workload.name),
@@ -91,9 +90,7 @@ TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workl
       return survey;
     }
     const LatencyQueries latency = latency_queries(*origin.preset);
-    const PodSetting setting{
-        cpu_limit_of(workload, survey.main_container_share),
-        is_balanced_by_connection ? Balancer::random : origin.preset->preset().balancer};
+    setting.cpu_limit = cpu_limit_of(workload, survey.main_container_share);
     survey.service =
         fit_latency(*survey.service, fetch_latency(prometheus, latency, steps, fitted), setting);
     survey.held_out =

@@ -37,8 +37,9 @@ struct TenantSurvey {
   std::optional<LatencyCheck> held_out;  // no other value depends on it
 };
 
+// The limit in `setting` is filled in here, as it depends on what the sidecars use.
 TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workload,
                            const DemandOrigin& origin, const Lookback& whole,
-                           const SurveyWindows& windows, bool is_balanced_by_connection);
+                           const SurveyWindows& windows, PodSetting setting);
 
 }  // namespace edgewise

@@ -6,7 +6,6 @@ import pathlib
 import re
 import sys
 import tempfile
-import time
 
 import yaml
 
@@ -46,10 +45,7 @@ class FittedService(ProgramTest):
     def setUpClass(cls):
         root = pathlib.Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.history = simulator.simulate(SHOP, recorded.EDGES[SHOP.gateway], 26 * 3600)
-        # So long ago that the history's end does not move with the clock.
-        cls.end = int(time.time()) // 600 * 600 - 600
-        cls.flags = cls.enterClassContext(
-            recorded.recorded_site(root, {SHOP: cls.history}, cls.end))
+        cls.flags = cls.enterClassContext(recorded.recorded_site(root, {SHOP: cls.history}))
         cls.told = run_json("init", *cls.flags, "-o", root)
         cls.site = root / "site.yaml"
         cls.text = cls.site.read_text()
@@ -82,7 +78,7 @@ class FittedService(ProgramTest):
             return re.sub(r"# held out.*|url: .*", "", text)
 
         changed = {SHOP: with_other_held_out_days(self.history)}
-        with recorded.recorded_site(self.folder, changed, self.end) as flags:
+        with recorded.recorded_site(self.folder, changed) as flags:
             told = run_json("init", *flags, "-o", self.folder)
         self.assertGreater(told["held_out"]["shop"]["mean_latency_s"]["observed"], 5)
         self.assertEqual(without_check_and_port((self.folder / "site.yaml").read_text()),

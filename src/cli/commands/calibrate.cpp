@@ -67,8 +67,7 @@ PodSetting pod_setting(const CalibrateFlags& flags) {
 void warn_of_bounds(ServiceEstimate& service) {
   if (service.concurrency_is_a_bound) {
     service.warnings.emplace_back(
-        "concurrency is the least that the history allows; it may be more, as no load filled a "
-        "pod");
+        "concurrency is the least that the history allows; it may be far more");
   }
   for (const auto& [key, is_a_bound] :
        {std::pair{"cv", service.cv_is_a_bound}, {"io_cv", service.io_cv_is_a_bound}}) {

@@ -94,7 +94,7 @@ class ServiceWriter {
     }
     add_or_assume("cv", service.cv_is_a_bound, "the most that its latency allows");
     add_or_assume("concurrency", service.concurrency_is_a_bound,
-                  "the least that its latency allows; no load filled a pod");
+                  "the least that its latency allows; more would fit too");
     assume("queue", "long enough for the slowest requests that were answered");
   }
 

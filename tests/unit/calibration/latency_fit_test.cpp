@@ -73,7 +73,7 @@ TEST(LatencyFit, FindsWorkersThatWereFilledAndPredictsAHigherLoad) {
   EXPECT_NEAR(fit.io_wait_s->value, 0.15, 0.01);
   // It errs upward.
   EXPECT_THAT(fit.cv->value, testing::AllOf(testing::Ge(0.75), testing::Le(1.3)));
-  const auto check = check_latency(fit, workers.history(16, 16, 40), std::nullopt);
+  const auto check = check_latency(fit, workers.history(16, 16, 40), {});
   EXPECT_NEAR(check->predicted.mean_s / check->observed.mean_s, 1, 0.1);
 }
 
@@ -129,8 +129,20 @@ TEST(LatencyFit, KeepsSlowRequestsFromTimingOut) {
   const Workers workers{.count = 50, .wait_s = 8};
   const ServiceEstimate fit = workers.fitted(workers.history(0.5, 1, 20));
   EXPECT_GT(fit.timeout_s, 8);
-  const auto check = check_latency(fit, workers.history(0.5, 1, 20), std::nullopt);
+  const auto check = check_latency(fit, workers.history(0.5, 1, 20), {});
   EXPECT_NEAR(check->predicted.mean_s, 8, 0.5);
+}
+
+// Under processor sharing, the mean is the CPU time over the share of the core that is idle.
+TEST(LatencyFit, MakesPodsWaitForASmallServer) {
+  const ServiceEstimate service{.cpu_per_request_s = {0.01}, .cv = {{1}}, .concurrency = 20};
+  const LatencyHistory history{.step_s = 120, .steps = {{50, 2, true, {0.02}}}};
+  const auto mean_s = [&](const PodSetting& setting) {
+    return check_latency(service, history, setting)->predicted.mean_s;
+  };
+  EXPECT_NEAR(mean_s({.servers = 1, .server_cpu = 1000}), 0.01 / (1 - 0.5), 0.001);
+  EXPECT_NEAR(mean_s({.servers = 2, .server_cpu = 1000}), 0.01 / (1 - 0.25), 0.001);
+  EXPECT_NEAR(mean_s({.servers = 1, .server_cpu = 8000}), 0.01, 0.0001);
 }
 
 TEST(LatencyFit, RefusesAHandfulOfRequests) {
