@@ -10,7 +10,7 @@ import pathlib
 import tempfile
 from typing import Any
 
-import yaml
+import yaml  # type: ignore[import]
 
 from benchmarks.support.runs import print_head, print_row, run_edgewise
 from benchmarks.truth import real_service
@@ -21,7 +21,8 @@ from benchmarks.truth.service_simulator import History, Service, simulate
 MOST_ERROR_OF_MEAN = 0.15
 MOST_ERROR_OF_SHARE = 0.005
 JUDGED_HEADINGS = ("Service", "Mean ms", "Predicted", "SLO ms", "Within", "Predicted", "Target")
-FITTED_KEYS = ("cpu_per_request", "cv", "io_wait", "io_cv", "concurrency", "balancer", "startup_cpu")
+FITTED_KEYS = ("cpu_per_request", "cv", "io_wait", "io_cv", "concurrency", "balancer",
+               "startup_cpu")
 
 
 def print_fitted(site: pathlib.Path, told: dict[str, Any]) -> None:

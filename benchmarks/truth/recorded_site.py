@@ -11,7 +11,7 @@ from benchmarks.truth.service_simulator import History, Service
 
 listed_cluster, servers = map(test_module, ("listed_cluster", "servers"))
 
-Series = dict[str, list[tuple[float, float]]]
+Series = dict[str, list[tuple[int, float]]]
 
 # So long ago, and on so round a time, that the steps of queries do not move with the clock.
 END = int(time.time()) // 600 * 600 - 600

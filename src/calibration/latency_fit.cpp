@@ -7,6 +7,7 @@
 
 #include "calibration/pod_bench.h"
 #include "calibration/service_search.h"
+#include "model/cgroups.h"
 #include "model/errors.h"
 
 namespace edgewise {
@@ -18,10 +19,18 @@ constexpr double fewest_fitted_requests = 200;
 constexpr std::size_t more_to_settle = 3;
 constexpr std::size_t more_to_check = 10;
 
-// Of each level, in the search. Many more than production had would only cost time.
-std::size_t requests_to_simulate(const std::vector<LoadLevel>& levels) {
+// Of each level, in the search. Many more than production had would only cost time. So would as
+// many of a service whose every request is throttled again and again.
+std::size_t requests_to_simulate(const std::vector<LoadLevel>& levels,
+                                 const ServiceEstimate& estimate, const PodSetting& setting) {
+  constexpr double most = 12'000;
+  const double wanted =
+      std::clamp(requests_in(levels) / static_cast<double>(levels.size()), most / 6, most);
+  const Seconds cpu_s = std::min(estimate.cpu_per_request_s.value, observed_over(levels).mean_s);
+  const double quotas_a_request =
+      setting.cpu_limit ? cpu_s / (to_cores(*setting.cpu_limit) * cfs_period_s) : 0;
   return static_cast<std::size_t>(
-      std::clamp(requests_in(levels) / static_cast<double>(levels.size()), 2000.0, 12'000.0));
+      std::clamp(4 * most / std::max(1.0, quotas_a_request), most / 40, wanted));
 }
 
 // While pods come and go, some that are counted take no requests.
@@ -143,7 +152,7 @@ ServiceEstimate fit_latency(ServiceEstimate from_cpu, const LatencyHistory& hist
         fmt::format("the latency of fewer than {} requests is known", fewest_fitted_requests));
   }
   const SearchSpace space = search_space(from_cpu, history, levels, setting);
-  const std::size_t requests = requests_to_simulate(levels);
+  const std::size_t requests = requests_to_simulate(levels, from_cpu, setting);
   const CautiousChoice rough = ServiceSearch(levels, space, requests)
                                    .least_concurrency(balancers_to_try(levels, setting.balancer));
   const CautiousChoice settled =
@@ -167,7 +176,8 @@ std::optional<LatencyCheck> check_latency(const ServiceEstimate& estimate,
   if (levels.empty()) {
     return std::nullopt;
   }
-  PodBench bench(levels, history.edges_s, setting, more_to_check * requests_to_simulate(levels));
+  PodBench bench(levels, history.edges_s, setting,
+                 more_to_check * requests_to_simulate(levels, estimate, setting));
   return LatencyCheck{.edges_s = history.edges_s,
                       .predicted = over_all_levels(levels, bench.run(service_of(estimate))),
                       .observed = observed_over(levels)};

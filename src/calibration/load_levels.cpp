@@ -22,8 +22,9 @@ void add_share_of(const Latencies& part, double share, Latencies& whole) {
 // A request queues behind the others in its step, and not behind itself. That matters where a step
 // has only a few.
 double rate_met_in(const LatencyStep& step, Seconds step_s) {
-  constexpr double least_share = 0.1;
-  return std::max(step.rate - 1 / step_s, least_share * step.rate) / step.pods;
+  // A lower rate would only run the clock of a simulation out of its precision.
+  constexpr double least_rate = 1e-3;
+  return std::max((step.rate - 1 / step_s) / step.pods, least_rate);
 }
 
 double sum_of_rates(std::span<const LatencyStep> steps) {

@@ -57,6 +57,11 @@ class Benchmarks(ProgramTest):
         self.assertEqual(done.returncode, 0, done.stdout)
         self.assertIn("; 0 broke an invariant", done.stdout)
 
+    def test_the_fit_to_a_history_of_real_processes(self):
+        at_the_assumed_slo = re.search(r"\| real \| [\d.]+ \|.*", output_of(
+            "truth.fitted_services", "--hours=0"))[0]
+        self.assertTrue(at_the_assumed_slo.endswith("| met |"), at_the_assumed_slo)
+
     def test_the_readers_and_the_real_workers(self):
         self.assertIn("by awk", output_of("speed.reading", "--megabytes=10"))
         self.assertIn("| 85% | 4 |", output_of("truth.processes", "--seconds=2", "--workers=1"))

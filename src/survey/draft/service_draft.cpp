@@ -13,7 +13,7 @@ namespace {
 
 std::string check_text(const HeldOutCheck& check) {
   std::string text =
-      fmt::format("held out, predicted and observed: a mean of {:.4g} and {:.4g} ms",
+      fmt::format("held out, predicted and observed: a mean of {:.1f} and {:.1f} ms",
                   1e3 * check.mean_latency_s.predicted, 1e3 * check.mean_latency_s.observed);
   if (check.within) {
     text += fmt::format("; {:.2f}% and {:.2f}% within {}", 100 * check.within->predicted,

@@ -89,7 +89,9 @@ LatencyHistory fetch_latency(Prometheus& prometheus, const LatencyQueries& queri
       }
     }
     // Some gateways count whole milliseconds or seconds, so a mean of zero tells nothing.
-    if (latencies.mean_s > 0 && latencies.slower.size() == history.edges_s.size()) {
+    // A site file takes no wait of over an hour.
+    if (latencies.mean_s > 0 && latencies.mean_s < hour_s &&
+        latencies.slower.size() == history.edges_s.size()) {
       history.steps.push_back({step.use.rate, step.use.pods, step.is_steady, std::move(latencies)});
     }
   }

@@ -39,7 +39,8 @@ class UseByPod {
 
   // A DaemonSet adds one generated part to its name, and a Deployment two.
   std::optional<double> of(const ClusterPod& pod) const {
-    const std::size_t generated = pod.template_hash.empty() ? (pod.is_per_node ? 1 : 0) : 2;
+    const std::size_t generated =
+        pod.template_hash.empty() ? static_cast<std::size_t>(pod.is_per_node) : 2;
     std::string name = pod.full_name();
     for (std::size_t dropped = 0; dropped <= generated; ++dropped) {
       if (const auto& by_name = by_parts_dropped_[dropped]; by_name.contains(name)) {
