@@ -87,10 +87,13 @@ SiteInputs inputs_of_site(const std::filesystem::path& file,
       inputs.files.push_back(file.parent_path() / name->text);
     }
   };
-  for (const YamlNode& tenant : items_at(root, "tenants")) {
-    if (const YamlNode* demand = tenant.find("demand")) {
-      add(demand->find("file"));
-      inputs.asks_prometheus |= demand->find("query") != nullptr;
+  for (const auto& [list, key] :
+       {std::pair{"tenants", "demand"}, {"tenants", "replica_history"}, {"other_pods", "count"}}) {
+    for (const YamlNode& item : items_at(root, list)) {
+      if (const YamlNode* source = item.find(key)) {
+        add(source->find("file"));
+        inputs.asks_prometheus |= source->find("query") != nullptr;
+      }
     }
   }
   for (const YamlNode& workload : items_at(root, "workloads")) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <map>
 
 #include "model/spelling.h"
@@ -148,6 +149,25 @@ void Field::reject(std::string_view remedy) const {
 
 void Field::reject_range(std::string_view least, std::string_view most) const {
   reject(fmt::format("out of range; write a value from {} to {}", least, most));
+}
+
+std::vector<std::string> unique_keys(const Field& field) {
+  std::vector<std::string> keys = field.keys();
+  if (field.is_map()) {
+    field.allow_keys({keys.begin(), keys.end()});
+  }
+  return keys;
+}
+
+bool parse_yes_or_no(std::string_view text) {
+  const std::string word = boost::to_lower_copy(std::string(text));
+  if (word == "true" || word == "yes") {
+    return true;
+  }
+  if (word == "false" || word == "no") {
+    return false;
+  }
+  throw ValueError("write true or false");
 }
 
 }  // namespace edgewise

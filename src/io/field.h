@@ -91,4 +91,9 @@ class Field {
   bool is_secret_ = false;
 };
 
+// Of a map whose keys the user chooses. One that is repeated is rejected.
+std::vector<std::string> unique_keys(const Field& field);
+
+bool parse_yes_or_no(std::string_view text);  // throws ValueError
+
 }  // namespace edgewise

@@ -65,6 +65,8 @@ struct History {
 // For a site that has only this tenant.
 History history_of_tenant(const History& history, std::size_t tenant);
 
+inline constexpr double default_held_out_share = 0.3;
+
 // The end of the history, from `holdout_start`, after an hour's warm-up.
 Window held_out_window(const History& history, Seconds holdout_start);
 

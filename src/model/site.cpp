@@ -1,5 +1,6 @@
 #include "model/site.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace edgewise {
@@ -43,7 +44,17 @@ Tenant as_tenant(const OtherPods& other) {
           .scale = keep_scaling};
 }
 
-void keep_as_it_is(Tenant& tenant) {
+Site with_other_pods_as_tenants(Site site) {
+  std::ranges::transform(site.other_pods, std::back_inserter(site.tenants), as_tenant);
+  return site;
+}
+
+void keep_as_it_is(Scenario& scenario, std::size_t index) {
+  Tenant& tenant = scenario.site.tenants[index];
+  // Counts that an earlier plan gave it say nothing of what its own settings will do.
+  if (!tenant.is_kept()) {
+    scenario.history.replicas.erase(index);
+  }
   tenant.scale = keep_scaling;
   tenant.pod.min_cpu_request = tenant.pod.cpu_request;
   // A surge would write to its HPA or its count.

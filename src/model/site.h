@@ -149,6 +149,9 @@ struct Observed {
   std::optional<Seconds> mean_latency_s;
   std::optional<double> within;
   std::optional<double> mean_replicas;
+  // The conditions under which it saw that, as the site file may have been changed since.
+  std::optional<Seconds> within_latency_s;
+  std::optional<double> rate;  // the mean of requests a second
 
   bool operator==(const Observed&) const = default;
 };
@@ -267,9 +270,7 @@ Site site_of_tenant(Site site, std::size_t tenant);
 
 // A tenant with no requests whose pods are the other workload's, for code that places pods.
 Tenant as_tenant(const OtherPods& other);
-
-// Leaves the tenant's scaling and its requests as they are today.
-void keep_as_it_is(Tenant& tenant);
+Site with_other_pods_as_tenants(Site site);  // after its own
 
 // All that a site file says.
 struct Scenario {
@@ -282,5 +283,8 @@ struct Scenario {
   std::vector<std::string> warnings;  // what was read in a way that the user might not expect
   std::map<std::string, std::string> fetched;  // files that let it be read again offline, by name
 };
+
+// Leaves the tenant's scaling and its requests as its owner has set them.
+void keep_as_it_is(Scenario& scenario, std::size_t tenant);
 
 }  // namespace edgewise

@@ -72,13 +72,14 @@ TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workl
   survey.busy_pod_cores =
       fetch_quantile(prometheus, cpu_by_pod_query(space, workload.name), fitted, 0.95);
   survey.main_container_share = main_container_share(prometheus, workload, fitted);
-  if (!workload.other_scaler.empty()) {
+  if (!workload.other_scaler.empty() || workload.is_scaled_by_a_plan()) {
     find_replica_history(prometheus, workload, whole, survey);
   }
   if (origin.query.empty()) {
     return survey;
   }
   survey.mean_replicas = fetch_mean(prometheus, use.pods, fitted);
+  survey.mean_rate = fetch_mean(prometheus, origin.query, fitted);
   if (origin.preset) {
     observe_latency(prometheus, *origin.preset, fitted, survey);
   }

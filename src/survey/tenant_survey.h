@@ -29,11 +29,12 @@ struct TenantSurvey {
   std::optional<StartupUse> startup;
   double main_container_share = 1;
   std::optional<double> busy_pod_cores;  // the 95th percentile of a pod's use
-  std::string replicas_query;  // for a tenant that another tool scales; empty if none has data
+  std::string replicas_query;  // if another tool or a plan scales it; empty if none has data
   std::optional<double> most_replicas;  // by that, in the whole history, which is all replayed
   std::vector<LatencyBucket> buckets;   // quickest first
   std::optional<Seconds> mean_latency_s;
   std::optional<double> mean_replicas;
+  std::optional<double> mean_rate;
   std::optional<LatencyCheck> held_out;  // no other value depends on it
 };
 

@@ -20,11 +20,6 @@ std::unique_ptr<Traffic> make_traffic(const Site& site, const History& history,
   return std::make_unique<FluidTraffic>(site, history, window, options.seed, options.fluid, meters);
 }
 
-Site with_other_pods_as_tenants(Site site) {
-  std::ranges::transform(site.other_pods, std::back_inserter(site.tenants), as_tenant);
-  return site;
-}
-
 // Kubernetes stamps pods in whole seconds.
 Seconds whole_seconds(Seconds time) {
   return static_cast<Seconds>(static_cast<std::int64_t>(time));

@@ -51,6 +51,7 @@ class RealSiteKeys(ProgramTest):
         plan = ["plan", site, "--scale=static", "--power=reactive", "-o", self.folder]
         text = run(*plan).stdout
         self.assertIn("Next: calibrate the tenants that disagree", text)
+        self.assertNotIn("apply it", text)
         summary = json.loads((self.folder / "summary.json").read_text())
         self.assertEqual(summary["kept"], ["wrong"])
         planned = summary["results"]["recommended"]
@@ -74,6 +75,29 @@ class RealSiteKeys(ProgramTest):
         summary = run_json("replay", site, status=(0, 3))
         self.assertGreater(summary["results"]["current"]["tenants"]["shop"]["pod_hours"], 4 * 24)
         self.assertTrue(summary["observed"]["shop"]["mean_replicas"]["agrees"])
+
+    def test_a_new_slo_more_demand_or_an_earlier_plans_counts_are_no_disagreement(self):
+        seen = {"latency": "100ms", "within": "0%", "within_latency": "50ms", "rate": 2000 / 86400}
+        (self.folder / "counts.csv").write_text("timestamp,pods\n0,1\n86400,1\n172800,1\n")
+        site = self.write_site(servers=[SERVER], tenants=[tenant(
+            "shop", current={"replicas": 2}, replica_history={"file": "counts.csv"},
+            observed={**seen, "mean_replicas": 1})])
+        figures = run_json("replay", site, "--set=tenants.shop.demand.scale=500")["observed"]
+        self.assertEqual({key: figure["agrees"] for key, figure in figures["shop"].items()},
+                         {"mean_latency_s": True, "within": True})
+
+    def test_the_fewest_servers_still_have_room_for_other_pods(self):
+        rows = "".join(f"{hour * 3600},{int(hour % 24 == 3)}\n" for hour in range(72))
+        (self.folder / "job.csv").write_text("timestamp,pods\n" + rows)
+        job = {"name": "job", "pod": {"cpu_request": 2, "memory": 0}, "count": {"file": "job.csv"}}
+        site = self.write_site(
+            servers=[{**SERVER, "count": 4, "boot": "1m"}], min_servers=1, other_pods=[job],
+            metrics={"interval": "1m"}, tenants=[tenant("shop", current={"replicas": 1})])
+        summary = run_json("plan", site, "--scale=static", "--size", "-o", self.folder)
+        self.assertEqual(summary["size"]["servers"], 2)
+        planned = summary["results"]["recommended"]
+        self.assertEqual(planned["other_pods"]["job"]["pending_hours"], 0)
+        self.assertLess(planned["server_hours"], 24 + 3)
 
     def test_a_straight_line_is_set_beside_the_typical_curve(self):
         site = self.write_site(servers=[{**SERVER, "overhead": {"cpu": "200m"}}],

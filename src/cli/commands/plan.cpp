@@ -38,13 +38,12 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
   if (!verdict.score().slo_met) {
     return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
   }
-  const std::string apply = fmt::format(
-      "{}apply it with `edgewise apply {}`",
-      evaluation.model_check.tenants_that_disagree().empty()
-          ? ""
-          : "calibrate the tenants that disagree and plan again. Or, as this plan leaves them as "
-            "they are, ",
-      (folder / "plan.json").string());
+  if (!evaluation.model_check.tenants_that_disagree().empty()) {
+    return "calibrate the tenants that disagree, and plan again. Until then this plan leaves them "
+           "to their own settings, and its saving is not certain.";
+  }
+  const std::string apply =
+      fmt::format("apply it with `edgewise apply {}`", (folder / "plan.json").string());
   if (!needs_controller(verdict.policy)) {
     return apply + '.';
   }

@@ -12,6 +12,17 @@ struct ReplayOptions {
   std::optional<std::string> plan;
 };
 
+std::string step_after_replay(const ReplayOptions& options, const Evaluation& evaluation) {
+  const std::string plan = fmt::format("`edgewise plan {} -o DIR`", options.site.file);
+  if (!evaluation.model_check.tenants_that_disagree().empty()) {
+    return fmt::format("calibrate the tenants that disagree, and then run {}.", plan);
+  }
+  if (options.plan && evaluation.verdict().score().slo_met) {
+    return "keep the plan; it holds on this site and demand.";
+  }
+  return fmt::format("look for better settings with {}.", plan);
+}
+
 ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options) {
   const SiteOptions& site = options.site;
   Scenario scenario = load_scenario(common, site, replay_needs);
@@ -24,7 +35,7 @@ ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options)
   const ModelCheck check = check_model(scenario, common.seed);
   for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
     if (policy.scale[tenant].method == keep_scaling) {
-      keep_as_it_is(scenario.site.tenants[tenant]);
+      keep_as_it_is(scenario, tenant);
     }
   }
 
@@ -33,12 +44,7 @@ ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options)
                                    {common.seed, site.runs.value_or(1)});
   evaluation.model_check = check;
 
-  const bool plan_still_holds = options.plan && evaluation.verdict().score().slo_met;
-  const std::string next_step =
-      plan_still_holds
-          ? "keep the plan; it holds on this site and demand."
-          : fmt::format("look for better settings with `edgewise plan {} -o DIR`.", site.file);
-  return deliver(common, scenario, evaluation, {}, next_step);
+  return deliver(common, scenario, evaluation, {}, step_after_replay(options, evaluation));
 }
 
 }  // namespace

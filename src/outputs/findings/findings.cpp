@@ -89,18 +89,6 @@ std::string typical_curve_sentence(const Score& today, const Score& planned) {
       today.energy_kwh - planned.energy_kwh);
 }
 
-void add_waits_of_other_pods(const Site& site, const Score& score,
-                             std::vector<std::string>& lines) {
-  constexpr double notable_hours = 1.0 / 60;
-  for (std::size_t other = 0; other < score.other_pods.size(); ++other) {
-    if (const OtherPodsScore& own = score.other_pods[other]; own.pending_hours >= notable_hours) {
-      lines.push_back(
-          fmt::format("The pods of {} wait {:.0f} pod-minutes for a place, and run for {:.0f}.",
-                      site.other_pods[other].name, 60 * own.pending_hours, 60 * own.pod_hours));
-    }
-  }
-}
-
 }  // namespace
 
 bool has_a_straight_power_line(const Site& site) {
@@ -202,6 +190,20 @@ std::string cause_sentence(const Scenario& scenario, const Result& result, std::
                      describe_time(scenario, result.score().tenants[tenant].worst_hour_start));
 }
 
+std::string other_pods_sentence(const Site& site, const Evaluation& evaluation, std::size_t other) {
+  const OtherPodsScore& own = evaluation.verdict().score().other_pods[other];
+  const OtherPodsScore& today = evaluation.results.front().score().other_pods[other];
+  const std::string runs = fmt::format("The pods of {} run for {:.3g} pod-hours",
+                                       site.other_pods[other].name, own.pod_hours);
+  if (own.pending_hours == 0) {
+    return runs + ", and never wait for a place.";
+  }
+  return fmt::format(
+      "{}, and wait for a place {:.3g}% of their time{}.", runs, 100 * own.share_waiting(),
+      evaluation.results.size() > 1 ? fmt::format(" (today {:.3g}%)", 100 * today.share_waiting())
+                                    : "");
+}
+
 std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& evaluation) {
   const Site& site = scenario.site;
   const Result& verdict = evaluation.verdict();
@@ -221,7 +223,9 @@ std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& eva
   if (evaluation.fitted && has_a_straight_power_line(site)) {
     lines.push_back(typical_curve_sentence(evaluation.results.front().score(), verdict.score()));
   }
-  add_waits_of_other_pods(site, verdict.score(), lines);
+  for (std::size_t other = 0; other < site.other_pods.size(); ++other) {
+    lines.push_back(other_pods_sentence(site, evaluation, other));
+  }
   if (verdict.runs.size() > 1) {
     lines.push_back(spread_over_seeds(verdict));
   }

@@ -15,6 +15,7 @@ inline double kwh_a_year(const Score& score) {
   return score.energy_kwh / score.hours * 365 * 24;
 }
 
+std::string other_pods_sentence(const Site& site, const Evaluation& evaluation, std::size_t other);
 bool has_a_straight_power_line(const Site& site);  // on any of its servers
 
 std::vector<std::size_t> tenants_that_miss(const Score& score);

@@ -16,7 +16,7 @@ std::optional<std::string> disagreement(const Site& site, const Evaluation& eval
   const std::string consequence =
       evaluation.fitted
           ? fmt::format(
-                "The plan keeps {} scaling and requests as they are, and {} figures here "
+                "The plan keeps {} own scaling and requests, and {} figures here "
                 "cannot be trusted. Check `service` (see `edgewise calibrate`) and `current`.",
                 is_one ? "its" : "their", is_one ? "its" : "their")
           : "Check `service` (see `edgewise calibrate`) and `current` before you trust what "

@@ -61,6 +61,13 @@ std::string why_it_is_safe(const Scenario& scenario, const Evaluation& evaluatio
                 "Barely: an SLO was missed with {} of {} seeds. The rest is of the first seed.",
                 std::ssize(result.runs) - held, result.runs.size()),
       std::ceil(100 * closest->budget_spent));
+  constexpr double notable_share = 0.05;
+  for (std::size_t other = 0; other < scenario.site.other_pods.size(); ++other) {
+    if (result.score().other_pods[other].share_waiting() > notable_share) {
+      text += " But pods that have no SLO are held up. " +
+              other_pods_sentence(scenario.site, evaluation, other);
+    }
+  }
   if (evaluation.growth) {
     text += ' ' + growth_sentence(scenario.site, *evaluation.growth);
   }
@@ -142,7 +149,7 @@ Answers site_answers(const Scenario& scenario, const Evaluation& evaluation) {
     return {result,
             fmt::format("Not known for {}: the replay does not match what production saw.{}",
                         fmt::join(doubtful, ", "),
-                        evaluation.fitted ? " So the plan changes no setting there." : ""),
+                        evaluation.fitted ? " So the plan leaves your own settings there." : ""),
             "Correct the site file until the figures under Observed and replayed agree. `edgewise "
             "calibrate` measures a service."};
   }

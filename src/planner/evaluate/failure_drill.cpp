@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
+#include <map>
 
 #include "planner/replay/replay.h"
 #include "planner/replay/trials.h"
@@ -19,56 +19,107 @@ double work_in(const Site& site, const Recording& recording, std::size_t tenant,
          site.tenants[tenant].service.cpu_per_request_s;
 }
 
+bool is_serving(const PodLife& pod, Seconds time) {
+  return pod.ready <= time && time < pod.stopped;
+}
+
+// What a server has to lose in one minute.
+struct Stake {
+  Seconds sole_startup_s = -1;  // the longest of any tenant that has requests, and no pod elsewhere
+  double work = 0;
+
+  bool holds_a_whole_tenant() const { return sole_startup_s >= 0; }
+  auto operator<=>(const Stake&) const = default;
+};
+
+// For each server. `pods` are those that serve in that minute.
+std::vector<Stake> stakes_in(const Site& site, const Recording& recording, std::size_t minute,
+                             const std::vector<const PodLife*>& pods) {
+  std::vector<int> of_tenant(site.tenants.size());
+  std::map<std::pair<std::size_t, std::size_t>, int> by_tenant_and_server;
+  for (const PodLife* pod : pods) {
+    ++of_tenant[pod->tenant];
+    ++by_tenant_and_server[{pod->tenant, pod->server}];
+  }
+  std::vector<Stake> stakes(site.servers.size());
+  for (const auto& [place, count] : by_tenant_and_server) {
+    const auto [tenant, server] = place;
+    const double work = work_in(site, recording, tenant, minute);
+    Stake& stake = stakes[server];
+    stake.work += work * count / of_tenant[tenant];
+    if (count == of_tenant[tenant] && work > 0) {
+      stake.sole_startup_s =
+          std::max(stake.sole_startup_s, site.tenants[tenant].service.startup_max_s);
+    }
+  }
+  return stakes;
+}
+
+// Calls `visit` with each minute in the span, and the servers' stakes in it.
+void for_each_minute(const Site& site, const Recording& recording, Seconds from, Seconds to,
+                     const std::function<void(std::size_t, const std::vector<Stake>&)>& visit) {
+  std::vector<const PodLife*> coming;
+  for (const PodLife& pod : recording.pods) {
+    coming.push_back(&pod);
+  }
+  std::ranges::stable_sort(coming, std::greater{}, &PodLife::ready);
+  std::vector<const PodLife*> serving;
+  for (std::size_t minute = recording.minute_at(from); recording.start_of(minute) < to; ++minute) {
+    const Seconds time = recording.start_of(minute);
+    for (; !coming.empty() && coming.back()->ready <= time; coming.pop_back()) {
+      serving.push_back(coming.back());
+    }
+    std::erase_if(serving, [&](const PodLife* pod) { return !is_serving(*pod, time); });
+    visit(minute, stakes_in(site, recording, minute, serving));
+  }
+}
+
 // The end of the window is left out, as it would cut an outage short.
 std::size_t minute_to_fail(const Scenario& scenario, const Recording& recording,
                            FailureCost::When when) {
   const Window& window = scenario.held_out;
   const Seconds last = window.end - std::min(hour_s / 2, (window.end - window.start) / 2);
   std::size_t chosen = recording.minute_at(window.start);
-  std::pair<long, double> most{std::numeric_limits<long>::min(), 0};
-  for (std::size_t minute = chosen; recording.start_of(minute) < last; ++minute) {
-    const long servers = std::lround(std::ceil(recording.site[minute].server_s / minute_s - 1e-6));
-    std::pair rank{when == FailureCost::When::peak ? 0 : -servers, 0.0};
-    for (std::size_t tenant = 0; tenant < scenario.site.tenants.size(); ++tenant) {
-      rank.second += work_in(scenario.site, recording, tenant, minute);
-    }
-    chosen = rank > most ? minute : chosen;
-    most = std::max(most, rank);
-  }
+  std::tuple most{-never, 0.0, 0.0};
+  for_each_minute(scenario.site, recording, window.start, last,
+                  [&](std::size_t minute, const std::vector<Stake>& stakes) {
+                    double work = 0;
+                    for (const Stake& stake : stakes) {
+                      work += stake.work;
+                    }
+                    const double servers =
+                        std::ceil(recording.site[minute].server_s / minute_s - 1e-6);
+                    const std::tuple rank =
+                        when == FailureCost::When::peak
+                            ? std::tuple(0.0, 0.0, work)
+                            : std::tuple(-servers, std::ranges::max(stakes).sole_startup_s, work);
+                    chosen = rank > most ? minute : chosen;
+                    most = std::max(most, rank);
+                  });
   return chosen;
 }
 
-bool is_serving(const PodLife& pod, Seconds time) {
-  return pod.ready <= time && time < pod.stopped;
-}
-
-// Those whose failure may be the worst: the one with the most work, and the one with the most work
-// of tenants that have no pod elsewhere. None if no pod runs.
+// Those whose failure may be the worst: the one with the most work, and those that hold all pods of
+// the tenants that are slowest to start. None if no pod has work.
 std::vector<std::size_t> servers_to_fail(const Site& site, const Recording& recording,
                                          std::size_t minute) {
-  std::vector pods(site.tenants.size(), std::vector<double>(site.servers.size()));
-  for (const PodLife& pod : recording.pods) {
-    pods[pod.tenant][pod.server] += is_serving(pod, recording.start_of(minute)) ? 1 : 0;
+  constexpr std::size_t most_tried = 3;
+  const Seconds time = recording.start_of(minute);
+  std::vector<Stake> stakes;
+  for_each_minute(site, recording, time, time + 1,
+                  [&](std::size_t /*minute*/, const std::vector<Stake>& found) { stakes = found; });
+  const auto busiest = std::ranges::max_element(stakes, {}, &Stake::work);
+  if (busiest->work == 0) {
+    return {};
   }
-  // A tenant with no requests just then still counts, for as little as can be.
-  constexpr double least_work = 1e-9;
-  std::vector<double> work(site.servers.size());
-  std::vector<double> sole_work(site.servers.size());
-  for (std::size_t tenant = 0; tenant < pods.size(); ++tenant) {
-    const double all = std::reduce(pods[tenant].begin(), pods[tenant].end());
-    const double own = std::max(least_work, work_in(site, recording, tenant, minute));
-    for (std::size_t server = 0; server < work.size() && all > 0; ++server) {
-      work[server] += own * pods[tenant][server] / all;
-      sole_work[server] += pods[tenant][server] == all ? own : 0;
+  std::vector<std::size_t> servers{static_cast<std::size_t>(busiest - stakes.begin())};
+  while (servers.size() < most_tried) {
+    stakes[servers.back()] = {};
+    const auto next = std::ranges::max_element(stakes);
+    if (!next->holds_a_whole_tenant()) {
+      break;
     }
-  }
-  std::vector<std::size_t> servers;
-  for (const std::vector<double>* amounts : {&work, &sole_work}) {
-    const auto most = std::ranges::max_element(*amounts);
-    const std::size_t server = most - amounts->begin();
-    if (*most > 0 && std::ranges::count(servers, server) == 0) {
-      servers.push_back(server);
-    }
+    servers.push_back(next - stakes.begin());
   }
   return servers;
 }
@@ -195,14 +246,15 @@ bool is_worse(const FailureCost& left, const FailureCost& right) {
   return harm(left) > harm(right);
 }
 
-// These runs simulate each request only from an hour before the failure.
+// These runs simulate each request only from shortly before the failure, so that the pods are
+// still where they were when that minute was chosen.
 std::optional<FailureCost> worst_failure_in(std::size_t minute, const Scenario& scenario,
                                             const Policy& policy, const Recording& recording,
                                             WorldOptions options) {
   const Seconds time = recording.start_of(minute);
   Window window = scenario.held_out;
   window.end = std::min(window.end, time + outage_s);
-  options.exact_from = std::max(time - hour_s, window.warm_up + minute_s);
+  options.exact_from = std::max(time - 10 * minute_s, window.warm_up + minute_s);
   const Recording spared = replay(scenario.site, scenario.history, window, policy, options);
   std::optional<FailureCost> worst;
   for (const std::size_t server : servers_to_fail(scenario.site, spared, minute)) {
@@ -231,9 +283,13 @@ std::vector<FailureCost> drill_failures(const Scenario& scenario, const Policy& 
   const std::vector<SteadyLoad> steady = steady_loads_of(scenario.site, seed);
   constexpr std::array times{FailureCost::When::peak, FailureCost::When::fewest_servers};
   std::array<std::optional<FailureCost>, times.size()> found;
+  // The drills reach their minute in the fast world, so that is where it is chosen.
+  const WorldOptions options{.seed = seed, .keeps_events = true, .fluid = steady};
+  const Recording rough =
+      replay(scenario.site, scenario.history, scenario.held_out, policy, options);
   for_each_in_parallel(times.size(), [&](std::size_t at) {
-    found[at] = worst_failure_in(minute_to_fail(scenario, recording, times[at]), scenario, policy,
-                                 recording, {.seed = seed, .keeps_events = true, .fluid = steady});
+    found[at] = worst_failure_in(minute_to_fail(scenario, rough, times[at]), scenario, policy,
+                                 recording, options);
   });
   std::vector<FailureCost> costs;
   for (std::size_t at = 0; at < times.size(); ++at) {

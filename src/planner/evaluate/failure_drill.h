@@ -29,9 +29,9 @@ struct FailureCost {
   double extra_misses() const;
 };
 
-// Fails a server in the held-out minute with the most work, and in the busiest of those in which
-// the fewest servers are on. At each time it gives the server whose failure is worst, and the worst
-// comes first. `recording` is the run without a failure.
+// Fails a server in the held-out minute with the most work, and in the most exposed of those in
+// which the fewest servers are on. At each time it gives the server whose failure is worst, and the
+// worst comes first. `recording` is the run without a failure.
 std::vector<FailureCost> drill_failures(const Scenario& scenario, const Policy& policy,
                                         const Recording& recording, std::uint64_t seed);
 

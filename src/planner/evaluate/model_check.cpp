@@ -25,10 +25,30 @@ ObservedFigure compare_within(std::size_t tenant, const Slo& slo, double observe
   return {tenant, "within", observed, replayed, std::abs(replayed - observed) <= slack};
 }
 
-Score score_of_today(const Scenario& scenario, std::uint64_t seed) {
+// As production was when it was observed. Since then the SLO may have been edited, or the demand
+// scaled to see what growth would do.
+Scenario as_observed(Scenario scenario, const Window& window) {
+  for (std::size_t index = 0; index < scenario.site.tenants.size(); ++index) {
+    Tenant& tenant = scenario.site.tenants[index];
+    tenant.slo.latency_s = tenant.observed.within_latency_s.value_or(tenant.slo.latency_s);
+    Demand& demand = scenario.history.demand[index];
+    const double rate =
+        demand.requests_between(window.start, window.end) / (window.end - window.start);
+    if (tenant.observed.rate && rate > 0) {
+      demand = demand.times(*tenant.observed.rate / rate);
+    }
+    if (scenario.history.replicas.contains(index)) {
+      tenant.scale = keep_scaling;  // so it has the counts that it really had
+    }
+  }
+  return scenario;
+}
+
+Score score_of_today(const Scenario& as_written, std::uint64_t seed) {
+  const Window fitted = fitted_window(past_of(as_written.history, as_written.held_out));
+  const Window& window = fitted.end >= fitted.start + hour_s ? fitted : as_written.held_out;
+  const Scenario scenario = as_observed(as_written, window);
   const Site& site = scenario.site;
-  const Window fitted = fitted_window(past_of(scenario.history, scenario.held_out));
-  const Window& window = fitted.end >= fitted.start + hour_s ? fitted : scenario.held_out;
   return score_of(
       site, replay(site, scenario.history, window, current_policy(site), {.seed = seed}), window);
 }
@@ -54,17 +74,19 @@ ModelCheck check_model(const Scenario& scenario, std::uint64_t seed) {
   ModelCheck check;
   for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
     const TenantScore& score = today.tenants[tenant];
-    const auto& [latency_s, within, replicas] = tenants[tenant].observed;
-    if (latency_s) {
-      check.figures.push_back(
-          compare_means(tenant, "mean_latency_s", *latency_s, score.requests.mean_latency_s()));
+    const Observed& seen = tenants[tenant].observed;
+    if (seen.mean_latency_s) {
+      check.figures.push_back(compare_means(tenant, "mean_latency_s", *seen.mean_latency_s,
+                                            score.requests.mean_latency_s()));
     }
-    if (within) {
-      check.figures.push_back(compare_within(tenant, tenants[tenant].slo, *within, score.within));
-    }
-    if (replicas) {
+    if (seen.within) {
       check.figures.push_back(
-          compare_means(tenant, "mean_replicas", *replicas, score.pod_hours / today.hours));
+          compare_within(tenant, tenants[tenant].slo, *seen.within, score.within));
+    }
+    // Counts that are replayed as they were recorded prove nothing.
+    if (seen.mean_replicas && !scenario.history.replicas.contains(tenant)) {
+      check.figures.push_back(compare_means(tenant, "mean_replicas", *seen.mean_replicas,
+                                            score.pod_hours / today.hours));
     }
   }
   return check;
@@ -72,7 +94,7 @@ ModelCheck check_model(const Scenario& scenario, std::uint64_t seed) {
 
 Scenario with_doubtful_tenants_kept(Scenario scenario, const ModelCheck& check) {
   for (const std::size_t tenant : check.tenants_that_disagree()) {
-    keep_as_it_is(scenario.site.tenants[tenant]);
+    keep_as_it_is(scenario, tenant);
   }
   return scenario;
 }

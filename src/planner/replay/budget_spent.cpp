@@ -70,6 +70,9 @@ SiteTrial judge_trial(const Site& site, const Recording& recording, const Window
         std::span(recording.tenants[tenant]).subspan(recording.minute_at(window.start)),
         [](const TenantMinute& minute) { return minute.pending_s > 0 || minute.at_ceiling; });
   }
+  for (const OtherPodsScore& other : score.other_pods) {
+    trial.other_pods_waiting.push_back(other.share_waiting());
+  }
   return trial;
 }
 

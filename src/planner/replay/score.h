@@ -27,6 +27,10 @@ struct TenantScore {
 struct OtherPodsScore {
   double pod_hours = 0;
   double pending_hours = 0;  // for which they waited for a place
+
+  double share_waiting() const {
+    return pending_hours > 0 ? pending_hours / (pod_hours + pending_hours) : 0;
+  }
 };
 
 struct Score {

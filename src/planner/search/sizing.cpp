@@ -28,7 +28,7 @@ std::vector<std::size_t> most_wanted_first(const Site& site) {
     return std::tuple(server.keep_on, server.all_cpu(), server.capacity.memory);
   });
   auto unspoken_for = order.begin();
-  for (const Tenant& tenant : site.tenants) {
+  for (const Tenant& tenant : with_other_pods_as_tenants(site).tenants) {
     const auto host = std::ranges::find_if(
         order, [&](std::size_t index) { return may_run_on(tenant, site.servers[index]); });
     if (host != order.end() && host >= unspoken_for) {
@@ -36,6 +36,23 @@ std::vector<std::size_t> most_wanted_first(const Site& site) {
     }
   }
   return order;
+}
+
+// With every server on, they wait only for another pod to stop.
+bool has_room_for_other_pods(const SiteTrial& trial) {
+  constexpr double tolerated = 0.01;
+  return std::ranges::all_of(trial.other_pods_waiting,
+                             [](double share) { return share <= tolerated; });
+}
+
+bool has_room_when_all_on(const Scenario& scenario, Policy policy, std::uint64_t seed) {
+  if (scenario.site.other_pods.empty()) {
+    return true;
+  }
+  policy.power = {all_on};
+  const Trials trials(scenario.site, past_of(scenario.history, scenario.held_out),
+                      steady_loads_of(scenario.site, seed), seed);
+  return has_room_for_other_pods(trials.run(policy, Fidelity::fast));
 }
 
 int fewest_possible(const Site& site) {
@@ -74,7 +91,8 @@ std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& 
   options.power = {all_on};
   Scenario roomy = scenario;
   Candidate reference = found.candidates[found.recommended];
-  while (reference.fitted.most_spent() > 1) {
+  while (reference.fitted.most_spent() > 1 ||
+         !has_room_when_all_on(roomy, reference.policy, options.seed)) {
     const std::size_t count = roomy.site.servers.size();
     if (count >= most_growth * scenario.site.servers.size()) {
       return std::nullopt;
@@ -97,7 +115,8 @@ std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& 
       const Scenario smaller = with_server_count(roomy, fewest + extra);
       const Trials trials(smaller.site, past_of(smaller.history, smaller.held_out), steady,
                           options.seed);
-      return adds_little(reference.fitted, trials.run(reference.policy, fidelity));
+      const SiteTrial trial = trials.run(reference.policy, fidelity);
+      return adds_little(reference.fitted, trial) && has_room_for_other_pods(trial);
     });
   }
   return SiteSize{with_server_count(roomy, fewest + more + scenario.site.spare_servers),

@@ -19,7 +19,8 @@ NodeControl::NodeControl(const Site& site, const Choice& power, const ControlOpt
       scaler_(
           method_named(power_methods(), power.method).start(site, power.settings, scaler_state)),
       cycles_(site, part_of(state, "boots")),
-      pending_(part_of(state, "offers")) {
+      pending_(part_of(state, "offers")),
+      lingering_(site) {
   for (const Json& entry : part_of(state, "blocked")) {
     const int server = integer_at(entry, "server", 0, static_cast<int>(site.servers.size()) - 1);
     blocked_[server] = {{text_of(entry, {"why"}), part_of(entry, "is_needed") == true},
@@ -186,7 +187,9 @@ void NodeControl::take_orders(const Observation& observation, const Decision& de
 
 void NodeControl::decide(const Observation& observation, Decision& decision) {
   take_orders(observation, decision);
-  const PowerAdvice advice = scaler_->step(observation, now_);
+  const PowerAdvice advice = scaler_->step(
+      has_node_scaler_ ? lingering_.left_out_of(observation, decision.tenants, now_) : observation,
+      now_);
   decision.power.orders.clear();
   decision.power.reason = advice.reason;
   decision.power.is_exchange = advice.is_exchange;

@@ -4,6 +4,7 @@
 
 #include "policy/drain/drain_check.h"
 #include "policy/method.h"
+#include "policy/nodes/lingering_pods.h"
 #include "policy/nodes/node_stages.h"
 #include "policy/nodes/pending_pods.h"
 #include "policy/nodes/power_cycles.h"
@@ -71,6 +72,7 @@ class NodeControl {
   std::unique_ptr<NodeScaler> scaler_;
   PowerCycles cycles_;
   PendingPods pending_;
+  LingeringPods lingering_;
   std::map<std::size_t, Blocked> blocked_;
 
   // These are of the present step.

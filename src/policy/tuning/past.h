@@ -37,7 +37,8 @@ struct SiteTrial {
   double energy_kwh = 0;
   double pod_hours = 0;
   double boots = 0;
-  bool slo_met = false;   // over the whole window
+  std::vector<double> other_pods_waiting;  // for each workload, the share of its time
+  bool slo_met = false;                    // over the whole window
   bool was_full = false;  // pods were Pending, or a tenant had all that its share allowed
 
   double most_spent() const;

@@ -27,6 +27,8 @@ struct DemandOptions {
   std::optional<DemandUnit> unit;
   std::string encoding;
   std::optional<Seconds> interval_s;
+  // Rows may be left out, so a row stands for that interval, and not for all until the next row.
+  bool is_sparse = false;
 };
 
 // Demand, and how it was understood.

@@ -102,7 +102,9 @@ DemandReading counts_of(Samples samples, const DemandOptions& options) {
   reading.unit = meaning.unit;
   const GridRules rules{
       .allows_repeats = meaning.unit != DemandUnit::count || options.interval_s,
-      .step_s = step_from_other_series(samples, meaning.unit, options.column == "*"),
+      .step_s = options.is_sparse && options.interval_s
+                    ? options.interval_s
+                    : step_from_other_series(samples, meaning.unit, options.column == "*"),
       .interval_s = options.interval_s,
       .has_keys = options.notation.has_keys};
   const TimeGrid grid = fit_time_grid(samples.times, rules, samples.time_fault);

@@ -126,7 +126,8 @@ DemandOptions read_demand_options(const Field& field, const std::string& zone,
 }
 
 std::optional<Series> read_pod_counts(const Field& owner, const Field& field,
-                                      const DemandPlaces& places, const std::string& zone) {
+                                      const DemandPlaces& places, const std::string& zone,
+                                      bool is_sparse) {
   if (!field.present()) {
     return std::nullopt;
   }
@@ -138,6 +139,7 @@ std::optional<Series> read_pod_counts(const Field& owner, const Field& field,
   const std::string_view origin = origin_key(field);
   DemandOptions options = read_demand_options(field, zone, option_keys);
   options.unit = DemandUnit::rate;
+  options.is_sparse = is_sparse;
   auto reading =
       origin == "query"
           ? queried_demand(field, owner["name"].text().value_or("") + replica_history_suffix,

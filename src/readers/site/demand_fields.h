@@ -49,7 +49,8 @@ std::optional<DemandSource> read_demand_source(const Field& tenant, const Demand
 // A tenant's `replica_history` or another workload's `count`, if the field is there. The counts of
 // pods are its rates.
 std::optional<Series> read_pod_counts(const Field& owner, const Field& field,
-                                      const DemandPlaces& places, const std::string& zone);
+                                      const DemandPlaces& places, const std::string& zone,
+                                      bool is_sparse = false);
 
 // The keys that say how to read demand. `edgewise demand` has a flag for each.
 std::vector<std::string_view> demand_option_keys();

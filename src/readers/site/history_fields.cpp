@@ -172,42 +172,7 @@ void add_replica_history(const Field& field, std::size_t tenant,
   history.replicas.emplace(tenant, Demand(*counts, history.start, 1));
 }
 
-// Prometheus has no series for a workload while it has no pod, so here no value means none.
-Demand pods_over(Series counts, const History& history) {
-  for (std::optional<double>& count : counts.values) {
-    count = count.value_or(0);
-  }
-  if (counts.start > history.start + counts.interval_s) {
-    counts.values.insert(counts.values.begin(), 0.0);
-    counts.start -= counts.interval_s;
-  }
-  if (counts.end() < history.start + history.length_s - counts.interval_s) {
-    counts.values.emplace_back(0.0);
-  }
-  return {counts, history.start, 1};
-}
-
 }  // namespace
-
-void read_other_pod_counts(const std::vector<Field>& others, const DemandPlaces& places,
-                           Scenario& scenario) {
-  History& history = scenario.history;
-  for (const Field& other : others) {
-    const Field field = other.required("count", "{file: pods.csv}");
-    const auto counts = read_pod_counts(other, field, places, scenario.site.timezone);
-    if (!counts || history.length_s == 0) {
-      continue;
-    }
-    if (counts->end() <= history.start || counts->start >= history.start + history.length_s) {
-      field.reject("it has none of the demand's days; give the same days");
-    }
-    if (std::ranges::max(counts->values) > most_replicas * counts->interval_s) {
-      field.reject(
-          fmt::format("it is past the limit of {} pods; check that it counts pods", most_replicas));
-    }
-    history.other_pods.push_back(pods_over(*counts, history));
-  }
-}
 
 void read_history(const Field& root, const std::vector<Field>& tenants, const DemandPlaces& places,
                   const HistoryNeed& need, Scenario& scenario) {
@@ -215,7 +180,7 @@ void read_history(const Field& root, const std::vector<Field>& tenants, const De
   const Holdout holdout =
       root["holdout"]
           .read([&](std::string_view text) { return parse_holdout(text, zone); })
-          .value_or(Holdout{.share = 0.3});
+          .value_or(Holdout{.share = default_held_out_share});
   std::vector<DemandSource> sources;
   std::vector<std::optional<Series>> replica_histories;
   std::size_t intervals = 0;

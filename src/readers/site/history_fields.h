@@ -24,8 +24,4 @@ inline constexpr HistoryNeed replay_needs{"replay", day_s, 0};
 void read_history(const Field& root, const std::vector<Field>& tenants, const DemandPlaces& places,
                   const HistoryNeed& need, Scenario& scenario);
 
-// Adds each item's `count` to the history, which has been read.
-void read_other_pod_counts(const std::vector<Field>& others, const DemandPlaces& places,
-                           Scenario& scenario);
-
 }  // namespace edgewise

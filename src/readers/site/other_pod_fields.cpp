@@ -1,8 +1,11 @@
 #include "readers/site/other_pod_fields.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "io/timestamps.h"
 #include "model/names.h"
 #include "model/scheduling/site_fit.h"
 #include "readers/site/placement_fields.h"
@@ -37,7 +40,64 @@ OtherPods read_other_workload(const Field& field, const Site& site) {
   return other;
 }
 
+// Prometheus has no series for a workload while it has no pod, so an export may have no zeros.
+bool leaves_out_zeros(const Series& counts) {
+  return std::ranges::count(counts.values, std::optional(0.0)) == 0;
+}
+
+Series with_zeros(Series counts, const History& history) {
+  for (std::optional<double>& count : counts.values) {
+    count = count.value_or(0);
+  }
+  if (counts.start > history.start + counts.interval_s) {
+    counts.values.insert(counts.values.begin(), 0.0);
+    counts.start -= counts.interval_s;
+  }
+  if (counts.end() < history.start + history.length_s - counts.interval_s) {
+    counts.values.emplace_back(0.0);
+  }
+  return counts;
+}
+
+void check_counts(const Field& field, const Series& counts, Scenario& scenario) {
+  const UnixTime start = scenario.history.start;
+  const UnixTime end = start + scenario.history.length_s;
+  const bool is_sparse = leaves_out_zeros(counts);
+  // A nightly job's export may begin and end a day from the history's ends.
+  const Seconds slack_s = is_sparse ? day_s + hour_s : hour_s;
+  if (counts.end() <= start || counts.start >= end) {
+    field.reject("it has none of the demand's days; give the same days");
+  } else if (std::ranges::max(counts.values) > most_replicas * counts.interval_s) {
+    field.reject(
+        fmt::format("it is past the limit of {} pods; check that it counts pods", most_replicas));
+  } else if (is_sparse && counts.interval_s > hour_s && !field["interval"].present()) {
+    field.reject(fmt::format(
+        "its rows are {} apart and none is zero, so it does not show how long the pods ran; set "
+        "`interval` to the step of the export",
+        format_duration(counts.interval_s)));
+  } else if (counts.start > start + slack_s || counts.end() < end - slack_s) {
+    scenario.warnings.push_back(
+        fmt::format("{} has values only from {} to {}; for the rest of the history {}",
+                    field.path(), format_timestamp(counts.start), format_timestamp(counts.end()),
+                    is_sparse ? "it has no pod" : "its first and last counts stand"));
+  }
+}
+
 }  // namespace
+
+void read_other_pod_counts(const std::vector<Field>& items, const DemandPlaces& places,
+                           Scenario& scenario) {
+  History& history = scenario.history;
+  for (const Field& item : items) {
+    const Field field = item.required("count", "{file: pods.csv}");
+    const auto counts = read_pod_counts(item, field, places, scenario.site.timezone, true);
+    if (counts && history.length_s > 0) {
+      check_counts(field, *counts, scenario);
+      history.other_pods.emplace_back(
+          leaves_out_zeros(*counts) ? with_zeros(*counts, history) : *counts, history.start, 1);
+    }
+  }
+}
 
 std::vector<OtherPods> read_other_pods(const std::vector<Field>& items, const Site& site) {
   std::set<std::string> names;

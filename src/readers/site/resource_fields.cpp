@@ -1,30 +1,10 @@
 #include "readers/site/resource_fields.h"
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <nlohmann/json.hpp>
 
 #include "model/units.h"
 
 namespace edgewise {
-
-std::vector<std::string> unique_keys(const Field& field) {
-  std::vector<std::string> keys = field.keys();
-  if (field.is_map()) {
-    field.allow_keys({keys.begin(), keys.end()});
-  }
-  return keys;
-}
-
-bool parse_yes_or_no(std::string_view text) {
-  const std::string word = boost::to_lower_copy(std::string(text));
-  if (word == "true" || word == "yes") {
-    return true;
-  }
-  if (word == "false" || word == "no") {
-    return false;
-  }
-  throw ValueError("write true or false");
-}
 
 ExtendedResources read_extended_resources(const Field& field) {
   ExtendedResources resources;

@@ -14,11 +14,6 @@ using ExtendedResources = std::map<std::string, std::int64_t>;
 ExtendedResources read_extended_resources(const Field& field);
 Json extended_resources_to_json(const ExtendedResources& resources);
 
-// Of a map whose keys the user chooses. One that is repeated is rejected.
-std::vector<std::string> unique_keys(const Field& field);
-
-bool parse_yes_or_no(std::string_view text);  // throws ValueError
-
 // A map of texts, such as `labels`.
 std::map<std::string, std::string> read_texts(const Field& field);
 

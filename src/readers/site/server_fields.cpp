@@ -14,9 +14,28 @@ namespace {
 
 constexpr int most_servers = 2000;
 
+double parse_load(const std::string& key) {
+  const char* const remedy =
+      "its key is the share of the CPU in use; write 0% to 100%, as in {10%: 72W}";
+  double load = 0;
+  try {
+    load = parse_share(key);
+  } catch (const ValueError&) {
+    throw ValueError(remedy);
+  }
+  if (load < 0 || load > 1) {
+    throw ValueError(remedy);
+  }
+  return load;
+}
+
 // A table that is copied whole has the two ends as well, which are `idle` and `peak`.
 std::vector<WattsAtLoad> read_power_curve(const Field& field, Watts idle, Watts peak) {
   constexpr std::size_t most_points = 101;
+  if (field.present() && !field.is_map()) {
+    field.reject("write the watts at each load, such as {10%: 72W, 50%: 101W}");
+    return {};
+  }
   const std::vector<std::string> keys = unique_keys(field);
   if (keys.size() > most_points) {
     field.reject(fmt::format("a curve has at most {} points; leave some out", most_points));
@@ -25,11 +44,8 @@ std::vector<WattsAtLoad> read_power_curve(const Field& field, Watts idle, Watts 
   std::map<double, Watts> points;
   for (const std::string& key : keys) {
     field[key].read([&](std::string_view text) {
-      const double load = parse_share(key);
+      const double load = parse_load(key);
       const Watts watts = parse_power(text);
-      if (load < 0 || load > 1) {
-        throw ValueError("the key is the share of the CPU in use; write 0% to 100%");
-      }
       if (watts < idle || watts > peak) {
         throw ValueError(fmt::format(
             "outside idle to peak ({}W to {}W); write the whole server's watts, or widen those",

@@ -226,10 +226,12 @@ TenantQueries read_queries(const Field& tenant) {
 }
 
 Observed read_observed(const Field& field) {
-  field.allow_keys({"latency", "within", "mean_replicas"});
+  field.allow_keys({"latency", "within", "mean_replicas", "within_latency", "rate"});
   return {.mean_latency_s = field["latency"].read(parse_duration, "1us", "1y"),
           .within = field["within"].read(parse_share, "0%", "100%"),
-          .mean_replicas = field["mean_replicas"].read(parse_number, "0.001", "100000")};
+          .mean_replicas = field["mean_replicas"].read(parse_number, "0.001", "100000"),
+          .within_latency_s = field["within_latency"].read(parse_duration, "1us", "1y"),
+          .rate = field["rate"].read(parse_number, "1e-9", "1e9")};
 }
 
 void reject_clashes(const Field& field, const Tenant& tenant, const std::vector<Tenant>& earlier) {
@@ -307,10 +309,13 @@ void add_optional_keys(const Tenant& tenant, Json& json) {
   add_text("/queries/lost", tenant.queries.lost);
   add_text("/queries/late", tenant.queries.late);
   add_text("/queries/latency", tenant.queries.latency);
-  const auto& [latency_s, within, replicas] = tenant.observed;
+  const auto& [latency_s, within, replicas, within_latency_s, rate] = tenant.observed;
   add(latency_s.has_value(), "/observed/latency", format_duration(latency_s.value_or(0)));
   add(within.has_value(), "/observed/within", format_percent(within.value_or(0)));
   add(replicas.has_value(), "/observed/mean_replicas", replicas.value_or(0));
+  add(within_latency_s.has_value(), "/observed/within_latency",
+      format_duration(within_latency_s.value_or(0)));
+  add(rate.has_value(), "/observed/rate", rate.value_or(0));
 }
 
 }  // namespace
@@ -335,14 +340,14 @@ void read_tenant(const Field& field, const std::vector<std::string_view>& all_na
   if (const auto method = field["scale"].choice(scalers)) {
     tenant.scale = scalers[*method];
   }
-  if (field["replica_history"].present() && !tenant.is_kept()) {
-    field["replica_history"].reject(
-        "it is replayed only with `scale: keep`; add that, or remove this");
-  }
   read_placement(field, all_names, scenario, tenant);
   read_current(field["current"], tenant);
   tenant.queries = read_queries(field);
   tenant.observed = read_observed(field["observed"]);
+  if (field["replica_history"].present() && !tenant.is_kept() && !field["observed"].present()) {
+    field["replica_history"].reject(
+        "it is replayed only with `scale: keep`, or to check `observed`; add one, or remove this");
+  }
   read_kubernetes_names(field["kubernetes"], tenant, scenario.warnings);
   reject_clashes(field, tenant, tenants);
   check_cpu_limit(field["pod"]["cpu_limit"], tenant);

@@ -52,9 +52,7 @@ void add_keeping(const FoundTenant& tenant, bool has_cpu_target, DraftItem& draf
         tenant.name, has_cpu_target ? "under its HPA's CPU target" : "at today's count"));
     return;
   }
-  draft.push_back({.key = "replica_history",
-                   .entries = {{"query", yaml_string(tenant.survey.replicas_query)},
-                               {"history", format_duration(tenant.history_s)}}});
+  draft.push_back(replica_history_entry(tenant));
 }
 
 std::string counted_pods(const TenantsByDomain& pods) {
@@ -81,6 +79,12 @@ void add_list(const char* key, const std::vector<Rule>& rules, Format format, co
 }
 
 }  // namespace
+
+DraftEntry replica_history_entry(const FoundTenant& tenant) {
+  return {.key = "replica_history",
+          .entries = {{"query", yaml_string(tenant.survey.replicas_query)},
+                      {"history", format_duration(tenant.history_s)}}};
+}
 
 void add_scaling_rules(const FoundTenant& tenant, std::optional<long> target_percent,
                        DraftItem& draft, std::vector<std::string>& warnings) {

@@ -15,4 +15,6 @@ void add_scaling_rules(const FoundTenant& tenant, std::optional<long> target_per
 void add_placement_rules(const FoundTenant& tenant, const std::vector<NodeGroup>& groups,
                          DraftItem& draft);
 
+DraftEntry replica_history_entry(const FoundTenant& tenant);
+
 }  // namespace edgewise

@@ -171,14 +171,23 @@ class TenantWriter {
       entry.entries.push_back({"latency", fmt::format("{:.3f}ms", 1e3 * *survey.mean_latency_s)});
     }
     if (bucket_) {
-      entry.entries.push_back({"within", fmt::format("{:.3f}%", 100 * bucket_->share),
-                               "of " + format_duration(slo_s_)});
+      entry.entries.push_back({"within", fmt::format("{:.3f}%", 100 * bucket_->share)});
+      entry.entries.push_back({"within_latency", format_duration(slo_s_)});
     }
     if (survey.mean_replicas) {
       entry.entries.push_back({"mean_replicas", fmt::format("{:.2f}", *survey.mean_replicas)});
     }
-    if (!entry.entries.empty()) {
-      draft.push_back(entry);
+    if (entry.entries.empty()) {
+      return;
+    }
+    if (survey.mean_rate >= 1e-9) {
+      entry.entries.push_back(
+          {"rate", fmt::format("{:.5g}", *survey.mean_rate), "requests a second"});
+    }
+    draft.push_back(entry);
+    if (tenant_->workload->other_scaler.empty() && !survey.replicas_query.empty()) {
+      draft.push_back(replica_history_entry(*tenant_));
+      draft.back().comment = "a plan has scaled it, so `observed` is checked under these counts";
     }
   }
 

@@ -45,6 +45,10 @@ struct SurveyedWorkload {
 
   std::string full_name() const { return kubernetes_namespace + '/' + name; }
   int least_replicas() const { return hpa ? hpa->min_replicas : std::max(1, replicas); }
+  bool is_scaled_by_a_plan() const {
+    return now->deployment != nullptr &&
+           !(now->scaler().by_apply.is_empty() && now->scaler().by_run.is_empty());
+  }
   bool can_surge() const { return now->can_surge() && other_scaler.empty() && quota_room != 0; }
 };
 

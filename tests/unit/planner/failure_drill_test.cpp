@@ -36,8 +36,18 @@ TEST(FailureDrill, ATenantWithAPodElsewhereIsDownUntilTheFailureIsNoticed) {
   EXPECT_NEAR(worst.outages[1].lost, 4 * 370, 120);
 }
 
+TEST(FailureDrill, ALightTenantThatIsSlowToStartIsFoundOnAServerOfItsOwn) {
+  Site site = test_site(3, {test_tenant("heavy"), test_tenant("middling"), test_tenant("slow")});
+  site.tenants[1].service.cpu_per_request_s = 0.05;
+  site.tenants[2].service = {
+      .cpu_per_request_s = 0.001, .startup_min_s = 600, .startup_max_s = 600};
+  const Scenario scenario = scenario_of(site, {2, 2, 2, 2});
+  const std::vector one_each(3, static_choice(1));
+  EXPECT_EQ(drill(scenario, policy_with_scalers(site, one_each))[0].outages[2].down_s, 350 + 600);
+}
+
 TEST(FailureDrill, TheWorstTimeIsWhenAllPodsAreOnTheOnlyServer) {
-  Scenario scenario = scenario_of(test_site(3), {2, 2, 2, 2, 50, 50, 50});
+  Scenario scenario = scenario_of(test_site(3), {2, 2, 2, 2, 50, 52, 50});
   scenario.site.tenants[0].min_replicas = 2;
   Policy policy = current_policy(scenario.site);
   policy.power = {"reactive",

@@ -60,7 +60,7 @@ TEST(RealSiteKeys, AreAllRead) {
   EXPECT_EQ(std::tie(shop.spread, shop.min_replicas, shop.min_available), std::tuple(3, 3, 2));
   EXPECT_THAT(shop.server_groups, ElementsAre("main", "own"));
   EXPECT_THAT(shop.queries, testing::FieldsAre("a", "b", "c", "sum(d{e=\"f\"})"));
-  EXPECT_THAT(shop.observed, testing::FieldsAre(0.09, 0.995, 3.5));
+  EXPECT_THAT(shop.observed, testing::FieldsAre(0.09, 0.995, 3.5, std::nullopt, std::nullopt));
   EXPECT_EQ(std::tie(shop.hpa_name, shop.budget_name, shop.container, shop.container_share),
             std::tuple("shop-cpu", "shop-pdb", "app", 0.8));
 }

@@ -151,6 +151,32 @@ TEST_F(SiteFile, OtherPodsHaveNoPodWhereTheirHistoryHasNoValue) {
   EXPECT_EQ(site_to_json(site_from_json(stored, "plan.json")), stored);
 }
 
+class OtherPodCounts : public SiteFile {
+ protected:
+  std::string site_with(const std::string& csv, const std::string& keys = "") const {
+    folder.write("job.csv", "timestamp,pods\n" + csv);
+    return least + "other_pods: [{name: job, pod: {cpu_request: 4, memory: 1Gi}, count: {file: " +
+           "job.csv" + keys + "}}]\n";
+  }
+  double pod_hours_of(const std::string& yaml) const {
+    return read(yaml).history.other_pods.at(0).requests_between(0, 10 * day_s) / hour_s;
+  }
+};
+
+TEST_F(OtherPodCounts, AJobThatIsSampledOnceANightNeedsTheStepOfItsExport) {
+  const std::string nightly = "7200,1\n93600,1\n180000,1\n";
+  EXPECT_THAT(error_of(site_with(nightly)), HasSubstr("set `interval` to the step of the export"));
+  EXPECT_DOUBLE_EQ(pod_hours_of(site_with(nightly, ", interval: 5m")), 0.25);
+}
+
+TEST_F(OtherPodCounts, WhereZerosAreWrittenACountLastsUntilTheNextRow) {
+  const std::string changes = "0,0\n46800,10\n61200,0\n133200,10\n147600,0\n";
+  const std::string site = site_with(changes, ", interval: 1h");
+  EXPECT_DOUBLE_EQ(pod_hours_of(site), 80);
+  EXPECT_THAT(read(site).warnings,
+              Contains(HasSubstr("other_pods.job.count has values only from")));
+}
+
 TEST_F(SiteFile, ReadsEveryKey) {
   const Scenario scenario = read(fullest_site);
   const Site& site = scenario.site;

@@ -14,6 +14,11 @@ std::optional<ReportSection> assumptions_section(const Scenario& scenario,
                      "delay, cache and memory-bandwidth interference, frequency scaling and calls "
                      "between tenants."},
       .bullets = scenario.warnings};
+  if (!scenario.site.other_pods.empty()) {
+    section.paragraphs.emplace_back(
+        "The lower bound leaves out the energy of other pods, so less is left to save than it "
+        "shows.");
+  }
   std::map<std::string, std::string> keys_by_place;
   for (const std::string& path : scenario.assumed) {
     const std::size_t dot = path.rfind('.');
