@@ -16,7 +16,7 @@ from load import Ramp
 
 # In cores, as a request's cost under emulation depends on the host. Two nodes can answer a rush,
 # but too slowly.
-QUIET_CORES, RUSH_CORES = 0.1, 0.65
+QUIET_CORES, RUSH_CORES = 0.07, 0.65
 RAMP_S = 300
 RUSH_S = 1800
 # A rush is busiest in its middle. The plan then fails a server once scaling has settled, as the
