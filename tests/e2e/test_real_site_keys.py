@@ -93,6 +93,9 @@ class RealSiteKeys(ProgramTest):
         site = self.write_site(
             servers=[{**SERVER, "count": 4, "boot": "1m"}], min_servers=1, other_pods=[job],
             metrics={"interval": "1m"}, tenants=[tenant("shop", current={"replicas": 1})])
+        # The fitted window ends with a whole interval, and must see the job twice.
+        rows = "".join(f"{hour * 3600},80\n" for hour in range(72))
+        (self.folder / "days.csv").write_text("timestamp,requests\n" + rows)
         summary = run_json("plan", site, "--scale=static", "--size", "-o", self.folder)
         self.assertEqual(summary["size"]["servers"], 2)
         planned = summary["results"]["recommended"]
