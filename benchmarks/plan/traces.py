@@ -17,7 +17,8 @@ from benchmarks.support.runs import print_head, print_row, run_edgewise
 
 PEAK_A_MINUTE = 18_000
 
-# Held-out pod-hours of an HPA that our prototype tuned with hindsight, to just meet the SLO.
+# Held-out pod-hours of an HPA that our prototype tuned with hindsight, to just meet the SLO. It
+# took a CPU limit for a slower core, so these are a little higher than this model would give.
 SMOOTH = {
     "azure2019-2aec780b-diurnal": 1848,
     "azure2019-9c61f960-office-hours": 777,

@@ -86,10 +86,12 @@ def plan_for(day: Day) -> Json:
         {"shop": kpa, "mail": plans.tuned_hpa(50)}, NODES, plans.reactive(day.delay_s),
         min_servers=MIN_SERVERS, max_power_cycles_per_day=4, min_off=f"{day.min_off_s}s")
     del plan["expected"]
-    plan["site"]["servers"][0]["boot"] = f"{day.boot_s}s"
+    # The stand-ins give the rate of the moment, and stop servers and pods at once.
+    plan["site"]["metrics"]["window"] = "1s"
+    plan["site"]["servers"][0].update(boot=f"{day.boot_s}s", shutdown="0s")
     for tenant in plan["site"]["tenants"]:
         tenant["service"] = {"cpu_per_request": f"{CPU_PER_REQUEST_S}s",
-                             "startup": f"{day.startup_s}s"}
+                             "startup": f"{day.startup_s}s", "shutdown": "0s"}
     return plan
 
 

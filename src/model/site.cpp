@@ -49,16 +49,16 @@ Site with_other_pods_as_tenants(Site site) {
   return site;
 }
 
-void keep_as_it_is(Scenario& scenario, std::size_t index) {
-  Tenant& tenant = scenario.site.tenants[index];
+void keep_as_it_is(Scenario& scenario, std::size_t tenant) {
+  Tenant& kept = scenario.site.tenants[tenant];
   // Counts that an earlier plan gave it say nothing of what its own settings will do.
-  if (!tenant.is_kept()) {
-    scenario.history.replicas.erase(index);
+  if (!kept.is_kept()) {
+    scenario.history.replicas.erase(tenant);
   }
-  tenant.scale = keep_scaling;
-  tenant.pod.min_cpu_request = tenant.pod.cpu_request;
+  kept.scale = keep_scaling;
+  kept.pod.min_cpu_request = kept.pod.cpu_request;
   // A surge would write to its HPA or its count.
-  tenant.drain = tenant.drain == Drain::surge ? Drain::evict : tenant.drain;
+  kept.drain = kept.drain == Drain::surge ? Drain::evict : kept.drain;
 }
 
 }  // namespace edgewise

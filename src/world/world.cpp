@@ -302,10 +302,14 @@ void World::share_out_cpu() {
   const std::span<const Millicores> for_requests =
       background_.share_out(servers_, deployments_, now_, metrics_.next_scrape());
   for (std::size_t server = 0; server < for_requests.size(); ++server) {
-    if (failure_stage_ != 1 || server != options_.failure.server) {
+    if (!is_hanging(server)) {
       traffic_->set_cpu(server, for_requests[server]);
     }
   }
+}
+
+bool World::is_hanging(std::size_t server) const {
+  return failure_stage_ == 1 && server == options_.failure.server;
 }
 
 Seconds World::next_failure_stage() const {
@@ -349,7 +353,8 @@ void World::sync_hpa(std::size_t tenant) {
     seen.ready = ready ? HpaPod::Ready::yes : HpaPod::Ready::no;
     seen.start = whole_seconds(life.placed);
     seen.ready_changed = whole_seconds(ready ? life.ready : life.placed);
-    seen.sample = metrics_.sample_of(slots[at], life);
+    // A dead kubelet gives no metrics, which the HPA does not take for an idle pod.
+    seen.sample = is_hanging(life.server) ? std::nullopt : metrics_.sample_of(slots[at], life);
   }
   const HpaReading reading{.now = now_,
                            .replicas = deployments_.counts(tenant).replicas,

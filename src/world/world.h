@@ -73,6 +73,7 @@ class World : public Plant, private PodSource {
   void handle_events();
   void end_minute();
   void share_out_cpu();
+  bool is_hanging(std::size_t server) const;  // it has failed, and that is not noticed yet
   Seconds next_failure_stage() const;
   void handle_failure();
   Seconds next_hpa_sync() const;

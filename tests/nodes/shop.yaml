@@ -44,8 +44,6 @@ spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: shop}
   minReplicas: 3
   maxReplicas: 9
-  behavior:
-    scaleDown: {stabilizationWindowSeconds: 0}
   metrics:
     - type: Resource
       resource: {name: cpu, target: {type: Utilization, averageUtilization: 40}}

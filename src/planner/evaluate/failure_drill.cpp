@@ -59,6 +59,7 @@ std::vector<Stake> stakes_in(const Site& site, const Recording& recording, std::
 void for_each_minute(const Site& site, const Recording& recording, Seconds from, Seconds to,
                      const std::function<void(std::size_t, const std::vector<Stake>&)>& visit) {
   std::vector<const PodLife*> coming;
+  coming.reserve(recording.pods.size());
   for (const PodLife& pod : recording.pods) {
     coming.push_back(&pod);
   }

@@ -145,5 +145,17 @@ TEST(RealSite, AFailedServerLosesItsRequestsUntilThatIsNoticed) {
   EXPECT_EQ(recording.pods.back().placed, 600 + ServerFailure::replaced_after_s);
 }
 
+TEST(RealSite, TheHpaDoesNotTakeADeadServersPodsForIdle) {
+  const Site site = test_site(2);
+  const History history = history_of_rates({29}, 1800);
+  World world(site, history, all_of_history(history), {.failure = {.server = 1, .time = 600}});
+  HpaSpec eager{.max_replicas = 6};
+  eager.behavior.emplace().down.window_s = 0;
+  eager.metrics.front().target = 40;
+  world.apply({.tenants = {ScaleOrder::for_hpa(eager)}});
+  EXPECT_EQ(world.observe_at(599).tenants[0].replicas, 6);
+  EXPECT_EQ(world.observe_at(645).tenants[0].replicas, 6);
+}
+
 }  // namespace
 }  // namespace edgewise
