@@ -153,7 +153,9 @@ void PodBench::set_cv(const Service& service) {
 
 std::vector<Latencies> PodBench::run(const Service& service) {
   set_cv(service);
-  const Tenant tenant{.service = service, .pod = {.cpu_limit = setting_.cpu_limit}};
+  Tenant tenant;
+  tenant.service = service;
+  tenant.pod.cpu_limit = setting_.cpu_limit;
   std::vector<Latencies> latencies;
   for (const Draws& draws : levels_) {
     serve(tenant, draws);

@@ -78,8 +78,10 @@ class Init(GeneratedSite):
         hpa = shop["current"]["hpa"]
         self.assertEqual(hpa["target"], "60%")
         self.assertEqual(hpa["behavior"]["scaleDown"]["stabilizationWindowSeconds"], 120)
-        self.assertEqual(shop["observed"],
-                         {"latency": "42.000ms", "within": "99.900%", "mean_replicas": 2})
+        observed = dict(shop["observed"])
+        self.assertGreater(observed.pop("rate"), 0)
+        self.assertEqual(observed, {"latency": "42.000ms", "within": "99.900%",
+                                    "within_latency": "500ms", "mean_replicas": 2})
         self.assertEqual(self.tenants["meshed"]["current"], {"replicas": 1})
 
     def test_a_sidecar_with_no_request_is_named_and_its_use_counted(self):
