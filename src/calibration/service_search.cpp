@@ -56,7 +56,9 @@ bool has_a_wait(const Service& service) {
 
 // Requests a second that a pod answers when it always has more waiting.
 double most_rate_of(const Service& service, std::optional<Millicores> cpu_limit) {
-  const Tenant tenant{.service = service, .pod = {.cpu_limit = cpu_limit}};
+  Tenant tenant;
+  tenant.service = service;
+  tenant.pod.cpu_limit = cpu_limit;
   return std::min(to_cores(tenant.most_cpu_for_requests()) / service.cpu_per_request_s,
                   service.concurrency / (service.cpu_per_request_s + service.io_wait_s));
 }
