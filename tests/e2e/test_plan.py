@@ -99,7 +99,9 @@ class Plan(ProgramTest):
             if rise is not None:
                 run("replay", self.site, "--plan", self.out / "plan.json", status=status, *(
                     f"--set=tenants.{name}.demand.scale={1 + rise}" for name in ("shop", "batch")))
-        failure = self.summary["headroom"]["failure"]["tenants"]["shop"]
+        failures = self.summary["headroom"]["failures"]
+        self.assertEqual(self.summary["headroom"]["failure"], failures[0])
+        (failure,) = (one["tenants"]["shop"] for one in failures if one["when"] == "peak")
         self.assertGreater(failure["extra_misses"], 0)
         self.assertLess(failure["within"], self.recommended["tenants"]["shop"]["within"])
 
