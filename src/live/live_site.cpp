@@ -71,7 +71,8 @@ Observation LiveSite::observe_at(Seconds time) {
   // The cluster is read last, so that it is freshest when it is acted on.
   const auto rates = parts_.sampler->read(plan_->site.tenants, plan_->history_start + time);
   const auto pod_cores = read_pod_cores();
-  const Observation observation = observe_without_samples();
+  Observation observation = observe_without_samples();
+  observation.origin = plan_->history_start;
   for (std::size_t tenant = 0; tenant < meters_.size(); ++tenant) {
     meters_[tenant].add_sample({&rates[tenant], &pod_cores, time, clock_.offset_at(time)},
                                tenants_[tenant], *parts_.journal);

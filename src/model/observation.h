@@ -10,6 +10,7 @@
 
 #include "model/power_mark.h"
 #include "model/resources.h"
+#include "model/series.h"
 
 namespace edgewise {
 
@@ -130,6 +131,11 @@ struct Observation {
   std::span<const NodeObservation> nodes;  // the servers' first, and then any others
   int other_pending = 0;                   // pods of no tenant that wait for a place
   PodSource* pods = nullptr;
+  UnixTime origin = 0;  // from which the plant counts its time
+
+  // The controller fills this in for the node scaler: the fewest servers to have powered now, by
+  // the site's `min_servers` and its calendar. It rises early enough for a boot.
+  int min_servers = 0;
 
   bool has_waiting_pods() const {
     return other_pending > 0 || std::ranges::any_of(tenants, &TenantObservation::has_waiting_pods);

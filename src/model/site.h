@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/calendar.h"
 #include "model/demand.h"
 #include "model/hpa_spec.h"
 #include "model/resources.h"
@@ -153,6 +154,9 @@ struct Observed {
   std::optional<Seconds> within_latency_s;
   std::optional<double> rate;  // the mean of requests a second
 
+  std::optional<Bytes> peak_memory;  // the most that one pod used, which no replay can tell
+
+  bool can_check_a_replay() const { return mean_latency_s || within || mean_replicas; }
   bool operator==(const Observed&) const = default;
 };
 
@@ -256,9 +260,10 @@ struct Site {
   Seconds min_off_s = 30 * minute_s;  // a server goes off only if it should stay off this long
   int spare_servers = 0;              // powered beyond the need, so that one may fail
   int max_power_cycles_per_day = 4;   // of each server
-  std::optional<double> price_per_kwh;
+  std::vector<CalendarWindow> calendar;
+  std::optional<Tariff> price_per_kwh;
   std::string currency;
-  std::optional<double> co2_g_per_kwh;
+  std::optional<Tariff> co2_g_per_kwh;
   std::string prometheus_url;  // without credentials; empty if not given
   std::vector<Server> servers;
   std::vector<Tenant> tenants;

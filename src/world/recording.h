@@ -99,6 +99,7 @@ struct Recording {
     }
   }
 
+  UnixTime origin = 0;  // from which its times are counted
   Seconds start;
   Seconds end;
   std::vector<SiteMinute> site;

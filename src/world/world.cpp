@@ -44,6 +44,7 @@ World::World(const Site& site, const History& history, const Window& window,
       now_(window.warm_up),
       first_hpa_sync_(first_hpa_sync(site.metrics, now_)),
       observed_(site.tenants.size()) {
+  recording_.origin = history.start;
   for (std::size_t tenant = 0; tenant < scaling_.size(); ++tenant) {
     scaling_[tenant].deployment = deployment_of(with_other_pods_.tenants[tenant]);
   }
@@ -66,7 +67,7 @@ Observation World::observe_at(Seconds time) {
   for (std::size_t other = observed_.size(); other < scaling_.size(); ++other) {
     other_pending += deployments_.counts(other).pending;
   }
-  return {observed_, observe_servers(), servers_.nodes(), other_pending, this};
+  return {observed_, observe_servers(), servers_.nodes(), other_pending, this, history_->start};
 }
 
 // As in a cluster, other pods show only in what is reserved.

@@ -57,6 +57,7 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const SearchOptions search = options.search.search_options(common.seed);
   const HostingOptions hosting = options.search.hosting_options(common.seed);
   Scenario as_written = load_scenario(common, options.site, plan_needs);
+  options.search.check_site(as_written.site);
   if (!host_workloads(common, hosting, std::nullopt, as_written) ||
       report_impossible_tenants(common, as_written)) {
     return ExitStatus::missed;

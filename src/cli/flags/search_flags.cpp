@@ -29,6 +29,20 @@ std::set<std::string> known_methods(std::string_view flag, const std::vector<std
   return {names.begin(), names.end()};
 }
 
+Objective objective_named(const std::string& name) {
+  if (name == "energy") {
+    return Objective::energy;
+  }
+  if (name == "cost") {
+    return Objective::cost;
+  }
+  if (name == "pod-hours") {
+    return Objective::pod_hours;
+  }
+  throw InputError(
+      fmt::format("--objective: '{}': write energy, cost or pod-hours", excerpt(name)));
+}
+
 }  // namespace
 
 void SearchFlags::add_to(std::vector<Flag>& flags) {
@@ -37,14 +51,10 @@ void SearchFlags::add_to(std::vector<Flag>& flags) {
         {flag, CommaSeparated{&(this->*methods)}, "Recommend only these methods", "A,B"});
   }
   flags.push_back(
-      {"--objective", &objective, "What to minimise (default energy)", "energy|pod-hours"});
+      {"--objective", &objective, "What to minimise (default energy)", "energy|cost|pod-hours"});
 }
 
 SearchOptions SearchFlags::search_options(std::uint64_t seed) const {
-  if (objective != "energy" && objective != "pod-hours") {
-    throw InputError(
-        fmt::format("--objective: '{}': write energy or pod-hours", excerpt(objective)));
-  }
   // That another tool scales a tenant is a fact for the site file, and nothing to choose.
   std::vector<std::string_view> scalers = names_of(scaling_methods());
   std::erase(scalers, keep_scaling);
@@ -52,7 +62,7 @@ SearchOptions SearchFlags::search_options(std::uint64_t seed) const {
           .share = known_methods("--share", share, names_of(sharing_methods())),
           .overcommit = known_methods("--overcommit", overcommit, names_of(overcommit_methods())),
           .power = known_methods("--power", power, names_of(power_methods())),
-          .objective = objective == "energy" ? Objective::energy : Objective::pod_hours,
+          .objective = objective_named(objective),
           .seed = seed,
           .progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
 }
@@ -60,6 +70,14 @@ SearchOptions SearchFlags::search_options(std::uint64_t seed) const {
 HostingOptions SearchFlags::hosting_options(std::uint64_t seed) const {
   return {known_methods("--placement", placement, packing::placement_method_names()),
           search_options(seed).overcommit, seed};
+}
+
+void SearchFlags::check_site(const Site& site) const {
+  if (objective_named(objective) == Objective::cost && !site.price_per_kwh) {
+    throw InputError(
+        "--objective: 'cost': the site has no price; add `price_per_kwh` to its file, or give "
+        "--set price_per_kwh=0.25");
+  }
 }
 
 std::vector<std::string> SearchFlags::as_arguments() const {

@@ -19,6 +19,8 @@ struct SearchFlags {
   // These two throw InputError.
   SearchOptions search_options(std::uint64_t seed) const;
   HostingOptions hosting_options(std::uint64_t seed) const;
+  // Throws InputError if the site lacks what the objective needs.
+  void check_site(const Site& site) const;
   std::vector<std::string> as_arguments() const;
 };
 

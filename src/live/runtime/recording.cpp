@@ -190,8 +190,10 @@ class RecordingChecker {
 
   void check_step(const Json& line) {
     RecordedStep step(plan_->site, line);
+    Observation observation = step.observation();
+    observation.origin = plan_->history_start;
     const Decision& decision =
-        controller_->step(step.observation(), number_at(line, "now", -never, never));
+        controller_->step(observation, number_at(line, "now", -never, never));
     ++result_.steps;
     if (decision_to_json(decision) != value_at(line, "decision") && result_.different++ == 0) {
       result_.first_different_line = line_number_;

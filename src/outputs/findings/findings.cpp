@@ -59,14 +59,13 @@ std::string describe_size(const Site& site, const SizeResult& size) {
 }
 
 std::string yearly_amounts(const Site& site, const Score& score) {
-  const double kwh = kwh_a_year(score);
   std::vector<std::string> amounts;
   if (site.price_per_kwh) {
-    amounts.push_back(fmt::format("{:.0f}{}{}", kwh * *site.price_per_kwh,
+    amounts.push_back(fmt::format("{:.0f}{}{}", in_a_year(score, &Score::cost),
                                   site.currency.empty() ? "" : " ", site.currency));
   }
   if (site.co2_g_per_kwh) {
-    amounts.push_back(fmt::format("{:.0f} kg of CO2", kwh * *site.co2_g_per_kwh / 1e3));
+    amounts.push_back(fmt::format("{:.0f} kg of CO2", in_a_year(score, &Score::co2_kg)));
   }
   return fmt::format("{}", fmt::join(amounts, " and "));
 }

@@ -11,8 +11,11 @@
 namespace edgewise {
 
 // If the whole year were like the window.
+inline double in_a_year(const Score& score, double Score::* amount) {
+  return score.*amount / score.hours * 365 * 24;
+}
 inline double kwh_a_year(const Score& score) {
-  return score.energy_kwh / score.hours * 365 * 24;
+  return in_a_year(score, &Score::energy_kwh);
 }
 
 std::string other_pods_sentence(const Site& site, const Evaluation& evaluation, std::size_t other);

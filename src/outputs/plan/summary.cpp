@@ -89,12 +89,12 @@ Json result_to_json(const Scenario& scenario, const Result& result) {
   }
   const auto [at_night, at_peak] = servers_on(scenario, result.recording);
   json["servers_on"] = {{"at_night", json_or_null(at_night)}, {"at_peak", at_peak}};
-  if (const std::optional<double> price = scenario.site.price_per_kwh) {
-    json["cost"] = score.energy_kwh * *price;
+  if (scenario.site.price_per_kwh) {
+    json["cost"] = score.cost;
     json["currency"] = scenario.site.currency;
   }
-  if (const std::optional<double> grams = scenario.site.co2_g_per_kwh) {
-    json["co2_kg"] = score.energy_kwh * *grams / 1e3;
+  if (scenario.site.co2_g_per_kwh) {
+    json["co2_kg"] = score.co2_kg;
   }
   if (result.runs.size() > 1) {
     json["runs"] = result.runs.size();

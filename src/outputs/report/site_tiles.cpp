@@ -9,11 +9,11 @@
 namespace edgewise {
 namespace {
 
-// `per_kwh` of the unit, for a year under the verdict's policy and under today's.
-Tile yearly_tile(std::string label, std::string_view unit, double per_kwh,
+// A figure of the score, for a year under the verdict's policy and under today's.
+Tile yearly_tile(std::string label, std::string_view unit, double Score::* figure,
                  const Evaluation& evaluation) {
   const auto amount = [&](const Result& result) {
-    return fmt::format("{}{}{}", grouped_number(per_kwh * kwh_a_year(result.score())),
+    return fmt::format("{}{}{}", grouped_number(in_a_year(result.score(), figure)),
                        unit.empty() ? "" : " ", unit);
   };
   const bool has_today = evaluation.results.size() > 1;
@@ -48,12 +48,12 @@ Tile servers_tile(const Scenario& scenario, const Result& result) {
 std::vector<Tile> site_tiles(const Scenario& scenario, const Evaluation& evaluation) {
   const Site& site = scenario.site;
   const Score& score = evaluation.verdict().score();
-  std::vector<Tile> tiles{yearly_tile("Energy a year", "kWh", 1, evaluation)};
+  std::vector<Tile> tiles{yearly_tile("Energy a year", "kWh", &Score::energy_kwh, evaluation)};
   if (site.price_per_kwh) {
-    tiles.push_back(yearly_tile("Cost a year", site.currency, *site.price_per_kwh, evaluation));
+    tiles.push_back(yearly_tile("Cost a year", site.currency, &Score::cost, evaluation));
   }
   if (site.co2_g_per_kwh) {
-    tiles.push_back(yearly_tile("CO2 a year", "kg", *site.co2_g_per_kwh / 1e3, evaluation));
+    tiles.push_back(yearly_tile("CO2 a year", "kg", &Score::co2_kg, evaluation));
   }
   if (!site.tenants.empty()) {
     tiles.push_back({"SLOs held", slos_held(score), each_slo(site, score)});

@@ -67,7 +67,7 @@ std::vector<std::size_t> ModelCheck::tenants_that_disagree() const {
 
 ModelCheck check_model(const Scenario& scenario, std::uint64_t seed) {
   const std::vector<Tenant>& tenants = scenario.site.tenants;
-  if (std::ranges::all_of(tenants, [](const Tenant& one) { return one.observed == Observed(); })) {
+  if (std::ranges::none_of(tenants, &Observed::can_check_a_replay, &Tenant::observed)) {
     return {};
   }
   const Score today = score_of_today(scenario, seed);

@@ -70,6 +70,21 @@ TenantScore score_tenant(const Slo& slo, const Recording& recording,
   return score;
 }
 
+// Of the energy that was used from minute `first` on.
+double charge_for(const std::optional<Tariff>& tariff, const std::string& zone,
+                  const Recording& recording, std::size_t first) {
+  if (!tariff) {
+    return 0;
+  }
+  const std::vector<double> per_kwh =
+      tariff->by_minute(zone, recording.origin + recording.start, recording.minutes());
+  double charge = 0;
+  for (std::size_t minute = first; minute < recording.minutes(); ++minute) {
+    charge += per_kwh[minute] * recording.site[minute].joules / joules_per_kwh;
+  }
+  return charge;
+}
+
 }  // namespace
 
 RequestCounts requests_in(const std::vector<TenantMinute>& minutes, std::size_t from,
@@ -93,6 +108,8 @@ Score score_of(const Site& site, const Recording& recording, const Window& windo
   }
   score.energy_kwh = total.joules / joules_per_kwh;
   score.kwh_on_typical_curve = total.joules_on_typical_curve / joules_per_kwh;
+  score.cost = charge_for(site.price_per_kwh, site.timezone, recording, first);
+  score.co2_kg = charge_for(site.co2_g_per_kwh, site.timezone, recording, first) / 1e3;
   score.server_hours = total.server_s / hour_s;
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     score.tenants.push_back(

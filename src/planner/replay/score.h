@@ -38,6 +38,8 @@ struct Score {
   double hours = 0;
   double energy_kwh = 0;
   double kwh_on_typical_curve = 0;  // only of a replay that keeps its events
+  double cost = 0;                  // 0 if the site has no price
+  double co2_kg = 0;                // likewise
   double server_hours = 0;
   double pod_hours = 0;
   std::int64_t power_cycles = 0;  // boots

@@ -16,7 +16,8 @@ std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate
   const auto risk = [&](std::size_t at) { return risk_of(candidates[at].fitted, site); };
   const std::vector<int> least_risk = risk(std::ranges::min(field, {}, risk));
   std::erase_if(field, [&](std::size_t at) { return risk(at) != least_risk; });
-  const Objective other = objective == Objective::energy ? Objective::pod_hours : Objective::energy;
+  const Objective other =
+      objective != Objective::pod_hours ? Objective::pod_hours : Objective::energy;
   for (const Objective measure : {objective, other}) {
     const auto cost = [&](std::size_t at) { return cost_of(candidates[at], measure); };
     const double least = cost(std::ranges::min(field, {}, cost));
@@ -38,7 +39,7 @@ std::string why_it_lost(const Candidate& loser, const Candidate& winner, bool wi
                        site.tenants[worst - tenants.begin()].name, 100 * worst->spent);
   }
   const double extra = cost_of(loser, objective) / cost_of(winner, objective) - 1;
-  const bool for_energy = objective == Objective::energy;
+  const bool for_energy = objective != Objective::pod_hours;
   if (extra > tie) {
     return fmt::format("{:.0f}% more {}", 100 * extra, for_energy ? "energy" : "pod-hours");
   }
@@ -53,7 +54,8 @@ std::string why_it_lost(const Candidate& loser, const Candidate& winner, bool wi
 }  // namespace
 
 double cost_of(const Candidate& candidate, Objective objective) {
-  return objective == Objective::energy ? candidate.fitted.energy_kwh : candidate.fitted.pod_hours;
+  return objective != Objective::pod_hours ? candidate.fitted.energy_kwh
+                                           : candidate.fitted.pod_hours;
 }
 
 std::size_t best_of(std::span<const Candidate> candidates, const Site& site, Objective objective) {

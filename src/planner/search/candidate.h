@@ -10,7 +10,7 @@
 
 namespace edgewise {
 
-enum class Objective : std::uint8_t { energy, pod_hours };
+enum class Objective : std::uint8_t { energy, pod_hours, cost };
 
 // A whole policy, with its figures on the fitted window.
 struct Candidate {

@@ -134,7 +134,7 @@ class Search {
       return;
     }
     SiteFitting::Outlook outlook{
-        .switching_off_pays = can_switch_off(*site_) && options_->objective == Objective::energy,
+        .switching_off_pays = can_switch_off(*site_) && options_->objective != Objective::pod_hours,
         .hpas_have_margin = all_servers_on(fits_.tuned_hpas()).fitted.has_margin()};
     for (const ScalingMethod& method : scaling_methods()) {
       const std::string name(method.name);
@@ -172,7 +172,7 @@ class Search {
   }
 
   void confirm(Contender& contender) const {
-    if (contender.best().name == mixed_scalers && options_->objective == Objective::energy) {
+    if (contender.best().name == mixed_scalers && options_->objective != Objective::pod_hours) {
       contender.replace_scalers(fits_.cheapest(Fidelity::exact));
     }
     contender.confirm();

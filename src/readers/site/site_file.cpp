@@ -51,9 +51,13 @@ void read_power_rules(const Field& root, Site& site) {
 }
 
 void read_tariff(const Field& root, Site& site) {
-  site.price_per_kwh = root["price_per_kwh"].read(parse_number, "0", "1e9");
+  if (const auto price = root["price_per_kwh"].read(parse_number, "0", "1e9")) {
+    site.price_per_kwh = Tariff{.per_kwh = *price};
+  }
   site.currency = excerpt(root["currency"].text().value_or(""));
-  site.co2_g_per_kwh = root["co2_per_kwh"].read(parse_number, "0", "10000");
+  if (const auto grams = root["co2_per_kwh"].read(parse_number, "0", "10000")) {
+    site.co2_g_per_kwh = Tariff{.per_kwh = *grams};
+  }
 }
 
 // A faulty name is reported where the tenant is read.
@@ -117,13 +121,13 @@ void add_optional_keys(const Site& site, Json& json) {
     json["spare_servers"] = site.spare_servers;
   }
   if (site.price_per_kwh) {
-    json["price_per_kwh"] = *site.price_per_kwh;
+    json["price_per_kwh"] = site.price_per_kwh->per_kwh;
   }
   if (!site.currency.empty()) {
     json["currency"] = site.currency;
   }
   if (site.co2_g_per_kwh) {
-    json["co2_per_kwh"] = *site.co2_g_per_kwh;
+    json["co2_per_kwh"] = site.co2_g_per_kwh->per_kwh;
   }
   if (!site.prometheus_url.empty()) {
     json["prometheus"] = {{"url", site.prometheus_url}};

@@ -46,9 +46,10 @@ Site read_real_site(const std::string& yaml, const std::vector<std::string>& ove
 
 TEST(RealSiteKeys, AreAllRead) {
   const Site site = read_real_site(real_site);
-  EXPECT_EQ(std::tie(site.spare_servers, site.max_power_cycles_per_day, site.price_per_kwh,
-                     site.currency, site.co2_g_per_kwh),
-            std::tuple(1, 4, 0.3, "EUR", 380));
+  EXPECT_EQ(std::tie(site.spare_servers, site.max_power_cycles_per_day, site.currency),
+            std::tuple(1, 4, "EUR"));
+  EXPECT_EQ(site.price_per_kwh, Tariff{.per_kwh = 0.3});
+  EXPECT_EQ(site.co2_g_per_kwh, Tariff{.per_kwh = 380});
   const Server& server = site.servers.at(1);
   EXPECT_EQ(std::tie(server.name, server.keep_on, server.speed), std::tuple("rack-b", true, 1.5));
   EXPECT_EQ(server.capacity, (Resources{7700, 15LL << 30, 110}));
