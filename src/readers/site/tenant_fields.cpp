@@ -226,12 +226,13 @@ TenantQueries read_queries(const Field& tenant) {
 }
 
 Observed read_observed(const Field& field) {
-  field.allow_keys({"latency", "within", "mean_replicas", "within_latency", "rate"});
+  field.allow_keys({"latency", "within", "mean_replicas", "within_latency", "rate", "memory"});
   return {.mean_latency_s = field["latency"].read(parse_duration, "1us", "1y"),
           .within = field["within"].read(parse_share, "0%", "100%"),
           .mean_replicas = field["mean_replicas"].read(parse_number, "0.001", "100000"),
           .within_latency_s = field["within_latency"].read(parse_duration, "1us", "1y"),
-          .rate = field["rate"].read(parse_number, "1e-9", "1e9")};
+          .rate = field["rate"].read(parse_number, "1e-9", "1e9"),
+          .peak_memory = field["memory"].read(parse_memory, "1Ki", "8Ei")};
 }
 
 void reject_clashes(const Field& field, const Tenant& tenant, const std::vector<Tenant>& earlier) {
@@ -309,13 +310,14 @@ void add_optional_keys(const Tenant& tenant, Json& json) {
   add_text("/queries/lost", tenant.queries.lost);
   add_text("/queries/late", tenant.queries.late);
   add_text("/queries/latency", tenant.queries.latency);
-  const auto& [latency_s, within, replicas, within_latency_s, rate] = tenant.observed;
+  const auto& [latency_s, within, replicas, within_latency_s, rate, memory] = tenant.observed;
   add(latency_s.has_value(), "/observed/latency", format_duration(latency_s.value_or(0)));
   add(within.has_value(), "/observed/within", format_percent(within.value_or(0)));
   add(replicas.has_value(), "/observed/mean_replicas", replicas.value_or(0));
   add(within_latency_s.has_value(), "/observed/within_latency",
       format_duration(within_latency_s.value_or(0)));
   add(rate.has_value(), "/observed/rate", rate.value_or(0));
+  add(memory.has_value(), "/observed/memory", format_memory(memory.value_or(0)));
 }
 
 }  // namespace
