@@ -232,7 +232,7 @@ Observed read_observed(const Field& field) {
           .mean_replicas = field["mean_replicas"].read(parse_number, "0.001", "100000"),
           .within_latency_s = field["within_latency"].read(parse_duration, "1us", "1y"),
           .rate = field["rate"].read(parse_number, "1e-9", "1e9"),
-          .peak_memory = field["memory"].read(parse_memory, "1Ki", "8Ei")};
+          .peak_memory = field["memory"].read(parse_memory)};
 }
 
 void reject_clashes(const Field& field, const Tenant& tenant, const std::vector<Tenant>& earlier) {
