@@ -33,6 +33,8 @@ class Demand {
   Demand until(Seconds end) const;
   Demand times(double factor) const;
 
+  bool operator==(const Demand&) const = default;
+
  private:
   double requests_before(Seconds time) const;
 
@@ -60,6 +62,8 @@ struct History {
   std::map<std::size_t, Demand> hosted_cores;  // by server: its workloads' CPU use, as the rate
   std::map<std::size_t, Demand> replicas;  // by tenant: the counts that it really had, as the rate
   std::vector<Demand> other_pods;          // the same, for each of the site's other workloads
+
+  bool operator==(const History&) const = default;
 };
 
 // For a site that has only this tenant.

@@ -19,6 +19,8 @@ struct HpaMetric {
   Kind kind = Kind::utilization;
   std::int64_t target = 80;  // a percentage of the request, or thousandths of the metric's unit
   std::string name;          // of an external metric
+
+  bool operator==(const HpaMetric&) const = default;
 };
 
 struct HpaPolicy {
@@ -27,6 +29,8 @@ struct HpaPolicy {
   Kind kind = Kind::pods;
   int value = 1;
   int period_s = 15;
+
+  bool operator==(const HpaPolicy&) const = default;
 };
 
 struct HpaRules {
@@ -35,6 +39,8 @@ struct HpaRules {
   int window_s = 0;
   Select select = Select::max;
   std::vector<HpaPolicy> policies;
+
+  bool operator==(const HpaRules&) const = default;
 };
 
 inline constexpr int default_down_window_s = 300;
@@ -46,6 +52,8 @@ struct HpaBehavior {
               .policies = {{HpaPolicy::Kind::pods, 4, 15}, {HpaPolicy::Kind::percent, 100, 15}}};
   HpaRules down{.window_s = default_down_window_s,
                 .policies = {{HpaPolicy::Kind::percent, 100, 15}}};
+
+  bool operator==(const HpaBehavior&) const = default;
 };
 
 struct HpaSpec {
@@ -53,6 +61,8 @@ struct HpaSpec {
   int max_replicas = 1;
   std::vector<HpaMetric> metrics{HpaMetric{}};
   std::optional<HpaBehavior> behavior;  // without one, Kubernetes shapes by its older rules
+
+  bool operator==(const HpaSpec&) const = default;
 };
 
 // Kubernetes' words for HpaPolicy::Kind and HpaRules::Select, in the order of their values.

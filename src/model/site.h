@@ -21,6 +21,8 @@ namespace edgewise {
 struct WattsAtLoad {
   double load = 0;  // the share of the server's CPU that is in use
   Watts watts = 0;
+
+  bool operator==(const WattsAtLoad&) const = default;
 };
 
 struct PowerDraw {
@@ -28,6 +30,8 @@ struct PowerDraw {
   Watts peak = 0;
   Watts standby = 0;               // while it is off
   std::vector<WattsAtLoad> curve;  // between idle and peak, by rising load
+
+  bool operator==(const PowerDraw&) const = default;
 };
 
 struct Server {
@@ -46,6 +50,8 @@ struct Server {
 
   Millicores all_cpu() const { return capacity.cpu + overhead.cpu + hosted.cpu; }
   bool may_go_off() const { return boot_s && !keep_on; }
+
+  bool operator==(const Server&) const = default;
 };
 
 enum class Balancer : std::uint8_t { random, round_robin, least_requests, connections };
@@ -70,6 +76,8 @@ struct Service {
   Seconds connection_lifetime_s = 5 * minute_s;  // the mean, if it is connections that are balanced
   Millicores idle_cpu = 0;                       // what a ready pod burns with no requests
   Millicores startup_cpu = 0;                    // and while it starts
+
+  bool operator==(const Service&) const = default;
 };
 
 struct PodSize {
@@ -83,12 +91,16 @@ struct PodSize {
   Resources reservation() const { return {cpu_request, memory, 1, extended}; }
   // What an HPA's target is a percentage of.
   Millicores nominal_cpu() const { return std::max<Millicores>(1, cpu_request); }
+
+  bool operator==(const PodSize&) const = default;
 };
 
 // The pods of some tenants, counted in each domain of a topology key.
 struct TenantsByDomain {
   std::string topology_key;
   std::vector<std::string> tenants;
+
+  bool operator==(const TenantsByDomain&) const = default;
 };
 
 // A topology spread constraint with DoNotSchedule.
@@ -98,6 +110,8 @@ struct TopologySpread {
   int min_domains = 1;
   bool honors_taints = false;
   int empty_domains = 0;  // whose nodes take none of its pods, but count unless taints are honoured
+
+  bool operator==(const TopologySpread&) const = default;
 };
 
 // How a tenant's pods leave a server that is to go off.
@@ -125,15 +139,21 @@ struct Slo {
   double within = 0.99;
   double loss = 0.01;
   std::optional<Seconds> window_s;  // it must hold in each such window, not only over the whole run
+
+  bool operator==(const Slo&) const = default;
 };
 
 struct CurrentHpa {
   int target_percent = 50;
   std::optional<HpaBehavior> behavior;
+
+  bool operator==(const CurrentHpa&) const = default;
 };
 
 struct CurrentReplicas {
   int replicas = 1;
+
+  bool operator==(const CurrentReplicas&) const = default;
 };
 
 // PromQL for the live controller: three rates a second, and the mean in seconds. Empty if not
@@ -143,6 +163,8 @@ struct TenantQueries {
   std::string lost;
   std::string late;
   std::string latency;
+
+  bool operator==(const TenantQueries&) const = default;
 };
 
 // What production saw in the fitted window, to set beside the replay of the current settings.
@@ -219,6 +241,8 @@ struct Tenant {
     return pod.cpu_limit ? std::clamp<Millicores>(*pod.cpu_limit - service.idle_cpu, 1, burst_cpu())
                          : burst_cpu();
   }
+
+  bool operator==(const Tenant&) const = default;
 };
 
 // As NAMESPACE/NAME.
@@ -249,6 +273,8 @@ struct MetricsTiming {
   std::size_t intervals_a_window() const {
     return static_cast<std::size_t>(std::max(1L, std::lround(window_s / interval_s)));
   }
+
+  bool operator==(const MetricsTiming&) const = default;
 };
 
 // Holds no demand, so whatever is handed a Site cannot look ahead.
