@@ -32,14 +32,4 @@ PowerDraw with_typical_curve(PowerDraw power) {
   return power;
 }
 
-// The flattest line from idle to the curve meets it at one of its points.
-Watts least_watts_per_core(const Server& server) {
-  const PowerDraw& power = server.power;
-  Watts least = power.peak - power.idle;
-  for (const auto& [load, watts] : power.curve) {
-    least = std::min(least, (watts - power.idle) / load);
-  }
-  return least / to_cores(server.all_cpu());
-}
-
 }  // namespace edgewise

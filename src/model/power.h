@@ -11,9 +11,6 @@ Watts watts_at(const Server& server, double busy_cores);
 // The same idle and peak, joined by the median curve of 212 servers in SPECpower_ssj2008.
 PowerDraw with_typical_curve(PowerDraw power);
 
-// At no load do busy cores add less than this each to the idle power. The lower bound relies on it.
-Watts least_watts_per_core(const Server& server);
-
 // What an idle server saves by being off.
 inline Watts watts_saved_when_off(const Server& server) {
   return server.power.idle - server.power.standby;

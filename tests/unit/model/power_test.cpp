@@ -29,16 +29,6 @@ TEST(Power, ACurvesPointsAreJoinedByStraightLines) {
   EXPECT_DOUBLE_EQ(watts_at(server, 1), 80);
   EXPECT_DOUBLE_EQ(watts_at(server, 3), 90);
   EXPECT_DOUBLE_EQ(watts_at(server, 7.5), 130);
-  EXPECT_DOUBLE_EQ(least_watts_per_core(server), (100 - 60) / 5.0);
-}
-
-TEST(Power, NoLoadIsCheaperThanTheLeastSlope) {
-  Server server = server_of_60_to_160_watts();
-  server.power = with_typical_curve(server.power);
-  for (int tenths = 1; tenths <= 100; ++tenths) {
-    const double cores = tenths / 10.0;
-    EXPECT_LE(least_watts_per_core(server) * cores, watts_at(server, cores) - 60 + 1e-9);
-  }
 }
 
 }  // namespace
