@@ -65,7 +65,8 @@ class Train(ProgramTest):
         summary = run_json("plan", self.site, "-o", self.out, "--scale", "ppo",
                            "--power", "always-on", "--overcommit", "none", TWO_DAYS)
         self.assertEqual(summary["results"]["recommended"]["tenants"]["batch"]["method"], "ppo")
-        self.assertAlmostEqual(summary["diagnosis"]["batch"]["autocorrelation"], 29 / 30, places=2)
+        # The control delay is two of the thirty minutes for which the work lasts.
+        self.assertAlmostEqual(summary["diagnosis"]["batch"]["autocorrelation"], 28 / 30, places=2)
         self.assertIn("Can reacting work?", (self.out / "report.html").read_text())
 
     def test_a_killed_run_resumes_to_the_same_bytes_on_other_threads(self):

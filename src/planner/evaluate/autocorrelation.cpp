@@ -7,9 +7,12 @@
 
 namespace edgewise {
 
+// A rate is half its window old when it is taken, and then stands for an interval.
 Seconds control_delay_s(const Site& site, const Tenant& tenant) {
-  return site.metrics.interval_s + site.metrics.lag_s + hpa_sync_period_s +
-         tenant.service.startup_max_s;
+  const MetricsTiming& metrics = site.metrics;
+  const Seconds mean_age_s =
+      (std::max(metrics.window_s, metrics.interval_s) + metrics.interval_s) / 2;
+  return mean_age_s + metrics.lag_s + hpa_sync_period_s + tenant.service.startup_max_s;
 }
 
 Autocorrelation autocorrelation_at_delay(const Site& site, const History& history,

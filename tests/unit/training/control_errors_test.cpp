@@ -8,10 +8,22 @@
 namespace edgewise {
 namespace {
 
-// The test tenant's control delay is 15 + 5 + 15 + 20 s.
+// Its rates are of one interval, so the test tenant's control delay is 15 + 5 + 15 + 20 s.
+Site site_with_fresh_rates() {
+  Site site = test_site(1);
+  site.metrics.window_s = 0;
+  return site;
+}
+
 Autocorrelation autocorrelation_of(const std::vector<std::optional<double>>& rates,
                                    Seconds interval_s = minute_s) {
-  return autocorrelation_at_delay(test_site(1), history_of_rates(rates, interval_s), 0);
+  return autocorrelation_at_delay(site_with_fresh_rates(), history_of_rates(rates, interval_s), 0);
+}
+
+TEST(ControlDelay, GrowsByHalfOfWhatTheRatesWindowAdds) {
+  Site site = test_site(1);
+  site.metrics.window_s = 15 + 300;
+  EXPECT_EQ(control_delay_s(site, site.tenants.front()), 55 + 150);
 }
 
 TEST(Autocorrelation, IsOneForSteadyDemandAndZeroForLoneSpikes) {
@@ -35,7 +47,7 @@ TEST(Autocorrelation, LeavesOutGapsAndTakesTheNearestLag) {
 TEST(ControlErrors, OfOneUnforeseenStep) {
   std::vector<std::optional<double>> hourly(48, 1);
   hourly[40] = 100;
-  Scenario scenario{.site = test_site(1), .history = history_of_rates(hourly, hour_s)};
+  Scenario scenario{.site = site_with_fresh_rates(), .history = history_of_rates(hourly, hour_s)};
   scenario.held_out = held_out_window(scenario.history, 38 * hour_s);
   Tenant& tenant = scenario.site.tenants.front();
   tenant.max_replicas = 3;
