@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/timestamps.h"
 #include "model/spelling.h"
 #include "readers/demand/demand_file.h"
 #include "readers/demand/demand_unit.h"
@@ -179,6 +180,22 @@ std::optional<DemandSource> read_demand_source(const Field& tenant, const Demand
   }
   source.counts = std::move(reading->counts);
   return source;
+}
+
+bool check_coverage(const Field& field, const Series& counts, Scenario& scenario, Seconds slack_s,
+                    std::string_view rest) {
+  const UnixTime start = scenario.history.start;
+  const UnixTime end = start + scenario.history.length_s;
+  if (counts.end() <= start || counts.start >= end) {
+    field.reject("it has none of the demand's days; give the same days");
+    return false;
+  }
+  if (counts.start > start + slack_s || counts.end() < end - slack_s) {
+    scenario.warnings.push_back(fmt::format(
+        "{} has values only from {} to {}; for the rest of the history {}", field.path(),
+        format_timestamp(counts.start), format_timestamp(counts.end()), rest));
+  }
+  return true;
 }
 
 }  // namespace edgewise

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/field.h"
+#include "model/site.h"
 #include "readers/demand/demand_reading.h"
 
 namespace edgewise {
@@ -51,6 +52,12 @@ std::optional<DemandSource> read_demand_source(const Field& tenant, const Demand
 std::optional<Series> read_pod_counts(const Field& owner, const Field& field,
                                       const DemandPlaces& places, const std::string& zone,
                                       bool is_sparse = false);
+
+// Rejects counts that have none of the history's days, and tells whether they have any. If they
+// fall short of either end by more than `slack_s`, it warns, and says what stands for the `rest`.
+bool check_coverage(const Field& field, const Series& counts, Scenario& scenario,
+                    Seconds slack_s = hour_s,
+                    std::string_view rest = "its first and last counts stand");
 
 // The keys that say how to read demand. `edgewise demand` has a flag for each.
 std::vector<std::string_view> demand_option_keys();

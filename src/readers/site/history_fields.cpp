@@ -152,26 +152,6 @@ void check_gaps(const DemandSource& source, const Demand& demand, const HistoryN
   }
 }
 
-void add_replica_history(const Field& field, std::size_t tenant,
-                         const std::optional<Series>& counts, Scenario& scenario) {
-  if (!counts) {
-    return;
-  }
-  History& history = scenario.history;
-  const Seconds covered_s = std::min(counts->end(), history.start + history.length_s) -
-                            std::max(counts->start, history.start);
-  if (covered_s <= 0) {
-    field["replica_history"].reject("it has none of the demand's days; give the same days");
-    return;
-  }
-  if (covered_s < history.length_s - hour_s) {
-    scenario.warnings.push_back(fmt::format(
-        "{} covers only {} of the history; its first and last counts stand for the rest",
-        field["replica_history"].path(), describe_length(covered_s)));
-  }
-  history.replicas.emplace(tenant, Demand(*counts, history.start, 1));
-}
-
 }  // namespace
 
 void read_history(const Field& root, const std::vector<Field>& tenants, const DemandPlaces& places,
@@ -215,7 +195,10 @@ void read_history(const Field& root, const std::vector<Field>& tenants, const De
   if (check_windows(root["holdout"], scenario, need)) {
     for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
       check_gaps(sources[tenant], scenario.history.demand[tenant], need, scenario);
-      add_replica_history(tenants[tenant], tenant, replica_histories[tenant], scenario);
+      if (const std::optional<Series>& counts = replica_histories[tenant];
+          counts && check_coverage(tenants[tenant]["replica_history"], *counts, scenario)) {
+        scenario.history.replicas.emplace(tenant, Demand(*counts, scenario.history.start, 1));
+      }
     }
   }
 }

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "io/timestamps.h"
 #include "model/names.h"
 #include "model/scheduling/site_fit.h"
 #include "readers/site/placement_fields.h"
@@ -60,14 +59,15 @@ Series with_zeros(Series counts, const History& history) {
 }
 
 void check_counts(const Field& field, const Series& counts, Scenario& scenario) {
-  const UnixTime start = scenario.history.start;
-  const UnixTime end = start + scenario.history.length_s;
   const bool is_sparse = leaves_out_zeros(counts);
   // A nightly job's export may begin and end a day from the history's ends.
-  const Seconds slack_s = is_sparse ? day_s + hour_s : hour_s;
-  if (counts.end() <= start || counts.start >= end) {
-    field.reject("it has none of the demand's days; give the same days");
-  } else if (std::ranges::max(counts.values) > most_replicas * counts.interval_s) {
+  const bool has_days =
+      is_sparse ? check_coverage(field, counts, scenario, day_s + hour_s, "it has no pod")
+                : check_coverage(field, counts, scenario);
+  if (!has_days) {
+    return;
+  }
+  if (std::ranges::max(counts.values) > most_replicas * counts.interval_s) {
     field.reject(
         fmt::format("it is past the limit of {} pods; check that it counts pods", most_replicas));
   } else if (is_sparse && counts.interval_s > hour_s && !field["interval"].present()) {
@@ -75,11 +75,6 @@ void check_counts(const Field& field, const Series& counts, Scenario& scenario) 
         "its rows are {} apart and none is zero, so it does not show how long the pods ran; set "
         "`interval` to the step of the export",
         format_duration(counts.interval_s)));
-  } else if (counts.start > start + slack_s || counts.end() < end - slack_s) {
-    scenario.warnings.push_back(
-        fmt::format("{} has values only from {} to {}; for the rest of the history {}",
-                    field.path(), format_timestamp(counts.start), format_timestamp(counts.end()),
-                    is_sparse ? "it has no pod" : "its first and last counts stand"));
   }
 }
 
