@@ -4,27 +4,18 @@
 
 #include <algorithm>
 
-#include "io/text_table.h"
 #include "model/names.h"
 #include "model/spelling.h"
-#include "readers/demand/demand_file.h"
-#include "readers/site/history_fields.h"
+#include "survey/demand_finder.h"
 #include "survey/draft/other_pod_drafts.h"
 #include "survey/draft/tenant_drafts.h"
-#include "survey/metrics/demand_search.h"
+#include "survey/left_out.h"
 #include "survey/metrics/pod_queries.h"
+#include "survey/names_and_priorities.h"
 #include "survey/objects/cluster_ip.h"
 
 namespace edgewise {
 namespace {
-
-bool is_listed_or_any(const std::vector<std::string>& list, std::string_view name) {
-  return list.empty() || std::ranges::find(list, name) != list.end();
-}
-
-bool is_among(const std::vector<OtherWorkload>& others, const ClusterPod& new_pod) {
-  return std::ranges::find(others, &new_pod, &OtherWorkload::pod) != others.end();
-}
 
 SiteDraft draft_head(const SurveyOptions& options) {
   SiteDraft draft{.top = {{"version", "1"},
@@ -36,105 +27,6 @@ SiteDraft draft_head(const SurveyOptions& options) {
   return draft;
 }
 
-// A file that needs a key to be read still gets its tenant, and the key is asked for.
-DemandOrigin file_origin(const std::filesystem::path& file, const SurveyOptions& options,
-                         std::vector<std::string>& warnings) {
-  if (!std::filesystem::is_regular_file(file)) {
-    throw InputError(fmt::format("--demand: {}: no such file; check the path", file.string()));
-  }
-  const std::string path = yaml_string(path_seen_from(options.folder, file));
-  try {
-    const DemandReading reading =
-        read_demand(file, {.notation = {.zone = options.zone, .has_keys = true}});
-    for (const std::string& note : reading.notes) {
-      warnings.push_back(fmt::format("{}: {}", file.string(), note));
-    }
-    return {.keys = {{"file", path,
-                      fmt::format("{} to {}", format_timestamp(reading.counts.start),
-                                  format_timestamp(reading.counts.end()))}},
-            .span = Lookback{reading.counts.end(), reading.counts.end() - reading.counts.start}};
-  } catch (const InputError& error) {
-    warnings.emplace_back(error.what());
-    return {
-        .keys = {entry_to_fill_in("file", path, "it cannot be read yet; see the warning above")}};
-  }
-}
-
-template <typename Value>
-const Value* given_for(const std::map<std::string, Value>& given,
-                       const SurveyedWorkload& deployment) {
-  auto found = given.find(deployment.full_name());
-  found = found == given.end() ? given.find(deployment.name) : found;
-  return found == given.end() ? nullptr : &found->second;
-}
-
-template <typename Value>
-void check_tenant_names(const char* flag, const std::map<std::string, Value>& given,
-                        const Inventory& inventory, const SurveyOptions& options) {
-  for (const auto& entry : given) {
-    const std::string& name = entry.first;
-    const auto matches =
-        std::ranges::count_if(inventory.workloads, [&](const SurveyedWorkload& one) {
-          return is_listed_or_any(options.namespaces, one.kubernetes_namespace) &&
-                 (one.name == name || one.full_name() == name);
-        });
-    if (matches != 1 && name != "*") {
-      throw InputError(
-          fmt::format("{}: '{}': {} Deployments have this name; write NAMESPACE/DEPLOYMENT of one",
-                      flag, excerpt(name), matches));
-    }
-  }
-}
-
-// One line, however many there are.
-std::string listed(std::vector<std::string> names) {
-  constexpr std::size_t most_named = 100;
-  if (const std::size_t all = names.size(); all > most_named) {
-    names.resize(most_named);
-    names.push_back(fmt::format("and {} more", all - most_named));
-  }
-  return fmt::format("{}", fmt::join(names, ", "));
-}
-
-// A name that two workloads share is prefixed with the namespace. If names are still equal once cut
-// to length, they are numbered. Tenants choose first.
-void give_names(std::vector<FoundTenant>& tenants, std::vector<OtherWorkload>& others) {
-  constexpr std::size_t longest_name = 63;
-  std::set<std::string> taken;
-  const auto take = [&](const std::string& space, const std::string& own, bool is_shared) {
-    const std::string whole = is_shared ? space + '.' + own : own;
-    std::string name = whole.substr(0, longest_name);
-    for (int number = 2; !taken.insert(name).second; ++number) {
-      const std::string suffix = fmt::format("_{}", number);
-      name = whole.substr(0, longest_name - suffix.size()) + suffix;
-    }
-    return name;
-  };
-  for (FoundTenant& tenant : tenants) {
-    const SurveyedWorkload& workload = *tenant.workload;
-    const bool is_shared = std::ranges::count(tenants, workload.name, [](const FoundTenant& other) {
-                             return other.workload->name;
-                           }) > 1;
-    tenant.name = take(workload.kubernetes_namespace, workload.name, is_shared);
-  }
-  for (OtherWorkload& other : others) {
-    other.name = take(other.pod->kubernetes_namespace, other.name, taken.contains(other.name));
-  }
-}
-
-void rank_by_priority_class(std::vector<FoundTenant>& tenants) {
-  std::set<int, std::greater<>> values;
-  for (const FoundTenant& tenant : tenants) {
-    values.insert(tenant.workload->new_pod.priority);
-  }
-  for (FoundTenant& tenant : tenants) {
-    if (values.size() > 1) {
-      tenant.priority = 1 + static_cast<int>(std::distance(
-                                values.begin(), values.find(tenant.workload->new_pod.priority)));
-    }
-  }
-}
-
 class ClusterSurvey {
  public:
   ClusterSurvey(Inventory inventory, const SurveyOptions& options)
@@ -144,16 +36,15 @@ class ClusterSurvey {
         draft_(draft_head(options)) {
     draft_.warnings = inventory_.warnings;
     if (options.prometheus) {
-      search_.emplace(prometheus_.emplace(*options.prometheus), inventory_, options.presets,
-                      lookback_);
+      prometheus_.emplace(*options.prometheus);
     }
   }
 
   SiteDraft draft() {
-    check_tenant_names("--query", options_->queries, inventory_, *options_);
-    check_tenant_names("--demand", options_->files, inventory_, *options_);
+    DemandFinder finder(inventory_, *options_, prometheus_ ? &*prometheus_ : nullptr, lookback_,
+                        draft_.warnings);
     unschedulable_ = without_any_node(inventory_);
-    std::vector<FoundTenant> tenants = find_tenants();
+    std::vector<FoundTenant> tenants = find_tenants(finder);
     std::vector<OtherWorkload> others;
     if (prometheus_) {
       windows_ = windows_of(history_of(tenants));
@@ -163,8 +54,8 @@ class ClusterSurvey {
     }
     give_names(tenants, others);
     rank_by_priority_class(tenants);
-    warn_of_overhead(others);
-    warn_of_jobs_and_pending_pods(others);
+    warn_of_overhead(without_demand_, others, draft_.warnings);
+    warn_of_jobs_and_pending_pods(inventory_, others, draft_.warnings);
     add_lists(tenants, others);
     if (const std::string why = take_why_partial(); !why.empty()) {
       draft_.warnings.push_back(partial_history_note(why));
@@ -225,47 +116,19 @@ class ClusterSurvey {
     std::vector<std::string> unseen;
     for (const SurveyedCronJob& cron_job : inventory_.cron_jobs) {
       if (unschedulable_.contains(&cron_job.new_pod)) {
-        warn_of_no_node(cron_job.full_name());
+        warn_of_no_node(cron_job.full_name(), draft_.warnings);
       } else if (auto other = survey_other(*prometheus_, cron_job, lookback_, windows_.fitted)) {
         others.push_back(std::move(*other));
       } else {
         unseen.push_back(cron_job.full_name());
       }
     }
-    warn_of(unseen, "Prometheus shows no run of these CronJobs, so no room is set aside for them");
+    warn_of(unseen, "Prometheus shows no run of these CronJobs, so no room is set aside for them",
+            draft_.warnings);
     return others;
   }
 
-  void warn_of_no_node(const std::string& name) {
-    draft_.warnings.push_back(
-        fmt::format("no ready node would take a pod of {}, so it is left out", name));
-  }
-
-  void warn_of_overhead(const std::vector<OtherWorkload>& others) {
-    std::vector<std::string> names;
-    for (const SurveyedWorkload* workload : without_demand_) {
-      if (is_among(others, workload->new_pod)) {
-        continue;
-      }
-      if (workload->hpa) {
-        draft_.warnings.push_back(
-            fmt::format("no demand was found for {}, so it is overhead at today's size although it "
-                        "has an HPA; give it a --query",
-                        workload->full_name()));
-      } else {
-        names.push_back(workload->full_name());
-      }
-    }
-    warn_of(names, "no demand was found for these, so they are overhead at today's size");
-  }
-
-  void warn_of(const std::vector<std::string>& names, std::string_view what) {
-    if (!names.empty()) {
-      draft_.warnings.push_back(fmt::format("{}: {}", what, listed(names)));
-    }
-  }
-
-  std::vector<FoundTenant> find_tenants() {
+  std::vector<FoundTenant> find_tenants(DemandFinder& finder) {
     if (std::ranges::none_of(inventory_.nodes, [](const ClusterNode& node) {
           return node.is_ready || node.is_cordoned_by_edgewise;
         })) {
@@ -274,14 +137,12 @@ class ClusterSurvey {
     std::vector<FoundTenant> tenants;
     Views<SurveyedWorkload> with_demand;
     for (const SurveyedWorkload& workload : inventory_.workloads) {
-      auto origin = is_listed_or_any(options_->namespaces, workload.kubernetes_namespace)
-                        ? find_demand(workload)
-                        : std::nullopt;
+      auto origin = finder.find(workload);
       if (origin) {
         with_demand.push_back(&workload);
       }
       if (unschedulable_.contains(&workload.new_pod)) {
-        warn_of_no_node(workload.full_name());
+        warn_of_no_node(workload.full_name(), draft_.warnings);
       } else if (origin) {
         tenants.push_back(
             {.workload = &workload, .origin = std::move(*origin), .history_s = lookback_.length_s});
@@ -289,11 +150,10 @@ class ClusterSurvey {
         without_demand_.push_back(&workload);
       }
     }
-    const bool tried_presets = search_ && !options_->queries.contains("*");
-    const std::vector<std::string> series =
-        tried_presets ? search_->series_left_out(with_demand) : std::vector<std::string>();
+    const std::vector<std::string> series = finder.series_left_out(with_demand);
     warn_of(series,
-            "these series have requests that belong to no tenant; a --query can give them to one");
+            "these series have requests that belong to no tenant; a --query can give them to one",
+            draft_.warnings);
     if (tenants.empty()) {
       if (const std::string why = take_why_partial(); !why.empty()) {
         throw InputError("no demand was found, but Prometheus' answer is partial: " + why);
@@ -306,102 +166,6 @@ class ClusterSurvey {
           fmt::join(preset_names(), ", ")));
     }
     return tenants;
-  }
-
-  void warn_of_jobs_and_pending_pods(const std::vector<OtherWorkload>& others) {
-    std::vector<std::string> jobs;
-    std::vector<std::string> pending;
-    for (const ClusterPod& pod : inventory_.pods) {
-      const bool is_replayed =
-          std::ranges::any_of(inventory_.cron_jobs, [&](const SurveyedCronJob& cron_job) {
-            return cron_job.owns(pod) && is_among(others, cron_job.new_pod);
-          });
-      if (!is_replayed && (pod.runs_to_completion || pod.node.empty())) {
-        (pod.runs_to_completion ? jobs : pending).push_back(pod.full_name());
-      }
-    }
-    warn_of(jobs,
-            "these pods run to completion, so no room is set aside for them; a drain waits until "
-            "they have");
-    warn_of(pending, "these pods have no node just now");
-  }
-
-  std::optional<DemandOrigin> find_demand(const SurveyedWorkload& workload) {
-    if (const auto* file = given_for(options_->files, workload)) {
-      return file_origin(*file, *options_, draft_.warnings);
-    }
-    if (!prometheus_) {
-      return std::nullopt;
-    }
-    if (const auto* query = given_for(options_->queries, workload)) {
-      if (auto origin = try_query(query_for(*query, workload))) {
-        return origin;
-      }
-      throw InputError(
-          fmt::format("--query: tenant {} has no data from {} to {} for the query {}; check its "
-                      "metric and labels",
-                      workload.full_name(), format_timestamp(lookback_.end - lookback_.length_s),
-                      format_timestamp(lookback_.end), on_one_line(query_for(*query, workload))));
-    }
-    // A workload in kube-system is a tenant only if a flag names it or its namespace.
-    if (options_->namespaces.empty() && workload.kubernetes_namespace == "kube-system") {
-      return std::nullopt;
-    }
-    if (const auto any = options_->queries.find("*"); any != options_->queries.end()) {
-      return try_query_for_any(any->second, workload);
-    }
-    const auto found = search_->find(workload);
-    return found ? std::optional(preset_origin(*found, workload)) : std::nullopt;
-  }
-
-  DemandOrigin query_origin(const std::string& query, std::string how, Seconds history_s) const {
-    return {.keys = {{"query", yaml_string(query)},
-                     {"unit", "rate", std::move(how)},
-                     {"history", format_duration(history_s)}},
-            .query = query,
-            .span = Lookback{lookback_.end, history_s}};
-  }
-
-  std::optional<DemandOrigin> try_query(const std::string& query) {
-    return has_data(*prometheus_, query, lookback_)
-               ? std::optional(query_origin(query, "", lookback_.length_s))
-               : std::nullopt;
-  }
-
-  // A query that goes by the Service alone counts the requests of all the workloads behind it.
-  std::optional<DemandOrigin> try_query_for_any(const std::string& query,
-                                                const SurveyedWorkload& workload) {
-    const bool goes_by_service = query.find("$deployment") == std::string::npos &&
-                                 query.find("$service") != std::string::npos;
-    if (!goes_by_service || workload.services.empty()) {
-      return try_query(query_for(query, workload));
-    }
-    const double share = search_->share_of(workload, workload.services.front());
-    if (share == 0) {
-      return std::nullopt;
-    }
-    return try_query(share == 1 ? query_for(query, workload)
-                                : fmt::format("{:.6g} * ({})", share, query_for(query, workload)));
-  }
-
-  // The query gives zero for the time before a workload existed. That is not low demand, so the
-  // history is cut.
-  DemandOrigin preset_origin(const DemandSearch::Found& found, const SurveyedWorkload& workload) {
-    Seconds history_s = lookback_.length_s;
-    if (found.since) {
-      const Seconds age_s = hour_s * std::ceil((lookback_.end - *found.since) / hour_s);
-      history_s = std::min(history_s, std::max(age_s, plan_needs.whole_s + hour_s));
-      draft_.warnings.push_back(fmt::format(
-          "{} has run only since about {}, so the history is cut to {}", workload.full_name(),
-          format_timestamp(*found.since), format_duration(history_s)));
-    }
-    DemandOrigin origin = query_origin(
-        found.queries.arrivals(),
-        fmt::format("as {} counts it{}", found.queries.preset().name,
-                    found.queries.is_shared() ? "; its share of what it serves with others" : ""),
-        history_s);
-    origin.preset = found.queries;
-    return origin;
   }
 
   // With servers that differ it takes the largest, which leaves the most to be put down to the
@@ -466,7 +230,6 @@ class ClusterSurvey {
   Views<SurveyedWorkload> without_demand_;
   SiteDraft draft_;
   std::optional<Prometheus> prometheus_;
-  std::optional<DemandSearch> search_;
 };
 
 }  // namespace

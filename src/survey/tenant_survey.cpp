@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "survey/metrics/pod_queries.h"
 #include "survey/objects/pod_size.h"
@@ -38,6 +39,21 @@ double main_container_share(Prometheus& prometheus, const SurveyedWorkload& work
   return whole > 0 && main ? std::clamp(*main / *whole, 0.01, 1.0) : 1;
 }
 
+// Rounded up to a whole Mi. Every step is asked for, as a sample of them could miss the peak.
+std::optional<Bytes> peak_memory_of(Prometheus& prometheus, const SurveyedWorkload& workload,
+                                    const Lookback& lookback) {
+  constexpr double mebibyte = 0x1p20;
+  const std::string query = peak_memory_query(workload.kubernetes_namespace, workload.name);
+  double bytes = 0;
+  for (const auto& [time, value] : fetch_one(prometheus, query, lookback)) {
+    bytes = std::max(bytes, value);
+  }
+  if (bytes <= 0 || bytes > static_cast<double>(largest_amount)) {
+    return std::nullopt;
+  }
+  return std::llround(mebibyte * std::ceil(bytes / mebibyte));
+}
+
 LatencyQueries latency_queries(const PresetQueries& preset, const std::string& window = "2m") {
   return {preset.latency(window), preset.buckets(window), preset.preset().histogram_units_a_second};
 }
@@ -71,6 +87,7 @@ TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workl
   TenantSurvey survey{.why_no_service = "its demand is not in Prometheus"};
   survey.busy_pod_cores =
       fetch_quantile(prometheus, cpu_by_pod_query(space, workload.name), fitted, 0.95);
+  survey.peak_memory = peak_memory_of(prometheus, workload, fitted);
   survey.main_container_share = main_container_share(prometheus, workload, fitted);
   if (!workload.other_scaler.empty() || workload.is_scaled_by_a_plan()) {
     find_replica_history(prometheus, workload, whole, survey);

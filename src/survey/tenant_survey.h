@@ -29,6 +29,7 @@ struct TenantSurvey {
   std::optional<StartupUse> startup;
   double main_container_share = 1;
   std::optional<double> busy_pod_cores;  // the 95th percentile of a pod's use
+  std::optional<Bytes> peak_memory;      // of one pod
   std::string replicas_query;  // if another tool or a plan scales it; empty if none has data
   std::optional<double> most_replicas;  // by that, in the whole history, which is all replayed
   std::vector<LatencyBucket> buckets;   // quickest first

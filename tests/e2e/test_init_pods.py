@@ -3,6 +3,7 @@
 The objects are listed by a stand-in, and the samples in the real Prometheus are generated.
 """
 
+import json
 import pathlib
 import tempfile
 import time
@@ -20,6 +21,7 @@ TIMES = range(NOW - 50 * HOUR, NOW + HOUR, 60)
 BY_NGINX = ("plain", "upstream")
 BY_TRAEFIK = ("native", "routed")
 BY_HAND = ("inner", "headless", "meshed", "exposed")
+RECORD = {"version": 2, "original": {"replicas": 2}, "written": {"replicas": 1}}  # of `run`
 
 
 def is_within(time_s, first_hour, hours):
@@ -31,6 +33,23 @@ def cpu_samples(pod, cores, runs=lambda _: True):
     name = f'container_cpu_usage_seconds_total{{namespace="web",pod="{pod}",container="app"}}'
     totals = servers.running_total(lambda t: cores * runs(t), TIMES)
     return {name: [(t, total) for t, total in totals if runs(t)]}
+
+
+def memory_samples(pod, container, mebibytes):
+    labels = f'namespace="web",pod="{pod}",container="{container}"'
+    return {f"container_memory_working_set_bytes{{{labels}}}":
+            [(t, mebibytes(t) * 2**20) for t in TIMES]}
+
+
+def meshed_memory():
+    """The peak of one pod is 90.5 + 20 Mi, for a minute. More is used in the held-out hours."""
+    first, second = pod_name("meshed", 0), pod_name("meshed", 1)
+    spikes = {NOW - 30 * HOUR + 60: 90.5, NOW - 2 * HOUR: 120}
+    return {**memory_samples(first, "app", lambda t: spikes.get(t, 50)),
+            **memory_samples(first, "istio-proxy", lambda t: 45 if t == NOW - 40 * HOUR else 20),
+            **memory_samples(first, "POD", lambda _: 3),
+            **memory_samples(first, "", lambda _: 115),
+            **memory_samples(second, "app", lambda _: 80)}
 
 
 def samples():
@@ -48,6 +67,11 @@ def samples():
         (t, 3 * is_within(t, 14, 2)) for t in TIMES]
     series['kube_job_status_active{namespace="web",job_name="report-29000000"}'] = [
         (t, 2 * is_within(t, 5, 1)) for t in TIMES]
+    series.update(meshed_memory())
+    # A plan has given it a second pod for a part of each day.
+    for number in range(2):
+        series.update(cpu_samples(pod_name("inner", number), 0.01,
+                                  lambda t, number=number: number == 0 or is_within(t, 8, 4)))
     # Its pod is replaced in a rollout, and uses more since, in the held-out hours.
     rollout = NOW - 5 * HOUR
     series.update(cpu_samples("dns-5c4b-bcdfg", 0.25, lambda t: t < rollout + 120))
@@ -75,6 +99,9 @@ def objects():
     services["headless"]["spec"]["clusterIP"] = "None"
     services["native"]["metadata"]["annotations"] = {
         "traefik.ingress.kubernetes.io/service.nativelb": "true"}
+    deployments = {item["metadata"]["name"]: item for item in tenants
+                   if item["kind"] == "Deployment"}
+    deployments["inner"]["metadata"]["annotations"] = {"edgewise/original": json.dumps(RECORD)}
     return [
         listed_cluster.node("node-0", **{"node-role.kubernetes.io/control-plane": ""}),
         listed_cluster.node("node-1"), listed_cluster.node("node-2", disk="fast"), *tenants,
@@ -114,6 +141,18 @@ class Pods(ProgramTest):
         self.assertEqual((plain["pod"]["guaranteed"], plain["service"]["shutdown"]), (True, "90s"))
         self.assertEqual((inner["pod"].get("guaranteed"), inner["service"]["shutdown"]),
                          (None, "30s"))
+
+    def test_the_peak_memory_is_of_one_whole_pod_in_the_fitted_window(self):
+        self.assertEqual(self.tenants["meshed"]["observed"], {"memory": "111Mi"})
+        self.assertNotIn("observed", self.tenants["plain"])
+
+    def test_a_tenant_that_a_plan_has_scaled_gets_its_replica_history(self):
+        self.assertEqual([name for name, tenant in self.tenants.items()
+                          if "replica_history" in tenant], ["inner"])
+        inner = self.tenants["inner"]
+        self.assertIn('pod=~"inner-', inner["replica_history"]["query"])
+        self.assertGreater(inner["observed"]["mean_replicas"], 1)
+        self.assertNotIn("scale", inner)
 
     def test_workloads_that_come_and_go_are_other_pods(self):
         self.assertEqual({name: other["drain"] for name, other in self.others.items()},

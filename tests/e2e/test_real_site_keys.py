@@ -112,6 +112,11 @@ class RealSiteKeys(ProgramTest):
                                bent["results"]["current"]["energy_kwh"])
         self.assertNotIn("kwh_on_typical_curve", bent["results"]["current"])
 
+    def test_the_peak_memory_is_nothing_to_check_the_model_by(self):
+        site = self.write_site(
+            servers=[SERVER], tenants=[tenant("shop", observed={"memory": "100Mi"})])
+        self.assertNotIn("observed", run_json("replay", site))
+
     def test_energy_is_also_given_as_money_and_co2(self):
         site = self.write_site(
             servers=[SERVER], tenants=[tenant("shop")],

@@ -177,15 +177,20 @@ class TenantWriter {
     if (survey.mean_replicas) {
       entry.entries.push_back({"mean_replicas", fmt::format("{:.2f}", *survey.mean_replicas)});
     }
-    if (entry.entries.empty()) {
-      return;
-    }
-    if (survey.mean_rate >= 1e-9) {
+    const bool checks_the_model = !entry.entries.empty();
+    if (checks_the_model && survey.mean_rate >= 1e-9) {
       entry.entries.push_back(
           {"rate", fmt::format("{:.5g}", *survey.mean_rate), "requests a second"});
     }
-    draft.push_back(entry);
-    if (tenant_->workload->other_scaler.empty() && !survey.replicas_query.empty()) {
+    if (survey.peak_memory) {
+      entry.entries.push_back(
+          {"memory", format_memory(*survey.peak_memory), "the most that one pod used"});
+    }
+    if (!entry.entries.empty()) {
+      draft.push_back(entry);
+    }
+    if (checks_the_model && tenant_->workload->other_scaler.empty() &&
+        !survey.replicas_query.empty()) {
       draft.push_back(replica_history_entry(*tenant_));
       draft.back().comment = "a plan has scaled it, so `observed` is checked under these counts";
     }

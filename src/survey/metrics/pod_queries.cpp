@@ -12,12 +12,18 @@ constexpr std::size_t longest_stem = 58;
 constexpr std::size_t longest_hash = 10;
 
 // Without the container's filter, the pod's own series counts again.
-std::string container_cpu(std::string_view kubernetes_namespace, std::string_view pod_pattern,
-                          std::string_view container = "") {
-  return fmt::format(R"(container_cpu_usage_seconds_total{{namespace="{}",pod=~"{}",{}}})",
-                     kubernetes_namespace, pod_pattern,
+std::string container_series(std::string_view metric, std::string_view kubernetes_namespace,
+                             std::string_view pod_pattern, std::string_view container = "") {
+  return fmt::format(R"({}{{namespace="{}",pod=~"{}",{}}})", metric, kubernetes_namespace,
+                     pod_pattern,
                      container.empty() ? R"(container!="",container!="POD")"
                                        : fmt::format(R"(container="{}")", container));
+}
+
+std::string container_cpu(std::string_view kubernetes_namespace, std::string_view pod_pattern,
+                          std::string_view container = "") {
+  return container_series("container_cpu_usage_seconds_total", kubernetes_namespace, pod_pattern,
+                          container);
 }
 
 std::string cores_of_series(const std::string& series) {
@@ -72,6 +78,13 @@ std::string pods_query(std::string_view kubernetes_namespace, std::string_view w
 
 std::string cpu_counters(std::string_view kubernetes_namespace, std::string_view workload) {
   return container_cpu(kubernetes_namespace, pod_name_pattern(workload));
+}
+
+// A container that has restarted has several series for a while.
+std::string peak_memory_query(std::string_view kubernetes_namespace, std::string_view workload) {
+  return fmt::format("max(sum by (pod) (max by (pod, container) (max_over_time({}[2m]))))",
+                     container_series("container_memory_working_set_bytes", kubernetes_namespace,
+                                      pod_name_pattern(workload)));
 }
 
 std::string cron_cpu_query(std::string_view kubernetes_namespace, std::string_view cron_job) {

@@ -16,6 +16,8 @@ std::string cpu_query(std::string_view kubernetes_namespace, std::string_view wo
 std::string cpu_by_pod_query(std::string_view kubernetes_namespace, std::string_view workload);
 std::string pods_query(std::string_view kubernetes_namespace, std::string_view workload);
 std::string cpu_counters(std::string_view kubernetes_namespace, std::string_view workload);
+// The most bytes that one of them used in the last two minutes.
+std::string peak_memory_query(std::string_view kubernetes_namespace, std::string_view workload);
 
 // The same for the pods of a CronJob's Jobs.
 std::string cron_cpu_query(std::string_view kubernetes_namespace, std::string_view cron_job);
