@@ -12,6 +12,7 @@
 #include "io/text_table.h"
 #include "io/yaml_tree.h"
 #include "model/errors.h"
+#include "readers/site/site_overrides.h"
 
 namespace edgewise {
 namespace {
@@ -75,10 +76,8 @@ SiteInputs inputs_of_site(const std::filesystem::path& file,
   SiteInputs inputs{.files = {file}};
   YamlNode root;
   try {
-    root = load_yaml(file);
-    for (const std::string& assignment : overrides) {
-      apply_override(root, assignment);
-    }
+    std::vector<std::string> warnings;
+    root = load_site_tree(file, overrides, warnings);
   } catch (const InputError&) {
     return inputs;  // `plan` says what is wrong
   }

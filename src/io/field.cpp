@@ -108,7 +108,9 @@ std::vector<std::string> Field::keys() const {
   }
   std::vector<std::string> found;
   for (std::size_t entry = 0; is_map() && entry < node_->children.size(); ++entry) {
-    found.push_back(node_->children[entry].key);
+    if (node_->children[entry].kind != YamlNode::Kind::unset) {
+      found.push_back(node_->children[entry].key);
+    }
   }
   return found;
 }

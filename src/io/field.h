@@ -36,6 +36,8 @@ class Field {
   bool present() const { return node_ != nullptr; }
   bool is_map() const { return present() && node_->kind == YamlNode::Kind::map; }
   bool is_list() const { return present() && node_->kind == YamlNode::Kind::list; }
+  // It is there, but has no value, item or key.
+  bool is_empty() const { return present() && node_->text.empty() && node_->children.empty(); }
   const std::string& path() const { return path_; }  // such as tenants.checkout.slo
 
   // Says that this is a map, and rejects keys that are repeated or not `known`. Those that are

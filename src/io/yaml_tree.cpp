@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <optional>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "io/text_file.h"
 #include "model/errors.h"
@@ -89,35 +91,66 @@ class TreeBuilder {
   std::size_t expanded_bytes_ = 0;
 };
 
-// Takes the name of one of the list's items from the front of `path`. Names may hold dots, so the
+// Takes one of the names from the front of `path`, and gives its place. Names may hold dots, so the
 // longest that fits is meant.
-YamlNode& take_item(YamlNode& list, std::string_view& path) {
-  std::vector<std::string> names;
-  YamlNode* found = nullptr;
+std::optional<std::size_t> take_name(const std::vector<std::string>& names,
+                                     std::string_view& path) {
+  std::optional<std::size_t> found;
   std::size_t length = 0;
-  for (YamlNode& item : list.children) {
-    const std::string& name = names.emplace_back(list.item_name(names.size()));
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    const std::string& name = names[at];
     if ((path == name || path.starts_with(name + ".")) && name.size() > length) {
-      found = &item;
+      found = at;
       length = name.size();
     }
   }
+  path.remove_prefix(found ? std::min(length + 1, path.size()) : 0);
+  return found;
+}
+
+// Takes the name or the place of one of the list's items from the front of `path`.
+YamlNode& take_item(YamlNode& list, std::string_view& path, std::string_view default_name) {
+  std::vector<std::string> names;
+  std::vector<std::string> places;
+  for (const YamlNode& item : list.children) {
+    const bool has_default = !default_name.empty() && item.find("name") == nullptr;
+    names.push_back(has_default ? std::string(default_name) : list.item_name(names.size()));
+    places.push_back(std::to_string(names.size()));
+  }
+  std::optional<std::size_t> found = take_name(names, path);
+  found = found ? found : take_name(places, path);
   if (!found) {
     const std::string_view name = path.substr(0, path.find('.'));
     throw ValueError(fmt::format("nothing is named '{}'; {}", excerpt(name),
                                  suggest(name, {names.begin(), names.end()})));
   }
-  path.remove_prefix(std::min(length + 1, path.size()));
-  return *found;
+  return list.children[*found];
 }
 
 // Takes a key from the front of `path`, and adds it to the map if it is not there.
 YamlNode& take_entry(YamlNode& map, std::string_view& path) {
+  map.kind = YamlNode::Kind::map;
+  std::vector<std::string> keys(map.children.size());
+  std::ranges::transform(map.children, keys.begin(), &YamlNode::key);
+  if (const auto found = take_name(keys, path)) {
+    return map.children[*found];
+  }
   const std::string key(path.substr(0, path.find('.')));
   path.remove_prefix(std::min(key.size() + 1, path.size()));
-  map.kind = YamlNode::Kind::map;
-  const auto entry = std::ranges::find(map.children, key, &YamlNode::key);
-  return entry != map.children.end() ? *entry : map.children.emplace_back(YamlNode{.key = key});
+  return map.children.emplace_back(YamlNode{.kind = YamlNode::Kind::unset, .key = key});
+}
+
+// Removes the last node of a trail from the root, and a list that this leaves empty.
+void remove_last(std::vector<YamlNode*> trail) {
+  while (trail.size() > 1 && trail.back()->kind != YamlNode::Kind::unset) {
+    const YamlNode* node = trail.back();
+    trail.pop_back();
+    std::vector<YamlNode>& siblings = trail.back()->children;
+    siblings.erase(siblings.begin() + (node - siblings.data()));
+    if (trail.back()->kind != YamlNode::Kind::list || !siblings.empty()) {
+      return;
+    }
+  }
 }
 
 // yaml-cpp never gets past a comma outside brackets, as in a CSV file with quotes. It finds one
@@ -155,7 +188,13 @@ class EndlessDocumentCheck : public YAML::EventHandler {
 
 const YamlNode* YamlNode::find(std::string_view child_key) const {
   const auto child = std::ranges::find(children, child_key, &YamlNode::key);
-  return kind == Kind::map && child != children.end() ? &*child : nullptr;
+  const bool is_there = kind == Kind::map && child != children.end() && child->kind != Kind::unset;
+  return is_there ? &*child : nullptr;
+}
+
+YamlNode* YamlNode::find(std::string_view child_key) {
+  const YamlNode* child = std::as_const(*this).find(child_key);
+  return child ? &children[static_cast<std::size_t>(child - children.data())] : nullptr;
 }
 
 std::string YamlNode::item_name(std::size_t index) const {
@@ -186,7 +225,7 @@ YamlNode load_yaml(const std::filesystem::path& path) {
   }
 }
 
-void apply_override(YamlNode& root, std::string_view assignment) {
+void apply_override(YamlNode& root, std::string_view assignment, const DefaultName& default_name) {
   try {
     const std::size_t equals = assignment.find('=');
     std::string_view path = assignment.substr(0, equals);
@@ -194,15 +233,23 @@ void apply_override(YamlNode& root, std::string_view assignment) {
         std::ranges::count(path, '.') > deepest_nesting) {
       throw ValueError("write KEY=VALUE, such as tenants.checkout.slo.latency=300ms");
     }
-    YamlNode* node = &root;
+    std::vector<YamlNode*> trail{&root};
     while (!path.empty()) {
-      node =
-          node->kind == YamlNode::Kind::list ? &take_item(*node, path) : &take_entry(*node, path);
+      YamlNode& node = *trail.back();
+      const bool has_default = &node == root.find(default_name.list);
+      trail.push_back(node.kind == YamlNode::Kind::list
+                          ? &take_item(node, path, has_default ? default_name.name : "")
+                          : &take_entry(node, path));
     }
-    const YAML::Node source = YAML::Load(std::string(assignment.substr(equals + 1)));
-    YamlNode value = TreeBuilder(false).convert(source, 0);
-    value.key = node->key;
-    *node = std::move(value);
+    // No text at all is more likely a shell's unset variable than a wish to remove the key.
+    const std::string text(assignment.substr(equals + 1));
+    if (text == "null" || text == "~") {
+      remove_last(std::move(trail));
+      return;
+    }
+    YamlNode value = TreeBuilder(false).convert(YAML::Load(text), 0);
+    value.key = trail.back()->key;
+    *trail.back() = std::move(value);
   } catch (const ValueError& error) {
     throw InputError(fmt::format("--set {}: {}", excerpt(assignment), error.what()));
   } catch (const YAML::Exception& error) {

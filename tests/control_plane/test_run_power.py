@@ -1,9 +1,11 @@
 """`run --apply power` against a real control plane."""
 
 import collections
+import datetime
 import json
 import shutil
 import time
+import zoneinfo
 
 import yaml
 
@@ -120,6 +122,28 @@ class Power(LiveCase):
         eventually(lambda: len(self.hook_calls()) == 2, "two nodes off", 120)
         pods_a_node = 2 * plan["policy"]["tenants"]["shop"]["settings"]["pods_per_core"]
         self.wait_ready("shop", round(pods_a_node))
+
+    def test_a_window_of_the_calendar_has_every_node_ready_across_a_restart(self):
+        self.deploy("shop", 1)
+        first = self.start(self.plan(plans.static(1)), "--apply=power")
+        eventually(lambda: len(self.hook_calls()) == 2, "two nodes off")
+        first.stop()
+
+        opens = datetime.datetime.now(zoneinfo.ZoneInfo("Asia/Tokyo"))
+        closes = opens + datetime.timedelta(hours=1)
+        sale = {"name": "the sale", "from": f"{opens:%F %T}", "to": f"{closes:%F %T}",
+                "min_servers": "all"}
+        recording = self.folder / "recording"
+        controller = self.start(self.plan(plans.static(1), timezone="Asia/Tokyo", calendar=[sale]),
+                                "--apply=power", "--record", recording)
+        eventually(lambda: not self.cordoned() and all(
+            controller.why(node) == "the calendar keeps it on for the sale" for node in NODES),
+            "every node kept on")
+        controller.wait_steps(6)  # longer than the delay before a drain
+        self.assertEqual([call[0] for call in self.hook_calls()[2:]], ["start", "start"])
+        self.assertEqual(self.cordoned(), [])
+        controller.stop()
+        run("run", self.folder / "plan.json", "--check", recording)
 
     def test_a_hard_spread_still_holds_after_a_drain(self):
         zone = "topology.kubernetes.io/zone"

@@ -20,7 +20,8 @@ NodeControl::NodeControl(const Site& site, const Choice& power, const ControlOpt
           method_named(power_methods(), power.method).start(site, power.settings, scaler_state)),
       cycles_(site, part_of(state, "boots")),
       pending_(part_of(state, "offers")),
-      lingering_(site) {
+      lingering_(site),
+      calendar_(site, options) {
   for (const Json& entry : part_of(state, "blocked")) {
     const int server = integer_at(entry, "server", 0, static_cast<int>(site.servers.size()) - 1);
     blocked_[server] = {{text_of(entry, {"why"}), part_of(entry, "is_needed") == true},
@@ -185,11 +186,27 @@ void NodeControl::take_orders(const Observation& observation, const Decision& de
               options_.sets_scale ? decision.tenants : std::span<const ScaleOrder>()};
 }
 
+PowerAdvice NodeControl::ask_scaler(const Observation& observation, const Decision& decision) {
+  if (!has_node_scaler_) {
+    return scaler_->step(observation, now_);
+  }
+  const auto powered = static_cast<int>(
+      std::ranges::count_if(observation.servers, &ServerObservation::stays_powered));
+  const CalendarFloor::Floor fewest = calendar_.at(observation.origin + now_, powered);
+  Observation seen = lingering_.left_out_of(observation, decision.tenants, now_);
+  seen.min_servers = fewest.servers;
+  PowerAdvice advice = scaler_->step(seen, now_);
+  const bool is_held =
+      powered < fewest.servers || (powered == fewest.servers && advice.orders.empty());
+  if (is_held && !fewest.why.empty()) {
+    advice.reason = fewest.why;
+  }
+  return advice;
+}
+
 void NodeControl::decide(const Observation& observation, Decision& decision) {
   take_orders(observation, decision);
-  const PowerAdvice advice = scaler_->step(
-      has_node_scaler_ ? lingering_.left_out_of(observation, decision.tenants, now_) : observation,
-      now_);
+  const PowerAdvice advice = ask_scaler(observation, decision);
   decision.power.orders.clear();
   decision.power.reason = advice.reason;
   decision.power.is_exchange = advice.is_exchange;

@@ -4,6 +4,7 @@
 
 #include "policy/drain/drain_check.h"
 #include "policy/method.h"
+#include "policy/nodes/calendar_floor.h"
 #include "policy/nodes/lingering_pods.h"
 #include "policy/nodes/node_stages.h"
 #include "policy/nodes/pending_pods.h"
@@ -54,6 +55,7 @@ class NodeControl {
   void report_problems(std::size_t node, std::vector<Notice>& problems) const;
 
   void take_orders(const Observation& observation, const Decision& decision);
+  PowerAdvice ask_scaler(const Observation& observation, const Decision& decision);
   const Workloads& workloads();
   std::vector<std::size_t> startable_servers(bool pod_waits) const;
   void start(std::size_t node, std::string_view why, Decision& decision, bool pod_waits = false);
@@ -73,6 +75,7 @@ class NodeControl {
   PowerCycles cycles_;
   PendingPods pending_;
   LingeringPods lingering_;
+  CalendarFloor calendar_;
   std::map<std::size_t, Blocked> blocked_;
 
   // These are of the present step.

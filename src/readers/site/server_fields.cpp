@@ -12,8 +12,6 @@
 namespace edgewise {
 namespace {
 
-constexpr int most_servers = 2000;
-
 double parse_load(const std::string& key) {
   const char* const remedy =
       "its key is the share of the CPU in use; write 0% to 100%, as in {10%: 72W}";
@@ -115,7 +113,7 @@ Server read_server_kind(const Field& group, const std::vector<std::string_view>&
   group.allow_keys({"name", "count", "nodes", "cpu", "memory", "max_pods", "power", "boot",
                     "shutdown", "keep_on", "dedicated", "speed", "overhead", "resources",
                     "labels"});
-  Server server{.group = group["name"].read(parse_name).value_or("edge")};
+  Server server{.group = group["name"].read(parse_name).value_or(std::string(default_group_name))};
   Resources& capacity = server.capacity;
   capacity.cpu = group.required("cpu", "8").read(parse_cpu, "1m", "10000").value_or(0);
   capacity.memory = group.required("memory", "16Gi").read(parse_memory, "1Mi", "8Ei").value_or(0);

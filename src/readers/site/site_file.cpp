@@ -7,8 +7,10 @@
 #include "io/timestamps.h"
 #include "model/spelling.h"
 #include "readers/demand/demand_unit.h"
+#include "readers/site/calendar_fields.h"
 #include "readers/site/other_pod_fields.h"
 #include "readers/site/server_fields.h"
+#include "readers/site/site_overrides.h"
 #include "readers/site/tenant_fields.h"
 
 namespace edgewise {
@@ -50,14 +52,10 @@ void read_power_rules(const Field& root, Site& site) {
                                       .value_or(site.max_power_cycles_per_day);
 }
 
-void read_tariff(const Field& root, Site& site) {
-  if (const auto price = root["price_per_kwh"].read(parse_number, "0", "1e9")) {
-    site.price_per_kwh = Tariff{.per_kwh = *price};
-  }
+void read_tariffs(const Field& root, Site& site) {
+  site.price_per_kwh = read_tariff(root["price_per_kwh"], site.timezone, "1e9");
   site.currency = excerpt(root["currency"].text().value_or(""));
-  if (const auto grams = root["co2_per_kwh"].read(parse_number, "0", "10000")) {
-    site.co2_g_per_kwh = Tariff{.per_kwh = *grams};
-  }
+  site.co2_g_per_kwh = read_tariff(root["co2_per_kwh"], site.timezone, "10000");
 }
 
 // A faulty name is reported where the tenant is read.
@@ -78,15 +76,16 @@ void read_site_keys(const Field& root, const YamlNode& tree, const std::filesyst
                     Site& site) {
   root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
                    "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
-                   "price_per_kwh", "currency", "co2_per_kwh", "workloads", "min_off",
-                   "other_pods"});
+                   "price_per_kwh", "currency", "co2_per_kwh", "workloads", "min_off", "other_pods",
+                   "calendar"});
   site.name = excerpt(root["name"].text().value_or(path.stem().string()));
   site.timezone = root["timezone"].read(parse_time_zone).value_or(site.timezone);
   site.servers = read_servers(
       root.required("servers", "[{cpu: 8, memory: 16Gi, power: {idle: 60W, peak: 160W}}]"),
       tenant_names(tree));
   read_power_rules(root, site);
-  read_tariff(root, site);
+  site.calendar = read_calendar(root["calendar"], site);
+  read_tariffs(root, site);
 }
 
 void read_keys_after_tenants(const Field& root, const std::vector<Field>& others, Site& site) {
@@ -120,14 +119,17 @@ void add_optional_keys(const Site& site, Json& json) {
   if (site.spare_servers > 0) {
     json["spare_servers"] = site.spare_servers;
   }
+  if (!site.calendar.empty()) {
+    json["calendar"] = calendar_to_json(site.calendar);
+  }
   if (site.price_per_kwh) {
-    json["price_per_kwh"] = site.price_per_kwh->per_kwh;
+    json["price_per_kwh"] = tariff_to_json(*site.price_per_kwh);
   }
   if (!site.currency.empty()) {
     json["currency"] = site.currency;
   }
   if (site.co2_g_per_kwh) {
-    json["co2_per_kwh"] = site.co2_g_per_kwh->per_kwh;
+    json["co2_per_kwh"] = tariff_to_json(*site.co2_g_per_kwh);
   }
   if (!site.prometheus_url.empty()) {
     json["prometheus"] = {{"url", site.prometheus_url}};
@@ -139,10 +141,8 @@ void add_optional_keys(const Site& site, Json& json) {
 Scenario read_site_file(const std::filesystem::path& path,
                         const std::vector<std::string>& overrides, const HistoryNeed& need,
                         const SiteFetcher& fetch) {
-  YamlNode tree = load_yaml(path);
-  for (const std::string& assignment : overrides) {
-    apply_override(tree, assignment);
-  }
+  Scenario scenario;
+  const YamlNode tree = load_site_tree(path, overrides, scenario.warnings);
   Problems problems(path);
   const Field root(tree, problems);
 
@@ -153,7 +153,6 @@ Scenario read_site_file(const std::filesystem::path& path,
         "this edgewise reads version {}; correct it, or upgrade edgewise", site_file_version));
     problems.throw_if_any();
   }
-  Scenario scenario;
   read_site_keys(root, tree, path, scenario.site);
   const auto prometheus = read_prometheus_settings(root["prometheus"], path.parent_path());
   scenario.site.prometheus_url = prometheus ? without_credentials(prometheus->url) : "";
@@ -178,6 +177,7 @@ Scenario read_site_file(const std::filesystem::path& path,
   read_history(root, tenants, places, need, scenario);
   read_other_pod_counts(others, places, scenario);
   problems.throw_if_any();
+  warn_of_idle_windows(scenario);
   return scenario;
 }
 

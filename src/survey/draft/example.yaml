@@ -8,7 +8,10 @@ metrics: {interval: 30s, lag: 5s}    # how often metrics are taken, and how late
 min_servers: 2                       # never fewer powered; one can then start another
 min_off: 30m                         # a server goes off only if it should stay off this long
 max_power_cycles_per_day: 4          # of each server; after that it stays on
-price_per_kwh: 0.25                  # these three only add to the report
+# calendar:                          # windows with more servers on, in the time zone above
+#   - {name: sale, from: 2026-11-27 06:00, to: 2026-11-30, min_servers: all}
+#   - {name: patch night, days: tue, from: "22:00", to: "02:00", min_servers: 4}
+price_per_kwh: 0.25                  # or one for each hour; for the report, and --objective cost
 currency: EUR
 co2_per_kwh: 350                     # grams
 

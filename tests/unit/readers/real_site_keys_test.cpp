@@ -61,7 +61,8 @@ TEST(RealSiteKeys, AreAllRead) {
   EXPECT_EQ(std::tie(shop.spread, shop.min_replicas, shop.min_available), std::tuple(3, 3, 2));
   EXPECT_THAT(shop.server_groups, ElementsAre("main", "own"));
   EXPECT_THAT(shop.queries, testing::FieldsAre("a", "b", "c", "sum(d{e=\"f\"})"));
-  EXPECT_THAT(shop.observed, testing::FieldsAre(0.09, 0.995, 3.5, std::nullopt, std::nullopt));
+  EXPECT_THAT(shop.observed,
+              testing::FieldsAre(0.09, 0.995, 3.5, std::nullopt, std::nullopt, std::nullopt));
   EXPECT_EQ(std::tie(shop.hpa_name, shop.budget_name, shop.container, shop.container_share),
             std::tuple("shop-cpu", "shop-pdb", "app", 0.8));
 }
@@ -79,7 +80,7 @@ TEST(RealSiteKeys, AreWrittenBackWithoutSecrets) {
 
 TEST(RealSiteKeys, RefuseWhatCannotBeMeant) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"servers.main.count=3", "`nodes` names 2"},
+      {"servers.main={count: 3, nodes: [a, b]}", "`nodes` names 2"},
       {"servers.own.nodes=[rack-a]", "two servers are named 'rack-a'"},
       {"servers.own.dedicated=shpo", "did you mean 'shop'"},
       {"servers.own.keep_on=maybe", "true or false"},
