@@ -25,19 +25,28 @@ Flag runs_flag(SiteOptions& site) {
           "Repeat the replay over this many seeds, with 95% intervals"};
 }
 
-Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
-                       const HistoryNeed& need) {
-  DemandArchive archive(site.offline);
-  Scenario scenario = read_site_file(site.file, site.overrides, need,
-                                     std::bind_front(&DemandArchive::answer, &archive));
-  scenario.fetched = archive.files();
+LoadedSite load_site(const CommonOptions& common, const SiteOptions& site,
+                     const HistoryNeed& need) {
+  const YamlNode tree = load_yaml(site.file);
+  const auto archive = std::make_shared<DemandArchive>(site.offline);
+  Scenario scenario = read_site_tree(tree, site.file, site.overrides, need,
+                                     std::bind_front(&DemandArchive::answer, archive));
+  scenario.fetched = archive->files();
   if (common.output) {
     check_output_folder(*common.output);
   }
   for (const std::string& warning : scenario.warnings) {
     fmt::print(stderr, "warning: {}\n", warning);
   }
-  return scenario;
+  const auto read_again = [tree, site, need, archive](const std::vector<std::string>& more) {
+    std::vector<std::string> overrides = site.overrides;
+    overrides.insert(overrides.end(), more.begin(), more.end());
+    const auto fetch = [&](const auto& /*prometheus*/, const DemandQuery& query) {
+      return archive->answer_again(query);
+    };
+    return read_site_tree(tree, site.file, overrides, need, fetch);
+  };
+  return {std::move(scenario), read_again};
 }
 
 std::string closing_lines(const CommonOptions& common, const std::string& next_step) {

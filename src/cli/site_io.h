@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "io/output_folder.h"
 #include "planner/evaluate/evaluation.h"
+#include "planner/evaluate/replanner.h"
 #include "readers/site/history_fields.h"
 
 namespace edgewise {
@@ -21,10 +22,14 @@ struct SiteOptions {
 std::vector<Flag> site_flags(SiteOptions& site);
 Flag runs_flag(SiteOptions& site);
 
+struct LoadedSite {
+  Scenario scenario;
+  SiteReader read_again;  // it does not ask Prometheus again, and prints no warning
+};
+
 // Reads the site file, prints its warnings, and makes sure that the results will have somewhere to
 // go.
-Scenario load_scenario(const CommonOptions& common, const SiteOptions& site,
-                       const HistoryNeed& need);
+LoadedSite load_site(const CommonOptions& common, const SiteOptions& site, const HistoryNeed& need);
 
 // The last lines in the terminal: where the report is, and what to do next.
 std::string closing_lines(const CommonOptions& common, const std::string& next_step);

@@ -119,7 +119,7 @@ Answers fleet_answers(const Json& fleet) {
   std::vector<std::string> steps;
   if (total["held"] > 0) {
     safety.emplace_back("The plans that held are safe in the replay.");
-    steps.emplace_back("Open the report of a site that held, and apply its plan.");
+    steps.emplace_back("Open the report of a site that held, and apply its plan if it saves.");
   }
   if (!fragile.empty()) {
     safety.push_back(

@@ -77,7 +77,7 @@ SiteInputs inputs_of_site(const std::filesystem::path& file,
   YamlNode root;
   try {
     std::vector<std::string> warnings;
-    root = load_site_tree(file, overrides, warnings);
+    root = with_overrides(load_yaml(file), overrides, warnings);
   } catch (const InputError&) {
     return inputs;  // `plan` says what is wrong
   }

@@ -194,7 +194,7 @@ class Cases(ClusterCase):
         for pods in counts:
             self.assertLessEqual(max(pods.values()) - min(pods.values()), 1)
         # Following the advice gives what it promised.
-        (advice,) = self.summary["advice"]
+        (advice,) = (one for one in self.summary["advice"] if "Honor" in one["what"])
         followed = run_json("plan", self.folder / "site.yaml", "-o", self.folder / "advised", *busy,
                             "--offline", self.out, *(f"--set={one}" for one in advice["set"]))
         self.assertEqual(followed["results"]["recommended"]["energy_kwh"], advice["energy_kwh"])

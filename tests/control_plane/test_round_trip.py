@@ -58,7 +58,7 @@ class RoundTrip(ClusterCase):
         (wiki,) = self.pods_of("app=wiki")
         # By default, requests are raised again until the replay's pods only just fit. Whether the
         # real ones then do depends on the scheduler's random choices, so they are kept low here.
-        low_requests = ["--overcommit=searched"]
+        low_requests = ["--overcommit=searched", "--no-advice"]
         try:
             outcome = round_trip.go_round(
                 self.folder, self.cluster, self.api, prometheus, self.while_running, low_requests)
@@ -81,6 +81,6 @@ class RoundTrip(ClusterCase):
 
         site = yaml.safe_load((self.folder / "site.yaml").read_text())
         self.assertEqual({tenant["name"] for tenant in site["tenants"]}, set(mixed_site.TENANTS))
-        (advice,) = outcome.summary["advice"]
-        self.assertEqual(advice["set"],
-                         ["tenants.payments.topology_spread.1.node_taints_policy=Honor"])
+        (payments,) = (tenant for tenant in site["tenants"] if tenant["name"] == "payments")
+        (spread,) = payments["topology_spread"]
+        self.assertNotEqual(spread.get("node_taints_policy"), "Honor")

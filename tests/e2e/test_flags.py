@@ -38,22 +38,7 @@ class Flags(ProgramTest):
         )
         self.assertIn(summary["size"]["servers"], (2, 3))
         self.assertTrue(summary["size"]["slo_met"])
-
-        remedy = summary["remedy"]
-        replay = ["replay", self.site, "--plan", self.out / "plan.json"]
-        run(*replay, "--set=servers.1.count=1", *(
-            f"--set=tenants.{name}.slo.{key}={100 * share:.1f}%"
-            for name, slo in remedy["slo"].items() for key, share in slo.items()
-        ))
-        self.assertIn(remedy["more_servers"], (1, 2))
-
-    def test_a_miss_that_more_powered_servers_would_mend_says_how_many(self):
-        surges = [150 if m >= 3 * 1440 and m % 120 < 4 else 6 for m in range(small_site.MINUTES)]
-        site = small_site.write_site(self.folder / "surges", {"shop": surges})
-        remedy = run_json("plan", site, "-o", self.out, "--scale=per-server", status=3)["remedy"]
-        replay = ["replay", site, "--plan", self.out / "plan.json", "--set"]
-        run(*replay, f"min_servers={remedy['min_servers']}")
-        run(*replay, f"min_servers={remedy['min_servers'] - 1}", status=3)
+        self.assertIn(summary["remedy"]["more_servers"], (1, 2))
 
     def test_a_large_server_that_is_efficient_for_each_core_is_left_off_if_small_ones_do(self):
         site = yaml.safe_load(self.site.read_text())

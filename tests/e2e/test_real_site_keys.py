@@ -62,7 +62,7 @@ class RealSiteKeys(ProgramTest):
         again = run_json("replay", site, "--plan", self.folder / "plan.json")
         self.assertEqual(again["results"]["recommended"], planned)
 
-        [advice] = summary["advice"]
+        [advice] = [one for one in summary["advice"] if "calibrated" in one["what"]]
         trusted = run_json(*plan, *(f"--set={change}" for change in advice["set"]))
         self.assertEqual(trusted["results"]["recommended"]["energy_kwh"], advice["energy_kwh"])
         self.assertLess(advice["energy_kwh"], planned["energy_kwh"])

@@ -206,11 +206,11 @@ class Reports(ReportTest):
 
     def test_a_missed_plan_starts_with_its_remedy(self):
         folder = self.root / "fleet/Z__rich__2"
-        slo = json.loads((folder / "summary.json").read_text())["remedy"]["slo"]["shop"]
+        best = json.loads((folder / "summary.json").read_text())["remedies"][0]
         for window in (LAPTOP, PHONE):
             self.open(folder / "report.html", **window)
             self.assertRegex(self.value("firstScreen()"),
-                             f"Do not apply.*shop within {100 * slo['within']:g}%")
+                             f"Do not apply.*{re.escape(best['what'])}")
 
     def test_a_replay_says_whether_to_keep_the_plan(self):
         run("replay", self.site, "--plan", self.out / "plan.json", "-o", self.folder)

@@ -21,6 +21,7 @@ struct FleetFlags {
   std::vector<std::string> sites;
   std::vector<std::string> overrides;
   SearchFlags search;
+  bool no_advice = false;
   std::optional<std::string> shard;
   bool job = false;
   std::optional<int> shards;
@@ -52,6 +53,9 @@ std::vector<std::string> flags_for_plan(const CommonOptions& common, const Fleet
   arguments.push_back(fmt::format("--seed={}", common.seed));
   for (const std::string& assignment : flags.overrides) {
     arguments.push_back("--set=" + assignment);
+  }
+  if (flags.no_advice) {
+    arguments.emplace_back("--no-advice");
   }
   return arguments;
 }
@@ -117,6 +121,7 @@ Command fleet_command() {
   std::vector<Flag> flags{
       {"SITE", &own->sites, "The site files", "", true},
       {"--set", &own->overrides, "Override a key of every site", "KEY=VALUE"},
+      {"--no-advice", &own->no_advice, "Do not plan again to see what would save more"},
       {"--shard", &own->shard, "Plan only every Nth site, from the Ith, counted from 0", "I/N"},
       {"--job", &own->job, "Plan nothing, and print a Kubernetes Job that does"},
       {"--shards", WholeNumber{&own->shards, 1, most_shards}, "The Job's pods (default up to 8)",

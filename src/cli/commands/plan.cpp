@@ -4,10 +4,15 @@
 #include "cli/site_io.h"
 #include "cli/site_workloads.h"
 #include "io/json_text.h"
-#include "model/scheduling/capacity.h"
+#include "io/number_text.h"
+#include "outputs/findings/findings.h"
 #include "outputs/plan/manifests.h"
 #include "outputs/plan/plan_file.h"
 #include "outputs/plan/summary.h"
+#include "planner/evaluate/advice.h"
+#include "planner/evaluate/no_saving.h"
+#include "planner/evaluate/refusals.h"
+#include "planner/evaluate/remedies.h"
 
 namespace edgewise {
 namespace {
@@ -19,13 +24,16 @@ struct PlanOptions {
   bool no_advice = false;
 };
 
-bool report_impossible_tenants(const CommonOptions& common, const Scenario& scenario) {
+bool report_impossible_tenants(const CommonOptions& common, const Scenario& scenario,
+                               const SearchOptions& search) {
   std::map<std::string, std::string> causes;
-  for (const Tenant& tenant : scenario.site.tenants) {
-    if (const auto cause = why_impossible(scenario.site, tenant)) {
-      causes[tenant.name] = *cause;
-      fmt::print(stderr, "No plan for tenant {}: {}.\n", tenant.name, *cause);
+  for (const Refusal& refusal : refusals_of(scenario.site, search)) {
+    const std::vector<std::string> names = tenant_names(scenario.site, refusal.tenants);
+    for (const std::string& name : names) {
+      causes[name] = refusal.cause;
     }
+    fmt::print(stderr, "No plan for {} {}: {}.\n", names.size() == 1 ? "tenant" : "tenants",
+               list_text(names), refusal.cause);
   }
   if (common.json && !causes.empty()) {
     fmt::print("{}", json_text(infeasible_summary(scenario, causes)));
@@ -36,11 +44,21 @@ bool report_impossible_tenants(const CommonOptions& common, const Scenario& scen
 std::string step_after_plan(const Evaluation& evaluation, const std::filesystem::path& folder) {
   const Result& verdict = evaluation.verdict();
   if (!verdict.score().slo_met) {
-    return "do not apply this plan; mend the causes above (--set tries a change) and plan again.";
+    return evaluation.remedies->useful.empty()
+               ? "do not apply this plan; mend the causes above (--set tries a change) and plan "
+                 "again."
+               : "do not apply this plan; plan again with the flags of a remedy, or make its "
+                 "change "
+                 "in the site file.";
   }
   if (!evaluation.model_check.tenants_that_disagree().empty()) {
     return "calibrate the tenants that disagree, and plan again. Until then this plan leaves them "
            "to their own settings, and its saving is not certain.";
+  }
+  if (evaluation.why_no_saving) {
+    return evaluation.advice && !evaluation.advice->useful.empty()
+               ? "keep today's settings, or make one of the changes above and plan again."
+               : "keep today's settings.";
   }
   const std::string apply =
       fmt::format("apply it with `edgewise apply {}`", (folder / "plan.json").string());
@@ -56,19 +74,26 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
 ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const SearchOptions search = options.search.search_options(common.seed);
   const HostingOptions hosting = options.search.hosting_options(common.seed);
-  Scenario as_written = load_scenario(common, options.site, plan_needs);
-  options.search.check_site(as_written.site);
+  auto [as_written, read_again] = load_site(common, options.site, plan_needs);
   if (!host_workloads(common, hosting, std::nullopt, as_written) ||
-      report_impossible_tenants(common, as_written)) {
+      report_impossible_tenants(common, as_written, search)) {
     return ExitStatus::missed;
   }
   const ModelCheck check = check_model(as_written, common.seed);
-  const Scenario scenario = with_doubtful_tenants_kept(as_written, check);
+  const Scenario scenario = with_tenants_kept(std::move(as_written), check.tenants_that_disagree());
   Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);
   evaluation.model_check = check;
-  if (!options.no_advice) {
-    evaluation.advice = advice_for(as_written, check, search);
+  evaluation.why_no_saving = why_nothing_is_saved(scenario.site, evaluation, search);
+
+  const Replanner replanner(std::move(read_again), hosting, search);
+  const bool has_held = evaluation.verdict().score().slo_met;
+  if (!has_held) {
+    evaluation.remedies = remedies_for(scenario, evaluation, replanner);
   }
+  if (!options.no_advice) {
+    evaluation.advice = has_held ? advice_for(scenario, evaluation, replanner) : PlannedChanges();
+  }
+
   const Policy& policy = evaluation.verdict().policy;
   OutputFiles files = manifest_files(scenario.site, policy);
   Json stored = plan_to_json(scenario, *evaluation.fitted, policy);

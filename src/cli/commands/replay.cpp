@@ -25,19 +25,14 @@ std::string step_after_replay(const ReplayOptions& options, const Evaluation& ev
 
 ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options) {
   const SiteOptions& site = options.site;
-  Scenario scenario = load_scenario(common, site, replay_needs);
-  if (!host_workloads(common, {.seed = common.seed}, options.plan, scenario)) {
+  Scenario as_written = load_site(common, site, replay_needs).scenario;
+  if (!host_workloads(common, {.seed = common.seed}, options.plan, as_written)) {
     return ExitStatus::missed;
   }
-  const Policy policy =
-      options.plan ? read_plan_file(*options.plan, scenario.site) : current_policy(scenario.site);
-
-  const ModelCheck check = check_model(scenario, common.seed);
-  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
-    if (policy.scale[tenant].method == keep_scaling) {
-      keep_as_it_is(scenario, tenant);
-    }
-  }
+  const Policy policy = options.plan ? read_plan_file(*options.plan, as_written.site)
+                                     : current_policy(as_written.site);
+  const ModelCheck check = check_model(as_written, common.seed);
+  const Scenario scenario = with_tenants_kept(std::move(as_written), tenants_kept_by(policy));
 
   fmt::print(stderr, "Replaying the held-out window\n");
   Evaluation evaluation = evaluate(scenario, {{options.plan ? "recommended" : "current", policy}},

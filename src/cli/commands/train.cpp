@@ -89,7 +89,7 @@ std::size_t chosen_tenant(const Site& site, const std::optional<std::string>& na
 
 ExitStatus run_train(const CommonOptions& common, const TrainOptions& options) {
   const std::vector<TrainingSpec> algorithms = chosen_algorithms(options);
-  const Scenario scenario = load_scenario(common, options.site, train_needs);
+  const Scenario scenario = load_site(common, options.site, train_needs).scenario;
   TrainingOptions training{
       .tenant = chosen_tenant(scenario.site, options.tenant),
       .seed = common.seed,

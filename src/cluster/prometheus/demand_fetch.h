@@ -18,6 +18,10 @@ class DemandArchive {
       : offline_(std::move(offline)) {}
 
   DemandReading answer(const std::optional<PrometheusSettings>& settings, const DemandQuery& query);
+  // The answer that this query has had. It asks nobody, so threads may share it.
+  DemandReading answer_again(const DemandQuery& query) const {
+    return answers_.at(query.tenant).reading;
+  }
   std::map<std::string, std::string> files() const;
 
  private:

@@ -21,22 +21,24 @@ std::string_view when_text(const FailureCost& failure) {
   return failure.when == FailureCost::When::peak ? "at the peak" : "when fewest are on";
 }
 
+std::size_t tenant_down_longest(const FailureCost& failure) {
+  return std::ranges::max_element(failure.outages, {}, &Outage::down_s) - failure.outages.begin();
+}
+
 }  // namespace
 
 std::string longest_outage_text(const FailureCost& failure) {
-  return outage_text(std::ranges::max(failure.outages, {}, &Outage::down_s).down_s);
+  return outage_text(failure.outages[tenant_down_longest(failure)].down_s);
 }
 
 std::string failure_sentence(const Scenario& scenario, const FailureCost& failure) {
   const Site& site = scenario.site;
-  const auto longest =
-      std::ranges::max_element(failure.outages, {}, &Outage::down_s) - failure.outages.begin();
   const std::vector<std::string> missing = tenant_names(site, tenants_that_miss(failure.score));
   return fmt::format(
       "If {} fails {} ({}, with {} on), {} is down longest, for {}; {:.0f} more requests are late "
       "or lost, and {}.{}",
       site.servers[failure.server].name, when_text(failure), describe_time(scenario, failure.time),
-      count_text(failure.servers_on, "server"), site.tenants[longest].name,
+      count_text(failure.servers_on, "server"), site.tenants[tenant_down_longest(failure)].name,
       longest_outage_text(failure), failure.extra_misses(),
       missing.empty() ? "every SLO still holds"
                       : fmt::format("the SLO is missed by {}; spare_servers and spread lessen that",

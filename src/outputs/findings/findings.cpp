@@ -228,7 +228,8 @@ std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& eva
   if (verdict.runs.size() > 1) {
     lines.push_back(spread_over_seeds(verdict));
   }
-  if (evaluation.fitted && !can_switch_off(site) && site.servers.size() > 1) {
+  if (evaluation.fitted && !evaluation.why_no_saving && !can_switch_off(site) &&
+      site.servers.size() > 1) {
     lines.emplace_back(
         "No server can go off: that needs a `boot` time, and more servers than `min_servers`.");
   }

@@ -12,7 +12,6 @@
 #include "outputs/findings/observed.h"
 #include "outputs/findings/saving_steps.h"
 #include "outputs/findings/servers_on.h"
-#include "outputs/findings/what_if.h"
 #include "outputs/plan/missing_queries.h"
 #include "outputs/plan/planned_hosts.h"
 #include "planner/evaluate/confidence.h"
@@ -230,25 +229,62 @@ Json failure_to_json(const Scenario& scenario, const FailureCost& failure) {
   return json;
 }
 
-void add_what_if(Json& summary, const Scenario& scenario, const Evaluation& evaluation) {
-  const Site& site = scenario.site;
-  if (has_missed_a_plan(evaluation)) {
-    const Score& score = evaluation.verdict().score();
-    summary["remedy"]["min_servers"] = json_or_null(evaluation.min_servers_needed);
-    summary["remedy"]["more_servers"] = json_or_null(evaluation.servers_lacking);
-    for (const std::size_t tenant : tenants_that_miss(score)) {
-      const Slo slo = slo_that_held(site.tenants[tenant].slo, score.tenants[tenant]);
-      summary["remedy"]["slo"][site.tenants[tenant].name] = {{"within", slo.within},
-                                                             {"loss", slo.loss}};
+Json planned_changes_to_json(const std::vector<PlannedChange>& changes) {
+  Json json = Json::array();
+  for (const auto& [change, site, score] : changes) {
+    json.push_back({{"what", change.what},
+                    {"set", change.set},
+                    {"slo_met", score.slo_met},
+                    {"energy_kwh", score.energy_kwh}});
+    if (!change.drawback.empty()) {
+      json.back()["drawback"] = change.drawback;
     }
+  }
+  return json;
+}
+
+// The figures of three kinds of remedy, each of which is enough alone.
+Json remedy_to_json(const Site& site, const std::vector<PlannedChange>& remedies) {
+  Json json = {{"min_servers", nullptr}, {"more_servers", nullptr}, {"slo", Json::object()}};
+  for (const PlannedChange& remedy : remedies) {
+    if (remedy.change.is_combination) {
+      continue;
+    }
+    const Site& changed = remedy.site;
+    if (changed.servers.size() > site.servers.size()) {
+      json["more_servers"] = changed.servers.size() - site.servers.size();
+    } else if (changed.min_servers > site.min_servers) {
+      json["min_servers"] = changed.min_servers;
+    }
+    for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+      const Slo& before = site.tenants[tenant].slo;
+      const Slo& after = changed.tenants[tenant].slo;
+      if (after.within != before.within || after.loss != before.loss) {
+        json["slo"][site.tenants[tenant].name] = {{"within", after.within}, {"loss", after.loss}};
+      }
+    }
+  }
+  return json;
+}
+
+void add_site_changes(Json& summary, const Site& site, const Evaluation& evaluation) {
+  if (evaluation.why_no_saving) {
+    summary["why_no_saving"] = *evaluation.why_no_saving;
+  }
+  if (evaluation.remedies) {
+    summary["remedies"] = planned_changes_to_json(evaluation.remedies->useful);
+    summary["remedy"] = remedy_to_json(site, evaluation.remedies->useful);
   }
   if (evaluation.advice) {
-    summary["advice"] = Json::array();
-    for (const auto& [what, set, slo_met, energy_kwh] : *evaluation.advice) {
-      summary["advice"].push_back(
-          {{"what", what}, {"set", set}, {"slo_met", slo_met}, {"energy_kwh", energy_kwh}});
-    }
+    summary["advice"] = planned_changes_to_json(evaluation.advice->useful);
   }
+  if (const auto& changes = evaluation.remedies ? evaluation.remedies : evaluation.advice) {
+    summary["tried_in_vain"] = planned_changes_to_json(changes->in_vain);
+  }
+}
+
+void add_what_if(Json& summary, const Scenario& scenario, const Evaluation& evaluation) {
+  const Site& site = scenario.site;
   if (const auto& growth = evaluation.growth) {
     summary["headroom"]["growth"] = {{"survived", growth->survived},
                                      {"missed_at", json_or_null(growth->missed_at)},
@@ -289,6 +325,7 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   for (const Candidate& candidate : evaluation.candidates) {
     summary["candidates"].push_back(candidate_to_json(scenario.site, candidate));
   }
+  add_site_changes(summary, scenario.site, evaluation);
   add_what_if(summary, scenario, evaluation);
   if (evaluation.fitted) {
     summary["missing_queries"] = missing_queries(scenario.site, evaluation.verdict().policy);

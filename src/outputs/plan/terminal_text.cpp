@@ -5,6 +5,7 @@
 #include "outputs/findings/findings.h"
 #include "outputs/findings/hosts.h"
 #include "outputs/findings/observed.h"
+#include "outputs/findings/site_changes.h"
 #include "outputs/findings/what_if.h"
 
 namespace edgewise {
@@ -20,6 +21,21 @@ std::string observed_text(const Site& site, const Evaluation& evaluation) {
           .value_or("The replay of today's settings agrees with what was observed."));
 }
 
+// The flags have a line to themselves, so that they are easy to copy.
+std::string changes_text(const std::optional<ChangesInWords>& words) {
+  if (!words) {
+    return "";
+  }
+  std::string text = fmt::format("\n{}:\n", words->heading);
+  for (const auto& [sentences, flags] : words->useful) {
+    text += fmt::format("- {}\n    {}\n", sentences, flags);
+  }
+  for (const std::string& sentence : words->in_vain) {
+    text += fmt::format("- {}\n", sentence);
+  }
+  return text + '\n';
+}
+
 }  // namespace
 
 std::string terminal_text(const Scenario& scenario, const Evaluation& evaluation) {
@@ -28,6 +44,9 @@ std::string terminal_text(const Scenario& scenario, const Evaluation& evaluation
       "{}, held out: {}\n\n{}{}\n{}\n{}\n", site.name, describe_window(scenario, scenario.held_out),
       observed_text(site, evaluation), to_text(results_table(evaluation)),
       to_text(tenants_table(site, evaluation.verdict())), verdict_sentence(site, evaluation));
+  if (evaluation.why_no_saving) {
+    text += no_saving_sentence(evaluation) + '\n';
+  }
   for (const auto& lines :
        {remarks(scenario, evaluation), what_if_sentences(scenario, evaluation)}) {
     for (const std::string& line : lines) {
@@ -37,7 +56,8 @@ std::string terminal_text(const Scenario& scenario, const Evaluation& evaluation
   if (!scenario.hosting.hosts.empty()) {
     text += fmt::format("\n{}\n{}\n", to_text(hosts_table(scenario)), hosting_sentence(scenario));
   }
-  return text;
+  return text + changes_text(remedies_in_words(evaluation)) +
+         changes_text(advice_in_words(evaluation));
 }
 
 }  // namespace edgewise

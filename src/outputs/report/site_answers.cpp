@@ -10,6 +10,7 @@
 #include "outputs/findings/findings.h"
 #include "outputs/findings/hosts.h"
 #include "outputs/findings/method_meanings.h"
+#include "outputs/findings/site_changes.h"
 #include "outputs/findings/what_if.h"
 #include "outputs/plan/missing_queries.h"
 #include "outputs/plan/object_changes.h"
@@ -94,12 +95,28 @@ std::string why_it_is_unsafe(const Scenario& scenario, const Evaluation& evaluat
                      missed.size() > 1 ? " The other tenants' causes are under Results." : "");
 }
 
+std::string step_after_miss(const PlannedChanges& remedies) {
+  if (remedies.useful.empty()) {
+    return "Do not apply this plan. No remedy that was tried held: mend the cause in the site "
+           "file, "
+           "and plan again.";
+  }
+  return fmt::format(
+      "Do not apply this plan. Plan again with {}, with which every SLO held: see Remedies.",
+      remedies.useful.front().change.what);
+}
+
 std::string step_after_plan(const Scenario& scenario, const Evaluation& evaluation) {
   const Site& site = scenario.site;
   const Policy& policy = evaluation.verdict().policy;
-  if (has_missed_a_plan(evaluation)) {
-    return "Do not apply this plan; change the site file and plan again. " +
-           remedy_sentence(site, evaluation);
+  if (evaluation.remedies) {
+    return step_after_miss(*evaluation.remedies);
+  }
+  if (evaluation.why_no_saving) {
+    return evaluation.advice && !evaluation.advice->useful.empty()
+               ? "Keep today's settings, or make a change under What could save more, and plan "
+                 "again."
+               : "Keep today's settings.";
   }
   std::vector<std::string> steps;
   if (const auto keys = missing_queries(site, policy); !keys.empty()) {
@@ -141,7 +158,9 @@ std::string step_after_replay(const Evaluation& evaluation) {
 Answers site_answers(const Scenario& scenario, const Evaluation& evaluation) {
   const bool has_held = evaluation.verdict().score().slo_met;
   std::string result = methods_sentence(scenario, evaluation.verdict());
-  if (has_held && evaluation.fitted && !scenario.site.tenants.empty()) {
+  if (evaluation.why_no_saving) {
+    result = no_saving_sentence(evaluation);
+  } else if (has_held && evaluation.fitted && !scenario.site.tenants.empty()) {
     result += ' ' + against_tuned_hpas(evaluation);
   }
   const auto doubtful = tenant_names(scenario.site, evaluation.model_check.tenants_that_disagree());

@@ -16,6 +16,7 @@ namespace edgewise {
 // The list is a macro so that one line both declares a section and gives it its place.
 #define EDGEWISE_SITE_SECTIONS(SECTION) \
   SECTION(observed)                     \
+  SECTION(remedies)                     \
   SECTION(savings)                      \
   SECTION(changes)                      \
   SECTION(results)                      \

@@ -1,25 +1,13 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "planner/evaluate/model_check.h"
-#include "planner/search/search_options.h"
+#include "planner/evaluate/evaluation.h"
+#include "planner/evaluate/replanner.h"
 
 namespace edgewise {
 
-// A change that only the operator can make, with the figures of a plan made with it.
-struct SiteAdvice {
-  std::string what;
-  std::vector<std::string> set;  // arguments of --set
-  bool slo_met = false;
-  double energy_kwh = 0;  // on the held-out window
-};
-
-// Each piece of advice costs a whole search, and the best comes first. It is given to a site with a
-// hard topology spread that counts servers that are off, and to one with tenants whose model fails
-// the check. `scenario` is as the site file has it.
-std::vector<SiteAdvice> advice_for(const Scenario& scenario, const ModelCheck& check,
-                                   const SearchOptions& options);
+// For a plan that holds: the changes that would save more. A few are shortlisted on the fitted
+// window, and a plan is made with each. `scenario` is the one that was planned.
+PlannedChanges advice_for(const Scenario& scenario, const Evaluation& evaluation,
+                          const Replanner& replanner);
 
 }  // namespace edgewise

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "model/site.h"
 #include "policy/policy.h"
@@ -12,5 +14,17 @@ namespace edgewise {
 // its late and lost requests.
 std::string cause_of_miss(const Site& site, const Policy& policy, std::size_t tenant,
                           const Recording& recording, const Window& window);
+
+// What a remedy gives more of.
+enum class Shortage : std::uint8_t {
+  servers,
+  servers_on,    // min_servers
+  pods_allowed,  // replicas.max
+  pods_ready,    // replicas.min
+};
+
+// What it may have been short of during a fair part of its misses.
+std::vector<Shortage> shortages_of(const Site& site, const Policy& policy, std::size_t tenant,
+                                   const Recording& recording, const Window& window);
 
 }  // namespace edgewise

@@ -61,13 +61,7 @@ std::optional<Score> score_of_power_alone(const Scenario& scenario, const Search
 void ask_what_if(const Scenario& scenario, const SearchOptions& options, const Growth& growth,
                  Evaluation& evaluation) {
   const Result& verdict = evaluation.verdict();
-  if (!verdict.score().slo_met) {
-    options.progress("Looking for the smallest change that would do");
-    evaluation.min_servers_needed = min_servers_needed(scenario, verdict.policy, options.seed);
-    if (!evaluation.min_servers_needed) {
-      evaluation.servers_lacking = servers_lacking(scenario, verdict.policy, options.seed);
-    }
-  } else if (!scenario.site.tenants.empty()) {
+  if (verdict.score().slo_met && !scenario.site.tenants.empty()) {
     evaluation.growth = growth;
     evaluation.failures = drill_failures(scenario, verdict.policy, verdict.recording, options.seed);
   }

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "planner/evaluate/advice.h"
 #include "planner/evaluate/failure_drill.h"
 #include "planner/evaluate/model_check.h"
+#include "planner/evaluate/site_change.h"
 #include "planner/evaluate/what_if.h"
 #include "planner/replay/score.h"
 #include "planner/search/search.h"
@@ -38,11 +38,11 @@ struct Evaluation {
   std::vector<Candidate> candidates;
   std::optional<Score> power_alone;  // the rival without its lower CPU requests, if it has any
   std::optional<SizeResult> size;
-  std::optional<Growth> growth;           // these two if every SLO held
-  std::vector<FailureCost> failures;      // the worst first
-  std::optional<int> min_servers_needed;  // these two if one missed, and that would mend it
-  std::optional<int> servers_lacking;
-  std::optional<std::vector<SiteAdvice>> advice;  // if it was asked for
+  std::optional<Growth> growth;              // these two if every SLO held
+  std::vector<FailureCost> failures;         // the worst first
+  std::optional<std::string> why_no_saving;  // if today's settings hold, and do as well
+  std::optional<PlannedChanges> remedies;    // if an SLO was missed
+  std::optional<PlannedChanges> advice;      // if it was asked for
 
   const Result& verdict() const { return results.back(); }
 };

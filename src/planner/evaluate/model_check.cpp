@@ -25,12 +25,14 @@ ObservedFigure compare_within(std::size_t tenant, const Slo& slo, double observe
   return {tenant, "within", observed, replayed, std::abs(replayed - observed) <= slack};
 }
 
-// As production was when it was observed. Since then the SLO may have been edited, or the demand
-// scaled to see what growth would do.
+// As production was when it was observed. Since then the SLO or the minimum may have been edited,
+// or the demand scaled to see what growth would do.
 Scenario as_observed(Scenario scenario, const Window& window) {
   for (std::size_t index = 0; index < scenario.site.tenants.size(); ++index) {
     Tenant& tenant = scenario.site.tenants[index];
     tenant.slo.latency_s = tenant.observed.within_latency_s.value_or(tenant.slo.latency_s);
+    tenant.min_replicas =
+        std::min(tenant.hpa_min_replicas.value_or(tenant.min_replicas), tenant.max_replicas);
     Demand& demand = scenario.history.demand[index];
     const double rate =
         demand.requests_between(window.start, window.end) / (window.end - window.start);
@@ -92,11 +94,21 @@ ModelCheck check_model(const Scenario& scenario, std::uint64_t seed) {
   return check;
 }
 
-Scenario with_doubtful_tenants_kept(Scenario scenario, const ModelCheck& check) {
-  for (const std::size_t tenant : check.tenants_that_disagree()) {
+Scenario with_tenants_kept(Scenario scenario, const std::vector<std::size_t>& tenants) {
+  for (const std::size_t tenant : tenants) {
     keep_as_it_is(scenario, tenant);
   }
   return scenario;
+}
+
+std::vector<std::size_t> tenants_kept_by(const Policy& policy) {
+  std::vector<std::size_t> tenants;
+  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
+    if (policy.scale[tenant].method == keep_scaling) {
+      tenants.push_back(tenant);
+    }
+  }
+  return tenants;
 }
 
 }  // namespace edgewise

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/site.h"
+#include "policy/policy.h"
 
 namespace edgewise {
 
@@ -28,7 +28,9 @@ struct ModelCheck {
 // has held out all of the history, that is used.
 ModelCheck check_model(const Scenario& scenario, std::uint64_t seed);
 
-// A plan is only as bold as its model is right, so it changes nothing about these tenants.
-Scenario with_doubtful_tenants_kept(Scenario scenario, const ModelCheck& check);
+// The scenario of a plan that changes nothing about these tenants. A plan is only as bold as its
+// model is right, so it keeps those that disagree.
+Scenario with_tenants_kept(Scenario scenario, const std::vector<std::size_t>& tenants);
+std::vector<std::size_t> tenants_kept_by(const Policy& policy);
 
 }  // namespace edgewise

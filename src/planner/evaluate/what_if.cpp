@@ -1,13 +1,9 @@
 #include "planner/evaluate/what_if.h"
 
-#include <algorithm>
 #include <array>
-#include <functional>
 #include <map>
 
-#include "model/scheduling/capacity.h"
 #include "planner/replay/replay.h"
-#include "planner/search/sizing.h"
 #include "policy/tuning/bisection.h"
 
 namespace edgewise {
@@ -17,19 +13,6 @@ Score held_out_score(const Scenario& scenario, const Policy& policy, const World
   const Window& window = scenario.held_out;
   return score_of(scenario.site, replay(scenario.site, scenario.history, window, policy, options),
                   window);
-}
-
-// The fast world finds where to look, and the exact one decides.
-std::optional<int> least_that_holds(int least, int most, const Site& site, std::uint64_t seed,
-                                    const std::function<bool(int, const WorldOptions&)>& holds) {
-  const std::vector<SteadyLoad> steady = steady_loads_of(site, seed);
-  int index = 0;
-  for (const WorldOptions& options :
-       {WorldOptions{.seed = seed, .fluid = steady}, WorldOptions{.seed = seed}}) {
-    index =
-        first_passing(most - least + 1, index, [&](int at) { return holds(least + at, options); });
-  }
-  return least + index <= most ? std::optional(least + index) : std::nullopt;
 }
 
 }  // namespace
@@ -59,29 +42,6 @@ Growth growth_survived(const Scenario& scenario, const Policy& policy, std::uint
     }
   }
   return growth;
-}
-
-std::optional<int> min_servers_needed(const Scenario& scenario, const Policy& policy,
-                                      std::uint64_t seed) {
-  const Site& site = scenario.site;
-  if (policy.power.method == all_on || !can_switch_off(site)) {
-    return std::nullopt;
-  }
-  return least_that_holds(site.min_servers + 1, static_cast<int>(site.servers.size()), site, seed,
-                          [&](int powered, const WorldOptions& options) {
-                            Scenario changed = scenario;
-                            changed.site.min_servers = powered;
-                            return held_out_score(changed, policy, options).slo_met;
-                          });
-}
-
-std::optional<int> servers_lacking(const Scenario& scenario, Policy policy, std::uint64_t seed) {
-  const auto count = static_cast<int>(scenario.site.servers.size());
-  policy.share = {first_come};
-  return least_that_holds(
-      1, 3 * count, scenario.site, seed, [&](int more, const WorldOptions& options) {
-        return held_out_score(with_server_count(scenario, count + more), policy, options).slo_met;
-      });
 }
 
 }  // namespace edgewise

@@ -19,12 +19,4 @@ struct Growth {
 // Every tenant's demand is raised alike.
 Growth growth_survived(const Scenario& scenario, const Policy& policy, std::uint64_t seed);
 
-// For a policy that missed: the lowest `min_servers` with which it holds, if there is one.
-std::optional<int> min_servers_needed(const Scenario& scenario, const Policy& policy,
-                                      std::uint64_t seed);
-
-// For a policy that missed: the fewest more servers, like the largest, with which its scalers hold.
-// Nothing if three more for each that there is would not do.
-std::optional<int> servers_lacking(const Scenario& scenario, Policy policy, std::uint64_t seed);
-
 }  // namespace edgewise

@@ -141,8 +141,14 @@ void add_optional_keys(const Site& site, Json& json) {
 Scenario read_site_file(const std::filesystem::path& path,
                         const std::vector<std::string>& overrides, const HistoryNeed& need,
                         const SiteFetcher& fetch) {
+  return read_site_tree(load_yaml(path), path, overrides, need, fetch);
+}
+
+Scenario read_site_tree(YamlNode loaded, const std::filesystem::path& path,
+                        const std::vector<std::string>& overrides, const HistoryNeed& need,
+                        const SiteFetcher& fetch) {
   Scenario scenario;
-  const YamlNode tree = load_site_tree(path, overrides, scenario.warnings);
+  const YamlNode tree = with_overrides(std::move(loaded), overrides, scenario.warnings);
   Problems problems(path);
   const Field root(tree, problems);
 

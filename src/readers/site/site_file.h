@@ -18,6 +18,10 @@ using SiteFetcher =
 Scenario read_site_file(const std::filesystem::path& path,
                         const std::vector<std::string>& overrides, const HistoryNeed& need,
                         const SiteFetcher& fetch = {});
+// The same for a file that is already loaded.
+Scenario read_site_tree(YamlNode loaded, const std::filesystem::path& path,
+                        const std::vector<std::string>& overrides, const HistoryNeed& need,
+                        const SiteFetcher& fetch);
 
 // The site's settings in the keys and units of its file, without `demand` and `holdout`.
 Json site_to_json(const Site& site);

@@ -77,10 +77,8 @@ void reconcile_counts(YamlNode& groups, std::vector<std::string>& warnings) {
 
 }  // namespace
 
-YamlNode load_site_tree(const std::filesystem::path& path,
-                        const std::vector<std::string>& overrides,
+YamlNode with_overrides(YamlNode tree, const std::vector<std::string>& overrides,
                         std::vector<std::string>& warnings) {
-  YamlNode tree = load_yaml(path);
   for (const std::string& assignment : overrides) {
     apply_override(tree, assignment, {.list = "servers", .name = default_group_name});
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -9,8 +8,7 @@
 namespace edgewise {
 
 // A site file with each KEY=VALUE of --set applied. Throws InputError.
-YamlNode load_site_tree(const std::filesystem::path& path,
-                        const std::vector<std::string>& overrides,
+YamlNode with_overrides(YamlNode tree, const std::vector<std::string>& overrides,
                         std::vector<std::string>& warnings);
 
 }  // namespace edgewise

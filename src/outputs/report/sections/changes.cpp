@@ -31,8 +31,9 @@ std::optional<ReportSection> changes_section(const Scenario& scenario,
                             value_text(field, after)});
     }
   }
-  ReportSection section{.heading = planned.score().slo_met ? "What the plan changes"
-                                                           : "What the plan would change"};
+  const bool is_to_be_applied = planned.score().slo_met && !evaluation.why_no_saving;
+  ReportSection section{.heading = is_to_be_applied ? "What the plan changes"
+                                                    : "What the plan would change"};
   if (table.rows.empty()) {
     section.paragraphs = {"No HPA and no Deployment."};
   } else {

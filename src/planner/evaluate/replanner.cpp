@@ -1,0 +1,51 @@
+#include "planner/evaluate/replanner.h"
+
+#include <fmt/format.h>
+#include <tbb/task_arena.h>
+
+#include "model/errors.h"
+#include "planner/evaluate/evaluation.h"
+#include "planner/evaluate/refusals.h"
+
+namespace edgewise {
+
+std::optional<Scenario> Replanner::scenario_with(const SiteChange& change) const {
+  try {
+    Scenario scenario = read_(change.set);
+    if (!scenario.workloads.empty()) {
+      apply_hosting(plan_hosting(scenario, hosting_), scenario);
+    }
+    if (refusals_of(scenario.site, search_).empty()) {
+      return scenario;
+    }
+  } catch (const UnplaceableWorkloads&) {
+    return std::nullopt;
+  } catch (const InputError& error) {
+    // A demand file may have gone since it was first read. The plan itself is still good.
+    search_.progress(fmt::format("warning: cannot try {}: {}", change.what, error.what()));
+  }
+  return std::nullopt;
+}
+
+std::optional<PlannedChange> Replanner::plan_with(SiteChange change) const {
+  const std::optional<Scenario> as_written = scenario_with(change);
+  if (!as_written) {
+    return std::nullopt;
+  }
+  search_.progress("Planning again with " + change.what);
+  SearchOptions quiet = search_;
+  quiet.progress = SearchOptions().progress;
+  // Searches share their fits. A thread that is making one must not take up another search, which
+  // might wait for that very fit.
+  return tbb::this_task_arena::isolate([&] {
+    const Scenario scenario = with_tenants_kept(
+        *as_written, check_model(*as_written, quiet.seed).tenants_that_disagree());
+    const SearchResult found =
+        search_policies(scenario.site, past_of(scenario.history, scenario.held_out), quiet);
+    const Evaluation evaluation = evaluate(
+        scenario, {{"recommended", found.candidates[found.recommended].policy}}, {quiet.seed});
+    return PlannedChange{std::move(change), scenario.site, evaluation.verdict().score()};
+  });
+}
+
+}  // namespace edgewise

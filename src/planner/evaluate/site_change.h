@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planner/replay/score.h"
+
+namespace edgewise {
+
+// A change to the site file, which only the operator can make.
+struct SiteChange {
+  std::string what;              // reads well after "With"
+  std::vector<std::string> set;  // arguments of --set
+  std::string drawback;          // what the operator gives up by it, in whole sentences
+  bool is_combination = false;
+
+  void set_key(const Tenant& tenant, std::string_view key, std::string_view value);
+  // Also sets the keys that must stay in step with it.
+  void set_min_replicas(const Tenant& tenant, int replicas);
+};
+
+SiteChange all_together(const std::vector<SiteChange>& parts);
+
+// With the figures that `plan` gives when it is run with the change.
+struct PlannedChange {
+  SiteChange change;
+  Site site;    // as changed
+  Score score;  // of the held-out window
+};
+
+struct PlannedChanges {
+  std::vector<PlannedChange> useful;  // the best first
+  std::vector<PlannedChange> in_vain;
+};
+
+// "a", "a and b", or, past a few, only their number: "7 tenants".
+std::string names_or_count(const std::vector<std::string>& names, std::string_view plural);
+
+}  // namespace edgewise
