@@ -94,6 +94,33 @@ class Reports(ReportTest):
         watts = self.value("timePlots.at(-1).rawData_.map((row) => row[2])")
         self.assertAlmostEqual(sum(watts) / 60e3, self.planned["energy_kwh"], places=3)
 
+    def test_it_says_what_keeps_each_server_on_and_the_gap_adds_up(self):
+        self.open(self.report)
+        gap = [cause["energy_kwh"] for cause in self.summary["gap"]]
+        self.assertAlmostEqual(
+            self.summary["lower_bound_kwh"] + sum(gap), self.planned["energy_kwh"])
+        self.assertGreater(min(gap), 0)
+        bars = self.value("""all(".bars div + span", sectionNamed("keeps each server"))
+                             .map((text) => text.textContent)""")
+        self.assertGreater(len(bars), 1)
+        self.assertEqual(bars, [f"{kwh:.2f} kWh" for kwh in gap if kwh >= 0.005])
+
+        (table,) = self.value('tablesIn("keeps each server")')
+        self.assertEqual([row[0] for row in table[1:]], [f"{SERVERS}-{n}" for n in (1, 2, 3, 4)])
+        end_s = 60 * small_site.MINUTES
+        for name, hours, why in table[1:]:
+            events = [row for row in rows_of(self.out / "events/servers.csv")
+                      if row["server"] == name]
+            times = [max(float(row["time_s"]), small_site.HELD_OUT_S) for row in events] + [end_s]
+            on_s = sum(end - start for row, start, end in zip(events, times, times[1:])
+                       if row["state"] != "off")
+            self.assertEqual(hours, f"{on_s / 3600:.1f}")
+            self.assertAlmostEqual(self.summary["servers"][name]["hours_on"], on_s / 3600)
+            self.assertRegex(why, r"^\d+\.\d for \w" if on_s else "^always off$")
+        for_min_servers = [reason["hours"] for server in self.summary["servers"].values()
+                           for reason in server["reasons"] if reason["reason"] == "min_servers"]
+        self.assertAlmostEqual(sum(for_min_servers), 24, delta=0.1)
+
     def test_the_plots_have_data_and_zoom_together(self):
         self.open(self.report)
         self.assertEqual([count > 100 for count in self.value("colouredPixels()")], [True] * 6)

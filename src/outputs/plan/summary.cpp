@@ -12,6 +12,7 @@
 #include "outputs/findings/observed.h"
 #include "outputs/findings/saving_steps.h"
 #include "outputs/findings/servers_on.h"
+#include "outputs/plan/gap_summary.h"
 #include "outputs/plan/missing_queries.h"
 #include "outputs/plan/planned_hosts.h"
 #include "planner/evaluate/confidence.h"
@@ -315,6 +316,7 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
     summary["savings"] = savings_to_json(saving_steps(evaluation));
   }
   summary["lower_bound_kwh"] = evaluation.lower_bound_kwh;
+  add_gap(scenario.site, evaluation, summary);
   summary["assumed"] = scenario.assumed;
   summary["warnings"] = scenario.warnings;
   add_observed(scenario.site, evaluation, summary);

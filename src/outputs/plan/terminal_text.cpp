@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "outputs/findings/findings.h"
+#include "outputs/findings/gap.h"
 #include "outputs/findings/hosts.h"
 #include "outputs/findings/observed.h"
 #include "outputs/findings/site_changes.h"
@@ -47,8 +48,8 @@ std::string terminal_text(const Scenario& scenario, const Evaluation& evaluation
   if (evaluation.why_no_saving) {
     text += no_saving_sentence(evaluation) + '\n';
   }
-  for (const auto& lines :
-       {remarks(scenario, evaluation), what_if_sentences(scenario, evaluation)}) {
+  for (const auto& lines : {remarks(scenario, evaluation), gap_sentences(evaluation),
+                            what_if_sentences(scenario, evaluation)}) {
     for (const std::string& line : lines) {
       text += line + '\n';
     }

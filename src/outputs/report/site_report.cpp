@@ -21,6 +21,7 @@ namespace edgewise {
   SECTION(changes)                      \
   SECTION(results)                      \
   SECTION(headroom)                     \
+  SECTION(gap)                          \
   SECTION(advice)                       \
   SECTION(over_time)                    \
   SECTION(worst_hours)                  \

@@ -85,12 +85,14 @@ Evaluation evaluate(const Scenario& scenario,
     }
   });
 
-  Evaluation evaluation{.lower_bound_kwh =
-                            lower_bound_kwh(scenario.site, scenario.history, scenario.held_out)};
+  const EnergyBound bound = energy_bound(scenario.site, scenario.history, scenario.held_out);
+  Evaluation evaluation{.lower_bound_kwh = bound.kwh()};
   for (std::size_t at = 0; at < policies.size(); ++at) {
     evaluation.results.push_back(*replayed[first_alike(at)]);
     evaluation.results.back().key = policies[at].first;
   }
+  const Result& verdict = evaluation.verdict();
+  evaluation.gap = gap_to_bound(scenario, verdict.policy, verdict.recording, bound);
   return evaluation;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/evaluate/failure_drill.h"
+#include "planner/evaluate/gap.h"
 #include "planner/evaluate/model_check.h"
 #include "planner/evaluate/site_change.h"
 #include "planner/evaluate/what_if.h"
@@ -33,6 +34,7 @@ struct SizeResult {
 struct Evaluation {
   std::vector<Result> results;  // the last one is the verdict
   double lower_bound_kwh = 0;
+  Gap gap;  // of the verdict
   ModelCheck model_check;
   std::optional<Window> fitted;  // the rest comes from `plan` only
   std::vector<Candidate> candidates;
