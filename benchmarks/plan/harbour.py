@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 import simpy
 
-from benchmarks.plan.plans import harbour_in, print_fast_world_errors
+from benchmarks.plan.plans import print_fast_world_errors, site_in
 from benchmarks.support.runs import print_head, print_row, run_edgewise
 
 SCALES = {"checkout": 8, "portal": 17, "search": 30, "alerts": 40, "uploads": 20, "reports": 32}
@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("data", type=pathlib.Path)
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as name:
-        site = harbour_in(pathlib.Path(name), options.data)
+        site = site_in(pathlib.Path(name), options.data, "harbour")
 
         speed = measure_replay("as it is", site, [])
         print(f"replay is {speed / measure_simpy():.0f} times as fast as SimPy")

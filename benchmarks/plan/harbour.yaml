@@ -4,6 +4,7 @@
 version: 1
 name: harbour
 holdout: 30%
+min_servers: 1
 servers:
   - {name: edge, count: 10, cpu: 8, memory: 16Gi, power: {idle: 60W, peak: 160W, standby: 3W}, boot: 3m}
 tenants:

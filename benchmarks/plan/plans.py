@@ -8,9 +8,9 @@ from typing import Any
 from benchmarks.support.runs import ROOT, print_head, print_row
 
 
-def harbour_in(folder: pathlib.Path, data: pathlib.Path) -> pathlib.Path:
+def site_in(folder: pathlib.Path, data: pathlib.Path, name: str) -> pathlib.Path:
     (folder / "data").symlink_to(data.resolve())
-    return pathlib.Path(shutil.copy(ROOT / "benchmarks/plan/harbour.yaml", folder))
+    return pathlib.Path(shutil.copy(ROOT / f"benchmarks/plan/{name}.yaml", folder))
 
 
 def print_fast_world_errors(summaries: list[dict[str, Any]]) -> None:

@@ -7,7 +7,7 @@ import argparse
 import pathlib
 import tempfile
 
-from benchmarks.plan.plans import harbour_in
+from benchmarks.plan.plans import site_in
 from benchmarks.support.runs import print_head, print_row, run_edgewise
 
 METHODS = ["preemptive", "equal", "conservative", "quota", "lending", "price"]
@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("methods", nargs="*", default=METHODS)
     arguments, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as name:
-        site = harbour_in(pathlib.Path(name), arguments.data)
+        site = site_in(pathlib.Path(name), arguments.data, "harbour")
         for method in arguments.methods:
             result = run_edgewise(
                 "plan", site, "-o", site.parent / "plan", "--set=servers.edge.count=5",
