@@ -43,10 +43,25 @@ class Scaler {
   }
 };
 
+// A rough fit tunes only what matters most, which is enough to tell a good policy from a poor one.
+enum class Effort : std::uint8_t { rough, full };
+
 struct ScalingGoal {
   double budget = fixed_margins.tuning;  // the most that TenantTrial::spent may be
-  bool within_request = false;           // pods should on average use no more CPU than they reserve
-  Fidelity fidelity = Fidelity::exact;   // a fast fit also tries fewer settings
+  Fidelity fidelity = Fidelity::exact;
+  Effort effort = Effort::full;
+
+  bool operator==(const ScalingGoal&) const = default;
+};
+
+// Factors by which a scaler keeps more pods than its fit asked for.
+struct Caution {
+  double at_a_load = 1;
+  double at_least = 1;  // for its minimum
+
+  int raised_minimum(int replicas, const Tenant& tenant) const {
+    return std::min(whole_pods(at_least * replicas), tenant.max_replicas);
+  }
 };
 
 // Who adds capacity when a tenant's error budget runs low.
@@ -64,6 +79,8 @@ struct ScalingMethod {
   HpaSpec (*as_hpa)(const Tenant& tenant, const Json& settings);
   // The settings that do the same once pods reserve `request`. Null if there are none.
   Json (*with_request)(const Tenant& before, const Json& settings, Millicores request) = nullptr;
+  // The same settings with more caution. Null for a method that cannot be given any.
+  Json (*with_caution)(const Tenant& tenant, Json settings, const Caution& caution) = nullptr;
   bool only_when_named = false;  // too slow to fit unless `--scale` asks for it
   bool needs_controller = true;  // otherwise `as_hpa` is all of it
   bool holds_a_count = false;  // it fixes the count, by making its HPA's minimum and maximum equal
@@ -114,9 +131,6 @@ class NodeScaler {
   virtual PowerAdvice step(const Observation& observation, Seconds now) = 0;
   virtual Json state() const { return Json::object(); }
 };
-
-// A rough fit tunes only the headroom, which is enough to tell a good policy from a poor one.
-enum class Effort : std::uint8_t { rough, full };
 
 struct PowerMethod {
   std::string_view name;

@@ -48,6 +48,12 @@ struct SiteMinute {
   int boots = 0;
 };
 
+// In which a fast replay follows every request: whole minutes, after the first of the window.
+struct ExactSpan {
+  Seconds from = 0;
+  Seconds to = never;
+};
+
 struct ReplicaEvent {
   Seconds time;
   std::size_t tenant;

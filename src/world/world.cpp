@@ -287,12 +287,23 @@ void World::handle_events() {
 void World::end_minute() {
   traffic_->advance(now_);
   servers_.charge_cpu(minute_++, meters_.server_cpu_s);
-  if (now_ == options_.exact_from) {
-    auto exact = std::make_unique<ExactTraffic>(
-        *site_, *history_, Window{.warm_up = now_, .end = recording_.end}, options_.seed, meters_);
-    deployments_.switch_to(*exact, now_);
-    traffic_ = std::move(exact);
+  if (exact_span_ == options_.exact.size()) {
+    return;
   }
+  const auto [from, to] = options_.exact[exact_span_];
+  const Window span{.warm_up = now_, .end = std::min(to, recording_.end)};
+  if (now_ == from) {
+    switch_traffic(std::make_unique<ExactTraffic>(*site_, *history_, span, options_.seed, meters_));
+  } else if (now_ == to) {
+    switch_traffic(make_traffic(*site_, *history_, span, options_, meters_));
+    ++exact_span_;
+  }
+}
+
+void World::switch_traffic(std::unique_ptr<Traffic> traffic) {
+  traffic_->finish();
+  deployments_.switch_to(*traffic, now_);
+  traffic_ = std::move(traffic);
 }
 
 // Until the next scrape, requests get the CPU that the background leaves.
@@ -340,28 +351,46 @@ void World::sync_hpa(std::size_t tenant) {
     return;
   }
   const std::span<const PodSlot> slots = deployments_.pods_of(tenant);
-  hpa_pods_.resize(std::max(hpa_pods_.size(), slots.size()));
-  for (std::size_t at = 0; at < slots.size(); ++at) {
-    const PodLife& life = deployments_.pod(slots[at]).life;
-    const Deployments::Phase phase = deployments_.pod(slots[at]).phase;
-    HpaPod& seen = hpa_pods_[at];
+  // The HPA only adds up the pods that have long been ready, so two entries stand for them all: one
+  // pod that has all of their use, and the rest with none.
+  const HpaPod settled{.phase = HpaPod::Phase::running,
+                       .ready = HpaPod::Ready::yes,
+                       .start = -never,
+                       .sample = HpaPod::Sample(),
+                       .count = 0};
+  hpa_pods_.assign(2, settled);
+  Millicores settled_cpu = 0;
+  int settled_pods = 0;
+  for (const PodSlot slot : slots) {
+    const PodLife& life = deployments_.pod(slot).life;
+    const Deployments::Phase phase = deployments_.pod(slot).phase;
     if (phase == Deployments::Phase::pending) {
-      seen = {};
+      hpa_pods_.emplace_back();
       continue;
     }
     const bool ready = phase == Deployments::Phase::ready;
-    seen.phase = HpaPod::Phase::running;
-    seen.ready = ready ? HpaPod::Ready::yes : HpaPod::Ready::no;
-    seen.start = whole_seconds(life.placed);
-    seen.ready_changed = whole_seconds(ready ? life.ready : life.placed);
     // A dead kubelet gives no metrics, which the HPA does not take for an idle pod.
-    seen.sample = is_hanging(life.server) ? std::nullopt : metrics_.sample_of(slots[at], life);
+    const std::optional<HpaPod::Sample> sample =
+        is_hanging(life.server) ? std::nullopt : metrics_.sample_of(slot, life);
+    if (ready && sample && sample->time >= life.ready + sample->window_s) {
+      settled_cpu += sample->cpu;
+      ++settled_pods;
+      continue;
+    }
+    hpa_pods_.push_back({.phase = HpaPod::Phase::running,
+                         .ready = ready ? HpaPod::Ready::yes : HpaPod::Ready::no,
+                         .start = whole_seconds(life.placed),
+                         .ready_changed = whole_seconds(ready ? life.ready : life.placed),
+                         .sample = sample});
   }
+  hpa_pods_[0].sample = HpaPod::Sample{.cpu = settled_cpu};
+  hpa_pods_[0].count = std::min(settled_pods, 1);
+  hpa_pods_[1].count = settled_pods - hpa_pods_[0].count;
   const HpaReading reading{.now = now_,
                            .replicas = deployments_.counts(tenant).replicas,
                            .status_replicas = static_cast<int>(slots.size()),
                            .cpu_request = site_->tenants[tenant].pod.nominal_cpu(),
-                           .pods = std::span(hpa_pods_).first(slots.size())};
+                           .pods = hpa_pods_};
   deployments_.scale(tenant, scaling.hpa->reconcile(scaling.spec, reading).desired, now_);
 }
 

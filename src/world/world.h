@@ -29,7 +29,7 @@ struct WorldOptions {
   bool keeps_events = false;
   // One for each tenant makes this the fast world, whose requests are a fluid; none, the exact one.
   std::span<const SteadyLoad> fluid;
-  Seconds exact_from = never;  // a whole minute at which the fast world turns exact
+  std::vector<ExactSpan> exact;  // in which the fast world turns exact; in order, and apart
   ServerFailure failure;
 };
 
@@ -45,6 +45,8 @@ class World : public Plant, private PodSource {
   Observation observe_at(Seconds time) override;
   void apply(const Decision& decision) override;
 
+  // So far. Its pods are booked only once they are gone.
+  const Recording& recording() const { return recording_; }
   // Runs to the end of the window, and lets the requests that are under way finish.
   Recording finish() &&;
 
@@ -72,6 +74,7 @@ class World : public Plant, private PodSource {
   void run_until(Seconds time);
   void handle_events();
   void end_minute();
+  void switch_traffic(std::unique_ptr<Traffic> traffic);
   void share_out_cpu();
   bool is_hanging(std::size_t server) const;  // it has failed, and that is not noticed yet
   Seconds next_failure_stage() const;
@@ -96,6 +99,7 @@ class World : public Plant, private PodSource {
   std::int64_t hpa_syncs_ = 0;
   std::size_t minute_ = 0;
   std::size_t failure_stage_ = 0;
+  std::size_t exact_span_ = 0;  // the one that is under way, or comes next
   std::vector<HpaPod> hpa_pods_;
   std::vector<TenantObservation> observed_;
   std::vector<ServerObservation> observed_servers_;

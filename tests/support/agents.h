@@ -46,7 +46,7 @@ inline learning::Network restless_network(learning::Algorithm algorithm,
 }
 
 inline Choice restless_agent(learning::Algorithm algorithm, Reward reward) {
-  const AgentDesign design = design_agent(DemandOnly::shared(), reward, {});
+  const AgentDesign design = design_agent(DemandOnly::shared(), reward);
   const Steering steering(DemandOnly::shared().tenant(), design);
   return agent_choice(algorithm, design, restless_units,
                       restless_network(algorithm, steering.spaces()).weights());

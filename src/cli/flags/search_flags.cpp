@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "cli/progress.h"
 #include "packing/placement/methods.h"
 #include "policy/registry.h"
 
@@ -58,13 +59,15 @@ SearchOptions SearchFlags::search_options(std::uint64_t seed) const {
   // That another tool scales a tenant is a fact for the site file, and nothing to choose.
   std::vector<std::string_view> scalers = names_of(scaling_methods());
   std::erase(scalers, keep_scaling);
-  return {.scale = known_methods("--scale", scale, scalers),
-          .share = known_methods("--share", share, names_of(sharing_methods())),
-          .overcommit = known_methods("--overcommit", overcommit, names_of(overcommit_methods())),
-          .power = known_methods("--power", power, names_of(power_methods())),
-          .objective = objective_named(objective),
-          .seed = seed,
-          .progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
+  SearchOptions options{
+      .scale = known_methods("--scale", scale, scalers),
+      .share = known_methods("--share", share, names_of(sharing_methods())),
+      .overcommit = known_methods("--overcommit", overcommit, names_of(overcommit_methods())),
+      .power = known_methods("--power", power, names_of(power_methods())),
+      .objective = objective_named(objective),
+      .seed = seed};
+  show_progress_of(options);
+  return options;
 }
 
 HostingOptions SearchFlags::hosting_options(std::uint64_t seed) const {

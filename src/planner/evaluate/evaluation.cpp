@@ -58,13 +58,15 @@ std::optional<Score> score_of_power_alone(const Scenario& scenario, const Search
   return replay_held_out(scenario, alone->policy, {seed}).score();
 }
 
-void ask_what_if(const Scenario& scenario, const SearchOptions& options, const Growth& growth,
-                 Evaluation& evaluation) {
+void find_headroom(const Scenario& scenario, std::span<const SteadyLoad> steady, std::uint64_t seed,
+                   Evaluation& evaluation) {
   const Result& verdict = evaluation.verdict();
-  if (verdict.score().slo_met && !scenario.site.tenants.empty()) {
-    evaluation.growth = growth;
-    evaluation.failures = drill_failures(scenario, verdict.policy, verdict.recording, options.seed);
-  }
+  tbb::parallel_invoke(
+      [&] { evaluation.growth = growth_survived(scenario, verdict.policy, steady, seed); },
+      [&] {
+        evaluation.failures =
+            drill_failures(scenario, verdict.policy, verdict.recording, steady, seed);
+      });
 }
 
 }  // namespace
@@ -104,13 +106,12 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
     size = evaluate_size(find_size(scenario, found, options), options.seed);
   }
 
-  options.progress("Replaying the held-out window, also with more demand");
+  options.share_done(0.35);
+  options.progress("Replaying the held-out window");
   const Policy& recommended = found.candidates[found.recommended].policy;
   Evaluation evaluation;
-  Growth growth;
   std::optional<Score> power_alone;
-  tbb::parallel_invoke([&] { growth = growth_survived(scenario, recommended, options.seed); },
-                       [&] { power_alone = score_of_power_alone(scenario, found, options.seed); },
+  tbb::parallel_invoke([&] { power_alone = score_of_power_alone(scenario, found, options.seed); },
                        [&] {
                          evaluation =
                              evaluate(scenario,
@@ -124,7 +125,11 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
   evaluation.candidates = std::move(found.candidates);
   evaluation.power_alone = std::move(power_alone);
   evaluation.size = std::move(size);
-  ask_what_if(scenario, options, growth, evaluation);
+  if (evaluation.verdict().score().slo_met && !scenario.site.tenants.empty()) {
+    options.share_done(0.75);
+    options.progress("Replaying it with more demand, and with a server that fails");
+    find_headroom(scenario, found.steady_loads, options.seed, evaluation);
+  }
   return evaluation;
 }
 

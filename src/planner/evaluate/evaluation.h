@@ -6,9 +6,9 @@
 
 #include "planner/evaluate/failure_drill.h"
 #include "planner/evaluate/gap.h"
+#include "planner/evaluate/growth.h"
 #include "planner/evaluate/model_check.h"
 #include "planner/evaluate/site_change.h"
-#include "planner/evaluate/what_if.h"
 #include "planner/replay/score.h"
 #include "planner/search/search.h"
 

@@ -255,7 +255,7 @@ std::optional<FailureCost> worst_failure_in(std::size_t minute, const Scenario& 
   const Seconds time = recording.start_of(minute);
   Window window = scenario.held_out;
   window.end = std::min(window.end, time + outage_s);
-  options.exact_from = std::max(time - 10 * minute_s, window.warm_up + minute_s);
+  options.exact = {{.from = std::max(time - 10 * minute_s, window.warm_up + minute_s)}};
   const Recording spared = replay(scenario.site, scenario.history, window, policy, options);
   std::optional<FailureCost> worst;
   for (const std::size_t server : servers_to_fail(scenario.site, spared, minute)) {
@@ -280,8 +280,8 @@ double FailureCost::extra_misses() const {
 }
 
 std::vector<FailureCost> drill_failures(const Scenario& scenario, const Policy& policy,
-                                        const Recording& recording, std::uint64_t seed) {
-  const std::vector<SteadyLoad> steady = steady_loads_of(scenario.site, seed);
+                                        const Recording& recording,
+                                        std::span<const SteadyLoad> steady, std::uint64_t seed) {
   constexpr std::array times{FailureCost::When::peak, FailureCost::When::fewest_servers};
   std::array<std::optional<FailureCost>, times.size()> found;
   // The drills reach their minute in the fast world, so that is where it is chosen.

@@ -5,6 +5,7 @@
 
 #include "planner/replay/score.h"
 #include "policy/policy.h"
+#include "world/traffic/steady_load.h"
 
 namespace edgewise {
 
@@ -33,6 +34,7 @@ struct FailureCost {
 // which the fewest servers are on. At each time it gives the server whose failure is worst, and the
 // worst comes first. `recording` is the run without a failure.
 std::vector<FailureCost> drill_failures(const Scenario& scenario, const Policy& policy,
-                                        const Recording& recording, std::uint64_t seed);
+                                        const Recording& recording,
+                                        std::span<const SteadyLoad> steady, std::uint64_t seed);
 
 }  // namespace edgewise

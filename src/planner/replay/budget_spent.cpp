@@ -16,38 +16,63 @@ TenantTrial spending_of(double misses, double offered, double allowed, double un
           .noise = std::sqrt(std::max(0.0, misses)) / budget};
 }
 
-TenantTrial worst_stretch(const Site& site, std::size_t index, const Recording& recording,
-                          std::size_t first, Seconds stretch_s) {
-  const Tenant& tenant = site.tenants[index];
-  stretch_s = std::min(stretch_s, tenant.slo.window_s.value_or(never));
-  const auto block = static_cast<std::size_t>(std::clamp(stretch_s / minute_s, 1.0, 60.0));
-  std::vector<RequestCounts> blocks;
-  for (std::size_t minute = first; minute < recording.minutes(); minute += block) {
-    blocks.push_back(requests_in(recording.tenants[index], minute, minute + block));
+// A tenant's stretches are made of whole blocks, and one begins with each block.
+class Stretches {
+ public:
+  Stretches(const Site& site, std::size_t tenant, Seconds stretch_s)
+      : tenant_(tenant),
+        slo_(site.tenants[tenant].slo),
+        unavoidable_(unavoidable_misses(site, site.tenants[tenant])) {
+    const double minutes = std::min(stretch_s, slo_.window_s.value_or(never)) / minute_s;
+    block_ = static_cast<std::size_t>(std::clamp(minutes, 1.0, 60.0));
+    length_ = std::max<std::size_t>(static_cast<std::size_t>(minutes) / block_, 1);
   }
-  const std::size_t length = std::clamp<std::size_t>(
-      static_cast<std::size_t>(stretch_s / minute_s) / block, 1, blocks.size());
-  const UnavoidableMisses unavoidable = unavoidable_misses(site, tenant);
 
-  TenantTrial worst{.worst_end = recording.end};
-  for (std::size_t from = 0; from + length <= blocks.size(); ++from) {
-    RequestCounts counts;
-    for (const RequestCounts& more : std::span(blocks).subspan(from, length)) {
-      counts += more;
+  TenantTrial worst(const Recording& recording, std::size_t first) const {
+    std::vector<RequestCounts> blocks;
+    for (std::size_t minute = first; minute < recording.minutes(); minute += block_) {
+      blocks.push_back(requests_in(recording.tenants[tenant_], minute, minute + block_));
     }
-    const TenantTrial trial = std::ranges::max(
-        spending_of(counts.late + counts.lost, counts.offered, 1 - tenant.slo.within,
-                    unavoidable.late),
-        spending_of(counts.lost, counts.offered, tenant.slo.loss, unavoidable.lost), {},
-        &TenantTrial::spent);
-    if (trial.spent > worst.spent) {
-      worst = trial;
-      worst.worst_end =
-          std::min(recording.end, recording.start_of(first + (from + length) * block));
+    const std::size_t length = std::min(length_, blocks.size());
+    TenantTrial worst{.worst_end = recording.end};
+    for (std::size_t from = 0; from + length <= blocks.size(); ++from) {
+      RequestCounts counts;
+      for (const RequestCounts& more : std::span(blocks).subspan(from, length)) {
+        counts += more;
+      }
+      if (const TenantTrial trial = spending_in(counts); trial.spent > worst.spent) {
+        worst = trial;
+        worst.worst_end =
+            std::min(recording.end, recording.start_of(first + (from + length) * block_));
+      }
     }
+    return worst;
   }
-  return worst;
-}
+
+  // In the last one that is over before `minute`; 0 if none is.
+  double latest_spent(const Recording& recording, std::size_t first, std::size_t minute) const {
+    const std::size_t blocks = (minute - first) / block_;
+    if (blocks < length_) {
+      return 0;
+    }
+    const std::size_t end = first + blocks * block_;
+    return spending_in(requests_in(recording.tenants[tenant_], end - length_ * block_, end)).spent;
+  }
+
+ private:
+  TenantTrial spending_in(const RequestCounts& counts) const {
+    return std::ranges::max(
+        spending_of(counts.late + counts.lost, counts.offered, 1 - slo_.within, unavoidable_.late),
+        spending_of(counts.lost, counts.offered, slo_.loss, unavoidable_.lost), {},
+        &TenantTrial::spent);
+  }
+
+  std::size_t tenant_;
+  Slo slo_;
+  UnavoidableMisses unavoidable_;
+  std::size_t block_ = 0;   // in minutes
+  std::size_t length_ = 0;  // in blocks
+};
 
 }  // namespace
 
@@ -59,12 +84,13 @@ SiteTrial judge_trial(const Site& site, const Recording& recording, const Window
                       Seconds stretch_s) {
   const Score score = score_of(site, recording, window);
   SiteTrial trial{.energy_kwh = score.energy_kwh,
+                  .cost = score.cost,
                   .pod_hours = score.pod_hours,
                   .boots = static_cast<double>(score.power_cycles),
                   .slo_met = score.slo_met};
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     trial.tenants.push_back(
-        worst_stretch(site, tenant, recording, recording.minute_at(window.start), stretch_s));
+        Stretches(site, tenant, stretch_s).worst(recording, recording.minute_at(window.start)));
     trial.tenants.back().pod_hours = score.tenants[tenant].pod_hours;
     trial.was_full |= std::ranges::any_of(
         std::span(recording.tenants[tenant]).subspan(recording.minute_at(window.start)),
@@ -74,6 +100,22 @@ SiteTrial judge_trial(const Site& site, const Recording& recording, const Window
     trial.other_pods_waiting.push_back(other.share_waiting());
   }
   return trial;
+}
+
+Referee spending_referee(const Site& site, const Window& window, std::vector<double> limits) {
+  std::vector<Stretches> stretches;
+  stretches.reserve(limits.size());
+  for (std::size_t tenant = 0; tenant < limits.size(); ++tenant) {
+    stretches.emplace_back(site, tenant, stretch_for(window));
+  }
+  return [stretches = std::move(stretches), limits = std::move(limits), start = window.start](
+             const Recording& so_far, std::size_t minute) {
+    // The sums here are taken in another order than those of `judge_trial`.
+    constexpr double rounding = 1e-6;
+    return !std::ranges::equal(stretches, limits, [&](const Stretches& own, double limit) {
+      return own.latest_spent(so_far, so_far.minute_at(start), minute) <= limit + rounding;
+    });
+  };
 }
 
 }  // namespace edgewise

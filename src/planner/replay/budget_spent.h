@@ -1,7 +1,9 @@
 #pragma once
 
+#include <vector>
+
+#include "planner/replay/replay.h"
 #include "policy/tuning/past.h"
-#include "world/recording.h"
 
 namespace edgewise {
 
@@ -14,5 +16,9 @@ Seconds stretch_for(const Window& window);
 // what a policy can really spend.
 SiteTrial judge_trial(const Site& site, const Recording& recording, const Window& window,
                       Seconds stretch_s);
+
+// Calls a replay lost as soon as it is certain that `judge_trial` would find a tenant above its
+// limit. The site must outlive it.
+Referee spending_referee(const Site& site, const Window& window, std::vector<double> limits);
 
 }  // namespace edgewise

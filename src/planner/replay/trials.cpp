@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "planner/replay/budget_spent.h"
+#include "planner/replay/hardest_hours.h"
 #include "planner/replay/replay.h"
 #include "policy/registry.h"
 
@@ -31,6 +32,19 @@ Margins margins_of(const Policy& policy, std::size_t tenant) {
   return can_act ? feedback_margins : fixed_margins;
 }
 
+// Misses crowd into few hours, and the fast world's energy is within a percent. So little is lost
+// by treating most of a long window's requests as a fluid.
+std::optional<double> most_exact_requests_of(const History& past) {
+  constexpr double few_requests = 2e6;
+  constexpr double exact_share = 0.1;
+  double requests = 0;
+  for (const Demand& demand : past.demand) {
+    requests += demand.requests_between(0, past.length_s);
+  }
+  return requests > 2 * few_requests ? std::optional(std::max(few_requests, exact_share * requests))
+                                     : std::nullopt;
+}
+
 std::vector<int> replicas_in(const std::vector<TenantMinute>& minutes) {
   std::vector<int> replicas;
   replicas.reserve(minutes.size());
@@ -47,40 +61,96 @@ void for_each_in_parallel(std::size_t count, const std::function<void(std::size_
   tbb::parallel_for(std::size_t{0}, count, work, tbb::simple_partitioner());
 }
 
+TrialMemo::Entry& TrialMemo::entry_of(const Policy& policy, Fidelity fidelity) {
+  const std::size_t hash = hash_of(policy, fidelity);
+  const std::scoped_lock lock(mutex_);
+  return entries_[hash];
+}
+
 SiteTrial TrialMemo::get(const Policy& policy, Fidelity fidelity,
                          const std::function<SiteTrial()>& run) {
-  const std::size_t hash = hash_of(policy, fidelity);
-  std::unique_lock lock(mutex_);
-  Entry& entry = entries_[hash];
-  lock.unlock();
-
+  Entry& entry = entry_of(policy, fidelity);
   std::call_once(entry.done, [&] {
     entry.trial = run();
     for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
       entry.trial.tenants[tenant].margins = margins_of(policy, tenant);
     }
+    entry.is_done = true;
   });
   return entry.trial;
 }
 
+std::optional<SiteTrial> TrialMemo::find(const Policy& policy, Fidelity fidelity) {
+  const Entry& entry = entry_of(policy, fidelity);
+  return entry.is_done ? std::optional(entry.trial) : std::nullopt;
+}
+
 Trials::Trials(Site site, History past, std::vector<SteadyLoad> steady, std::uint64_t seed)
-    : site_(std::move(site)), past_(std::move(past)), steady_(std::move(steady)), seed_(seed) {}
+    : site_(std::move(site)),
+      past_(std::move(past)),
+      window_(fitted_window(past_)),
+      steady_(std::move(steady)),
+      seed_(seed),
+      most_exact_requests_(most_exact_requests_of(past_)) {}
+
+SiteTrial Trials::judged_fast(const Recording& recording) const {
+  SiteTrial trial = judge_trial(site_, recording, window_, stretch_for(window_));
+  if (most_exact_requests_) {
+    trial.hardest_hours = hardest_hours(site_, recording, window_, *most_exact_requests_);
+  }
+  return trial;
+}
+
+SiteTrial Trials::run_fast(const Policy& policy) const {
+  return memo_.get(policy, Fidelity::fast, [&] {
+    return judged_fast(replay(site_, past_, window_, policy, {.seed = seed_, .fluid = steady_}));
+  });
+}
 
 SiteTrial Trials::run(const Policy& policy, Fidelity fidelity) const {
+  if (fidelity == Fidelity::fast) {
+    return run_fast(policy);
+  }
   return memo_.get(policy, fidelity, [&] {
     WorldOptions options{.seed = seed_};
-    if (fidelity == Fidelity::fast) {
+    if (most_exact_requests_) {
       options.fluid = steady_;
+      options.exact = run_fast(policy).hardest_hours;
     }
-    const Window window = fitted_window(past_);
-    return judge_trial(site_, replay(site_, past_, window, policy, options), window,
-                       stretch_for(window));
+    return judge_trial(site_, replay(site_, past_, window_, policy, options), window_,
+                       stretch_for(window_));
   });
+}
+
+// The answer is the same whether or not the whole trial is known already, which may depend on
+// other threads.
+std::optional<SiteTrial> Trials::run_within(const Policy& policy,
+                                            const std::vector<double>& limits) const {
+  std::optional<SiteTrial> trial = memo_.find(policy, Fidelity::fast);
+  if (!trial) {
+    const std::pair attempt(hash_of(policy, Fidelity::fast), limits);
+    if (const std::scoped_lock lock(mutex_); lost_.contains(attempt)) {
+      return std::nullopt;
+    }
+    const std::optional<Recording> recording =
+        replay_unless_lost(site_, past_, window_, policy, {.seed = seed_, .fluid = steady_},
+                           spending_referee(site_, window_, limits));
+    if (!recording) {
+      const std::scoped_lock lock(mutex_);
+      lost_.insert(attempt);
+      return std::nullopt;
+    }
+    trial = memo_.get(policy, Fidelity::fast, [&] { return judged_fast(*recording); });
+  }
+  const bool is_within =
+      std::ranges::equal(trial->tenants, limits, std::less_equal{}, &TenantTrial::spent);
+  return is_within ? trial : std::nullopt;
 }
 
 std::vector<std::vector<int>> Trials::replicas_under(const Policy& policy) const {
   const Recording recording =
-      replay(site_, past_, fitted_window(past_), policy, {.seed = seed_, .fluid = steady_});
+      replay(site_, past_, window_, policy, {.seed = seed_, .fluid = steady_});
+  memo_.get(policy, Fidelity::fast, [&] { return judged_fast(recording); });
   std::vector<std::vector<int>> replicas(recording.tenants.size());
   std::ranges::transform(recording.tenants, replicas.begin(), replicas_in);
   return replicas;
@@ -93,6 +163,11 @@ TenantTrials::TenantTrials(const Site& site, const History& past, std::size_t te
       steady_(site, site.tenants[tenant], seed),
       seed_(seed) {}
 
+TenantTrials::TenantTrials(const TenantTrials& usual, double demand_factor)
+    : site_(usual.site_), past_(usual.past_), steady_(usual.steady_), seed_(usual.seed_) {
+  past_.demand.front() = past_.demand.front().times(demand_factor);
+}
+
 // Only the worst days count, so only those are replayed request by request.
 SiteTrial TenantTrials::replay_worst_days(const Policy& policy) const {
   const TenantTrial rough = trial(policy.scale.front(), Fidelity::fast);
@@ -103,7 +178,7 @@ SiteTrial TenantTrials::replay_worst_days(const Policy& policy) const {
   const Window days{
       .warm_up = whole.warm_up, .start = start, .end = std::min(whole.end, start + stretch_s)};
   const WorldOptions options{
-      .seed = seed_, .fluid = {&steady_, 1}, .exact_from = start - hour_s / 2};
+      .seed = seed_, .fluid = {&steady_, 1}, .exact = {{.from = start - hour_s / 2}}};
   SiteTrial exact =
       judge_trial(site_, replay(site_, past_, days, policy, options), days, stretch_s);
   exact.tenants.front().pod_hours = rough.pod_hours;

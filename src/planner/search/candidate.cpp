@@ -3,19 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace edgewise {
 namespace {
 
 constexpr double tie = 0.01;
-constexpr double lead_over_rival = 0.05;
 
 std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate> candidates,
                        const Site& site, Objective objective) {
-  const auto risk = [&](std::size_t at) { return risk_of(candidates[at].fitted, site); };
-  const std::vector<int> least_risk = risk(std::ranges::min(field, {}, risk));
-  std::erase_if(field, [&](std::size_t at) { return risk(at) != least_risk; });
+  std::vector<const SiteTrial*> trials;
+  trials.reserve(field.size());
+  for (const std::size_t at : field) {
+    trials.push_back(&candidates[at].fitted);
+  }
+  std::vector<std::size_t> safest = safest_of(trials, site);
+  std::ranges::transform(safest, safest.begin(), [&](std::size_t at) { return field[at]; });
+  field = std::move(safest);
   const Objective other =
       objective != Objective::pod_hours ? Objective::pod_hours : Objective::energy;
   for (const Objective measure : {objective, other}) {
@@ -26,12 +31,16 @@ std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate
   return field.front();
 }
 
+std::string_view name_of(Objective objective) {
+  return std::array{"energy", "pod-hours", "cost"}[static_cast<int>(objective)];
+}
+
 std::string why_it_lost(const Candidate& loser, const Candidate& winner, bool winner_is_rival,
                         const Site& site, Objective objective) {
   if (!loser.allowed) {
     return "it uses a method that the flags rule out";
   }
-  if (risk_of(loser.fitted, site) > risk_of(winner.fitted, site)) {
+  if (is_safer(winner.fitted, loser.fitted, site)) {
     const auto& tenants = loser.fitted.tenants;
     const auto worst = std::ranges::max_element(
         tenants, {}, [](const TenantTrial& trial) { return trial.spent / trial.margins.site; });
@@ -41,7 +50,7 @@ std::string why_it_lost(const Candidate& loser, const Candidate& winner, bool wi
   const double extra = cost_of(loser, objective) / cost_of(winner, objective) - 1;
   const bool for_energy = objective != Objective::pod_hours;
   if (extra > tie) {
-    return fmt::format("{:.0f}% more {}", 100 * extra, for_energy ? "energy" : "pod-hours");
+    return fmt::format("{:.0f}% more {}", 100 * extra, name_of(objective));
   }
   if (loser.fidelity == Fidelity::fast && extra < -(winner_is_rival ? lead_over_rival : tie)) {
     return "a draft, whose saving did not survive tuning and the exact replay";
@@ -54,8 +63,8 @@ std::string why_it_lost(const Candidate& loser, const Candidate& winner, bool wi
 }  // namespace
 
 double cost_of(const Candidate& candidate, Objective objective) {
-  return objective != Objective::pod_hours ? candidate.fitted.energy_kwh
-                                           : candidate.fitted.pod_hours;
+  const SiteTrial& trial = candidate.fitted;
+  return std::array{trial.energy_kwh, trial.pod_hours, trial.cost}[static_cast<int>(objective)];
 }
 
 std::size_t best_of(std::span<const Candidate> candidates, const Site& site, Objective objective) {
@@ -75,8 +84,7 @@ std::size_t recommend(std::vector<Candidate>& candidates, std::size_t rival, con
   const std::size_t best = best_among(std::move(field), candidates, site, objective);
   const Candidate& standard = candidates[rival];
   const bool rival_misses_more =
-      standard.fitted.most_spent() > 1 &&
-      risk_of(candidates[best].fitted, site) < risk_of(standard.fitted, site);
+      standard.fitted.most_spent() > 1 && is_safer(candidates[best].fitted, standard.fitted, site);
   const bool rival_is_beaten =
       cost_of(candidates[best], objective) < cost_of(standard, objective) * (1 - lead_over_rival);
   const bool rival_wins = standard.allowed && !rival_misses_more && !rival_is_beaten;

@@ -12,6 +12,9 @@ namespace edgewise {
 
 enum class Objective : std::uint8_t { energy, pod_hours, cost };
 
+// By which another policy must beat the rival.
+inline constexpr double lead_over_rival = 0.05;
+
 // A whole policy, with its figures on the fitted window.
 struct Candidate {
   std::string name;
@@ -25,7 +28,7 @@ struct Candidate {
 
 double cost_of(const Candidate& candidate, Objective objective);
 
-// The position of the best. Safety comes first, as `risk_of` orders it. Among the safest, the
+// The position of the best. Safety comes first, as `safest_of` judges it. Among the safest, the
 // lowest on the objective wins. Where several are within 1% of that, the other objective decides,
 // and where they are within 1% on both, the first one wins.
 std::size_t best_of(std::span<const Candidate> candidates, const Site& site, Objective objective);

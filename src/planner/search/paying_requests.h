@@ -3,17 +3,16 @@
 #include <functional>
 #include <vector>
 
-#include "policy/tuning/past.h"
+#include "policy/policy.h"
 
 namespace edgewise {
 
-using RequestsTrial = std::function<SiteTrial(const std::vector<Millicores>& cpu_requests)>;
+using RequestsPrice = std::function<double(const std::vector<Millicores>& cpu_requests)>;
 
-// Raises the policy's requests back toward the site's own CPU requests, wherever the lower ones
-// save less than 1% of the energy and hold no SLO better. The number of trials does not grow with
-// the site. Tenants with spare pods divide a crowded server by their requests, so those keep their
-// proportions.
+// Raises the policy's requests back toward the site's own, for as long as that adds less than half
+// a percent to their price in all. Tenants with spare pods divide a crowded server by their
+// requests, so those stay as they are.
 std::vector<Millicores> requests_that_pay(const Site& site, const Policy& lowered,
-                                          const RequestsTrial& trial_with);
+                                          const RequestsPrice& price_of);
 
 }  // namespace edgewise

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "model/scheduling/capacity.h"
+#include "planner/evaluate/lower_bound.h"
 #include "planner/search/contender.h"
 #include "policy/registry.h"
 
@@ -12,28 +13,31 @@ namespace {
 
 constexpr const char* mixed_scalers = "best for each tenant";
 
-// Successive halving. Each set of scalers is made into its best whole policy in the fast world. The
-// rival's, and then any that could still win, are replayed request by request.
+using Scalers = ScalerChoice::Scalers;
+
+// Each set of scalers is made into its best whole policy in the fast world. The rival's, and then
+// any that could still win, are tuned further and replayed request by request.
 class Search {
  public:
   Search(const Site& site, const History& past, const SearchOptions& options)
       : site_(&site),
         options_(&options),
-        fits_(site, past, options),
-        trials_(site, past, fits_.steady_loads(), options.seed) {}
+        scalers_(site, past, options),
+        trials_(site, past, scalers_.steady_loads(), options.seed) {}
 
   SearchResult run() && {
-    options_->progress("Choosing CPU requests, sharing and power");
-    enter_contenders();
-    for_each_in_parallel(contenders_.size(), [&](std::size_t at) { contenders_[at].shortlist(); });
-    options_->progress("Replaying the best of them request by request");
+    report(0.1, "Choosing CPU requests, sharing and power");
+    shortlist_the_rival();
+    if (can_be_beaten(standard_->best())) {
+      enter_challengers();
+      for_each_in_parallel(challengers_.size(),
+                           [&](std::size_t at) { challengers_[at]->shortlist(); });
+    }
+    report(0.2, "Tuning the best of them, and replaying those request by request");
     confirm_those_that_could_win();
 
-    SearchResult result;
-    result.tuned_hpa = list(all_servers_on(fits_.tuned_hpas()));
-    for (const std::vector<Choice>& scale : fits_.by_method()) {
-      list(all_servers_on(scale));
-    }
+    SearchResult result{.steady_loads = trials_.steady_loads()};
+    result.tuned_hpa = list(all_servers_on(scalers_.tuned_hpas().cautious));
     for (const Contender& contender : contenders_) {
       std::ranges::for_each(contender.tried(), [&](const Candidate& tried) { list(tried); });
     }
@@ -45,6 +49,11 @@ class Search {
   }
 
  private:
+  void report(double share_done, const std::string& line) const {
+    options_->share_done(share_done);
+    options_->progress(line);
+  }
+
   bool is_allowed(const Policy& policy) const {
     const auto may_have = [&](const Tenant& tenant, const Choice& choice) {
       return allows(*options_, tenant, choice.method);
@@ -58,10 +67,7 @@ class Search {
   Candidate all_servers_on(const std::vector<Choice>& scale) const {
     Policy policy = policy_with_scalers(*site_, scale);
     SiteTrial fitted = trials_.run(policy, Fidelity::fast);
-    const auto chosen = std::ranges::find_if_not(
-        site_->tenants, [](const Tenant& tenant) { return forced_choice(tenant).has_value(); });
-    return {.name = chosen == site_->tenants.end() ? rival_scaling
-                                                   : scale[chosen - site_->tenants.begin()].method,
+    return {.name = rival_scaling,
             .policy = std::move(policy),
             .fitted = std::move(fitted),
             .fidelity = Fidelity::fast};
@@ -82,67 +88,81 @@ class Search {
     return known - candidates_.begin();
   }
 
-  Contender& enter(std::string name, std::vector<Choice> scale, SearchOptions options) {
-    return contenders_.emplace_back(std::move(name), std::move(scale),
-                                    Contender::Context{&trials_, &fits_}, std::move(options));
+  Contender& enter(std::string name, Scalers scalers, SearchOptions options) {
+    return contenders_.emplace_back(std::move(name), std::move(scalers),
+                                    Contender::Context{&trials_, &scalers_}, std::move(options));
+  }
+
+  Contender& enter_rival(const char* power) {
+    SearchOptions simplest = *options_;
+    simplest.share = {first_come};
+    simplest.power = {power};
+    return enter(rival_scaling, scalers_.tuned_hpas(), simplest);
   }
 
   // Tenants' own methods can make two sets of scalers the same, and then one is enough.
-  void challenge(std::string name, std::vector<Choice> scale) {
-    scale = fits_.with_own_methods(std::move(scale));
-    if (std::ranges::find(challenged_with_, scale) == challenged_with_.end()) {
-      challenged_with_.push_back(scale);
-      challengers_.push_back(&enter(std::move(name), std::move(scale), *options_));
+  void challenge(std::string name, const Scalers& scalers, SearchOptions options) {
+    Scalers own{scalers_.with_own_methods(scalers.cautious),
+                scalers_.with_own_methods(scalers.bold)};
+    if (std::ranges::find(challenged_with_, own.cautious) == challenged_with_.end()) {
+      challenged_with_.push_back(own.cautious);
+      challengers_.push_back(&enter(std::move(name), std::move(own), std::move(options)));
     }
   }
 
-  void enter_contenders() {
-    SearchOptions simplest = *options_;
-    simplest.share = {first_come};
-    simplest.power = {rival_power};
-    // A target above 100% saves pods, but lets a server's pods use more CPU than it has. So HPAs
-    // with lower targets are tried as well.
-    std::vector<std::pair<std::string, std::vector<Choice>>> hpas{
-        {rival_scaling, fits_.tuned_hpas()}};
-    if (auto within = fits_.tuned_hpas_within_requests(); within != fits_.tuned_hpas()) {
-      hpas.emplace_back("tuned-hpa within requests", std::move(within));
-    }
-    for (const auto& [name, scale] : hpas) {
-      rivals_.push_back(&enter(name, scale, simplest));
-    }
-    // Where no server can go off, a node scaler is one more thing to run for nothing.
-    simplest.power = {all_on};
-    for (const auto& [name, scale] : hpas) {
-      if (!can_switch_off(*site_) && allows(options_->power, all_on)) {
-        rivals_all_on_.push_back(&enter(name, scale, simplest));
-      }
-      if (allows(options_->scale, rival_scaling) || scale.empty()) {
-        challenge(name, scale);
-      }
-    }
-    // Pod-hours depend on little but the scalers, so there they are worth a full fit at once.
-    const Fidelity first_fidelity =
-        options_->objective == Objective::pod_hours ? Fidelity::exact : Fidelity::fast;
-    if (std::vector<Choice> scale = fits_.cheapest(first_fidelity); !scale.empty()) {
-      challenge(mixed_scalers, std::move(scale));
-    }
-    enter_site_wide_methods();
+  bool can_be_beaten(const Candidate& rival) const {
+    const History& past = trials_.history();
+    return options_->objective != Objective::energy || !is_allowed(rival.policy) ||
+           !rival.fitted.has_margin() ||
+           lower_bound_kwh(*site_, past, fitted_window(past)) <
+               (1 - lead_over_rival) * rival.fitted.energy_kwh;
   }
 
-  void enter_site_wide_methods() {
-    if (site_->tenants.empty()) {
-      return;
+  void enter_challengers() {
+    const std::optional<Scalers> mixed = scalers_.any_methods();
+    if (mixed) {
+      const bool are_the_hpas = mixed->cautious == scalers_.tuned_hpas().cautious;
+      challenge(are_the_hpas ? rival_scaling : mixed_scalers, *mixed, *options_);
     }
+    if (!site_->tenants.empty()) {
+      enter_site_wide_methods(mixed.value_or(scalers_.tuned_hpas()));
+    }
+  }
+
+  void enter_site_wide_methods(const Scalers& otherwise) {
     SiteFitting::Outlook outlook{
         .switching_off_pays = can_switch_off(*site_) && options_->objective != Objective::pod_hours,
-        .hpas_have_margin = all_servers_on(fits_.tuned_hpas()).fitted.has_margin()};
+        .hpas_have_margin = all_servers_on(scalers_.tuned_hpas().cautious).fitted.has_margin()};
     for (const ScalingMethod& method : scaling_methods()) {
       const std::string name(method.name);
       outlook.is_named = options_->scale.contains(name);
-      if (allows(options_->scale, name) &&
-          method.site_fitting->should_try_for_all_tenants(outlook)) {
-        challenge(name, std::vector(site_->tenants.size(), Choice{name}));
+      const std::vector<std::size_t> tenants =
+          method.site_fitting->tenants_to_try(*site_, trials_.history(), outlook);
+      if (!allows(options_->scale, name) || tenants.empty()) {
+        continue;
       }
+      Scalers scalers = otherwise;
+      for (const std::size_t tenant : tenants) {
+        scalers.cautious[tenant] = scalers.bold[tenant] = {name};
+      }
+      // Where HPAs have room, a method that makes the site short has lost, however it is shared.
+      SearchOptions options = *options_;
+      if (outlook.hpas_have_margin && !outlook.is_named && options.share.empty()) {
+        options.share = {first_come};
+      }
+      challenge(name, scalers, std::move(options));
+    }
+  }
+
+  // Where no server can go off, a node scaler is one more thing to run for nothing. And an
+  // overloaded site needs all that it has, the moment that it needs it.
+  void shortlist_the_rival() {
+    standard_ = rival_ = &enter_rival(rival_power);
+    rival_->shortlist();
+    if (allows(options_->power, all_on) &&
+        (!can_switch_off(*site_) || rival_->found_an_overload())) {
+      standard_ = &enter_rival(all_on);
+      standard_->shortlist();
     }
   }
 
@@ -161,39 +181,33 @@ class Search {
   }
 
   bool could_beat(const Contender& challenger, const Contender& holder) const {
-    // A smaller lead in the fast world is within its error, and not worth an exact replay.
-    constexpr double worthwhile = 0.98;
+    // A smaller lead in the fast world is within its error, and not worth an exact replay. The
+    // rival must be beaten by more, of which tuning may bring a part.
+    const double worthwhile = &holder == standard_ ? 0.97 : 0.98;
     const Candidate& new_one = challenger.best();
     const Candidate& old_one = holder.best();
-    return !is_allowed(old_one.policy) ||
-           std::pair(risk_of(new_one.fitted, *site_), cost_of(new_one, options_->objective)) <
-               std::pair(risk_of(old_one.fitted, *site_),
-                         worthwhile * cost_of(old_one, options_->objective));
-  }
-
-  void confirm(Contender& contender) const {
-    if (contender.best().name == mixed_scalers && options_->objective != Objective::pod_hours) {
-      contender.replace_scalers(fits_.cheapest(Fidelity::exact));
+    if (!is_allowed(old_one.policy) || is_safer(new_one.fitted, old_one.fitted, *site_)) {
+      return true;
     }
-    contender.confirm();
+    // One that only lacks a margin may yet be given one.
+    const bool is_too_risky =
+        new_one.fitted.most_spent() > 1 && is_safer(old_one.fitted, new_one.fitted, *site_);
+    return !is_too_risky && cost_of(new_one, options_->objective) <
+                                worthwhile * cost_of(old_one, options_->objective);
   }
 
   void confirm_those_that_could_win() {
-    rival_ = take_leader(rivals_);
-    standard_ = rivals_all_on_.empty() ? rival_ : take_leader(rivals_all_on_);
-    Contender* first = take_leader(challengers_);
     std::vector<Contender*> finalists{standard_};
-    if (could_beat(*first, *standard_)) {
-      finalists.push_back(first);
-    } else {
-      challengers_.push_back(first);
+    if (!challengers_.empty()) {
+      Contender* first = take_leader(challengers_);
+      (could_beat(*first, *standard_) ? finalists : challengers_).push_back(first);
     }
-    for_each_in_parallel(finalists.size(), [&](std::size_t at) { confirm(*finalists[at]); });
+    for_each_in_parallel(finalists.size(), [&](std::size_t at) { finalists[at]->confirm(); });
     while (!challengers_.empty()) {
       Contender* next = take_leader(challengers_);
       if (std::ranges::all_of(
               finalists, [&](const Contender* holder) { return could_beat(*next, *holder); })) {
-        confirm(*next);
+        next->confirm();
         finalists.push_back(next);
       }
     }
@@ -201,12 +215,10 @@ class Search {
 
   const Site* site_;
   const SearchOptions* options_;
-  ScalerFits fits_;
+  ScalerChoice scalers_;
   Trials trials_;
 
   std::deque<Contender> contenders_;
-  std::vector<Contender*> rivals_;
-  std::vector<Contender*> rivals_all_on_;
   std::vector<Contender*> challengers_;
   std::vector<std::vector<Choice>> challenged_with_;
   Contender* rival_ = nullptr;

@@ -12,6 +12,7 @@ struct SearchResult {
   std::size_t tuned_hpa = 0;
   std::size_t rival = 0;
   std::size_t recommended = 0;
+  std::vector<SteadyLoad> steady_loads;  // for any further replay in the fast world
 };
 
 // Fits each method on `past`, tries the results together, and picks one.

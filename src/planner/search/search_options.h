@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <set>
 #include <string>
 
 #include "planner/search/candidate.h"
+#include "planner/search/tenant_fits.h"
 
 namespace edgewise {
 
@@ -19,6 +21,9 @@ struct SearchOptions {
   Objective objective = Objective::energy;
   std::uint64_t seed = 1;
   Progress progress = [](const std::string& /*line*/) {};
+  // Is told, ahead of a line of progress, what share of a plan's work is done.
+  std::function<void(double)> share_done = [](double /*share*/) {};
+  std::shared_ptr<FitCache> cache = std::make_shared<FitCache>();  // copies share it
 };
 
 inline bool allows(const std::set<std::string>& methods, std::string_view method) {

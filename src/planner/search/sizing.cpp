@@ -45,13 +45,13 @@ bool has_room_for_other_pods(const SiteTrial& trial) {
                              [](double share) { return share <= tolerated; });
 }
 
-bool has_room_when_all_on(const Scenario& scenario, Policy policy, std::uint64_t seed) {
+bool has_room_when_all_on(const Scenario& scenario, Policy policy,
+                          const std::vector<SteadyLoad>& steady, std::uint64_t seed) {
   if (scenario.site.other_pods.empty()) {
     return true;
   }
   policy.power = {all_on};
-  const Trials trials(scenario.site, past_of(scenario.history, scenario.held_out),
-                      steady_loads_of(scenario.site, seed), seed);
+  const Trials trials(scenario.site, past_of(scenario.history, scenario.held_out), steady, seed);
   return has_room_for_other_pods(trials.run(policy, Fidelity::fast));
 }
 
@@ -89,10 +89,12 @@ std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& 
                                   SearchOptions options) {
   constexpr std::size_t most_growth = 8;
   options.power = {all_on};
+  options.share_done = SearchOptions().share_done;
   Scenario roomy = scenario;
   Candidate reference = found.candidates[found.recommended];
+  const std::vector<SteadyLoad>& steady = found.steady_loads;
   while (reference.fitted.most_spent() > 1 ||
-         !has_room_when_all_on(roomy, reference.policy, options.seed)) {
+         !has_room_when_all_on(roomy, reference.policy, steady, options.seed)) {
     const std::size_t count = roomy.site.servers.size();
     if (count >= most_growth * scenario.site.servers.size()) {
       return std::nullopt;
@@ -106,7 +108,6 @@ std::optional<SiteSize> find_size(const Scenario& scenario, const SearchResult& 
 
   options.progress("Sizing: taking servers away");
   reference.policy.power = {all_on};
-  const std::vector<SteadyLoad> steady = steady_loads_of(roomy.site, options.seed);
   const int fewest = fewest_possible(roomy.site);
   const int most_more = static_cast<int>(roomy.site.servers.size()) - fewest;
   int more = most_more - 1;

@@ -61,7 +61,7 @@ void add_paper_hpas(const Tenant& tenant, AgentDesign& design) {
 
 // Eight targets around the load that just keeps the SLO, and then up to eight minimums. With a
 // minimum the agent sets the count itself, and the highest target is its safety net.
-void add_cost_hpas(const TenantPast& past, const ScalingGoal& goal, AgentDesign& design) {
+void add_cost_hpas(const TenantPast& past, AgentDesign& design) {
   const Tenant& tenant = past.tenant();
   const double pod_rate = saturated_rate(past.site(), tenant);
   const double least_pods = std::clamp<double>(design.peak_rate / pod_rate, 1, most_replicas);
@@ -74,8 +74,7 @@ void add_cost_hpas(const TenantPast& past, const ScalingGoal& goal, AgentDesign&
       100 * pod_rate * tenant.service.cpu_per_request_s / to_cores(tenant.pod.nominal_cpu());
   // An overloaded pod must read clearly above the target, or the HPA's tolerance hides it.
   const double noticed_percent = 0.85 * saturated_percent;
-  const double highest = std::min(
-      {1.5 * safe * saturated_percent, noticed_percent, goal.within_request ? 100 : never});
+  const double highest = std::min(1.5 * safe * saturated_percent, noticed_percent);
   constexpr int levels = 8;
   constexpr int down_window_s = 60;
   for (int level = 0; level < levels; ++level) {
@@ -97,7 +96,7 @@ void add_cost_hpas(const TenantPast& past, const ScalingGoal& goal, AgentDesign&
 
 }  // namespace
 
-AgentDesign design_agent(const TenantPast& past, Reward reward, const ScalingGoal& goal) {
+AgentDesign design_agent(const TenantPast& past, Reward reward) {
   AgentDesign design{
       .reward = reward, .history_start = past.history().start, .peak_rate = 1 / minute_s};
   for_each_known_minute(past.history(), [&](Seconds /*from*/, double rate) {
@@ -106,7 +105,7 @@ AgentDesign design_agent(const TenantPast& past, Reward reward, const ScalingGoa
   if (reward == Reward::paper) {
     add_paper_hpas(past.tenant(), design);
   } else {
-    add_cost_hpas(past, goal, design);
+    add_cost_hpas(past, design);
     design.usual_rates = usual_rates_of(past.history());
   }
   return design;

@@ -34,7 +34,7 @@ inline double target_share_of(const HpaSpec& hpa) {
   return static_cast<double>(hpa.metrics.front().target) / 100;
 }
 
-AgentDesign design_agent(const TenantPast& past, Reward reward, const ScalingGoal& goal);
+AgentDesign design_agent(const TenantPast& past, Reward reward);
 
 Json design_to_json(const AgentDesign& design);
 AgentDesign design_from_json(const Tenant& tenant, const Json& settings);  // throws ValueError

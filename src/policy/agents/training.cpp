@@ -58,7 +58,7 @@ int default_training_steps(const History& past, Reward reward) {
 AgentTraining::AgentTraining(const TenantPast& past, const TrainingSpec& spec)
     : past_(&past),
       spec_(spec),
-      design_(design_agent(past, spec.reward, spec.goal)),
+      design_(design_agent(past, spec.reward)),
       environment_(past, design_, spec.seed),
       learner_(make_learner(spec.algorithm, {.spaces = environment_.spaces(),
                                              .settings = spec.settings,

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "policy/drain/room_move.h"
+
 namespace edgewise {
 namespace {
 
@@ -50,7 +52,10 @@ bool has_room_for_one_more(const Fit& fit, std::size_t kind, Fit::States nodes) 
 }
 
 // A workload with spare pods makes room for its own rollout, so none is kept for it.
-std::string who_lacks_room_to_roll(const Workloads& workloads, Fit::States after) {
+std::string who_lacks_room_to_roll(const Workloads& workloads, std::size_t node,
+                                   Fit::States after) {
+  std::vector<ServerObservation> before = workloads.nodes();
+  before[node].cordoned = false;
   for (std::size_t index = 0; index < workloads.size(); ++index) {
     const Workloads::Entry& workload = workloads[index];
     if (!workload.seen->rolls_with_extra_pod || workload.must_have || workload.pods.empty()) {
@@ -58,7 +63,7 @@ std::string who_lacks_room_to_roll(const Workloads& workloads, Fit::States after
     }
     const std::size_t kind = workloads.pod(workload.pods.front()).kind;
     if (!has_room_for_one_more(workloads.fit(), kind, after) &&
-        has_room_for_one_more(workloads.fit(), kind, workloads.nodes())) {
+        has_room_for_one_more(workloads.fit(), kind, before)) {
       return fmt::format("a rollout of {} would have no room for its extra pod", workload.name());
     }
   }
@@ -72,7 +77,36 @@ std::string what_has_no_place(const Workloads& workloads, std::size_t node,
     return fmt::format("the pod {} has no place on another server that is on",
                        workloads.pod(*pod).name);
   }
-  return has_begun ? "" : who_lacks_room_to_roll(workloads, nodes);
+  return has_begun ? "" : who_lacks_room_to_roll(workloads, node, nodes);
+}
+
+// A pod that is not in anyone's way is moved only where that is sure to cost its workload nothing.
+bool may_make_room(const Workloads::Entry& workload) {
+  const WorkloadObservation& seen = *workload.seen;
+  return seen.tenant && seen.drain == Drain::surge && !seen.is_rolling_out &&
+         workload.why_hands_off.empty() && !workload.must_have && workload.ordered > 0 &&
+         workload.ordered <= seen.replicas && workload.ready == seen.replicas &&
+         seen.replicas < seen.most && seen.replicas >= seen.min_available;
+}
+
+std::optional<std::size_t> workload_that_makes_room(const Workloads& workloads, std::size_t node) {
+  const auto leaving = workloads.pods_on(node);
+  const auto workload_of = [&](const RoomMove& move) -> std::optional<std::size_t> {
+    for (const auto& [workload, pods] : workloads.pods_on(move.from)) {
+      if (workloads.pod(pods.front()).kind == move.kind && !leaving.contains(workload) &&
+          may_make_room(workloads[workload])) {
+        return workload;
+      }
+    }
+    return std::nullopt;
+  };
+  std::vector<ServerObservation> nodes = workloads.nodes();
+  nodes[node].cordoned = true;
+  const std::optional<RoomMove> move = find_room_move(
+      workloads.fit(), nodes,
+      {.is_allowed = [&](const RoomMove& tried) { return workload_of(tried).has_value(); },
+       .is_enough = [&](const auto& moved) { return can_be_emptied(workloads, node, moved); }});
+  return move ? workload_of(*move) : std::nullopt;
 }
 
 }  // namespace
@@ -151,6 +185,12 @@ Obstacle obstacle_to_drain(const Workloads& workloads, std::size_t node, const P
     }
   }
   Obstacle obstacle{what_has_no_place(workloads, node, leavers, workloads.nodes(), has_begun)};
+  if (!obstacle.why.empty() && !has_begun && mark.surges.empty() &&
+      std::ranges::all_of(leavers, &Fit::Leaver::surges)) {
+    if (const std::optional<std::size_t> workload = workload_that_makes_room(workloads, node)) {
+      return {.first_to_move = workload};
+    }
+  }
   if (!obstacle.why.empty() && !startable.empty()) {
     std::vector<ServerObservation> with_more = workloads.nodes();
     for (const std::size_t other : startable) {
@@ -160,6 +200,18 @@ Obstacle obstacle_to_drain(const Workloads& workloads, std::size_t node, const P
         what_has_no_place(workloads, node, leavers, std::move(with_more), has_begun).empty();
   }
   return obstacle;
+}
+
+bool can_be_emptied(const Workloads& workloads, std::size_t node,
+                    std::vector<ServerObservation> nodes) {
+  std::vector<Fit::Leaver> leavers;
+  for (auto& [workload, pods] : workloads.pods_on(node)) {
+    const Departure departure(workloads, workload, std::move(pods), {});
+    for (const std::size_t pod : std::span(departure.pods).first(departure.to_place)) {
+      leavers.push_back({pod, workloads.pod(pod).kind, departure.surges});
+    }
+  }
+  return what_has_no_place(workloads, node, leavers, std::move(nodes), false).empty();
 }
 
 }  // namespace edgewise

@@ -27,11 +27,17 @@ int replicas_after(const Workloads::Entry& workload, const PowerMark::Surge& sur
 struct Obstacle {
   std::string why;  // empty if there is none
   bool more_servers_would_do = false;
+  // If there is none only once a pod of this workload has moved between two other nodes.
+  std::optional<std::size_t> first_to_move;
 };
 
 // Why the node's pods may not leave it, asked before any is touched and at every step of a drain.
 // `startable` are the nodes that are off and could be started.
 Obstacle obstacle_to_drain(const Workloads& workloads, std::size_t node, const PowerMark& mark,
                            std::span<const std::size_t> startable);
+
+// Whether all of the node's pods have a place in `nodes`, which then still leave room for rollouts.
+bool can_be_emptied(const Workloads& workloads, std::size_t node,
+                    std::vector<ServerObservation> nodes);
 
 }  // namespace edgewise

@@ -12,6 +12,7 @@ Workloads::Workloads(const PodLayout& layout, std::span<const ServerObservation>
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     nodes_[node].state = nodes[node].state;
     nodes_[node].cordoned = nodes[node].cordoned;
+    nodes_[node].kept_on = nodes[node].kept_on;
   }
   for (std::size_t index = 0; index < layout.pods.size(); ++index) {
     if (const PodObservation& pod = layout.pods[index]; !pod.is_ending) {
@@ -71,6 +72,12 @@ std::map<std::size_t, std::vector<std::size_t>> Workloads::pods_on(std::size_t n
 bool Workloads::is_empty(std::size_t node) const {
   return std::ranges::none_of(layout_->pods,
                               [&](const PodObservation& pod) { return pod.node == node; });
+}
+
+bool Workloads::has_ending_pod(std::size_t workload) const {
+  return std::ranges::any_of(layout_->pods, [&](const PodObservation& pod) {
+    return pod.workload == workload && pod.is_ending && pod.node && nodes_[*pod.node].takes_pods();
+  });
 }
 
 int Workloads::refused_pods(const Entry& workload) const {

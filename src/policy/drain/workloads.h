@@ -28,7 +28,7 @@ class Workloads {
     std::span<const ScaleOrder> orders;  // empty if they are not carried out
   };
 
-  // `nodes` has the state and the cordon of each.
+  // `nodes` has the state and the cordon of each, and whether it is kept on.
   Workloads(const PodLayout& layout, std::span<const ServerObservation> nodes,
             const Tenants& tenants, Seconds now);
 
@@ -44,6 +44,7 @@ class Workloads {
   // By workload, the pods on the node that are not ending.
   std::map<std::size_t, std::vector<std::size_t>> pods_on(std::size_t node) const;
   bool is_empty(std::size_t node) const;
+  bool has_ending_pod(std::size_t workload) const;  // on a node that takes pods
   // The pods that have no node and must get one, oldest first.
   const std::vector<std::size_t>& waiting() const { return waiting_; }
   // The controller's own that have none. They take room, but no server is started for them.

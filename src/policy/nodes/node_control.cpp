@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "policy/drain/drain.h"
+#include "policy/drain/making_room.h"
 #include "policy/registry.h"
 
 namespace edgewise {
@@ -116,29 +116,49 @@ void NodeControl::start_for_pending_pods(Decision& decision) {
   }
 }
 
-bool NodeControl::is_blocked(std::size_t server) {
+Obstacle NodeControl::look_for_obstacle(std::size_t server) {
   Obstacle obstacle =
       obstacle_to_drain(workloads(), server, orders_->mark(server), startable_servers(false));
   if (obstacle.why.empty()) {
     blocked_.erase(server);
-    return false;
+  } else {
+    blocked_[server] = {obstacle, now_};
   }
-  blocked_[server] = {std::move(obstacle), now_};
-  return true;
+  return obstacle;
 }
 
 void NodeControl::begin_drain(std::size_t server, Decision& decision) {
   const PowerMark& mark = orders_->mark(server);
   if (conditions_.is_in_doubt || !decision.nodes.empty() || pending_.is_awaited(server, now_)) {
     decision.power.reason = "a server is spare, but the site is not steady";
-  } else if (is_blocked(server)) {
+  } else if (const Obstacle obstacle = look_for_obstacle(server); !obstacle.why.empty()) {
     decision.power.reason = "a spare server cannot be drained";
   } else {
     PowerMark draining = mark.moved_to(Stage::draining, now_);
-    draining.surges = surges_for(workloads(), server, mark);
+    draining.surges = obstacle.first_to_move
+                          ? surge_to_make_room(workloads()[*obstacle.first_to_move])
+                          : surges_for(workloads(), server, mark);
     orders_->note(server, std::move(draining), "Cordoned", "it is spare, and is being emptied");
     decision.power.orders.push_back({server, ServerOrder::Action::drain});
   }
+}
+
+// Returns whether the drain is still at that stage.
+bool NodeControl::go_on_making_room(std::size_t node, Decision& decision) {
+  const PowerMark& stored = orders_->seen(node).mark;
+  auto [state, move] = make_room(workloads(), node, stored, !conditions_.is_in_doubt);
+  if (state == RoomMaking::State::over) {
+    return false;
+  }
+  if (state == RoomMaking::State::failed || now_ - stored.since > options_.drain_timeout_s) {
+    orders_->fail(node, Stage::on, now_, "DrainFailed",
+                  "no pod could be moved to make room for its own");
+  } else {
+    decision.servers[node].why = waits_[node] = fmt::format(
+        "it waits: a pod of {} is moving to make room", workloads()[move.workload].name());
+    decision.moves.push_back(std::move(move));
+  }
+  return true;
 }
 
 void NodeControl::go_on_draining(std::size_t node, Decision& decision) {
@@ -147,8 +167,11 @@ void NodeControl::go_on_draining(std::size_t node, Decision& decision) {
     orders_->fail(node, Stage::on, now_, "DrainFailed", why);
     return;
   }
-  if (is_blocked(node)) {
-    start(node, blocked_[node].obstacle.why, decision);
+  if (const Obstacle obstacle = look_for_obstacle(node); !obstacle.why.empty()) {
+    start(node, obstacle.why, decision);
+    return;
+  }
+  if (go_on_making_room(node, decision)) {
     return;
   }
   std::vector<MoveOrder> moves;
@@ -259,7 +282,7 @@ void NodeControl::look_again_at_blocked() {
     if (!view_[server].takes_pods()) {
       blocked_.erase(server);
     } else if (now_ - checked >= pause_s) {
-      is_blocked(server);
+      look_for_obstacle(server);
     }
   }
 }

@@ -61,8 +61,9 @@ class NodeControl {
   void start(std::size_t node, std::string_view why, Decision& decision, bool pod_waits = false);
   void start_what_must_be_on(Decision& decision);
   void start_for_pending_pods(Decision& decision);
-  bool is_blocked(std::size_t server);
+  Obstacle look_for_obstacle(std::size_t server);  // and remembers it
   void begin_drain(std::size_t server, Decision& decision);
+  bool go_on_making_room(std::size_t node, Decision& decision);
   void go_on_draining(std::size_t node, Decision& decision);
   void end_extra_pods(std::size_t node, Decision& decision);
   void look_again_at_blocked();

@@ -11,7 +11,7 @@ RequestSets fit_searched(const SitePast& past) {
   if (!options.empty()) {
     return options;
   }
-  for (const double share : {1.0, 0.5}) {
+  for (const double share : {0.5, 1.0}) {
     options.push_back(
         requests_for(past, [&](std::size_t tenant) { return share * mean_pod_use(past, tenant); }));
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "policy/drain/room_move.h"
+
 namespace edgewise {
 
 namespace {
@@ -24,12 +26,15 @@ std::int64_t most_on_one_server(const Tenant& tenant) {
 
 }  // namespace
 
-HeadroomCheck::HeadroomCheck(const Site& site, double headroom_servers)
+HeadroomCheck::HeadroomCheck(const Site& site, double headroom_servers,
+                             std::vector<int> likely_pods)
     : site_(&site),
       scheduler_(site),
       headroom_servers_(headroom_servers),
+      likely_pods_(std::move(likely_pods)),
       expected_(site),
       layout_{.servers = empty_servers(site)},
+      can_surge_(site.tenants.size()),
       most_to_add_(site.tenants.size()),
       needed_(site.tenants.size()) {}
 
@@ -81,7 +86,9 @@ void HeadroomCheck::observe(const Observation& observation) {
                     : seen.pending);
     // A spare server is there for the pods of one that fails.
     const int most = seen.deployment.is_absent ? 0 : tenant.max_replicas;
-    most_to_add_[index] = most - (site_->spare_servers > 0 ? 0 : seen.replicas);
+    most_to_add_[index] =
+        site_->spare_servers > 0 ? most : std::min(most - seen.replicas, likely_pods_[index]);
+    can_surge_[index] = tenant.drain == Drain::surge && seen.replicas < most;
   }
   if (kinds_are_stale) {
     group_tenants();
@@ -102,6 +109,26 @@ void HeadroomCheck::observe(const Observation& observation) {
     }
   }
   place_waiting_pods();
+  is_as_observed_ = true;
+  forget_stale_refusals();
+}
+
+bool HeadroomCheck::can_remember_refusals() const {
+  return is_as_observed_ && needs_room_to_roll_ && !expected_.any();
+}
+
+void HeadroomCheck::forget_stale_refusals() {
+  const auto is_the_same = [](const ServerObservation& now, const ServerObservation& then) {
+    return now.state == then.state && (now.state == ServerState::off ||
+                                       (now.kept_on == then.kept_on && now.pods == then.pods &&
+                                        now.reserved == then.reserved));
+  };
+  if (!refusals_.servers.empty() &&
+      (most_to_add_ != refusals_.most_to_add || can_surge_ != refusals_.can_surge ||
+       needed_ != refusals_.needed || layout_.unplaced != refusals_.layout.unplaced ||
+       !std::ranges::equal(layout_.servers, refusals_.layout.servers, is_the_same))) {
+    refusals_.servers.clear();
+  }
 }
 
 // Counts the pods that will soon need a place. Those on a cordoned server have no replacements yet,
@@ -167,6 +194,7 @@ bool HeadroomCheck::try_with(std::size_t server) {
 // Waiting pods are placed again from the start, just as the next step will place them. Otherwise
 // that step could find a shortage that this one did not, and start a second server.
 void HeadroomCheck::take(std::size_t server) {
+  is_as_observed_ = false;
   if (before_placing_) {
     layout_ = *before_placing_;
   }
@@ -220,29 +248,80 @@ bool HeadroomCheck::replacements_fit(std::size_t server) {
 }
 
 void HeadroomCheck::give_up(std::size_t server) {
+  is_as_observed_ = false;
   switch_off(server);
   move_pods_from(server);
   place_waiting_pods();
 }
 
-bool HeadroomCheck::try_without(std::size_t server) {
-  switch_off(server);
-  // Moving pods only takes room away, so a shortage before they move settles it cheaply.
-  find_shortages();
-  if (!would_help(server)) {
-    saved_ = layout_;
-    if (!has_rules_between_pods_ || replacements_fit(server)) {
-      move_pods_from(server);
-      place_pods();
-      if (!has_lost_a_place() && !would_help(server)) {
-        return true;
-      }
+// If they do not, the layout is left as it was.
+bool HeadroomCheck::pods_fit_elsewhere(std::size_t server) {
+  saved_ = layout_;
+  if (!has_rules_between_pods_ || replacements_fit(server)) {
+    move_pods_from(server);
+    place_pods();
+    if (!has_lost_a_place() && !would_help(server)) {
+      return true;
     }
-    std::swap(layout_, saved_);
+  }
+  std::swap(layout_, saved_);
+  return false;
+}
+
+bool HeadroomCheck::pods_fit_after_a_move(std::size_t server) {
+  const std::vector<ServerObservation> before = layout_.servers;
+  const auto is_allowed = [&](const RoomMove& move) {
+    return can_surge_[move.kind] && !needed_[move.kind] && before[server].pods[move.kind] == 0;
+  };
+  const auto is_enough = [&](std::vector<ServerObservation>& moved) {
+    layout_.servers = std::move(moved);
+    return pods_fit_elsewhere(server);
+  };
+  if (find_room_move(scheduler_.fit(), before, {is_allowed, is_enough})) {
+    return true;
+  }
+  layout_.servers = before;
+  return false;
+}
+
+bool HeadroomCheck::would_add_up_without(std::size_t server) const {
+  Resources free;
+  double cores = 0;
+  for (const std::size_t other : used_) {
+    free -= layout_.servers[other].reserved;
+    if (other != server) {
+      free += site_->servers[other].capacity;
+      cores += to_cores(site_->servers[other].capacity.cpu) * site_->servers[other].speed;
+    }
+  }
+  // Spare pods need not move, so what is reserved then says little.
+  const bool has_spare_pods = std::ranges::any_of(kinds_, &Kind::has_spare_pods);
+  return !lacks_cpu_with(cores, used_.size() - 1) &&
+         (has_spare_pods || (free.memory >= 0 && free.cpu >= 0 && free.pods >= 0));
+}
+
+bool HeadroomCheck::try_without(std::size_t server) {
+  const bool remembers = can_remember_refusals();
+  if (remembers && std::ranges::count(refusals_.servers, server) > 0) {
+    return false;
+  }
+  switch_off(server);
+  find_shortages();
+  const bool lacks_only_room = !lacks_cpu_;
+  // Moving pods only takes room away, so a shortage before they move settles it cheaply.
+  if (!would_help(server) && (pods_fit_elsewhere(server) || pods_fit_after_a_move(server))) {
+    is_as_observed_ = false;
+    return true;
   }
   layout_.servers[server].state = ServerState::on;
   used_.push_back(server);
   find_shortages();
+  if (remembers && lacks_only_room) {
+    if (refusals_.servers.empty()) {
+      refusals_ = {layout_, most_to_add_, can_surge_, needed_};
+    }
+    refusals_.servers.push_back(server);
+  }
   return false;
 }
 
@@ -336,8 +415,12 @@ bool HeadroomCheck::cpu_is_short() const {
   for (const std::size_t server : used_) {
     cores += to_cores(site_->servers[server].capacity.cpu) * site_->servers[server].speed;
   }
-  return used_.empty() || needed_cores_ + expected_.cores() >
-                              cores * (1 - headroom_servers_ / static_cast<double>(used_.size()));
+  return lacks_cpu_with(cores, used_.size());
+}
+
+bool HeadroomCheck::lacks_cpu_with(double cores, std::size_t servers) const {
+  return servers == 0 || needed_cores_ + expected_.cores() >
+                             cores * (1 - headroom_servers_ / static_cast<double>(servers));
 }
 
 }  // namespace edgewise

@@ -28,16 +28,44 @@ Seconds delay_in(const Site& site, const Json& settings, Seconds foresight_s) {
   return foresight_s < site.min_off_s ? std::max(delay_s, site.min_off_s) : delay_s;
 }
 
+// Without the setting, a tenant may add any number.
+std::vector<int> likely_pods_in(const Site& site, const Json& settings) {
+  const Json& likely = part_of(settings, likely_pods_key);
+  std::vector<int> pods;
+  for (const Tenant& tenant : site.tenants) {
+    pods.push_back(likely.contains(tenant.name)
+                       ? integer_at(likely, tenant.name.c_str(), 0, most_replicas)
+                       : most_replicas);
+  }
+  return pods;
+}
+
 }  // namespace
+
+bool efficiencies_disagree(const Site& site) {
+  std::vector<std::pair<double, double>> costs;
+  for (const Server& server : site.servers) {
+    costs.emplace_back(cost_of_running(server, Efficiency::per_core),
+                       cost_of_running(server, Efficiency::per_server));
+  }
+  std::ranges::sort(costs);
+  return std::ranges::adjacent_find(costs, [](const auto& one, const auto& next) {
+           return one != next && (one.first == next.first || one.second >= next.second);
+         }) != costs.end();
+}
 
 ServerSelection::ServerSelection(const Site& site, const Json& settings, const Json& state,
                                  Seconds foresight_s)
     : site_(&site),
       recurring_(site, part_of(settings, "recurring")),
-      headroom_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers),
+      headroom_(site, number_at(settings, "headroom_servers", 0, 1e6) + site.spare_servers,
+                likely_pods_in(site, settings)),
       servers_needed_(delay_in(site, settings, foresight_s), part_of(state, "needed")),
       order_(site.servers.size()) {
   std::iota(order_.begin(), order_.end(), 0);
+  if (settings.contains(fewest_servers_key)) {
+    fewest_for_bursts_ = integer_at(settings, fewest_servers_key, 1, 1'000'000);
+  }
   const auto efficiency =
       static_cast<Efficiency>(choice_at(settings, efficiency_key, efficiency_names()));
   for (const Server& server : site.servers) {
@@ -133,16 +161,18 @@ ServerOrder ServerSelection::start(std::size_t server) {
 
 PowerAdvice ServerSelection::start_servers(std::span<const ServerObservation> servers,
                                            int powered) {
-  PowerAdvice advice{.reason = headroom_.is_short() ? "headroom is short"
-                                                    : "fewer than min_servers are on"};
+  PowerAdvice advice{.reason = powered < fewest_for_bursts_ ? "the plan keeps more on for bursts"
+                                                            : "fewer than min_servers are on"};
+  if (headroom_.is_short()) {
+    advice.reason = "headroom is short";
+  }
   for (auto server = order_.begin(); server != order_.end() && headroom_.is_short(); ++server) {
     if (!servers[*server].failed && headroom_.try_with(*server)) {
       advice.orders.push_back(start(*server));
     }
   }
   for (auto server = order_.begin();
-       server != order_.end() && powered + std::ssize(advice.orders) < site_->min_servers;
-       ++server) {
+       server != order_.end() && powered + std::ssize(advice.orders) < min_servers_; ++server) {
     if (!servers[*server].failed && !headroom_.is_used(*server)) {
       headroom_.take(*server);
       advice.orders.push_back(start(*server));
@@ -159,20 +189,21 @@ bool ServerSelection::may_drain(std::size_t server) const {
 // is drained next.
 std::vector<std::size_t> ServerSelection::spare_servers(std::span<const ServerObservation> servers,
                                                         int powered) {
+  // The emptiest server's pods may be the very ones that fit nowhere else, so a few are tried.
+  constexpr std::ptrdiff_t tries_a_group = 3;
   std::vector<std::size_t> spare;
-  std::vector<std::string_view> groups_needed;
-  for (auto at = order_.rbegin();
-       at != order_.rend() && powered - std::ssize(spare) > site_->min_servers; ++at) {
+  std::vector<std::string_view> refusals;  // by group
+  for (auto at = order_.rbegin(); at != order_.rend() && powered - std::ssize(spare) > min_servers_;
+       ++at) {
     const std::string& group = site_->servers[*at].group;
-    // If a group's emptiest server is needed, so are its others.
     if (servers[*at].kept_on || servers[*at].is_needed || !may_drain(*at) ||
-        std::ranges::find(groups_needed, group) != groups_needed.end()) {
+        std::ranges::count(refusals, group) >= (spare.empty() ? tries_a_group : 1)) {
       continue;
     }
-    if (headroom_.try_without(*at)) {
+    if (headroom_.would_add_up_without(*at) && headroom_.try_without(*at)) {
       spare.push_back(*at);
     } else {
-      groups_needed.emplace_back(group);
+      refusals.emplace_back(group);
     }
   }
   return spare;
@@ -244,6 +275,7 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
   const auto& servers = observation.servers;
   const auto powered =
       static_cast<int>(std::ranges::count_if(servers, &ServerObservation::stays_powered));
+  min_servers_ = std::max({site_->min_servers, observation.min_servers, fewest_for_bursts_});
   const double factor = spend_budgets(observation);
   if (attempt_ &&
       (servers[attempt_->leaving].state == ServerState::off || now - attempt_->time >= day_s)) {
@@ -275,8 +307,11 @@ PowerAdvice ServerSelection::step(const Observation& observation, const Need& ne
     if (exchange.is_exchange) {
       return exchange;
     }
-    return {.reason = powered <= site_->min_servers ? "no more than min_servers are on"
-                                                    : "every powered server is needed"};
+    if (powered <= fewest_for_bursts_) {
+      return {.reason = "the plan keeps so many on for bursts"};
+    }
+    return {.reason = powered <= min_servers_ ? "no more than min_servers are on"
+                                              : "every powered server is needed"};
   }
   if (is_changing) {
     return {.reason = "another server is draining or booting"};

@@ -24,6 +24,14 @@ inline std::vector<std::string_view> efficiency_names() {
   return {"per-core", "per-server"};
 }
 
+// Whether the two would put the site's servers in different orders.
+bool efficiencies_disagree(const Site& site);
+
+// So many stay on for bursts, if that is more than the site asks for.
+inline constexpr const char* fewest_servers_key = "fewest_servers";
+// By tenant, the most pods that it is likely to add while a server boots.
+inline constexpr const char* likely_pods_key = "likely_pods";
+
 // Chooses which servers to start and which to drain, for every node scaler.
 //
 // It starts servers as soon as less than `headroom_servers` is free, and drains one that has been
@@ -79,6 +87,8 @@ class ServerSelection {
   RecurringPods recurring_;
   Seconds start_ahead_s_ = 0;  // of those
   HeadroomCheck headroom_;
+  int fewest_for_bursts_ = 0;
+  int min_servers_ = 0;  // in this step, as a calendar may raise it
   RecentPeak servers_needed_;
   std::optional<Seconds> exchange_would_save_since_;
   std::optional<Attempt> attempt_;

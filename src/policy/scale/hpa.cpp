@@ -60,10 +60,6 @@ HpaSpec hpa_from_settings(const Tenant& tenant, const Json& settings) {
   return spec;
 }
 
-bool aims_above_request(const Json& settings) {
-  return settings.value("target_percent", 0) > 100;
-}
-
 double highest_target_cores(const Site& site, const Tenant& tenant, double load) {
   // An overloaded pod must read clearly above the target, or the HPA's tolerance hides it.
   constexpr double highest_noticed_load = 0.85;

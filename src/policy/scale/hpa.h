@@ -11,9 +11,6 @@ Json hpa_settings(int target_percent, int min_replicas, const std::optional<HpaB
 HpaSpec hpa_from_settings(const Tenant& tenant, const Json& settings);
 Json hpa_with_request(const Tenant& before, const Json& settings, Millicores request);
 
-// Whether the settings are those of an HPA whose target is more CPU than its pods request.
-bool aims_above_request(const Json& settings);
-
 // A method that only chooses an HPA's settings, and leaves the scaling to Kubernetes.
 ScalingMethod scaling_by_hpa(std::string_view name, std::string_view meaning,
                              decltype(ScalingMethod::fit) fit);

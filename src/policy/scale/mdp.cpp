@@ -166,11 +166,22 @@ Json fit_mdp_scaler(const TenantPast& past, const ScalingGoal& goal) {
                      .settings = settings});
 }
 
+Json mdp_with_caution(const Tenant& tenant, Json settings, const Caution& caution) {
+  for (const char* bound : {"low", "high"}) {
+    for (Json& pods : settings[bound]) {
+      pods = std::lround(pods.get<double>() * caution.at_a_load);
+    }
+  }
+  return rate_scaler_with_caution(tenant, std::move(settings), caution);
+}
+
 }  // namespace
 
 ScalingMethod mdp_scaling() {
-  return rate_scaling("mdp", "the optimal policy of a Markov model of the load", fit_mdp_scaler,
-                      start_new<MdpScaler>);
+  ScalingMethod method = rate_scaling("mdp", "the optimal policy of a Markov model of the load",
+                                      fit_mdp_scaler, start_new<MdpScaler>);
+  method.with_caution = mdp_with_caution;
+  return method;
 }
 
 }  // namespace edgewise

@@ -68,6 +68,43 @@ PerCore room_per_core(const Site& site) {
   return room;
 }
 
+// Whether enough of its pods to use all of a server's CPU would leave most of its memory free.
+bool has_cheap_pods(const Site& site, const Tenant& tenant) {
+  constexpr double most_memory = 0.25;
+  const PerCore room = room_per_core(site);
+  const double cores_a_pod =
+      std::min(room.server_cores, saturated_rate(site, tenant) * tenant.service.cpu_per_request_s);
+  return tenant.pod.extended.empty() && tenant.anti_affinity.empty() &&
+         static_cast<double>(tenant.pod.memory) / cores_a_pod <= most_memory * room.memory;
+}
+
+double share_of_work(const Site& site, const History& past, std::span<const std::size_t> tenants) {
+  Seconds theirs_s = 0;
+  Seconds all_s = 0;
+  for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+    const Seconds cpu_s = past.demand[tenant].requests_between(0, past.length_s) *
+                          site.tenants[tenant].service.cpu_per_request_s;
+    all_s += cpu_s;
+    theirs_s += std::ranges::count(tenants, tenant) > 0 ? cpu_s : 0;
+  }
+  return all_s > 0 ? theirs_s / all_s : 1;
+}
+
+// The share of each server that this method's pods may fill. Were it all, they would take up any
+// server that is started for another tenant.
+double own_share(const SitePast& past, const Policy& policy) {
+  constexpr double most_beside_others = 0.5;
+  const bool has_all_tenants = std::ranges::all_of(
+      policy.scale, [](const Choice& scale) { return scale.method == per_server; });
+  std::vector<std::size_t> own;
+  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
+    if (policy.scale[tenant].method == per_server) {
+      own.push_back(tenant);
+    }
+  }
+  return has_all_tenants ? 1 : most_beside_others * share_of_work(past.site(), past.history(), own);
+}
+
 // A tenant's past requests, counted by the request rate per powered core at which they came. The
 // key is the logarithm of that rate, rounded up.
 using RateHistogram = std::map<int, double>;
@@ -159,8 +196,9 @@ std::vector<double> fit_densities(const SitePast& past, const Policy& policy) {
   }
 
   std::vector<double> densities(tenants.size());
-  std::array left{fullest * room.pods, fullest * room.memory, reservable_cpu + rounding,
-                  most_idle_cpu};
+  const double own = own_share(past, policy);
+  std::array left{own * fullest * room.pods, own * fullest * room.memory,
+                  std::min(reservable_cpu, 2 * own) + rounding, most_idle_cpu};
   while (!spent.empty() && std::ranges::max(spent) > negligible_spending) {
     const std::size_t worst = std::ranges::max_element(spent) - spent.begin();
     const Tenant& tenant = tenants[worst];
@@ -229,9 +267,20 @@ std::vector<Millicores> requests_in_proportion(const SitePast& past,
 
 class PerServerFitting : public SiteFitting {
  public:
-  // It runs more pods than any HPA, so it wins only by energy, or where HPAs are too slow.
-  bool should_try_for_all_tenants(const Outlook& outlook) const override {
-    return outlook.switching_off_pays || !outlook.hpas_have_margin || outlook.is_named;
+  // It runs more pods than any HPA, so it wins only by energy, or where HPAs are too slow, and only
+  // if the tenants whose pods are cheap bring a good part of the work.
+  std::vector<std::size_t> tenants_to_try(const Site& site, const History& past,
+                                          const Outlook& outlook) const override {
+    constexpr double good_part = 1.0 / 3;
+    std::vector<std::size_t> tenants;
+    for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+      if (outlook.is_named || has_cheap_pods(site, site.tenants[tenant])) {
+        tenants.push_back(tenant);
+      }
+    }
+    const bool may_win = (outlook.switching_off_pays || !outlook.hpas_have_margin) &&
+                         share_of_work(site, past, tenants) >= good_part;
+    return outlook.is_named || may_win ? tenants : std::vector<std::size_t>();
   }
 
   // How many pods a server holds depends on what they request.
@@ -258,7 +307,7 @@ class PerServerFitting : public SiteFitting {
   // square roots, which lie between.
   RequestSets requests_to_search(const SitePast& past) const override {
     RequestSets options;
-    for (const double power : {0.0, 0.5, 1.0}) {
+    for (const double power : {0.5, 0.0, 1.0}) {
       std::vector<double> weights = weights_by_budget(past);
       std::ranges::transform(weights, weights.begin(),
                              [&](double weight) { return std::pow(weight, power); });

@@ -62,6 +62,14 @@ std::vector<double> pod_rates_to_try(const TenantPast& past, double highest_load
   return rates;
 }
 
+Json rate_scaler_with_caution(const Tenant& tenant, Json settings, const Caution& caution) {
+  settings["min_replicas"] = caution.raised_minimum(settings["min_replicas"], tenant);
+  if (settings.contains("rate_per_pod")) {
+    settings["rate_per_pod"] = settings["rate_per_pod"].get<double>() / caution.at_a_load;
+  }
+  return settings;
+}
+
 ScalingMethod rate_scaling(std::string_view name, std::string_view meaning,
                            decltype(ScalingMethod::fit) fit, decltype(ScalingMethod::start) start) {
   return {.name = name,
@@ -69,6 +77,7 @@ ScalingMethod rate_scaling(std::string_view name, std::string_view meaning,
           .fit = fit,
           .start = start,
           .with_request = same_with_any_request,
+          .with_caution = rate_scaler_with_caution,
           .feedback = Feedback::by_scaler};
 }
 

@@ -48,6 +48,9 @@ Json rate_scaler_settings(const TenantPast& past, const ScalerTuning& tuning);
 // Requests a second for one pod, from `highest_load` down.
 std::vector<double> pod_rates_to_try(const TenantPast& past, double highest_load);
 
+// Raises the minimum, and lowers `rate_per_pod` if the settings have one.
+Json rate_scaler_with_caution(const Tenant& tenant, Json settings, const Caution& caution);
+
 ScalingMethod rate_scaling(std::string_view name, std::string_view meaning,
                            decltype(ScalingMethod::fit) fit, decltype(ScalingMethod::start) start);
 

@@ -74,6 +74,11 @@ ScalingMethod static_scaling() {
                 return HpaSpec{.min_replicas = replicas, .max_replicas = replicas};
               },
           .with_request = same_with_any_request,
+          .with_caution =
+              [](const Tenant& tenant, Json settings, const Caution& caution) {
+                settings["replicas"] = caution.raised_minimum(settings["replicas"], tenant);
+                return settings;
+              },
           .needs_controller = false,
           .holds_a_count = true};
 }

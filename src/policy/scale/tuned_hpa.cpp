@@ -15,12 +15,11 @@ constexpr std::array<std::pair<int, int>, 4> growth_limits{{{1, 10}, {2, 30}, {4
 constexpr int default_growth = 2;
 
 // In percent, highest first.
-std::vector<int> targets_to_try(const TenantPast& past, bool within_request, double safe_load) {
+std::vector<int> targets_to_try(const TenantPast& past, double safe_load) {
   const Tenant& tenant = past.tenant();
   const double cores = highest_target_cores(past.site(), tenant, safe_load);
-  const double highest = std::clamp<double>(
-      100 * cores / to_cores(tenant.pod.nominal_cpu()), 1,
-      within_request && tenant.pod.cpu_request > 0 ? 100 : highest_target_percent);
+  const double highest = std::clamp<double>(100 * cores / to_cores(tenant.pod.nominal_cpu()), 1,
+                                            highest_target_percent);
   std::vector<int> targets{static_cast<int>(highest)};
   while (targets.back() > std::max(1.0, highest / 10)) {
     targets.push_back(static_cast<int>(targets.back() * 0.98));
@@ -31,8 +30,7 @@ std::vector<int> targets_to_try(const TenantPast& past, bool within_request, dou
 Json fit_tuned_hpa(const TenantPast& past, const ScalingGoal& goal) {
   enum Parameter : std::uint8_t { down_window, up_window, growth };
   const ScalerTuning tuning(past, goal);
-  const std::vector<int> targets =
-      targets_to_try(past, goal.within_request, tuning.highest_safe_load());
+  const std::vector<int> targets = targets_to_try(past, tuning.highest_safe_load());
   const auto settings = [&](const ParameterSearch::Setting& setting) {
     HpaBehavior behavior;
     behavior.down.window_s = down_windows_s[setting.parameters[down_window]];
@@ -49,11 +47,20 @@ Json fit_tuned_hpa(const TenantPast& past, const ScalingGoal& goal) {
        .settings = settings});
 }
 
+Json hpa_with_caution(const Tenant& tenant, Json settings, const Caution& caution) {
+  const double target = settings["target_percent"].get<double>() / caution.at_a_load;
+  settings["target_percent"] = std::max(1, static_cast<int>(target));
+  settings["min_replicas"] = caution.raised_minimum(settings["min_replicas"], tenant);
+  return settings;
+}
+
 }  // namespace
 
 ScalingMethod tuned_hpa_scaling() {
-  return scaling_by_hpa("tuned-hpa", "an HPA with its target, minimum and windows tuned",
-                        fit_tuned_hpa);
+  ScalingMethod method = scaling_by_hpa(
+      "tuned-hpa", "an HPA with its target, minimum and windows tuned", fit_tuned_hpa);
+  method.with_caution = hpa_with_caution;
+  return method;
 }
 
 }  // namespace edgewise

@@ -156,7 +156,7 @@ Json fit_price(const SitePast& past) {
   priorities.erase(std::ranges::unique(priorities).begin(), priorities.end());
 
   Json best;
-  std::vector<int> least_risk;
+  SiteTrial safest;
   for (const double ratio : {2.0, 10.0, 100.0, 10'000.0}) {
     Policy policy = past.policy();
     policy.share = {"price", flat};
@@ -165,10 +165,10 @@ Json fit_price(const SitePast& past) {
       Json& worth = policy.share.settings["tenants"][tenant.name]["worth"];
       worth = worth.get<double>() * std::pow(ratio, -static_cast<double>(rank));
     }
-    std::vector<int> risk = risk_of(past.fast_trial(policy), site);
-    if (best.is_null() || risk < least_risk) {
+    SiteTrial trial = past.fast_trial(policy);
+    if (best.is_null() || is_safer(trial, safest, site)) {
       best = std::move(policy.share.settings);
-      least_risk = std::move(risk);
+      safest = std::move(trial);
     }
   }
   return best;

@@ -75,14 +75,18 @@ std::vector<ParameterSearch::Parameters> ParameterSearch::neighbours(const Param
   return near;
 }
 
+void ParameterSearch::sweep(double budget) {
+  for (std::size_t parameter = 0; parameter < space_.value_counts.size(); ++parameter) {
+    try_points(neighbours(best(budget).setting.parameters, parameter), budget);
+  }
+}
+
 void ParameterSearch::refine(double budget) {
   constexpr double worthwhile_gain = 0.005;
   try_points({best(budget).setting.parameters}, budget);
   for (double before = never; best(budget).outcome.cost < before * (1 - worthwhile_gain);) {
     before = best(budget).outcome.cost;
-    for (std::size_t parameter = 0; parameter < space_.value_counts.size(); ++parameter) {
-      try_points(neighbours(best(budget).setting.parameters, parameter), budget);
-    }
+    sweep(budget);
   }
 }
 

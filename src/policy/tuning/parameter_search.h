@@ -35,7 +35,8 @@ class ParameterSearch {
   ParameterSearch(Space space, const Setting& first);
 
   void try_points(const std::vector<Parameters>& points, double budget);
-  void refine(double budget);  // downhill from the best so far
+  void sweep(double budget);   // tries the neighbours of the best, one parameter after the other
+  void refine(double budget);  // sweeps for as long as that gains
 
   // The cheapest within the budget, or else the one that spends least.
   Entry best(double budget) const;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "policy/policy.h"
+#include "world/recording.h"
 #include "world/traffic/steady_load.h"
 
 namespace edgewise {
@@ -35,9 +38,11 @@ struct TenantTrial {
 struct SiteTrial {
   std::vector<TenantTrial> tenants;
   double energy_kwh = 0;
+  double cost = 0;  // of that energy, if the site has a price
   double pod_hours = 0;
   double boots = 0;
   std::vector<double> other_pods_waiting;  // for each workload, the share of its time
+  std::vector<ExactSpan> hardest_hours;    // of a fast one that has too many requests to follow all
   bool slo_met = false;                    // over the whole window
   bool was_full = false;  // pods were Pending, or a tenant had all that its share allowed
 
@@ -45,13 +50,17 @@ struct SiteTrial {
   bool has_margin() const;
 };
 
-// A key to sort by, where smaller is safer. It holds whether any tenant misses its SLO, and then,
-// for each priority from the first, how many tenants miss and how many have no margin.
-std::vector<int> risk_of(const SiteTrial& trial, const Site& site);
+// The positions of the safest. A trial in which no tenant misses its SLO comes first. Then, for
+// each priority from the first, it counts how many tenants miss, whether they miss by clearly more,
+// and how many have no margin.
+std::vector<std::size_t> safest_of(std::span<const SiteTrial* const> trials, const Site& site);
+bool is_safer(const SiteTrial& one, const SiteTrial& other, const Site& site);
 
-// How much a change adds to the misses of the tenant that it harms most, where 1 is the most that
-// is tolerated. The tolerance is relative to what the tenant spent before. With a fixed limit, a
-// tenant that is near it for reasons of its own would make the search add server after server.
+// The most that each tenant may spend after a change that is to add little to its misses. It is
+// relative to what the tenant spent before. With a fixed limit, a tenant that is near it for
+// reasons of its own would make the search add server after server.
+std::vector<double> tolerated_spending(const SiteTrial& before);
+// How much of that the tenant that is harmed most has taken.
 double harm_of(const SiteTrial& before, const SiteTrial& after);
 inline bool adds_little(const SiteTrial& before, const SiteTrial& after) {
   return harm_of(before, after) <= 1;
@@ -81,6 +90,10 @@ class SitePast {
   // What the tenant's scaler asks for in each minute, when nothing holds it back.
   virtual const std::vector<int>& replicas(std::size_t tenant) const = 0;
   virtual SiteTrial fast_trial(const Policy& policy) const = 0;
+  // Nothing if a tenant spends more than its limit, which is often known well before the end.
+  virtual std::optional<SiteTrial> fast_trial_within(const Policy& policy,
+                                                     const std::vector<double>& limits) const = 0;
+  virtual bool minimises_cost() const = 0;  // and not energy
 };
 
 }  // namespace edgewise

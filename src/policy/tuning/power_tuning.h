@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -18,15 +17,13 @@ struct NodeScalerGrid {
   std::function<Json(const ParameterSearch::Parameters&)> settings;
 };
 
-// The settings with the least energy that add little to any tenant's misses, plus a margin.
+// The settings with the least energy that add little to any tenant's misses. A full fit adds a
+// margin.
 Json tune_power(const SitePast& past, const NodeScalerGrid& grid, Effort effort);
 
 // A reactive node scaler with untuned, middling settings.
 Choice plain_reactive_choice(const SitePast& past);
 
-// For when the exact replay misses more than the fast one did: the servers of headroom to add,
-// first a little and then more.
-std::array<double, 2> headroom_increases(const Json& settings);
 Json with_more_headroom(Json settings, double servers);
 
 std::string describe_efficiency(const Json& settings);

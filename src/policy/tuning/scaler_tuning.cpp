@@ -59,6 +59,16 @@ ParameterSearch ScalerTuning::scan(const Grid& grid) const {
                               }},
                          {at_minimum(grid.starting_points.front(), highest), grid.likely_safety});
   const double hours = past_->history().length_s / hour_s;
+  const auto try_at = [&](int minimum, std::span<const ParameterSearch::Parameters> starts) {
+    std::vector<ParameterSearch::Parameters> points;
+    for (const ParameterSearch::Parameters& parameters : starts) {
+      points.push_back(at_minimum(parameters, minimum));
+    }
+    search.try_points(points, rough_size_.budget);
+  };
+  // A rough fit finds the minimum with the first starting point, and tries the others only there.
+  const std::span starts(grid.starting_points);
+  const std::size_t scanned = goal_.effort == Effort::full ? starts.size() : 1;
   int previous = -1;
   for (const int sixths : {0, 1, 2, 3, 4, 5}) {
     const int minimum = grid.tries_minimums ? highest * sixths / 6 : 0;
@@ -67,13 +77,9 @@ ParameterSearch ScalerTuning::scan(const Grid& grid) const {
     if (minimum == std::exchange(previous, minimum) || !can_win) {
       continue;
     }
-    std::vector<ParameterSearch::Parameters> points;
-    points.reserve(grid.starting_points.size());
-    for (const ParameterSearch::Parameters& parameters : grid.starting_points) {
-      points.push_back(at_minimum(parameters, minimum));
-    }
-    search.try_points(points, rough_size_.budget);
+    try_at(minimum, starts.first(scanned));
   }
+  try_at(search.best(rough_size_.budget).setting.parameters.back(), starts.subspan(scanned));
   return search;
 }
 
@@ -111,8 +117,10 @@ Json ScalerTuning::confirm(const Grid& grid, ParameterSearch& search) const {
 
 Json ScalerTuning::fit(const Grid& grid) const {
   ParameterSearch search = scan(grid);
-  if (goal_.fidelity == Fidelity::exact) {
+  if (goal_.effort == Effort::full) {
     search.refine(rough_size_.budget);
+  }
+  if (goal_.fidelity == Fidelity::exact) {
     return confirm(grid, search);
   }
   const std::vector<ParameterSearch::Entry> frontier = search.frontier();

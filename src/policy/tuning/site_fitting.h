@@ -17,16 +17,19 @@ class SiteFitting {
  public:
   // What is known of the site before whole policies are tried.
   struct Outlook {
-    bool switching_off_pays = false;  // servers can go off, and the objective is energy
+    bool switching_off_pays = false;  // servers can go off, and the objective is not pod-hours
     bool hpas_have_margin = false;    // tuned HPAs keep every SLO safely with all servers on
     bool is_named = false;            // `--scale` asks for this method
   };
 
   virtual ~SiteFitting() = default;
 
-  // Whether to try a policy in which every tenant has this method. Methods that are fitted alone
-  // need none, as they compete tenant by tenant.
-  virtual bool should_try_for_all_tenants(const Outlook& /*outlook*/) const { return false; }
+  // The tenants for which a policy with this method is worth trying; the others keep their scalers.
+  // Methods that are fitted alone name none, as they compete tenant by tenant.
+  virtual std::vector<std::size_t> tenants_to_try(const Site& /*site*/, const History& /*past*/,
+                                                  const Outlook& /*outlook*/) const {
+    return {};
+  }
 
   // The policy, with this method's settings fitted to its CPU requests.
   virtual Policy refitted(const SitePast& /*past*/, Policy policy) const { return policy; }
@@ -37,7 +40,8 @@ class SiteFitting {
     return std::nullopt;
   }
 
-  // CPU requests for the search to try. Empty if those near the pods' mean use will do.
+  // CPU requests for the search to try, the likeliest first. Empty if those near the pods' mean use
+  // will do.
   virtual RequestSets requests_to_search(const SitePast& /*past*/) const { return {}; }
 
   // The cause and the remedy of misses that came while some servers were off. Empty if that does

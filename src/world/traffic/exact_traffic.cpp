@@ -243,6 +243,7 @@ ExactTraffic::Pod& ExactTraffic::least_loaded(const Source& source, const Arriva
     } else if (pod->queue.due() <= now) {
       pod->queue.serve_by_events({}, now);
     }
+    pod->queue.end_waits_until(now);
     least = pod->queue.held() < least->queue.held() ? pod : least;
     if (least->queue.held() == 0) {
       break;
@@ -259,6 +260,7 @@ void ExactTraffic::serve(std::size_t server, Seconds until) {
   for (Pod* pod : host.pods) {
     if (host.can_run_short()) {
       pod->queue.run_to(until);
+      pod->queue.end_waits_until(until);
     } else {
       pod->queue.serve(pod->inbox, until);
       pod->inbox.clear();

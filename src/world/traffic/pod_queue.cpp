@@ -31,6 +31,16 @@ inline Seconds PodQueue::io_wait_of(const Request& request) const {
   return io_wait_s_ * std::exp(io_sigma_ * (normal - io_sigma_ / 2));
 }
 
+void PodQueue::end_waits_until(Seconds time) {
+  if (is_throttled_ || !waiting_.empty()) {
+    return;
+  }
+  for (; !in_io_.empty() && in_io_.front().done <= time; in_io_.pop_front()) {
+    last_answer_ = std::max(in_io_.front().done, refilled_at_);
+    meter_->answer(in_io_.front().request, last_answer_);
+  }
+}
+
 void PodQueue::run_to(Seconds time) {
   const Seconds elapsed = time - clock_;
   progress_ += elapsed * cores_each_;
@@ -43,6 +53,9 @@ void PodQueue::run_to(Seconds time) {
 
 void PodQueue::admit(const Request& request) {
   run_to(request.arrival);
+  if (computing_.size() + in_io_.size() >= slots_) {
+    end_waits_until(clock_);
+  }
   if (computing_.size() + in_io_.size() < slots_) {
     start(request);
   } else if (held() < capacity_) {
@@ -81,9 +94,10 @@ void PodQueue::handle_due() {
       break;
     }
     case Event::throttled:
+      end_waits_until(clock_);
       // By rounding, it may have been refilled in the very instant in which it ran out.
       is_throttled_ = quota_.period_end() == period_end;
-      refilled_at_ = period_end;
+      refilled_at_ = is_throttled_ ? period_end : refilled_at_;
       break;
     case Event::new_period:
       is_throttled_ = false;
@@ -120,7 +134,7 @@ void PodQueue::grant(double cores) {
     expect(Event::new_period, refilled_at_);  // even an answer must wait until then
     return;
   }
-  if (!in_io_.empty()) {
+  if (!waiting_.empty() && !in_io_.empty()) {
     expect(Event::io_done, std::max(clock_, in_io_.front().done));
   }
   if (!computing_.empty()) {
@@ -199,6 +213,7 @@ void PodQueue::serve_by_events(std::span<const Request> arrivals, Seconds until)
   }
   handle_all_due(until);
   run_to(until);
+  end_waits_until(until);
 }
 
 // With one slot and a core to itself, a request starts when it has arrived and the one before it is

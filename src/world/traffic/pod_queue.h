@@ -20,6 +20,7 @@ class PodQueue {
   PodQueue(const Tenant& tenant, RequestMeter& meter, Seconds now);
 
   std::size_t held() const { return waiting_.size() + computing_.size() + in_io_.size(); }
+  bool is_active() const { return !computing_.empty() || !waiting_.empty(); }  // it has events
   const Cgroup& cgroup() const { return cgroup_; }
   Millicores burst_cpu() const { return static_cast<Millicores>(slots_) * 1000; }
   Millicores wanted_cpu() const {
@@ -33,6 +34,9 @@ class PodQueue {
   // must `grant` again.
   Seconds due() const { return due_; }
   void run_to(Seconds time);  // no later than due()
+  // The end of a wait for I/O is an event only if a request is waiting for its slot. Otherwise it
+  // changes nothing else, so such answers are booked many at a time. Until then they count as held.
+  void end_waits_until(Seconds time);
   void admit(const Request& request);
   void handle_due();
   void grant(double cores);
@@ -81,7 +85,7 @@ class PodQueue {
   Cgroup cgroup_;
   CpuQuota quota_;
   bool is_throttled_ = false;
-  Seconds refilled_at_ = 0;  // if so
+  Seconds refilled_at_ = 0;  // the end of its latest throttling
 
   std::deque<Request> waiting_;
   std::vector<Timed> computing_;  // a heap, the first to finish on top

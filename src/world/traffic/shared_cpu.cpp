@@ -14,7 +14,7 @@ void SharedCpu::begin(Millicores capacity, Millicores burstable_requests,
   busy_.clear();
   wanted_ = 0;
   for (PodQueue* pod : pods) {
-    if (pod->held() > 0) {
+    if (pod->is_active()) {
       busy_.push_back(pod);
       wanted_ += pod->wanted_cpu();
     }
@@ -32,6 +32,11 @@ void SharedCpu::run_until(Seconds time) {
       due = std::min(due, due_[busy]);
     }
     const Seconds arrival = arrivals_.empty() ? never : arrivals_.front().request.arrival;
+    // A new period wakes many pods in the same instant, and one division will do for all.
+    if (std::min(due, arrival) > stale_since_) {
+      divide(stale_since_);
+      continue;
+    }
     if (std::min(due, arrival) > time) {
       return;
     }
@@ -40,15 +45,22 @@ void SharedCpu::run_until(Seconds time) {
       busy_[first]->handle_due();
       after_event(first, wanted_before, due);
     } else {
-      admit(*pods_[arrivals_.front().pod_index], arrivals_.front().request);
+      take(*pods_[arrivals_.front().pod_index], arrivals_.front().request);
       arrivals_ = arrivals_.subspan(1);
     }
   }
 }
 
 void SharedCpu::admit(PodQueue& pod, const Request& request) {
+  take(pod, request);
+  if (stale_since_ != never) {
+    divide(stale_since_);
+  }
+}
+
+inline void SharedCpu::take(PodQueue& pod, const Request& request) {
   std::size_t busy = busy_.size();
-  if (pod.held() == 0) {
+  if (!pod.is_active()) {
     busy_.push_back(&pod);
     due_.push_back(never);
   } else {
@@ -59,25 +71,24 @@ void SharedCpu::admit(PodQueue& pod, const Request& request) {
   after_event(busy, wanted_before, request.arrival);
 }
 
-void SharedCpu::after_event(std::size_t busy, Millicores wanted_before, Seconds now) {
+inline void SharedCpu::after_event(std::size_t busy, Millicores wanted_before, Seconds now) {
   PodQueue& pod = *busy_[busy];
   const Millicores change = pod.wanted_cpu() - wanted_before;
   const bool moves_the_others = change != 0 && std::max(wanted_, wanted_ + change) > capacity_;
   wanted_ += change;
   pod.grant(change == 0 ? pod.granted_cores() : to_cores(pod.wanted_cpu()));
   due_[busy] = pod.due();
-  if (pod.held() == 0) {
+  if (!pod.is_active()) {
     busy_[busy] = busy_.back();
     due_[busy] = due_.back();
     busy_.pop_back();
     due_.pop_back();
   }
-  if (moves_the_others) {
-    divide(now);
-  }
+  stale_since_ = moves_the_others ? now : stale_since_;
 }
 
 void SharedCpu::divide(Seconds now) {
+  stale_since_ = never;
   claims_.clear();
   for (const PodQueue* pod : busy_) {
     const double cores = to_cores(pod->wanted_cpu());

@@ -21,15 +21,17 @@ class SharedCpu {
   void admit(PodQueue& pod, const Request& request);
 
  private:
+  void take(PodQueue& pod, const Request& request);
   void after_event(std::size_t busy, Millicores wanted_before, Seconds now);
   void divide(Seconds now);
 
   Millicores capacity_ = 0;
   Millicores burstable_requests_ = 0;
   Millicores wanted_ = 0;
+  Seconds stale_since_ = never;  // when the CPU was to be divided again
   std::span<PodQueue* const> pods_;
   std::span<const Delivery> arrivals_;  // still to come
-  std::vector<PodQueue*> busy_;         // those that hold a request
+  std::vector<PodQueue*> busy_;         // those that are active
   std::vector<Seconds> due_;            // of each of them
   std::vector<CpuClaim> claims_;
   CpuDivision division_;

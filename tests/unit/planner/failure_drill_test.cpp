@@ -12,7 +12,7 @@ namespace {
 std::vector<FailureCost> drill(const Scenario& scenario, const Policy& policy) {
   const Recording recording =
       replay(scenario.site, scenario.history, scenario.held_out, policy, {.keeps_events = true});
-  return drill_failures(scenario, policy, recording, 1);
+  return drill_failures(scenario, policy, recording, steady_loads_of(scenario.site, 1), 1);
 }
 
 Scenario scenario_of(Site site, const std::vector<std::optional<double>>& hourly_rates) {

@@ -3,7 +3,6 @@
 
 #include "model/scheduling/fit.h"
 #include "planner/replay/replay.h"
-#include "planner/search/paying_requests.h"
 #include "policy/scale/hpa.h"
 #include "policy/scale/static.h"
 #include "support/sites.h"
@@ -111,41 +110,6 @@ TEST(Rules, AKeptTenantHasTheCountsThatItReallyHad) {
     counts.push_back(total_of(pods_at(hour * hour_s, site, recording)));
   }
   EXPECT_THAT(counts, ElementsAre(2, 7, 0, 3));
-}
-
-// The first tenant's request costs 1 kWh above 500m, and the second's a thousandth of that.
-SiteTrial trial_with_requests(const std::vector<Millicores>& requests) {
-  return {.tenants = std::vector<TenantTrial>(2, {.pod_hours = 1}),
-          .energy_kwh = 10 + (requests[0] > 500 ? 1 : 0) + (requests[1] > 500 ? 1e-3 : 0)};
-}
-
-Policy lowered_under(const Choice& scale) {
-  return {.scale = {scale, scale}, .cpu_requests = {100, 100}};
-}
-
-TEST(PayingRequests, KeepTheirProportionsWhereTheyAreWeights) {
-  const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
-  EXPECT_THAT(requests_that_pay(site, lowered_under({"per-server", {{"pods_per_core", 1}}}),
-                                trial_with_requests),
-              ElementsAre(200, 200));
-}
-
-TEST(PayingRequests, AreLoweredOnlyAsFarAsSavesOnePercent) {
-  const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
-  EXPECT_THAT(requests_that_pay(site, lowered_under(current_hpa_choice(test_tenant())),
-                                trial_with_requests),
-              ElementsAre(500, 1000));
-}
-
-TEST(PayingRequests, StayLowWhereThatHoldsAnSlo) {
-  const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
-  const auto crowded = [](const std::vector<Millicores>& requests) {
-    SiteTrial trial = trial_with_requests(requests);
-    trial.tenants[0].spent = requests[1] > 250 ? 2 : 0;
-    return trial;
-  };
-  EXPECT_THAT(requests_that_pay(site, lowered_under(current_hpa_choice(test_tenant())), crowded),
-              ElementsAre(500, 250));
 }
 
 }  // namespace

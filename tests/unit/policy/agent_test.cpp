@@ -28,7 +28,7 @@ TEST(PapersReward, PaysForBeingSlowUpToTheSlo) {
 
 TEST(PapersActions, MoveTheTargetByTwentiesAndStopAtTheEnds) {
   const Tenant tenant = test_tenant();
-  const AgentDesign design = design_agent(DemandOnly::shared(), Reward::paper, {});
+  const AgentDesign design = design_agent(DemandOnly::shared(), Reward::paper);
   Steering steering(tenant, design);
   std::vector<std::int64_t> targets;
   for (const int action : {4, 5, 8, 3, 0, 7, 2}) {
@@ -41,7 +41,7 @@ TEST(PapersActions, MoveTheTargetByTwentiesAndStopAtTheEnds) {
 
 TEST(PapersState, SumsAMinuteOnceAndPassesOverOneWithNoMetrics) {
   const Tenant tenant = test_tenant();
-  const AgentDesign design{.hpas = design_agent(DemandOnly::shared(), Reward::paper, {}).hpas,
+  const AgentDesign design{.hpas = design_agent(DemandOnly::shared(), Reward::paper).hpas,
                            .first_hpa = 2,
                            .peak_rate = 20,
                            .peak_pods = 4};
@@ -83,7 +83,7 @@ TEST(CostReward, ChargesForPodsAndForMissesInBudgets) {
 TEST(Agent, ActsAsAScalerJustAsItDoesInItsEnvironment) {
   const DemandOnly& past = DemandOnly::shared();
   for (const Reward reward : {Reward::paper, Reward::cost}) {
-    const AgentDesign design = design_agent(past, reward, {});
+    const AgentDesign design = design_agent(past, reward);
     AgentEnvironment environment(past, design, 1);
     learning::Network network = restless_network(learning::Algorithm::ppo, environment.spaces());
     std::vector<std::int64_t> trained;

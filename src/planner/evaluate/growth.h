@@ -1,14 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "planner/replay/score.h"
 #include "policy/policy.h"
+#include "world/traffic/steady_load.h"
 
 namespace edgewise {
-
-// The chosen policy on the held-out window again, with one thing changed. It changes no choice.
 
 struct Growth {
   double survived = 0;              // the largest rise tried under which every SLO held, as a share
@@ -16,7 +15,9 @@ struct Growth {
   std::vector<std::size_t> first_to_miss;
 };
 
-// Every tenant's demand is raised alike.
-Growth growth_survived(const Scenario& scenario, const Policy& policy, std::uint64_t seed);
+// The chosen policy on the held-out window again, with every tenant's demand raised alike. It
+// changes no choice.
+Growth growth_survived(const Scenario& scenario, const Policy& policy,
+                       std::span<const SteadyLoad> steady, std::uint64_t seed);
 
 }  // namespace edgewise

@@ -1,0 +1,73 @@
+// Replays that stop early, or follow each request only for a while, against whole exact ones.
+#include <gmock/gmock.h>
+
+#include "planner/replay/budget_spent.h"
+#include "planner/replay/hardest_hours.h"
+#include "planner/replay/score.h"
+#include "planner/replay/trials.h"
+#include "policy/scale/static.h"
+#include "support/sites.h"
+
+namespace edgewise {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+
+// Five days, in which one pod is overloaded in hours 30 and 31, and two pods are not.
+class ShortCuts : public testing::Test {
+ protected:
+  static History make_history() {
+    std::vector<std::optional<double>> rates(120, 0.5);
+    rates[30] = rates[31] = 11;
+    return history_of_rates(rates, hour_s);
+  }
+  static Site make_site() {
+    Site site = test_site(1);
+    site.metrics.interval_s = minute_s;
+    return site;
+  }
+
+  Site site = make_site();
+  History history = make_history();
+  Window window = fitted_window(history);
+  std::vector<SteadyLoad> steady = steady_loads_of(site, 1);
+  WorldOptions fast{.fluid = steady};
+  Policy one_pod = policy_with_scalers(site, {static_choice(1)});
+};
+
+TEST_F(ShortCuts, AReplayStopsOnceItHasLost) {
+  const Referee referee = spending_referee(site, window, {1});
+  std::size_t last_minute = 0;
+  EXPECT_FALSE(replay_unless_lost(site, history, window, one_pod, fast,
+                                  [&](const Recording& so_far, std::size_t minute) {
+                                    last_minute = minute;
+                                    return referee(so_far, minute);
+                                  }));
+  EXPECT_EQ(last_minute, 31 * 60);
+}
+
+TEST_F(ShortCuts, ALimitIsJudgedAsTheWholeTrialWouldBe) {
+  const double spent = Trials(site, history, steady, 1).run(one_pod, Fidelity::fast).most_spent();
+  const Trials trials(site, history, steady, 1);
+  EXPECT_FALSE(trials.run_within(one_pod, {0.999 * spent}));
+  const std::optional<SiteTrial> within = trials.run_within(one_pod, {1.001 * spent});
+  EXPECT_EQ(within.value_or(SiteTrial()).most_spent(), spent);
+  EXPECT_FALSE(trials.run_within(one_pod, {0.998 * spent}));
+}
+
+TEST_F(ShortCuts, TheHardestHoursTellWhatAWholeExactReplayDoes) {
+  fast.exact = hardest_hours(site, replay(site, history, window, one_pod, fast), window, 70'000);
+  ASSERT_THAT(fast.exact, ElementsAre(FieldsAre(30 * hour_s, 32 * hour_s)));
+
+  const Score partly = score_of(site, replay(site, history, window, one_pod, fast), window);
+  const Score whole = score_of(site, replay(site, history, window, one_pod, {}), window);
+  const RequestCounts& counts = partly.tenants[0].requests;
+  EXPECT_NEAR(counts.within + counts.late + counts.lost, counts.offered, 1e-3);
+  EXPECT_NEAR(counts.lost, whole.tenants[0].requests.lost, 20);
+  EXPECT_NEAR(counts.late, whole.tenants[0].requests.late, 100);
+  EXPECT_NEAR(partly.energy_kwh / whole.energy_kwh, 1, 1e-3);
+}
+
+}  // namespace
+}  // namespace edgewise
