@@ -116,8 +116,9 @@ class Cases(ClusterCase):
     def prometheus(self):
         return f"http://{servers.HOST}:{self.port}"
 
-    def plan_and_apply(self, *flags):
+    def plan_and_apply(self, *flags, with_advice=False):
         self.out = self.folder / "out"
+        flags = flags if with_advice else (*flags, "--no-advice")
         self.summary = run_json("plan", self.folder / "site.yaml", "-o", self.out, *flags)
         self.planned = self.summary["results"]["recommended"]["tenants"]
         self.changes = run_json("apply", self.out / "plan.json", *self.access, "--yes")["changes"]
@@ -187,7 +188,7 @@ class Cases(ClusterCase):
         before = self.template()["topologySpreadConstraints"]
         busy = ["--set=tenants.web.demand.scale=24", "--set=tenants.web.pod.cpu_limit=500m",
                 "--set=tenants.web.service.cpu_per_request=40ms", *QUICK]
-        self.plan_and_apply(*busy)
+        self.plan_and_apply(*busy, with_advice=True)
         self.assertEqual(self.template()["topologySpreadConstraints"], before)
         counts = self.replayed_pods()
         self.assertGreater(max(sum(pods.values()) for pods in counts), 3)
@@ -196,7 +197,8 @@ class Cases(ClusterCase):
         # Following the advice gives what it promised.
         (advice,) = (one for one in self.summary["advice"] if "Honor" in one["what"])
         followed = run_json("plan", self.folder / "site.yaml", "-o", self.folder / "advised", *busy,
-                            "--offline", self.out, *(f"--set={one}" for one in advice["set"]))
+                            "--offline", self.out, "--no-advice",
+                            *(f"--set={one}" for one in advice["set"]))
         self.assertEqual(followed["results"]["recommended"]["energy_kwh"], advice["energy_kwh"])
         self.assertLess(advice["energy_kwh"], self.summary["results"]["recommended"]["energy_kwh"])
 

@@ -9,7 +9,7 @@ import small_site
 from cluster_case import ClusterCase
 from program import PROGRAM, contents, run
 
-QUICK = ["--scale=hpa", "--overcommit=none", "--power=reactive"]
+QUICK = ["--scale=hpa", "--overcommit=none", "--power=reactive", "--no-advice"]
 
 
 class FleetJob(ClusterCase):

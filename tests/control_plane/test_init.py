@@ -129,7 +129,7 @@ class Init(GeneratedSite):
         site = self.folder / "site.yaml"
         site.write_text(self.text.replace("FILL_IN", "40W", 1).replace("FILL_IN", "120W"))
         summary = run_json("plan", site, "--set", "tenants.meshed.min_available=1", "--set",
-                           "tenants.shop.spread=2", "-o", self.folder)
+                           "tenants.shop.spread=2", "-o", self.folder, "--no-advice")
         results = summary["results"]
         self.assertLess(results["recommended"]["energy_kwh"], results["current"]["energy_kwh"])
         self.assertTrue(all(figure["agrees"] for figure in summary["observed"]["shop"].values()))

@@ -102,7 +102,8 @@ class Power(LiveCase):
         settings["tenants"][0].update(queries=queries, kubernetes={"namespace": "web"},
                                       replicas={"min": 5})  # too many for a node, at 500m
         site.write_text(yaml.safe_dump(settings))
-        run("plan", site, "-o", self.folder, "--scale=per-server", "--power=forecast")
+        run("plan", site, "-o", self.folder, "--scale=per-server", "--power=forecast",
+            "--no-advice")
         plan = json.loads((self.folder / "plan.json").read_text())
         plan["site"]["metrics"]["interval"] = "1s"
         plan["policy"]["power"]["settings"]["delay_s"] = 2

@@ -47,7 +47,7 @@ class Flags(ProgramTest):
         site["servers"].append({**site["servers"][0], **large})
         mixed = self.site.with_name("mixed.yaml")
         mixed.write_text(yaml.safe_dump(site))
-        summary = run_json("plan", mixed, "-o", self.out, "--scale=per-server")
+        summary = run_json("plan", mixed, "-o", self.out, "--scale=per-server", "--no-advice")
         drafts = [c for c in summary["candidates"] if c["methods"]["power"] != "always-on"]
         drafts = [c for c in drafts if c["name"] == "per-server"]
         large_alone_kwh = 0.2 * 72

@@ -1,10 +1,12 @@
 import json
 import shutil
 
+import yaml
+
 import small_site
 from program import ProgramTest, contents, run, run_json
 
-QUICK = ["--scale=hpa", "--overcommit=none", "--power=reactive"]
+QUICK = ["--scale=hpa", "--overcommit=none", "--power=reactive", "--no-advice"]
 
 
 class Fleet(ProgramTest):
@@ -12,10 +14,13 @@ class Fleet(ProgramTest):
         super().setUp()
         demand = small_site.light_demand(["shop"])["shop"]
         self.sites = []
-        for name, times in (("quiet", 0.2), ("busy", 1), ("swamped", 9)):
+        for name, times in (("quiet", 0.2), ("busy", 1), ("undersized", 1)):
             site = small_site.write_site(
                 self.folder / name, {"shop": [times * count for count in demand]}, slowness=10)
             self.sites.append(site.rename(site.with_name("site.yaml")))
+        undersized = yaml.safe_load(self.sites[-1].read_text())
+        undersized["tenants"][0]["replicas"] = {"max": 3}
+        self.sites[-1].write_text(yaml.safe_dump(undersized))
         self.sites.append(self.folder / "=<b>.yaml")
         self.sites[-1].write_text("servers: none")
 
@@ -25,14 +30,14 @@ class Fleet(ProgramTest):
     def test_it_ranks_the_sites_and_a_bad_one_stops_no_other(self):
         fleet = json.loads(self.fleet("out", "--json").stdout)
         self.assertEqual({site["name"]: site["status"] for site in fleet["sites"]}, {
-            "__b_": "failed", "busy": "held", "quiet": "held", "swamped": "missed"})
+            "__b_": "failed", "busy": "held", "quiet": "held", "undersized": "missed"})
         self.assertEqual([site["label"] for site in fleet["sites"]],
-                         ["=<b>", "busy", "quiet", "swamped"])
+                         ["=<b>", "busy", "quiet", "undersized"])
         self.assertAlmostEqual(sum(site.get("saved_kwh_a_year", 0) for site in fleet["sites"]),
                                fleet["total"]["saved_kwh_a_year"])
         self.assertIn("servers", fleet["sites"][0]["error"])
-        self.assertEqual(fleet["by_saving"], ["quiet", "busy", "swamped"])
-        self.assertEqual(fleet["by_risk"][0], "swamped")
+        self.assertEqual(fleet["by_saving"], ["quiet", "busy", "undersized"])
+        self.assertEqual(fleet["by_risk"][0], "undersized")
         self.assertNotIn("=<b>", (self.folder / "out/index.html").read_text())
 
         alone = run_json("plan", self.sites[0], "-o", self.folder / "alone", *QUICK)["results"]

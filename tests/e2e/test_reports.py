@@ -17,7 +17,7 @@ from report_test import HOSTILE, LAPTOP, PHONE, ReportTest
 ZONE = zoneinfo.ZoneInfo("Asia/Kolkata")
 LONG_NAME = "invoices-and-credit-notes-for-the-northern-warehouses-europe"
 SERVERS = "second-hand-servers-in-the-cupboard-behind-the-reception-a"
-QUICK = ["--scale=hpa", "--overcommit=none", "--power=reactive"]
+QUICK = ["--scale=hpa", "--overcommit=none", "--power=reactive", "--no-advice"]
 
 
 def write_site_that_holds(folder):

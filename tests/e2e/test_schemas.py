@@ -61,7 +61,7 @@ class Schemas(ProgramTest):
             [*plan, "--runs=2", "--size", "--set=price_per_kwh=1", "--set=co2_per_kwh=1",
              "--set=tenants.shop.observed.latency=1s"],
             [*plan, "--set=servers.1.count=1"],
-            [*plan, "--set=min_servers=4", "--set=tenants.shop.current.replicas=8"],
+            [*plan, "--power=always-on", "--set=tenants.shop.current.replicas=8"],
             [*plan, "--set=tenants.shop.pod.memory=1Ti"],
             ["replay", ROOT / "examples/workloads.yaml"],
         ):

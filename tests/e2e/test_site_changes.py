@@ -204,6 +204,15 @@ class Remedies(SiteChanges):
         self.follow(both)
         self.assertFalse(self.change_with("tried_in_vain", "capped.replicas.max")["slo_met"])
 
+    def test_a_shortage_that_shows_only_once_another_is_mended_is_mended_too(self):
+        slow = {**SERVICE, "startup": "20m"}
+        self.write_site(tenant(demand=self.surges(3), service=slow, replicas={"max": 1}),
+                        servers=[{**SERVER, "cpu": 32}])
+        self.plan(status=3)
+        both = self.change_with("remedies", "replicas.max")
+        self.assertEqual(both, self.change_with("remedies", "replicas.min"))
+        self.follow(both)
+
     def test_a_higher_min_servers_whatever_the_threads(self):
         self.write_site(tenant(demand=self.surges(9), scale="hpa", replicas={"min": 2},
                                slo={"latency": "20m", "within": "85%", "loss": "15%"}),

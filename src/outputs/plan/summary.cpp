@@ -232,7 +232,7 @@ Json failure_to_json(const Scenario& scenario, const FailureCost& failure) {
 
 Json planned_changes_to_json(const std::vector<PlannedChange>& changes) {
   Json json = Json::array();
-  for (const auto& [change, site, score] : changes) {
+  for (const auto& [change, site, score, result] : changes) {
     json.push_back({{"what", change.what},
                     {"set", change.set},
                     {"slo_met", score.slo_met},

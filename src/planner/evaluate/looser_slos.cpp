@@ -61,8 +61,8 @@ std::optional<PlannedChange> plan_with_looser_slos(const Site& site, Score misse
         slo.within = std::min(slo.within, 1 - allowance_for(1 - score.worst_window_within, slack));
         slo.loss = std::max(slo.loss, allowance_for(score.worst_window_loss, slack));
       }
-      // An SLO that nothing can miss is no remedy.
-      if (constexpr double nothing = 0.005; !score.slo_met && slo.within < nothing) {
+      // An SLO that asks for next to nothing is no remedy.
+      if (constexpr double least = 0.1; !score.slo_met && slo.within < least) {
         return planned;
       }
     }

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "model/scheduling/capacity.h"
-#include "planner/evaluate/diagnosis.h"
 #include "planner/hosting/hosting.h"
 
 namespace edgewise {
@@ -55,7 +54,7 @@ RemedyLadder ladder_of_min_servers(const Site& site) {
           }};
 }
 
-// Pods that would be half idle in the tenant's busiest held-out minute.
+// Pods that would be a third busy in the tenant's busiest held-out minute, as a tight SLO may need.
 int ample_replicas(const Scenario& scenario, std::size_t tenant) {
   const Window& window = scenario.held_out;
   double most = 0;
@@ -65,7 +64,7 @@ int ample_replicas(const Scenario& scenario, std::size_t tenant) {
   }
   const double busy_pods =
       most / minute_s / saturated_rate(scenario.site, scenario.site.tenants[tenant]);
-  return static_cast<int>(std::min<double>(std::ceil(2 * busy_pods), most_replicas));
+  return static_cast<int>(std::min<double>(std::ceil(3 * busy_pods), most_replicas));
 }
 
 // Each tenant's bound rises evenly, to twice what it is or to ample, whichever is more. For the one
@@ -135,6 +134,7 @@ std::vector<RemedyLadder> remedy_ladders(const Scenario& scenario, const Result&
     } else {
       ladders.push_back(ladder_of_replicas(scenario, tenants, shortage == Shortage::pods_allowed));
     }
+    ladders.back().shortage = shortage;
   }
   std::erase_if(ladders, [](const RemedyLadder& ladder) { return ladder.steps == 0; });
   return ladders;

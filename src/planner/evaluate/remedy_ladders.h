@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "planner/evaluate/diagnosis.h"
 #include "planner/evaluate/evaluation.h"
 
 namespace edgewise {
@@ -13,6 +14,7 @@ struct RemedyLadder {
   std::function<SiteChange(int step)> change_at;
   // These first steps are planned with whatever a replay of the missed policy says of them.
   int steps_tried_first = 0;
+  Shortage shortage = Shortage::servers;
 };
 
 // One for each thing that the tenants that missed were short of. They refer to `scenario`.

@@ -44,7 +44,8 @@ std::optional<PlannedChange> Replanner::plan_with(SiteChange change) const {
         search_policies(scenario.site, past_of(scenario.history, scenario.held_out), quiet);
     const Evaluation evaluation = evaluate(
         scenario, {{"recommended", found.candidates[found.recommended].policy}}, {quiet.seed});
-    return PlannedChange{std::move(change), scenario.site, evaluation.verdict().score()};
+    return PlannedChange{std::move(change), scenario.site, evaluation.verdict().score(),
+                         std::make_shared<const Result>(evaluation.verdict())};
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,11 +23,14 @@ struct SiteChange {
 
 SiteChange all_together(const std::vector<SiteChange>& parts);
 
+struct Result;
+
 // With the figures that `plan` gives when it is run with the change.
 struct PlannedChange {
   SiteChange change;
-  Site site;    // as changed
-  Score score;  // of the held-out window
+  Site site;                             // as changed
+  Score score;                           // of the held-out window
+  std::shared_ptr<const Result> result;  // which that is of, to tell why it missed
 };
 
 struct PlannedChanges {
