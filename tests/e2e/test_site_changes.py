@@ -3,10 +3,12 @@
 import json
 import shlex
 import subprocess
+import urllib.parse
 
 import jsonschema
 import yaml
 
+import servers
 from program import PROGRAM, ROOT, ProgramTest, run, run_json
 
 QUICK = ["--scale=tuned-hpa", "--power=reactive", "--overcommit=none", "--threads=1"]
@@ -122,6 +124,25 @@ class Advice(SiteChanges):
         self.plan()
         self.assertEqual((self.summary["advice"], self.summary["tried_in_vain"]), ([], []))
         self.assertIn("apply it", self.printed.stdout)
+
+    def test_prometheus_is_not_asked_again(self):
+        asked = []
+
+        def answer(request):
+            asked.append(dict(urllib.parse.parse_qsl(request.body.decode())))
+            start, end, step = (round(float(asked[-1][key])) for key in ("start", "end", "step"))
+            values = [[time, "0.005"] for time in range(start, end + 1, step)]
+            data = {"resultType": "matrix", "result": [{"metric": {}, "values": values}]}
+            return 200, json.dumps({"status": "success", "data": data}).encode()
+
+        demand = {"query": "requests", "unit": "rate", "history": "3d", "end": "2024-06-15"}
+        self.write_site(tenant(demand=demand), min_servers=2,
+                        prometheus={"url": self.enterContext(servers.gateway(answer))})
+        self.plan("--no-advice")
+        for_one_reading = len(asked)
+        self.plan()
+        self.assertEqual(len(asked), 2 * for_one_reading)
+        self.follow(self.change_with("advice", "min_servers=1"))
 
     def test_a_plan_that_saves_nothing_says_why_and_what_would(self):
         self.write_site(tenant("Shop", current={"replicas": 2}), min_servers=4)
