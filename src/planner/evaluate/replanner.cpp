@@ -35,6 +35,7 @@ std::optional<PlannedChange> Replanner::plan_with(SiteChange change) const {
   search_.progress("Planning again with " + change.what);
   SearchOptions quiet = search_;
   quiet.progress = SearchOptions().progress;
+  quiet.share_done = SearchOptions().share_done;
   // Searches share their fits. A thread that is making one must not take up another search, which
   // might wait for that very fit.
   return tbb::this_task_arena::isolate([&] {
