@@ -40,6 +40,19 @@ class Flags(ProgramTest):
         self.assertTrue(summary["size"]["slo_met"])
         self.assertIn(summary["remedy"]["more_servers"], (1, 2))
 
+    def test_an_overloaded_site_has_every_server_on_and_serves_the_first_priority_first(self):
+        rush = [45 if 600 <= minute % 1440 < 1080 else 2 for minute in range(small_site.MINUTES)]
+        demand = {"shop": [count // 2 for count in rush], "batch": [3 * count for count in rush]}
+        site = small_site.write_site(self.folder / "overloaded", demand, slowness=10)
+        plan = run_json("plan", site, "-o", self.out, status=3)["results"]["recommended"]
+        self.assertEqual(plan["server_hours"], 4 * 24)
+        self.assertEqual([tenant["slo_met"] for tenant in plan["tenants"].values()], [True, False])
+
+    def test_the_cost_objective_compares_policies_by_their_cost(self):
+        summary = run_json("plan", self.site, "-o", self.out, "--no-advice", "--objective=cost",
+                           "--set=price_per_kwh=0.3", "--scale=tuned-hpa")
+        self.assertRegex(summary["candidates"][0]["outcome"], r"^\d+% more cost$")
+
     def test_a_large_server_that_is_efficient_for_each_core_is_left_off_if_small_ones_do(self):
         site = yaml.safe_load(self.site.read_text())
         power = {"idle": "200W", "peak": "400W", "standby": "2W"}

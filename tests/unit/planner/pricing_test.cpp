@@ -45,7 +45,7 @@ TEST(ScalerChoice, BuysCautionOnlyWherePodsAreCheap) {
   }
   std::vector<std::optional<double>> rates(600, 1.0);
   for (std::size_t minute = 70; minute < rates.size(); minute += 47) {
-    rates[minute] = 25;
+    rates[minute] = 29;
   }
   const SearchOptions options;
   const ScalerChoice choice(site, history_of_rates(rates, minute_s, 2), options);
