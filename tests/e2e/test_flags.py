@@ -48,6 +48,13 @@ class Flags(ProgramTest):
         self.assertEqual(plan["server_hours"], 4 * 24)
         self.assertEqual([tenant["slo_met"] for tenant in plan["tenants"].values()], [True, False])
 
+    def test_a_kept_tenant_that_misses_by_itself_is_no_overload(self):
+        summary = run_json(
+            "plan", self.site, "-o", self.out, "--scale=tuned-hpa", "--no-advice",
+            "--set=tenants.batch.scale=keep", "--set=tenants.batch.current={replicas: 1}",
+            "--set=tenants.batch.demand.scale=2", status=3)
+        self.assertLess(summary["results"]["recommended"]["server_hours"], 3 * 24)
+
     def test_the_cost_objective_compares_policies_by_their_cost(self):
         summary = run_json("plan", self.site, "-o", self.out, "--no-advice", "--objective=cost",
                            "--set=price_per_kwh=0.3", "--scale=tuned-hpa")

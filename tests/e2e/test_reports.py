@@ -22,7 +22,8 @@ QUICK = ["--scale=hpa", "--overcommit=none", "--power=reactive", "--no-advice"]
 
 def write_site_that_holds(folder):
     demand = small_site.light_demand(["shop", "batch"])
-    path = small_site.write_site(folder, {"shop": demand["shop"], LONG_NAME: demand["batch"]}, 10)
+    shop = [2 * count for count in demand["shop"]]  # so that its peak needs a second server
+    path = small_site.write_site(folder, {"shop": shop, LONG_NAME: demand["batch"]}, 10)
     site = yaml.safe_load(path.read_text())
     site.update(name=HOSTILE[0], timezone=ZONE.key, price_per_kwh=0.25, currency="EUR",
                 co2_per_kwh=400, min_servers=1)

@@ -34,7 +34,13 @@ Margins margins_of(const Policy& policy, std::size_t tenant) {
 
 // Misses crowd into few hours, and the fast world's energy is within a percent. So little is lost
 // by treating most of a long window's requests as a fluid.
-std::optional<double> most_exact_requests_of(const History& past) {
+std::optional<double> most_exact_requests_of(const Site& site, const History& past) {
+  // A change of worlds would spread their connections evenly again.
+  if (std::ranges::any_of(site.tenants, [](const Tenant& tenant) {
+        return tenant.service.balancer == Balancer::connections;
+      })) {
+    return std::nullopt;
+  }
   constexpr double few_requests = 2e6;
   constexpr double exact_share = 0.1;
   double requests = 0;
@@ -91,7 +97,7 @@ Trials::Trials(Site site, History past, std::vector<SteadyLoad> steady, std::uin
       window_(fitted_window(past_)),
       steady_(std::move(steady)),
       seed_(seed),
-      most_exact_requests_(most_exact_requests_of(past_)) {}
+      most_exact_requests_(most_exact_requests_of(site_, past_)) {}
 
 SiteTrial Trials::judged_fast(const Recording& recording) const {
   SiteTrial trial = judge_trial(site_, recording, window_, stretch_for(window_));
@@ -208,8 +214,7 @@ TenantTrial TenantTrials::trial(const Choice& scale, Fidelity fidelity) const {
   const auto run = [&] {
     const Window window = fitted_window(past_);
     if (fidelity == Fidelity::fast) {
-      return judge_trial(site_, replay_alone(site_, past_, window, policy, steady_, seed_), window,
-                         stretch_for(window));
+      return judge_trial(site_, replay_fast(policy), window, stretch_for(window));
     }
     const double requests = std::max(1.0, past_.demand.front().requests_between(0, past_.length_s));
     const double repeats = std::min(std::ceil(enough_requests / requests), most_repeats);
@@ -219,15 +224,16 @@ TenantTrial TenantTrials::trial(const Choice& scale, Fidelity fidelity) const {
   return memo_.get(policy, fidelity, run).tenants.front();
 }
 
-std::vector<int> TenantTrials::replicas_under(const Choice& scale) const {
-  const Policy policy = policy_with_scalers(site_, {scale});
+// The single-tenant world cannot imitate another tool that scales the tenant.
+Recording TenantTrials::replay_fast(const Policy& policy) const {
   const Window window = fitted_window(past_);
-  // The single-tenant world cannot imitate another tool that scales the tenant.
-  const Recording recording =
-      tenant().is_kept()
-          ? replay(site_, past_, window, policy, {.seed = seed_, .fluid = {&steady_, 1}})
-          : replay_alone(site_, past_, window, policy, steady_, seed_);
-  return replicas_in(recording.tenants.front());
+  return tenant().is_kept()
+             ? replay(site_, past_, window, policy, {.seed = seed_, .fluid = {&steady_, 1}})
+             : replay_alone(site_, past_, window, policy, steady_, seed_);
+}
+
+std::vector<int> TenantTrials::replicas_under(const Choice& scale) const {
+  return replicas_in(replay_fast(policy_with_scalers(site_, {scale})).tenants.front());
 }
 
 }  // namespace edgewise

@@ -81,6 +81,7 @@ class TenantTrials : public TenantPast {
   std::vector<int> replicas_under(const Choice& scale) const;
 
  private:
+  Recording replay_fast(const Policy& policy) const;
   SiteTrial replay_worst_days(const Policy& policy) const;
   SiteTrial replay_repeatedly(const Policy& policy, int repeats) const;
 

@@ -73,7 +73,7 @@ void Contender::set_scalers(std::vector<Choice> scale) {
 // With the site to itself. A scaler that cannot be replayed so is taken to spend nothing.
 double Contender::spent_alone(std::size_t tenant) const {
   const Choice& scale = base_.scale[tenant];
-  return scaler_of(scale).fit != nullptr
+  return scaler_of(scale).site_fitting == &independent_scalers
              ? context_.scalers->alone(tenant).trial(scale, Fidelity::fast).spent
              : 0;
 }
@@ -82,8 +82,15 @@ double Contender::spent_alone(std::size_t tenant) const {
 bool Contender::is_short(const Candidate& unswitched) const {
   for (std::size_t tenant = 0; tenant < site().tenants.size(); ++tenant) {
     const TenantTrial& own = unswitched.fitted.tenants[tenant];
-    if (!own.has_margin() &&
-        (unswitched.fitted.was_full || own.spent > 2 * spent_alone(tenant) + 1)) {
+    if (own.has_margin()) {
+      continue;
+    }
+    const double alone = spent_alone(tenant);
+    const bool outgrows_the_site =
+        std::ranges::max((*replicas_)[tenant]) > room_for(site(), site().tenants[tenant]);
+    // Pods that had to wait are a plain sign. Without it, only far more misses than alone are.
+    const double blameless = unswitched.fitted.was_full ? 1.1 * alone + 0.1 : 2 * alone + 1;
+    if (own.spent > blameless || (unswitched.fitted.was_full && outgrows_the_site)) {
       return true;
     }
   }
@@ -273,6 +280,8 @@ void Contender::shortlist() {
 // Flags that rule out today's requests ask for lower ones whatever they save.
 Policy Contender::with_requests_that_pay(const Candidate& lowered) const {
   constexpr double least_saving = 0.01;
+  const Objective measure =
+      options_.objective == Objective::cost ? Objective::cost : Objective::energy;
   const Policy& policy = lowered.policy;
   if (policy.cpu_requests == base_.cpu_requests || !allows(options_.overcommit, as_requested)) {
     return policy;
@@ -289,7 +298,7 @@ Policy Contender::with_requests_that_pay(const Candidate& lowered) const {
     raised.power = policy.power;
     const Candidate trial = try_policy(raised, Fidelity::fast);
     if (!is_safer(lowered.fitted, trial.fitted, site()) &&
-        lowered.fitted.energy_kwh > (1 - least_saving) * trial.fitted.energy_kwh) {
+        cost_of(lowered, measure) > (1 - least_saving) * cost_of(trial, measure)) {
       return raised;
     }
   }

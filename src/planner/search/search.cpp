@@ -28,13 +28,13 @@ class Search {
   SearchResult run() && {
     report(0.1, "Choosing CPU requests, sharing and power");
     shortlist_the_rival();
-    if (can_be_beaten(standard_->best())) {
-      enter_challengers();
-      for_each_in_parallel(challengers_.size(),
-                           [&](std::size_t at) { challengers_[at]->shortlist(); });
-    }
+    const bool is_challenged = challenge_if_it_can_be_beaten();
     report(0.2, "Tuning the best of them, and replaying those request by request");
     confirm_those_that_could_win();
+    // The exact world may have found the rival less safe, or made it dearer.
+    if (!is_challenged && challenge_if_it_can_be_beaten()) {
+      confirm_the_rest({standard_});
+    }
 
     SearchResult result{.steady_loads = trials_.steady_loads()};
     result.tuned_hpa = list(all_servers_on(scalers_.tuned_hpas().cautious));
@@ -116,6 +116,16 @@ class Search {
            !rival.fitted.has_margin() ||
            lower_bound_kwh(*site_, past, fitted_window(past)) <
                (1 - lead_over_rival) * rival.fitted.energy_kwh;
+  }
+
+  bool challenge_if_it_can_be_beaten() {
+    if (!can_be_beaten(standard_->best())) {
+      return false;
+    }
+    enter_challengers();
+    for_each_in_parallel(challengers_.size(),
+                         [&](std::size_t at) { challengers_[at]->shortlist(); });
+    return true;
   }
 
   void enter_challengers() {
@@ -203,6 +213,10 @@ class Search {
       (could_beat(*first, *standard_) ? finalists : challengers_).push_back(first);
     }
     for_each_in_parallel(finalists.size(), [&](std::size_t at) { finalists[at]->confirm(); });
+    confirm_the_rest(std::move(finalists));
+  }
+
+  void confirm_the_rest(std::vector<Contender*> finalists) {
     while (!challengers_.empty()) {
       Contender* next = take_leader(challengers_);
       if (std::ranges::all_of(

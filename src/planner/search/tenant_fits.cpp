@@ -77,7 +77,7 @@ std::vector<ScalerOption> TenantFits::frontier_of(const Choice& scale) const {
       }
       option.risk = risk_of(stressed_.trial(option.scale, Fidelity::fast), cautions[at]);
     });
-  } else if (!tenant().is_kept()) {
+  } else {
     options.front().risk = risk_of(stressed_.trial(scale, Fidelity::fast), {});
   }
   lock.lock();

@@ -185,7 +185,7 @@ Obstacle obstacle_to_drain(const Workloads& workloads, std::size_t node, const P
     }
   }
   Obstacle obstacle{what_has_no_place(workloads, node, leavers, workloads.nodes(), has_begun)};
-  if (!obstacle.why.empty() && !has_begun && mark.surges.empty() &&
+  if (!obstacle.why.empty() && !has_begun && mark.surges.empty() && !leavers.empty() &&
       std::ranges::all_of(leavers, &Fit::Leaver::surges)) {
     if (const std::optional<std::size_t> workload = workload_that_makes_room(workloads, node)) {
       return {.first_to_move = workload};
@@ -204,9 +204,11 @@ Obstacle obstacle_to_drain(const Workloads& workloads, std::size_t node, const P
 
 bool can_be_emptied(const Workloads& workloads, std::size_t node,
                     std::vector<ServerObservation> nodes) {
+  const PowerMark mark{.stage = workloads.nodes()[node].cordoned ? PowerMark::Stage::draining
+                                                                 : PowerMark::Stage::on};
   std::vector<Fit::Leaver> leavers;
   for (auto& [workload, pods] : workloads.pods_on(node)) {
-    const Departure departure(workloads, workload, std::move(pods), {});
+    const Departure departure(workloads, workload, std::move(pods), mark);
     for (const std::size_t pod : std::span(departure.pods).first(departure.to_place)) {
       leavers.push_back({pod, workloads.pod(pod).kind, departure.surges});
     }

@@ -17,14 +17,21 @@ std::optional<std::size_t> workload_making_room(const Workloads& workloads, std:
   const bool others_will_surge = std::ranges::any_of(leaving, [&](const auto& own) {
     return Departure(workloads, own.first, own.second, mark).surges;
   });
-  return workload && !leaving.contains(*workload) && others_will_surge ? workload : std::nullopt;
+  const bool could_have_been_chosen = workload && workloads[*workload].seen->tenant &&
+                                      !workloads[*workload].must_have &&
+                                      !leaving.contains(*workload);
+  return could_have_been_chosen && others_will_surge ? workload : std::nullopt;
+}
+
+bool is_new(const PodObservation& pod, const PowerMark& mark) {
+  return pod.created >= mark.since;
 }
 
 std::optional<std::size_t> pod_in_the_way(const Workloads& workloads, std::size_t node,
-                                          const Workloads::Entry& workload) {
+                                          const PowerMark& mark, const Workloads::Entry& workload) {
   for (const std::size_t index : workload.pods) {
     const PodObservation& pod = workloads.pod(index);
-    if (!pod.node || workloads.nodes()[*pod.node].kept_on) {
+    if (!pod.node || is_new(pod, mark) || workloads.nodes()[*pod.node].kept_on) {
       continue;
     }
     std::vector<ServerObservation> nodes = workloads.nodes();
@@ -55,7 +62,7 @@ RoomMaking make_room(const Workloads& workloads, std::size_t node, const PowerMa
     return {State::under_way, {.workload = *index}};
   }
   if (can_be_emptied(workloads, node, workloads.nodes())) {
-    return {};
+    return {State::done};
   }
   const Workloads::Entry& workload = workloads[*index];
   const WorkloadObservation& seen = *workload.seen;
@@ -64,9 +71,16 @@ RoomMaking make_room(const Workloads& workloads, std::size_t node, const PowerMa
       seen.drain != Drain::surge || !workload.why_hands_off.empty()) {
     return {State::failed};
   }
+  // Any other new pod than the extra one shows that a pod has gone already, and did not free
+  // enough.
+  const auto new_pods = std::ranges::count_if(
+      workload.pods, [&](std::size_t pod) { return is_new(workloads.pod(pod), mark); });
+  if (new_pods > std::min<std::ptrdiff_t>(1, std::ssize(workload.pods) - surge.replicas)) {
+    return {State::failed};
+  }
   MoveOrder move{.workload = *index, .count = surge.raised_to, .holds = true};
   if (may_evict && workload.ready >= surge.raised_to) {
-    const std::optional<std::size_t> pod = pod_in_the_way(workloads, node, workload);
+    const std::optional<std::size_t> pod = pod_in_the_way(workloads, node, mark, workload);
     if (!pod) {
       return {State::failed};
     }

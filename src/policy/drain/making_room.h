@@ -11,13 +11,13 @@ namespace edgewise {
 Surges surge_to_make_room(const Workloads::Entry& workload);
 
 struct RoomMaking {
-  enum class State : std::uint8_t { over, under_way, failed };
+  enum class State : std::uint8_t { not_at_that_stage, under_way, done, failed };
 
-  State state = State::over;
+  State state = State::not_at_that_stage;
   MoveOrder move;  // if it is under way
 };
 
-// One step of it. It is over once the node's pods have room, or if it never began.
+// One step of it. It evicts one pod at most, and is done once the node's pods have room.
 RoomMaking make_room(const Workloads& workloads, std::size_t node, const PowerMark& mark,
                      bool may_evict);
 

@@ -147,15 +147,24 @@ void NodeControl::begin_drain(std::size_t server, Decision& decision) {
 bool NodeControl::go_on_making_room(std::size_t node, Decision& decision) {
   const PowerMark& stored = orders_->seen(node).mark;
   auto [state, move] = make_room(workloads(), node, stored, !conditions_.is_in_doubt);
-  if (state == RoomMaking::State::over) {
+  if (state == RoomMaking::State::not_at_that_stage) {
     return false;
   }
-  if (state == RoomMaking::State::failed || now_ - stored.since > options_.drain_timeout_s) {
+  if (state == RoomMaking::State::done) {
+    // The node's own pods get the whole of the time that a drain may take.
+    PowerMark mark = stored;
+    mark.since = now_;
+    mark.surges = surges_for(workloads(), node, stored);
+    orders_->write(node, std::move(mark));
+  } else if (state == RoomMaking::State::failed || now_ - stored.since > options_.drain_timeout_s) {
     orders_->fail(node, Stage::on, now_, "DrainFailed",
                   "no pod could be moved to make room for its own");
   } else {
-    decision.servers[node].why = waits_[node] = fmt::format(
-        "it waits: a pod of {} is moving to make room", workloads()[move.workload].name());
+    const WorkloadObservation& moving = *workloads()[move.workload].seen;
+    decision.servers[node].why = waits_[node] =
+        moving.refusal.empty()
+            ? fmt::format("it waits: a pod of {} is moving to make room", moving.name)
+            : fmt::format("it waits: {}", moving.refusal);
     decision.moves.push_back(std::move(move));
   }
   return true;

@@ -257,18 +257,27 @@ void HeadroomCheck::give_up(std::size_t server) {
 // If they do not, the layout is left as it was.
 bool HeadroomCheck::pods_fit_elsewhere(std::size_t server) {
   saved_ = layout_;
+  lacked_headroom_ = true;
   if (!has_rules_between_pods_ || replacements_fit(server)) {
     move_pods_from(server);
     place_pods();
     if (!has_lost_a_place() && !would_help(server)) {
       return true;
     }
+    const bool needs_room_to_roll = std::exchange(needs_room_to_roll_, false);
+    find_shortages();
+    lacked_headroom_ = !has_lost_a_place() && would_help(server);
+    needs_room_to_roll_ = needs_room_to_roll;
   }
   std::swap(layout_, saved_);
   return false;
 }
 
+// A drain moves a pod for the sake of one that has no place, or of a rollout, but not of headroom.
 bool HeadroomCheck::pods_fit_after_a_move(std::size_t server) {
+  if (lacked_headroom_) {
+    return false;
+  }
   const std::vector<ServerObservation> before = layout_.servers;
   const auto is_allowed = [&](const RoomMove& move) {
     return can_surge_[move.kind] && !needed_[move.kind] && before[server].pods[move.kind] == 0;

@@ -102,6 +102,7 @@ class HeadroomCheck {
   double needed_cores_ = 0;
   bool needs_room_to_roll_ = false;
   bool lacks_cpu_ = false;
+  bool lacked_headroom_ = false;  // when a server's pods were last found not to fit
   std::vector<std::size_t> short_tenants_;
 };
 

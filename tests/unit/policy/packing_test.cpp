@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "policy/controller.h"
+#include "policy/scale/hpa.h"
 #include "policy/scale/static.h"
 #include "support/sites.h"
 #include "world/world.h"
@@ -32,7 +33,7 @@ class Packing : public testing::Test {
       site.tenants.push_back(test_tenant(pod.name));
       site.tenants.back().pod = {.cpu_request = 10, .memory = Bytes{pod.gib} << 30};
     }
-    Policy policy = policy_with_scalers(site, std::vector(pods.size(), static_choice(1)));
+    Policy policy = policy_with_scalers(site, std::vector(pods.size(), scale));
     policy.power = {"reactive",
                     {{"headroom_servers", headroom},
                      {"delay_s", 120},
@@ -44,7 +45,13 @@ class Packing : public testing::Test {
     Json state;
     for (int step = 1; 15 * step < history.length_s; ++step) {
       Controller controller(site, policy, state);
-      world.apply(controller.step(world.observe_at(15 * step), 15 * step));
+      const Decision& decision = controller.step(world.observe_at(15 * step), 15 * step);
+      drains += static_cast<int>(std::ranges::count(
+          decision.power.orders, ServerOrder::Action::drain, &ServerOrder::action));
+      for (const MoveOrder& move : decision.moves) {
+        evictions += static_cast<int>(move.evictions.size());
+      }
+      world.apply(decision);
       state = controller.state();
     }
     take_results(site, std::move(world).finish());
@@ -89,8 +96,11 @@ class Packing : public testing::Test {
     }
   }
 
+  Choice scale = static_choice(1);
   std::vector<std::size_t> off;
   std::vector<std::string> moved;
+  int drains = 0;
+  int evictions = 0;
 };
 
 // The third server is the emptiest, but once its pod had moved there would be no room left to roll
@@ -106,6 +116,15 @@ TEST_F(Packing, MovesAPodThatIsInTheWayFirst) {
   run({{"large", 6, 0}, {"in-the-way", 4, 0}, {"a", 1, 1}, {"b", 1, 1}, {"leaver", 5, 2}});
   EXPECT_THAT(off, ElementsAre(2));
   EXPECT_THAT(moved, ElementsAre("in-the-way", "leaver"));
+}
+
+// An HPA with no behaviour brings the extra pod back, which may take the room that was just made.
+TEST_F(Packing, MovesNoMoreThanOnePodADrainUnderAPlainHpa) {
+  scale = {"hpa", hpa_settings(10'000, 1, std::nullopt)};
+  run({{"large", 6, 0}, {"in-the-way", 4, 0}, {"a", 1, 1}, {"b", 1, 1}, {"leaver", 5, 2}});
+  EXPECT_GE(drains, 1);
+  EXPECT_GE(evictions, 1);
+  EXPECT_LE(evictions, drains + static_cast<int>(off.size()));
 }
 
 TEST_F(Packing, KeepsHeadroomOnlyForPodsThatAreLikelyToCome) {
