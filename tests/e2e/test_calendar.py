@@ -1,6 +1,7 @@
 """A calendar and a tariff, from the site file to the results of `plan` and `replay`."""
 
 import json
+import re
 
 import jsonschema
 import yaml
@@ -55,6 +56,19 @@ class Calendar(ProgramTest):
 
         without = run_json("replay", self.site, "--plan", out / "plan.json", "--set=calendar=null")
         self.assertAlmostEqual(without["results"]["recommended"]["server_hours"], 24, delta=0.1)
+
+    def test_the_report_shows_the_windows_as_they_were_read(self):
+        windows = ("[{name: office, days: weekdays, from: 9, to: 5, min_servers: 3},"
+                   " {name: late, from: noon, to: midnight, min_servers: 3},"
+                   " {name: sale, from: 2026-11-27 6am, to: 2026-11-27 6pm, min_servers: all}]")
+        done = run("replay", self.site, "-o", self.folder, f"--set=calendar={windows}")
+        self.assertRegex(done.stderr, "calendar.office lasts 20 hours.*`to: 17:00`")
+        self.assertEqual(done.stderr.count("warning"), 1)
+        shown = " ".join(re.sub("<[^>]*>", " ", (self.folder / "report.html").read_text()).split())
+        for row in ("office Mon, Tue, Wed, Thu, Fri 09:00 05:00 the next day 20 h at least 3",
+                    "late every day 12:00 00:00 the next day 12 h at least 3",
+                    "sale once Fri 27 Nov 2026 06:00 Fri 27 Nov 2026 18:00 12 h all"):
+            self.assertIn(row, shown)
 
     def test_the_yearly_figures_follow_the_hours(self):
         shown = run("replay", self.site, "-o", self.folder).stdout

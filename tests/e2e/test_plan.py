@@ -122,7 +122,8 @@ class Plan(ProgramTest):
         out = self.folder / "out"
         done = run("plan", site, "-o", out, status=3)
 
-        self.assertRegex(done.stdout, r"shop: .*site.*add servers")
+        self.assertRegex(done.stdout, r"shop: .* of its misses came [^;]*site[^;]*\. Its worst")
+        self.assertRegex(done.stdout, "Remedies:\n.* more servers? like edge")
         self.assertEqual((out / "plan.json").read_bytes(), (self.out / "plan.json").read_bytes())
         for name in ("replicas.csv", "servers.csv", "pods.csv"):
             before, after = (

@@ -40,7 +40,7 @@ def write_site_that_holds(folder):
 def write_site_that_misses(folder):
     """An hour of its last day has more demand than the site can take."""
     demand = small_site.light_demand(["shop"])["shop"]
-    demand[-720:-660] = [600] * 60
+    demand[-720:-660] = [100] * 60
     return small_site.write_site(folder, {"shop": demand}, 10).rename(folder / "Zürich #2.yaml")
 
 

@@ -1,6 +1,7 @@
 """Remedies and advice: each is followed, and must give the figures that it promised."""
 
 import json
+import re
 import shlex
 import subprocess
 import urllib.parse
@@ -76,7 +77,12 @@ class Advice(SiteChanges):
         idle = {"pod": LARGE, "replicas": {"min": 3}}
         self.write_site(tenant("a", **idle), tenant("b", **idle),
                         tenant("busy", demand=steady(1.1), replicas={"min": 2}), count=5)
-        self.assert_frees_a_server("tenants.a.replicas.min=1", "tenants.b.replicas.min=1")
+        self.assert_frees_a_server(
+            "tenants.a.replicas.min=1", "tenants.a.kubernetes.min_replicas=3",
+            "tenants.b.replicas.min=1", "tenants.b.kubernetes.min_replicas=3")
+        self.assertEqual(self.change_with("advice", "a.replicas.min")["in_cluster_first"], [])
+        followed = (self.folder / "followed/report.html").read_text()
+        self.assertRegex(re.sub("<[^>]*>", " ", followed), r"(?i)min[a-z ]+ 3 +1 ")
 
     def test_a_lower_minimum_does_not_make_the_model_disagree_with_production(self):
         self.write_site(tenant(pod=LARGE, replicas={"min": 5}, observed={"mean_replicas": 5}))
@@ -92,7 +98,9 @@ class Advice(SiteChanges):
     def test_a_spread_and_its_min_available(self):
         self.write_site(tenant(spread=3, min_available=2))
         self.assert_frees_a_server(
-            "tenants.shop.spread=1", "tenants.shop.replicas.min=1", "tenants.shop.min_available=1")
+            "tenants.shop.spread=1", "tenants.shop.replicas.min=1",
+            "tenants.shop.kubernetes.min_replicas=3", "tenants.shop.min_available=1")
+        self.assertRegex(self.printed.stdout, "in the cluster: .*spreads.*PodDisruptionBudget")
 
     def test_a_hard_spread_that_counts_servers_that_are_off(self):
         self.write_site(tenant(demand=steady(2.1), replicas={"min": 3, "max": 3},
@@ -108,6 +116,8 @@ class Advice(SiteChanges):
         self.write_site(tenant("roomy", **fixed, observed={"memory": "400Mi"}),
                         tenant("snug", **fixed, observed={"memory": "4Gi"}))
         self.assert_frees_a_server("tenants.roomy.pod.memory=460Mi")
+        for shown in (self.printed.stdout, self.report):
+            self.assertRegex(shown, "First, in the cluster: lower the memory request.*site file")
 
     def test_a_tight_slo(self):
         self.write_site(tenant(pod=LARGE, demand=steady(1), slo={"latency": "40s"}), count=10)
@@ -116,7 +126,14 @@ class Advice(SiteChanges):
     def test_two_rules_that_keep_the_same_server_on_are_eased_together(self):
         self.write_site(tenant(spread=2, observed={"memory": "10Mi"}), min_servers=2)
         self.assert_frees_a_server(
-            "tenants.shop.spread=1", "tenants.shop.replicas.min=1", "min_servers=1")
+            "tenants.shop.spread=1", "tenants.shop.replicas.min=1",
+            "tenants.shop.kubernetes.min_replicas=2", "min_servers=1")
+
+    def test_spare_servers(self):
+        self.write_site(tenant(current={"replicas": 1}), spare_servers=3)
+        self.assert_frees_a_server("spare_servers=1")
+        self.assertIn("`spare_servers` is 3", self.summary["why_no_saving"])
+        self.assertIn("including 72.0 for spare_servers; 24.0 for min_servers", self.printed.stdout)
 
     def test_no_plan_is_made_for_a_change_that_frees_no_server(self):
         self.write_site(tenant(pod={**POD, "cpu_request": "100m"}, replicas={"min": 2},
@@ -156,6 +173,53 @@ class Advice(SiteChanges):
         self.plan("--no-advice")
         self.assertNotIn("advice", self.summary)
         self.assertNotIn("Planning again", self.printed.stderr)
+
+
+class Findings(SiteChanges):
+    def test_a_tenant_that_never_gets_its_minimum_is_not_called_safe(self):
+        # The servers have the 24Gi that these need, but no pod of b fits beside one of a.
+        self.write_site(tenant("a", pod={**POD, "memory": "6Gi"}, replicas={"min": 2, "max": 2}),
+                        tenant("b", pod=LARGE, replicas={"min": 4, "max": 4}), count=3)
+        self.plan("--no-advice")
+        (warning,) = self.summary["warnings"]
+        self.assertIn("b is below its minimum of 4 pods for 24.0 of 24.0 hours", warning)
+        for shown in (self.printed.stdout, self.report):
+            self.assertIn(warning, shown)
+        self.assertNotIn("Yes, in the replay", self.report)
+
+        self.plan("--no-advice", "--set=servers.edge.count=4")
+        self.assertEqual(self.summary["warnings"], [])
+        self.assertIn("Yes, in the replay", self.report)
+
+    def test_what_holds_the_last_server_is_why_nothing_is_saved(self):
+        for pods, keys, cause in (
+                (1, {"calendar": [{"days": "daily", "min_servers": "all"}]}, "`calendar`"),
+                (5, {}, "minimum replicas of shop"),
+                (4, {}, "a rollout of shop")):
+            self.write_site(tenant(pod=LARGE, replicas={"min": pods}), count=3, **keys)
+            self.plan("--no-advice")
+            self.assertIn(cause, self.summary["why_no_saving"])
+
+    def test_a_server_that_is_on_for_a_rollout_names_the_largest_pod(self):
+        self.write_site(tenant("small"), tenant("large", pod=LARGE, replicas={"min": 2}), count=3)
+        self.plan("--no-advice")
+        reasons = [reason for server in self.summary["servers"].values()
+                   for reason in server["reasons"] if reason["reason"] == "rollout"]
+        self.assertEqual(reasons, [{"reason": "rollout", "hours": 24, "tenants": ["large"]}])
+        self.assertIn("rollout", [cause["cause"] for cause in self.summary["gap"]])
+
+    def test_a_trial_that_is_exact_only_in_its_hardest_hours_says_so(self):
+        busy = tenant(demand={"rate": 17, "duration": "3d"}, service={"cpu_per_request": "2ms"},
+                      replicas={"max": 1}, slo={"latency": "1s"})
+        self.write_site(busy, count=1, holdout="1h")
+        self.plan("--no-advice")
+        exact = [one for one in self.summary["candidates"] if one["world"] == "exact"]
+        # Two million requests, at 61,200 an hour.
+        self.assertEqual({one["exact_hours"] for one in exact}, {33})
+        self.assertIn("exact in the hardest 33 h", self.report)
+
+        self.plan("--no-advice", "--set=tenants.shop.demand.rate=0.1")
+        self.assertNotIn("exact_hours", json.dumps(self.summary))
 
 
 class Remedies(SiteChanges):
@@ -201,14 +265,23 @@ class Remedies(SiteChanges):
         self.write_site(tenant(demand=steady(2.2), replicas={"max": 2}, slo={"latency": "15m"}))
         self.plan(status=3)
         self.assertEqual(self.assert_smallest("tenants.shop.replicas.max"), 3)
+        self.assertIn("First, in the cluster: raise maxReplicas", self.printed.stdout)
         self.assertNotIn("server", self.printed.stderr.split("Looking for remedies")[1])
 
-    def test_a_higher_minimum_and_a_looser_slo(self):
+    def test_a_higher_minimum_but_no_slo_that_asks_for_little(self):
         slow = {**SERVICE, "startup": "20m"}
         self.write_site(tenant(demand=self.surges(3), service=slow),
                         servers=[{**SERVER, "cpu": 32}])
         self.plan(status=3)
         self.assertGreaterEqual(self.assert_smallest("tenants.shop.replicas.min"), 3)
+        self.assertLess(self.planned["tenants"]["shop"]["within"], 0.9)
+        self.assertNotIn("slo.within", self.printed.stdout)
+        self.assertNotIn("Where the saving comes from", self.report)
+
+    def test_a_looser_slo(self):
+        self.write_site(tenant(demand=steady(0.7), replicas={"max": 1}, slo={"latency": "100s"}))
+        self.plan(status=3)
+        self.assertGreaterEqual(self.summary["remedy"]["slo"]["shop"]["within"], 0.9)
         looser = self.change_with("remedies", "slo.within")
         self.assertEqual(looser, self.summary["remedies"][-1])
         within = self.follow(looser)["results"]["recommended"]["tenants"]["shop"]["within"]

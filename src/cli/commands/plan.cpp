@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/flags/search_flags.h"
 #include "cli/site_io.h"
 #include "cli/site_workloads.h"
@@ -7,9 +9,11 @@
 #include "io/number_text.h"
 #include "outputs/findings/findings.h"
 #include "outputs/plan/manifests.h"
+#include "outputs/plan/missing_queries.h"
 #include "outputs/plan/plan_file.h"
 #include "outputs/plan/summary.h"
 #include "planner/evaluate/advice.h"
+#include "planner/evaluate/diagnosis.h"
 #include "planner/evaluate/no_saving.h"
 #include "planner/evaluate/refusals.h"
 #include "planner/evaluate/remedies.h"
@@ -41,15 +45,14 @@ bool report_impossible_tenants(const CommonOptions& common, const Scenario& scen
   return !causes.empty();
 }
 
-std::string step_after_plan(const Evaluation& evaluation, const std::filesystem::path& folder) {
+std::string step_after_plan(const Site& site, const Evaluation& evaluation,
+                            const std::filesystem::path& folder) {
   const Result& verdict = evaluation.verdict();
   if (!verdict.score().slo_met) {
     return evaluation.remedies->useful.empty()
                ? "do not apply this plan; mend the causes above (--set tries a change) and plan "
                  "again."
-               : "do not apply this plan; plan again with the flags of a remedy, or make its "
-                 "change "
-                 "in the site file.";
+               : "do not apply this plan; make the changes of a remedy, and plan again.";
   }
   if (!evaluation.model_check.tenants_that_disagree().empty()) {
     return "calibrate the tenants that disagree, and plan again. Until then this plan leaves them "
@@ -60,8 +63,13 @@ std::string step_after_plan(const Evaluation& evaluation, const std::filesystem:
                ? "keep today's settings, or make one of the changes above and plan again."
                : "keep today's settings.";
   }
-  const std::string apply =
+  std::string apply =
       fmt::format("apply it with `edgewise apply {}`", (folder / "plan.json").string());
+  if (const auto keys = missing_queries(site, verdict.policy); !keys.empty()) {
+    apply = fmt::format(
+        "add the queries that it lacks to the site file, such as `{}`, and plan again. Then {}",
+        keys.front(), apply);
+  }
   if (!needs_controller(verdict.policy)) {
     return apply + '.';
   }
@@ -75,6 +83,7 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const SearchOptions search = options.search.search_options(common.seed);
   const HostingOptions hosting = options.search.hosting_options(common.seed);
   auto [as_written, read_again] = load_site(common, options.site, plan_needs);
+  options.search.check_site(as_written.site);
   if (!host_workloads(common, hosting, std::nullopt, as_written) ||
       report_impossible_tenants(common, as_written, search)) {
     return ExitStatus::missed;
@@ -83,6 +92,10 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const Scenario scenario = with_tenants_kept(std::move(as_written), check.tenants_that_disagree());
   Evaluation evaluation = plan(scenario, search, options.site.runs.value_or(1), options.size);
   evaluation.model_check = check;
+  // The remedies are checked, and a hint that is not might contradict them.
+  for (Result& result : evaluation.results) {
+    std::ranges::transform(result.causes, result.causes.begin(), cause_without_hint);
+  }
   evaluation.why_no_saving = why_nothing_is_saved(scenario.site, evaluation, search);
 
   const Replanner replanner(std::move(read_again), hosting, search);
@@ -100,7 +113,7 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   stored["expected"] = expectations_to_json(scenario, evaluation);
   files["plan.json"] = json_text(stored);
   return deliver(common, scenario, evaluation, std::move(files),
-                 step_after_plan(evaluation, *common.output));
+                 step_after_plan(scenario.site, evaluation, *common.output));
 }
 
 }  // namespace

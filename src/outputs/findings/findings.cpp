@@ -72,12 +72,21 @@ std::string yearly_amounts(const Site& site, const Score& score) {
 
 std::string yearly_cost_sentence(const Site& site, const Evaluation& evaluation) {
   const std::string today =
-      evaluation.results.size() > 1
+      evaluation.results.size() > 1 && evaluation.verdict().score().slo_met
           ? fmt::format(", against {} with today's settings",
                         yearly_amounts(site, evaluation.results.front().score()))
           : "";
   return fmt::format("A year like the held-out window would cost {}{}.",
                      yearly_amounts(site, evaluation.verdict().score()), today);
+}
+
+bool curve_changes_the_saving(const Score& today, const Score& planned) {
+  constexpr double notable_share = 0.05;
+  constexpr double least_shown_kwh = 0.1;
+  const double saved_kwh = today.energy_kwh - planned.energy_kwh;
+  const double on_curve_kwh = today.kwh_on_typical_curve - planned.kwh_on_typical_curve;
+  return std::abs(on_curve_kwh - saved_kwh) >
+         std::max(least_shown_kwh, notable_share * std::abs(saved_kwh));
 }
 
 std::string typical_curve_sentence(const Score& today, const Score& planned) {
@@ -124,6 +133,17 @@ std::string describe_window(const Scenario& scenario, const Window& window) {
                      (window.end - window.start) / hour_s);
 }
 
+std::optional<double> exact_hours_of(const Candidate& candidate) {
+  if (!candidate.draft || candidate.draft->hardest_hours.empty()) {
+    return std::nullopt;
+  }
+  Seconds length_s = 0;
+  for (const ExactSpan& span : candidate.draft->hardest_hours) {
+    length_s += span.to - span.from;
+  }
+  return length_s / hour_s;
+}
+
 std::string policy_title(std::string_view key) {
   static const std::map<std::string_view, std::string_view> titles{
       {"current", "Today's settings"},
@@ -139,7 +159,7 @@ std::string slos_held(const Score& score) {
                      score.tenants.size());
 }
 
-TextTable results_table(const Evaluation& evaluation) {
+TextTable results_table(const Site& site, const Evaluation& evaluation) {
   TextTable table{.headings = {"Policy", "SLOs held", "kWh", "Servers on", "Pod-hours", "Boots"}};
   for (const Result& result : evaluation.results) {
     const Score& score = result.score();
@@ -147,9 +167,16 @@ TextTable results_table(const Evaluation& evaluation) {
                           fmt::format("{:.1f}", score.server_hours / score.hours),
                           fmt::format("{:.0f}", score.pod_hours),
                           fmt::format("{}", score.power_cycles)});
+    if (site.price_per_kwh) {
+      table.rows.back().push_back(fixed_text(score.cost, 2));
+    }
   }
   table.rows.push_back(
       {"lower bound", "", fmt::format("{:.1f}", evaluation.lower_bound_kwh), "", "", ""});
+  if (site.price_per_kwh) {
+    table.headings.push_back(site.currency.empty() ? "Cost" : "Cost, " + site.currency);
+    table.rows.back().emplace_back();
+  }
   return table;
 }
 
@@ -219,7 +246,8 @@ std::vector<std::string> remarks(const Scenario& scenario, const Evaluation& eva
   if (site.price_per_kwh || site.co2_g_per_kwh) {
     lines.push_back(yearly_cost_sentence(site, evaluation));
   }
-  if (evaluation.fitted && has_a_straight_power_line(site)) {
+  if (evaluation.fitted && verdict.score().slo_met && has_a_straight_power_line(site) &&
+      curve_changes_the_saving(evaluation.results.front().score(), verdict.score())) {
     lines.push_back(typical_curve_sentence(evaluation.results.front().score(), verdict.score()));
   }
   for (std::size_t other = 0; other < site.other_pods.size(); ++other) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,10 +29,13 @@ std::vector<std::string> tenant_names(const Site& site, const std::vector<std::s
 std::string describe_time(const Scenario& scenario, Seconds time);
 std::string describe_window(const Scenario& scenario, const Window& window);
 
+// The hours in which an exact trial followed each request, if it did not do so throughout.
+std::optional<double> exact_hours_of(const Candidate& candidate);
+
 // The `key` of a result in plain words, such as "Today's settings".
 std::string policy_title(std::string_view key);
 std::string slos_held(const Score& score);  // such as "5 of 6"
-TextTable results_table(const Evaluation& evaluation);
+TextTable results_table(const Site& site, const Evaluation& evaluation);
 TextTable tenants_table(const Site& site, const Result& result);
 
 std::string verdict_sentence(const Site& site, const Evaluation& evaluation);

@@ -34,6 +34,28 @@ ServerReasons reasons_of_all(const std::vector<ServerReasons>& servers) {
   return all;
 }
 
+// The rules come last, and as one. Several often ask for the same servers, so the hours of each say
+// little of what easing it would save.
+std::vector<std::string> main_reasons(const ServerReasons& all) {
+  constexpr double notable_share = 0.02;
+  const Seconds notable_s = notable_share * hours_on(all) * hour_s;
+  std::vector<std::string> parts;
+  std::vector<std::string> rules;
+  Seconds rules_s = 0;
+  for (const auto& [why, time] : longest_first(all)) {
+    if (why <= WhyOn::spread) {
+      rules.push_back(reason_text(why, time));
+      rules_s += time.length_s;
+    } else if (time.length_s >= notable_s && std::ssize(parts) < most_in_a_sentence) {
+      parts.push_back(fmt::format("{:.1f} for {}", time.length_s / hour_s, reason_text(why, time)));
+    }
+  }
+  if (!rules.empty()) {
+    parts.push_back(fmt::format("{:.1f} for {}", rules_s / hour_s, list_text(rules, rules.size())));
+  }
+  return parts;
+}
+
 }  // namespace
 
 Wording wording_of(GapCause cause) {
@@ -44,6 +66,10 @@ Wording wording_of(GapCause cause) {
       return {"peaks", "peaks that the SLOs allow to be missed"};
     case GapCause::reservations:
       return {"reservations", "what pods above the minimum reserve"};
+    case GapCause::spare_servers:
+      return {"spare_servers", "spare_servers"};
+    case GapCause::rollout:
+      return {"rollout", "room for a rollout's extra pod"};
     case GapCause::undrainable:
       return {"undrainable", "servers with a pod that cannot be drained"};
     case GapCause::headroom:
@@ -92,6 +118,10 @@ Wording wording_of(WhyOn why) {
       return {"cpu_reserved", "the CPU that further pods reserve"};
     case WhyOn::other_resource:
       return {"other_resource", "pod slots or another resource"};
+    case WhyOn::spare_servers:
+      return {"spare_servers", "spare_servers"};
+    case WhyOn::rollout:
+      return {"rollout", "room for a rollout's extra pod"};
     case WhyOn::always_on:
       return {"always_on", "a policy that switches none off"};
     case WhyOn::undrainable:
@@ -150,12 +180,8 @@ std::vector<std::string> gap_sentences(const Evaluation& evaluation) {
                                     fixed_text(gap_kwh, 2), fmt::join(parts, "; ")));
   }
 
-  parts.clear();
   const ServerReasons all = reasons_of_all(evaluation.gap.servers);
-  const auto reasons = longest_first(all);
-  for (const auto& [why, time] : std::views::take(reasons, most_in_a_sentence)) {
-    parts.push_back(fmt::format("{:.1f} for {}", time.length_s / hour_s, reason_text(why, time)));
-  }
+  parts = main_reasons(all);
   if (!parts.empty()) {
     sentences.push_back(fmt::format("Servers are on for {:.1f} hours, including {}.", hours_on(all),
                                     fmt::join(parts, "; ")));

@@ -28,6 +28,15 @@ std::string flags_of(const SiteChange& change) {
   return fmt::format("--set {}", fmt::join(words, " --set "));
 }
 
+// It leads up to the flags.
+std::string how_to_make(const SiteChange& change) {
+  if (change.in_cluster_first.empty()) {
+    return "The cluster needs no change but the new plan's own. In the site file:";
+  }
+  return fmt::format("First, in the cluster: {}. Then in the site file:",
+                     fmt::join(change.in_cluster_first, "; "));
+}
+
 std::string in_vain_sentence(const PlannedChange& planned) {
   const Score& score = planned.score;
   return fmt::format(
@@ -46,7 +55,8 @@ std::optional<ChangesInWords> changes_in_words(
   }
   ChangesInWords words{std::move(heading)};
   for (const PlannedChange& planned : changes->useful) {
-    words.useful.push_back({describe(planned), flags_of(planned.change)});
+    words.useful.push_back(
+        {describe(planned) + ' ' + how_to_make(planned.change), flags_of(planned.change)});
   }
   std::ranges::transform(changes->in_vain, std::back_inserter(words.in_vain), in_vain_sentence);
   return words;

@@ -7,6 +7,7 @@
 #include "io/json_or_null.h"
 #include "io/json_text.h"
 #include "io/timestamps.h"
+#include "outputs/findings/below_minimum.h"
 #include "outputs/findings/findings.h"
 #include "outputs/findings/hosts.h"
 #include "outputs/findings/observed.h"
@@ -136,6 +137,9 @@ Json candidate_to_json(const Site& site, const Candidate& candidate) {
     own["method"] = candidate.policy.scale[tenant].method;
     own["cpu_request_m"] = candidate.policy.cpu_requests[tenant];
   }
+  if (const auto hours = exact_hours_of(candidate)) {
+    json["exact_hours"] = *hours;
+  }
   if (candidate.draft) {
     json["in_fast_world"] = trial_to_json(site, *candidate.draft);
   }
@@ -237,6 +241,7 @@ Json planned_changes_to_json(const std::vector<PlannedChange>& changes) {
                     {"set", change.set},
                     {"slo_met", score.slo_met},
                     {"energy_kwh", score.energy_kwh}});
+    json.back()["in_cluster_first"] = change.in_cluster_first;
     if (!change.drawback.empty()) {
       json.back()["drawback"] = change.drawback;
     }
@@ -319,6 +324,9 @@ Json summary_to_json(const Scenario& scenario, const Evaluation& evaluation) {
   add_gap(scenario.site, evaluation, summary);
   summary["assumed"] = scenario.assumed;
   summary["warnings"] = scenario.warnings;
+  for (const std::string& warning : below_minimum_warnings(scenario, evaluation.verdict())) {
+    summary["warnings"].push_back(warning);
+  }
   add_observed(scenario.site, evaluation, summary);
   if (!scenario.hosting.hosts.empty()) {
     summary["workloads"] = hosts_to_json(scenario);

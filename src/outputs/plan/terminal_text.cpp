@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "outputs/findings/below_minimum.h"
 #include "outputs/findings/findings.h"
 #include "outputs/findings/gap.h"
 #include "outputs/findings/hosts.h"
@@ -43,8 +44,11 @@ std::string terminal_text(const Scenario& scenario, const Evaluation& evaluation
   const Site& site = scenario.site;
   std::string text = fmt::format(
       "{}, held out: {}\n\n{}{}\n{}\n{}\n", site.name, describe_window(scenario, scenario.held_out),
-      observed_text(site, evaluation), to_text(results_table(evaluation)),
+      observed_text(site, evaluation), to_text(results_table(site, evaluation)),
       to_text(tenants_table(site, evaluation.verdict())), verdict_sentence(site, evaluation));
+  for (const std::string& warning : below_minimum_warnings(scenario, evaluation.verdict())) {
+    text += fmt::format("Warning: {}\n", warning);
+  }
   if (evaluation.why_no_saving) {
     text += no_saving_sentence(evaluation) + '\n';
   }

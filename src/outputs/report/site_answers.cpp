@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/number_text.h"
+#include "outputs/findings/below_minimum.h"
 #include "outputs/findings/failures.h"
 #include "outputs/findings/findings.h"
 #include "outputs/findings/hosts.h"
@@ -44,6 +45,15 @@ std::string against_tuned_hpas(const Evaluation& evaluation) {
                      tuned.score().slo_met ? "" : ", which miss an SLO");
 }
 
+// Each sentence with a space before it.
+std::string tenants_below_minimum(const Scenario& scenario, const Result& result) {
+  std::string text;
+  for (const std::string& warning : below_minimum_warnings(scenario, result)) {
+    text += ' ' + warning;
+  }
+  return text;
+}
+
 std::string why_it_is_safe(const Scenario& scenario, const Evaluation& evaluation) {
   const Result& result = evaluation.verdict();
   const std::vector<TenantScore>& tenants = result.score().tenants;
@@ -54,14 +64,17 @@ std::string why_it_is_safe(const Scenario& scenario, const Evaluation& evaluatio
   }
   const auto held = std::ranges::count_if(result.runs, &Score::slo_met);
   const auto closest = std::ranges::max_element(tenants, {}, &TenantScore::budget_spent);
+  const std::string below_minimum = tenants_below_minimum(scenario, result);
+  const std::string_view if_all_held =
+      below_minimum.empty() ? "Yes, in the replay." : "Not wholly, though every SLO held.";
   std::string text = fmt::format(
-      "{} No tenant had more than {:.0f}% of the late or lost requests that its SLO allows.",
+      "{}{} No tenant had more than {:.0f}% of the late or lost requests that its SLO allows.",
       held == std::ssize(result.runs)
-          ? "Yes, in the replay."
+          ? std::string(if_all_held)
           : fmt::format(
                 "Barely: an SLO was missed with {} of {} seeds. The rest is of the first seed.",
                 std::ssize(result.runs) - held, result.runs.size()),
-      std::ceil(100 * closest->budget_spent));
+      below_minimum, std::ceil(100 * closest->budget_spent));
   constexpr double notable_share = 0.05;
   for (std::size_t other = 0; other < scenario.site.other_pods.size(); ++other) {
     if (result.score().other_pods[other].share_waiting() > notable_share) {
@@ -76,7 +89,7 @@ std::string why_it_is_safe(const Scenario& scenario, const Evaluation& evaluatio
     const FailureCost& worst = evaluation.failures.front();
     text += worst.score.slo_met ? " A server that fails at the worst time breaks no SLO"
                                 : " But a server that fails at the worst time breaks an SLO";
-    text += fmt::format(", and a tenant is down for {}: see Headroom.", longest_outage_text(worst));
+    text += fmt::format(", and a tenant is down {}: see Headroom.", longest_outage_text(worst));
   }
   return text;
 }
@@ -166,15 +179,17 @@ Answers site_answers(const Scenario& scenario, const Evaluation& evaluation) {
   const auto doubtful = tenant_names(scenario.site, evaluation.model_check.tenants_that_disagree());
   if (has_held && !doubtful.empty()) {
     return {result,
-            fmt::format("Not known for {}: the replay does not match what production saw.{}",
+            fmt::format("Not known for {}: the replay does not match what production saw.{}{}",
                         fmt::join(doubtful, ", "),
-                        evaluation.fitted ? " So the plan leaves your own settings there." : ""),
+                        evaluation.fitted ? " So the plan leaves your own settings there." : "",
+                        tenants_below_minimum(scenario, evaluation.verdict())),
             "Correct the site file until the figures under Observed and replayed agree. `edgewise "
             "calibrate` measures a service."};
   }
   return {.result = result,
           .safety = has_held ? why_it_is_safe(scenario, evaluation)
-                             : why_it_is_unsafe(scenario, evaluation),
+                             : why_it_is_unsafe(scenario, evaluation) +
+                                   tenants_below_minimum(scenario, evaluation.verdict()),
           .next_step = evaluation.fitted ? step_after_plan(scenario, evaluation)
                                          : step_after_replay(evaluation)};
 }

@@ -26,6 +26,7 @@ namespace edgewise {
   SECTION(over_time)                    \
   SECTION(worst_hours)                  \
   SECTION(settings)                     \
+  SECTION(calendar)                     \
   SECTION(autocorrelation)              \
   SECTION(candidates)                   \
   SECTION(workloads)                    \

@@ -16,6 +16,9 @@ Tile yearly_tile(std::string label, std::string_view unit, double Score::* figur
     return fmt::format("{}{}{}", grouped_number(in_a_year(result.score(), figure)),
                        unit.empty() ? "" : " ", unit);
   };
+  if (!evaluation.verdict().score().slo_met) {
+    return {std::move(label), amount(evaluation.verdict()), "while missing an SLO"};
+  }
   const bool has_today = evaluation.results.size() > 1;
   return {std::move(label), amount(evaluation.verdict()),
           has_today ? "today: " + amount(evaluation.results.front()) : ""};

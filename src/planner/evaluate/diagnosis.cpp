@@ -74,9 +74,10 @@ Circumstance circumstance(const Site& site, const Policy& policy, std::size_t te
     return {pods_allowed, "at replicas.max; raise it"};
   }
   if (minutes[minute].at_ceiling) {
-    return {servers,
-            "while it had all that its share of a full site allows; add servers or raise its "
-            "priority"};
+    return {servers, site.tenants[tenant].priority == 1
+                         ? "while it had all that its share of a full site allows; add servers"
+                         : "while it had all that its share of a full site allows; add servers or "
+                           "raise its priority"};
   }
   const bool all_were_on = were_all_on(site, recording, minute);
   if (was_out_of_cpu(site, recording, minute)) {
@@ -137,6 +138,10 @@ std::string cause_of_miss(const Site& site, const Policy& policy, std::size_t te
   const auto most =
       *std::ranges::max_element(shares, {}, [](const auto& entry) { return entry.second; });
   return fmt::format("{:.0f}% of its misses came {}", 100 * most.second, most.first);
+}
+
+std::string cause_without_hint(const std::string& cause) {
+  return cause.substr(0, cause.rfind(';'));
 }
 
 std::vector<Shortage> shortages_of(const Site& site, const Policy& policy, std::size_t tenant,

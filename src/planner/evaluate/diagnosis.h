@@ -10,10 +10,11 @@
 
 namespace edgewise {
 
-// Why a tenant missed its SLO, and the remedy: what was going on in the minutes that hold most of
-// its late and lost requests.
+// Why a tenant missed its SLO: what was going on in the minutes that hold most of its late and lost
+// requests. After a semicolon comes a hint at a remedy, which nothing has checked.
 std::string cause_of_miss(const Site& site, const Policy& policy, std::size_t tenant,
                           const Recording& recording, const Window& window);
+std::string cause_without_hint(const std::string& cause);
 
 // What a remedy gives more of.
 enum class Shortage : std::uint8_t {

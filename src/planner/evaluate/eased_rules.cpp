@@ -64,6 +64,7 @@ SiteChange eased_spreads(const Scenario& scenario) {
     const Tenant& tenant = scenario.site.tenants[index];
     if (tenant.spread > 1) {
       change.set_key(tenant, "spread", "1");
+      change.needs_in_cluster("take any rule that spreads its pods out of each such Deployment");
     }
     int fewest = tenant.min_replicas;
     if (fewest > 1 && fewest <= fewest_by_placement(tenant) &&
@@ -75,6 +76,7 @@ SiteChange eased_spreads(const Scenario& scenario) {
     const int left_by_a_drain = tenant.drain == Drain::surge ? fewest : fewest - 1;
     if (tenant.min_available > left_by_a_drain) {
       change.set_key(tenant, "min_available", std::to_string(left_by_a_drain));
+      change.needs_in_cluster("lower minAvailable in each such tenant's PodDisruptionBudget");
     }
   };
   return eased_for_tenants(
@@ -90,6 +92,7 @@ SiteChange with_taints_honoured(const Site& site) {
       if (!tenant.topology_spread[at].honors_taints) {
         change.set_key(tenant, fmt::format("topology_spread.{}.node_taints_policy", at + 1),
                        "Honor");
+        change.needs_in_cluster("set nodeTaintsPolicy in each such Deployment's constraints");
       }
     }
   };
@@ -108,6 +111,7 @@ SiteChange with_memory_as_measured(const Site& site) {
     const double enough = mebibyte * std::ceil(margin * peak / mebibyte);
     if (peak > 0 && enough <= worth_a_restart * static_cast<double>(tenant.pod.memory)) {
       change.set_key(tenant, "pod.memory", format_memory(static_cast<Bytes>(enough)));
+      change.needs_in_cluster("lower the memory request in each such Deployment");
     }
   };
   return eased_for_tenants(site, "memory requests 15% above the measured peak for",
@@ -118,7 +122,8 @@ SiteChange with_memory_as_measured(const Site& site) {
 
 // A server that hosts workloads stays on for them.
 SiteChange without_keep_on(const Scenario& scenario) {
-  SiteChange change{.drawback = "Whatever they are kept on for must first run elsewhere."};
+  SiteChange change{.drawback = "Any of them may then be off at any time.",
+                    .in_cluster_first = {"move whatever they are kept on for to other servers"}};
   std::vector<std::string> groups;
   const Site as_written = site_without_hosting(scenario);
   for (const Server& server : as_written.servers) {
@@ -144,6 +149,17 @@ SiteChange with_fewer_servers_on(const Site& site) {
                      : "Less is left running if a server fails in quiet hours."};
 }
 
+SiteChange with_fewer_spare_servers(const Site& site) {
+  if (site.spare_servers == 0) {
+    return {};
+  }
+  const int fewer = site.spare_servers > 1 ? 1 : 0;
+  return {fmt::format("spare_servers: {}", fewer),
+          {fmt::format("spare_servers={}", fewer)},
+          fewer == 0 ? "The pods of a server that fails may have to wait for another to boot."
+                     : "There is then room for the pods of only one server that fails."};
+}
+
 }  // namespace
 
 std::vector<SiteChange> eased_rules(const Scenario& scenario) {
@@ -158,7 +174,8 @@ std::vector<SiteChange> eased_rules(const Scenario& scenario) {
                      "Pods then start and stop every day, which the service must be able to bear."),
       eased_spreads(scenario),
       without_keep_on(scenario),
-      with_fewer_servers_on(site)};
+      with_fewer_servers_on(site),
+      with_fewer_spare_servers(site)};
   std::erase_if(changes, [](const SiteChange& change) { return change.set.empty(); });
   return changes;
 }

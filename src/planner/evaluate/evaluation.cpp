@@ -11,7 +11,6 @@
 #include "planner/search/sizing.h"
 
 namespace edgewise {
-namespace {
 
 Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats) {
   const Site site = with_cpu_requests(scenario.site, policy);
@@ -34,6 +33,8 @@ Result replay_held_out(const Scenario& scenario, const Policy& policy, const Rep
   }
   return result;
 }
+
+namespace {
 
 SizeResult evaluate_size(const std::optional<SiteSize>& size, std::uint64_t seed) {
   if (!size) {

@@ -54,6 +54,8 @@ struct Repeats {
   int runs = 1;
 };
 
+Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats);
+
 // Replays the held-out window under each of the named policies.
 Evaluation evaluate(const Scenario& scenario,
                     const std::vector<std::pair<std::string, Policy>>& policies,

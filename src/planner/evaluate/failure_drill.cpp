@@ -11,7 +11,6 @@ namespace edgewise {
 namespace {
 
 // The failed server is taken to be back after this, and each run ends there.
-constexpr Seconds outage_s = 3 * hour_s;
 
 double work_in(const Site& site, const Recording& recording, std::size_t tenant,
                std::size_t minute) {
@@ -254,7 +253,7 @@ std::optional<FailureCost> worst_failure_in(std::size_t minute, const Scenario& 
                                             WorldOptions options) {
   const Seconds time = recording.start_of(minute);
   Window window = scenario.held_out;
-  window.end = std::min(window.end, time + outage_s);
+  window.end = std::min(window.end, time + drilled_outage_s);
   options.exact = {{.from = std::max(time - 10 * minute_s, window.warm_up + minute_s)}};
   const Recording spared = replay(scenario.site, scenario.history, window, policy, options);
   std::optional<FailureCost> worst;

@@ -9,6 +9,8 @@
 
 namespace edgewise {
 
+inline constexpr Seconds drilled_outage_s = 3 * hour_s;  // for which a failed server stays down
+
 // What a server's failure does to one tenant. Times are counted from the failure.
 struct Outage {
   Seconds down_s = 0;   // until its requests cease to fail because of it

@@ -28,6 +28,10 @@ GapCause cause_of(WhyOn why) {
     case WhyOn::cpu_reserved:
     case WhyOn::other_resource:
       return GapCause::reservations;
+    case WhyOn::spare_servers:
+      return GapCause::spare_servers;
+    case WhyOn::rollout:
+      return GapCause::rollout;
     case WhyOn::always_on:
       return GapCause::always_on;
     case WhyOn::undrainable:

@@ -15,6 +15,8 @@ enum class GapCause : std::uint8_t {
   rules,  // and the minimum replicas, as the policy sizes them
   peaks,
   reservations,
+  spare_servers,
+  rollout,
   undrainable,
   headroom,
   min_off,

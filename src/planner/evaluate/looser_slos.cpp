@@ -9,14 +9,22 @@
 namespace edgewise {
 namespace {
 
+// An SLO that allows more than this to be late or lost asks too little to be a remedy.
+constexpr double most_allowance = 0.1;
+
+bool needs_too_much_allowance(const TenantScore& score, const Slo& slo) {
+  return score.worst_window_within < std::min(slo.within, 1 - most_allowance) ||
+         score.worst_window_loss > std::max(slo.loss, most_allowance);
+}
+
 // The share of misses to allow a tenant that had `missed`, rounded up to two digits.
 double allowance_for(double missed, double slack) {
-  const double share = std::min(slack * missed, (1 + missed) / 2);
+  const double share = slack * missed;
   if (share <= 0) {
     return 0;
   }
   const double unit = std::pow(10, std::floor(std::log10(share)) - 1);
-  return unit * std::ceil(share / unit);
+  return std::min(unit * std::ceil(share / unit), most_allowance);
 }
 
 SiteChange change_to_slos(const Site& site, const std::vector<Slo>& slos) {
@@ -57,13 +65,12 @@ std::optional<PlannedChange> plan_with_looser_slos(const Site& site, Score misse
     for (std::size_t tenant = 0; tenant < slos.size(); ++tenant) {
       const TenantScore& score = missed.tenants[tenant];
       Slo& slo = slos[tenant];
+      if (needs_too_much_allowance(score, slo)) {
+        return planned;
+      }
       if (!score.slo_met) {
         slo.within = std::min(slo.within, 1 - allowance_for(1 - score.worst_window_within, slack));
         slo.loss = std::max(slo.loss, allowance_for(score.worst_window_loss, slack));
-      }
-      // An SLO that asks for next to nothing is no remedy.
-      if (constexpr double least = 0.1; !score.slo_met && slo.within < least) {
-        return planned;
       }
     }
     planned = replanner.plan_with(change_to_slos(site, slos));

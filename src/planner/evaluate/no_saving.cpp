@@ -77,6 +77,47 @@ std::string shares_reserved(const Site& site, const Result& planned) {
                      100 * memory / std::max(1.0, static_cast<double>(all.memory)));
 }
 
+// Reasons are ranked as servers are added, so the last that holds a server for most of the window
+// is that of the server which would be the first to go off.
+std::optional<std::pair<WhyOn, TimeOn>> last_lasting_reason(const Evaluation& evaluation) {
+  const Seconds half_s = evaluation.verdict().score().hours * hour_s / 2;
+  std::optional<std::pair<WhyOn, TimeOn>> last;
+  for (const ServerReasons& reasons : evaluation.gap.servers) {
+    for (const auto& [why, time] : reasons) {
+      if (time.length_s > half_s && (!last || why > last->first)) {
+        last = {why, time};
+      }
+    }
+  }
+  return last;
+}
+
+std::optional<std::string> what_holds_the_last_server(const Site& site,
+                                                      const Evaluation& evaluation) {
+  const auto reason = last_lasting_reason(evaluation);
+  if (!reason) {
+    return std::nullopt;
+  }
+  const std::string names = names_or_count(reason->second.tenants, "tenants");
+  switch (reason->first) {
+    case WhyOn::calendar:
+      return "the `calendar` keeps the servers on";
+    case WhyOn::spare_servers:
+      return fmt::format("`spare_servers` is {}, which keeps on those that the load leaves free",
+                         site.spare_servers);
+    case WhyOn::minimum_replicas:
+      return fmt::format("the minimum replicas of {} fill the servers. Pods reserve {}", names,
+                         shares_reserved(site, evaluation.verdict()));
+    case WhyOn::rollout:
+      return fmt::format(
+          "pods reserve {}, and with a server off a rollout of {} would have no room for its extra "
+          "pod",
+          shares_reserved(site, evaluation.verdict()), names);
+    default:
+      return std::nullopt;
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> why_nothing_is_saved(const Site& site, const Evaluation& evaluation,
@@ -97,6 +138,9 @@ std::optional<std::string> why_nothing_is_saved(const Site& site, const Evaluati
     if (const auto rule = rule_that_holds_servers(site, tenant)) {
       return fmt::format("the {} of {} keeps a pod on every server", *rule, tenant.name);
     }
+  }
+  if (auto cause = what_holds_the_last_server(site, evaluation)) {
+    return cause;
   }
   return fmt::format(
       "no server was spare for long enough. It keeps {:.1f} of {} on, with pods that reserve {} on "

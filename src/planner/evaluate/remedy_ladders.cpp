@@ -37,9 +37,11 @@ RemedyLadder ladder_of_servers(const Scenario& scenario, const std::vector<std::
   const auto count = std::ranges::count(site.servers, group, &Server::group);
   const auto change_at = [group, count](int step) {
     const int more = step + 1;
-    return SiteChange{more == 1 ? "one more server like " + group
-                                : fmt::format("{} more servers like {}", more, group),
-                      {fmt::format("servers.{}.count={}", group, count + more)}};
+    return SiteChange{
+        .what = more == 1 ? "one more server like " + group
+                          : fmt::format("{} more servers like {}", more, group),
+        .set = {fmt::format("servers.{}.count={}", group, count + more)},
+        .in_cluster_first = {more == 1 ? "add the server as a node" : "add the servers as nodes"}};
   };
   return {.steps = std::clamp(3 * static_cast<int>(site.servers.size()), 16, 200),
           .change_at = change_at,
@@ -97,7 +99,7 @@ RemedyLadder ladder_of_replicas(const Scenario& scenario, const std::vector<std:
     for (const Rise& rise : rises) {
       replicas = rise.from + (rise.by * (step + 1) + steps - 1) / steps;
       if (raises_maximum) {
-        change.set_key(*rise.tenant, "replicas.max", std::to_string(replicas));
+        change.set_max_replicas(*rise.tenant, replicas);
       } else {
         change.set_min_replicas(*rise.tenant, replicas);
       }

@@ -36,17 +36,15 @@ std::optional<PlannedChange> Replanner::plan_with(SiteChange change) const {
   SearchOptions quiet = search_;
   quiet.progress = SearchOptions().progress;
   quiet.share_done = SearchOptions().share_done;
-  // Searches share their fits. A thread that is making one must not take up another search, which
-  // might wait for that very fit.
+  // A thread that waits within this search must not take up another, and so hold this one up.
   return tbb::this_task_arena::isolate([&] {
     const Scenario scenario = with_tenants_kept(
         *as_written, check_model(*as_written, quiet.seed).tenants_that_disagree());
     const SearchResult found =
         search_policies(scenario.site, past_of(scenario.history, scenario.held_out), quiet);
-    const Evaluation evaluation = evaluate(
-        scenario, {{"recommended", found.candidates[found.recommended].policy}}, {quiet.seed});
-    return PlannedChange{std::move(change), scenario.site, evaluation.verdict().score(),
-                         std::make_shared<const Result>(evaluation.verdict())};
+    const auto result = std::make_shared<const Result>(
+        replay_held_out(scenario, found.candidates[found.recommended].policy, {quiet.seed}));
+    return PlannedChange{std::move(change), scenario.site, result->score(), result};
   });
 }
 

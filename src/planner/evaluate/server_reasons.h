@@ -23,7 +23,9 @@ enum class WhyOn : std::uint8_t {
   memory,  // this and the next two are reserved by pods above the minimum
   cpu_reserved,
   other_resource,
-  always_on,  // from here on, the others could hold the pods and do the work
+  spare_servers,  // from here on, the others could hold the pods and do the work
+  rollout,        // for its extra pod
+  always_on,
   undrainable,
   power_cycles,
   min_off,

@@ -14,9 +14,14 @@ struct SiteChange {
   std::string what;              // reads well after "With"
   std::vector<std::string> set;  // arguments of --set
   std::string drawback;          // what the operator gives up by it, in whole sentences
+  // The site file only describes the cluster. These clauses say what must be done to make the new
+  // description true, where applying the new plan does not do it.
+  std::vector<std::string> in_cluster_first;
   bool is_combination = false;
 
+  void needs_in_cluster(const std::string& step);  // once, however often it is asked
   void set_key(const Tenant& tenant, std::string_view key, std::string_view value);
+  void set_max_replicas(const Tenant& tenant, int replicas);
   // Also sets the keys that must stay in step with it.
   void set_min_replicas(const Tenant& tenant, int replicas);
 };

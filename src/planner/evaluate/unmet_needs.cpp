@@ -34,7 +34,7 @@ UnmetNeeds::UnmetNeeds(const Scenario& scenario, const Policy& policy, const Rec
 
 void UnmetNeeds::begin(std::size_t minute) {
   minute_ = minute;
-  servers_ = 0;
+  servers_ = empty_servers_ = 0;
   cores_lacking_ = 0;
   least_ = all_ = {};
   const std::size_t tenants = recording_->tenants.size();
@@ -141,12 +141,36 @@ UnmetNeeds::Need UnmetNeeds::need_for_room(WhyOn lacking, bool of_minimum) const
   return need;
 }
 
+// Names the tenant with the largest pod of which one more would fit on none of the servers so far.
+std::optional<UnmetNeeds::Need> UnmetNeeds::need_for_a_rollout(std::size_t server) const {
+  for (const std::size_t index : by_memory_) {
+    const Workload& workload = workloads_[index];
+    const Tenant& tenant = site_.tenants[index];
+    const bool is_tenant = index < recording_->tenants.size();
+    if (!is_tenant || !tenant.rolls_with_extra_pod() || workload.pod_rate || workload.pods == 0) {
+      continue;
+    }
+    const auto has_room = [&](const std::pair<std::size_t, Resources>& host) {
+      return workload.may_run[host.first] &&
+             site_.servers[host.first].capacity.holds(tenant.pod.reservation(), host.second);
+    };
+    if (has_room({server, {}}) && std::ranges::none_of(all_.reserved, has_room)) {
+      return Need{WhyOn::rollout, {{index, 1.0}}};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<UnmetNeeds::Need> UnmetNeeds::add(std::size_t server) {
   ++servers_;
+  std::optional<Need> for_a_rollout = need_for_a_rollout(server);
   std::optional<Need> for_a_host = add_host(server);
   const std::optional<WhyOn> least_lacked = pack(server, least_);
   std::optional<Need> for_cores = add_cores(server);
   const std::optional<WhyOn> all_lacked = pack(server, all_);
+  if (!for_a_host && !least_lacked && !for_cores && !all_lacked) {
+    ++empty_servers_;
+  }
 
   if (servers_ <= min_servers_[minute_ - first_minute_]) {
     return Need{servers_ <= site_.min_servers ? WhyOn::min_servers : WhyOn::calendar, {}};
@@ -160,7 +184,13 @@ std::optional<UnmetNeeds::Need> UnmetNeeds::add(std::size_t server) {
   if (for_cores) {
     return for_cores;
   }
-  return all_lacked ? std::optional(need_for_room(*all_lacked, false)) : std::nullopt;
+  if (all_lacked) {
+    return need_for_room(*all_lacked, false);
+  }
+  if (empty_servers_ <= site_.spare_servers) {
+    return Need{WhyOn::spare_servers, {}};
+  }
+  return for_a_rollout;
 }
 
 }  // namespace edgewise

@@ -43,6 +43,7 @@ class UnmetNeeds {
   std::optional<Need> add_host(std::size_t server);
   std::optional<Need> add_cores(std::size_t server);
   std::optional<WhyOn> pack(std::size_t server, Packing& packing) const;
+  std::optional<Need> need_for_a_rollout(std::size_t server) const;
   WhyOn what_was_full(std::size_t workload, const Packing& packing) const;
   Need need_for_room(WhyOn lacking, bool of_minimum) const;
 
@@ -55,6 +56,7 @@ class UnmetNeeds {
 
   std::size_t minute_ = 0;
   int servers_ = 0;
+  int empty_servers_ = 0;  // of those, which no pod and no request needs
   double cores_lacking_ = 0;
   Packing least_;
   Packing all_;

@@ -67,6 +67,17 @@ Tariff read_tariff_windows(const Field& field, const std::string& zone, std::str
   return tariff;
 }
 
+// As `from: 9, to: 5` does. A night that starts in the evening may well be that long.
+bool looks_like_a_12_hour_clock(const Schedule& schedule) {
+  const auto* hours = std::get_if<WeeklyHours>(&schedule);
+  if (hours == nullptr) {
+    return false;
+  }
+  const Seconds length_s = hours->to_s - hours->from_s;
+  return hours->from_s < 13 * hour_s && hours->to_s > day_s && length_s > day_s / 2 &&
+         length_s < day_s;
+}
+
 }  // namespace
 
 std::vector<CalendarWindow> read_calendar(const Field& field, const Site& site) {
@@ -120,6 +131,13 @@ void warn_of_idle_windows(Scenario& scenario) {
           fmt::format("calendar.{} changes nothing, as a window cannot lower the site's "
                       "min_servers of {}; lower that, and give the other hours a window",
                       name, site.min_servers));
+    } else if (looks_like_a_12_hour_clock(window.schedule)) {
+      const auto& hours = std::get<WeeklyHours>(window.schedule);
+      scenario.warnings.push_back(
+          fmt::format("calendar.{} lasts {:.3g} hours, across midnight; if it is to end on the "
+                      "same day, write `to: {}`",
+                      name, (hours.to_s - hours.from_s) / hour_s,
+                      format_local(hours.to_s - day_s / 2, "%H:%M", "UTC")));
     }
   }
 }

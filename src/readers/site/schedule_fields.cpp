@@ -76,8 +76,11 @@ Weekdays read_weekdays(const Field& field) {
   return days;
 }
 
-// From midnight. Takes 22:00, 22:00:00, 22, 10pm, 10:30 PM and 24:00.
+// From midnight. Takes 22:00, 22:00:00, 22, 10pm, 10:30 PM, 24:00, noon and midnight.
 std::optional<Seconds> time_of_day(std::string text) {
+  if (const std::string word = boost::to_lower_copy(text); word == "noon" || word == "midnight") {
+    return word == "noon" ? day_s / 2 : 0;
+  }
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   if (digits == 0 || digits > 2) {
     return std::nullopt;
@@ -108,6 +111,24 @@ std::optional<TimeSpan> whole_day(std::string_view text, const std::string& zone
   return TimeSpan{next_midnight(noon.front() - day_s, zone), next_midnight(noon.front(), zone)};
 }
 
+std::string format_time_of_day(Seconds time) {
+  return format_local(time, std::fmod(time, minute_s) == 0 ? "%H:%M" : "%H:%M:%S", "UTC");
+}
+
+// Such as 2026-11-27 6am. A date's midnight could be at either end of it, so that is not taken.
+std::optional<UnixTime> date_with_time_of_day(std::string_view text, const std::string& zone) {
+  for (std::size_t space = text.find(' '); space != std::string_view::npos;
+       space = text.find(' ', space + 1)) {
+    const std::string_view date = text.substr(0, space);
+    const std::string rest = boost::to_lower_copy(std::string(text.substr(space + 1)));
+    const std::optional<Seconds> time = time_of_day(rest);
+    if (time && *time < day_s && rest != "midnight" && whole_day(date, zone)) {
+      return parse_timestamp(fmt::format("{} {}", date, format_time_of_day(*time)), zone);
+    }
+  }
+  return std::nullopt;
+}
+
 // A time on any day, or a stretch of one date: all of it, or one instant.
 using WindowEdge = std::variant<Seconds, TimeSpan>;
 
@@ -127,6 +148,9 @@ WindowEdge parse_window_edge(std::string_view text, const std::string& zone) {
       TimeReader(DateOrder::month_first).read(text)) {
     const UnixTime instant = parse_timestamp(text, zone);
     return TimeSpan{instant, instant};
+  }
+  if (const auto instant = date_with_time_of_day(text, zone)) {
+    return TimeSpan{*instant, *instant};
   }
   // YAML 1.1 takes 22:00 for a number in base 60, and a tool that rewrites the file leaves 1320.
   if (text.find_first_not_of("0123456789") == std::string_view::npos) {
@@ -158,10 +182,6 @@ std::optional<Schedule> one_off_schedule(const Field& window, const TimeSpan& sp
     return std::nullopt;
   }
   return span;
-}
-
-std::string format_time_of_day(Seconds time) {
-  return format_local(time, std::fmod(time, minute_s) == 0 ? "%H:%M" : "%H:%M:%S", "UTC");
 }
 
 }  // namespace

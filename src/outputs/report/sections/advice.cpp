@@ -8,9 +8,12 @@ std::optional<ReportSection> section_of_site_changes(const std::optional<Changes
   if (!words) {
     return std::nullopt;
   }
-  ReportSection section{.heading = words->heading,
-                        .paragraphs = {"A plan was made with each of these changes. To get it, add "
-                                       "the flags to your `edgewise plan` command."}};
+  ReportSection section{
+      .heading = words->heading,
+      .paragraphs = {
+          "A plan was made with each of these changes. To see it, add "
+          "the flags to your `edgewise plan` command. They change only what the site file says of "
+          "the cluster, so apply such a plan only once the cluster is as it says."}};
   for (const auto& [sentences, flags] : words->useful) {
     section.bullets.push_back(fmt::format("{} `{}`", sentences, flags));
   }

@@ -20,6 +20,13 @@ std::string describe_requests(const Policy& policy) {
                        : fmt::format("{}, {}m to {}m", policy.overcommit, least, most);
 }
 
+std::string describe_replay(const Candidate& candidate) {
+  if (const auto hours = exact_hours_of(candidate)) {
+    return fmt::format("exact in the hardest {:.0f} h", *hours);
+  }
+  return candidate.fidelity == Fidelity::exact ? "exact" : "rough";
+}
+
 // A line for each kind of method, with those that the table names.
 std::vector<std::string> meanings_of_methods(const std::vector<Candidate>& candidates) {
   std::set<std::string> scale;
@@ -51,7 +58,7 @@ std::optional<ReportSection> candidates_section(const Scenario& scenario,
   for (const Candidate& candidate : evaluation.candidates) {
     table.rows.push_back(
         {candidate.name, describe_requests(candidate.policy), candidate.policy.share.method,
-         candidate.policy.power.method, candidate.fidelity == Fidelity::exact ? "exact" : "rough",
+         candidate.policy.power.method, describe_replay(candidate),
          fmt::format("{:.1f}", candidate.fitted.energy_kwh),
          fmt::format("{:.0f}", candidate.fitted.pod_hours),
          fmt::format("{:.0f}%", 100 * candidate.fitted.most_spent()), candidate.outcome});
@@ -64,8 +71,10 @@ std::optional<ReportSection> candidates_section(const Scenario& scenario,
                "share of the late and lost requests that its SLO allows, in its worst days.",
                describe_window(scenario, *evaluation.fitted)),
            "A rough replay, or draft, treats requests as a steady flow. It is quick, and only "
-           "makes a shortlist. An exact replay follows every request, and only its figures can "
-           "win.",
+           "makes a shortlist. An exact replay follows every request. Where the fitted window has "
+           "over 4 million, it does so only in the hardest hours: those in which most of the "
+           "budgets were spent, and then the busiest. Only a policy that has had an exact replay "
+           "can win. Every result on the held-out window is of a whole one.",
            "The rival is the policy to beat: tuned HPAs with a reactive node scaler. It is "
            "recommended unless another saves 5% more."},
       .tables = {table},

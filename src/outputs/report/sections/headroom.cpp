@@ -11,11 +11,12 @@ std::optional<ReportSection> headroom_section(const Scenario& scenario,
   }
   ReportSection section{.heading = "Headroom",
                         .bullets = {growth_sentence(scenario.site, *evaluation.growth)}};
-  for (const FailureCost& failure : evaluation.failures) {
+  const std::vector<FailureCost> failures = distinct_failures(evaluation.failures);
+  for (const FailureCost& failure : failures) {
     section.bullets.push_back(failure_sentence(scenario, failure));
   }
-  if (!evaluation.failures.empty()) {
-    section.tables = {outages_table(scenario.site, evaluation.failures)};
+  if (!failures.empty()) {
+    section.tables = {outages_table(scenario.site, failures)};
   }
   return section;
 }

@@ -8,7 +8,7 @@ namespace edgewise {
 
 std::optional<ReportSection> results_section(const Scenario& scenario,
                                              const Evaluation& evaluation) {
-  TextTable policies = results_table(evaluation);
+  TextTable policies = results_table(scenario.site, evaluation);
   for (std::vector<std::string>& row : policies.rows) {
     row.front() = policy_title(row.front());
   }

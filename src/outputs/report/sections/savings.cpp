@@ -17,7 +17,8 @@ std::string change_text(double kwh) {
 
 std::optional<ReportSection> savings_section(const Scenario& /*scenario*/,
                                              const Evaluation& evaluation) {
-  if (!evaluation.fitted) {
+  // A plan that misses may take less energy only because it leaves work undone.
+  if (!evaluation.fitted || !evaluation.verdict().score().slo_met) {
     return std::nullopt;
   }
   const std::vector<SavingStep> steps = saving_steps(evaluation);
