@@ -65,7 +65,8 @@ function serverRows() {
   const isFilled = (x, y) => [-2, 0, 2].every((shift) => pixel(x + shift, y)[3] > 250);
   const bands = [];
   for (let y = box.top + 0.5; y < box.bottom; ++y) {
-    if (!isFilled(box.left + 0.7 * box.width, y)) {
+    // A band has a seam where its server changes state, so more than one place is looked at.
+    if (![0.6, 0.7, 0.8].some((across) => isFilled(box.left + across * box.width, y))) {
       continue;
     }
     if (bands.at(-1)?.bottom > y - 1.5) {
