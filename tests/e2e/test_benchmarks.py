@@ -21,7 +21,7 @@ class Benchmarks(ProgramTest):
         """Puts a generated file in the place of each public one."""
         super().setUp()
         texts = [(BENCHMARKS / name).read_text() for name in (
-            "plan/harbour.yaml", "plan/traces.py")]
+            "plan/harbour.yaml", "plan/traces.py", "plan/drawn_sites.py")]
         (self.folder / "requests").mkdir()
         rows = "".join(f"{3600 * hour},{1 + hour % 24}\n" for hour in range(73))
         for name in re.findall(r"(?:azure|worldcup|nasa)[\w-]+", "".join(texts)):
@@ -39,6 +39,13 @@ class Benchmarks(ProgramTest):
             "plan.growth", "--tenants=1", "--times=2", *QUICK,
             "--set=tenants.tenant-0.demand.scale=0.1"))
         self.assertIn("| 2 | again |", output_of("plan.fleet", "--sites=2"))
+
+    def test_the_drawn_sites(self):
+        rows = "".join(f"{60 * minute},{1000 if minute % 700 == 0 else 1}\n"
+                       for minute in range(3 * 1440 + 60))
+        for trace in (self.folder / "requests").iterdir():
+            trace.write_text("timestamp,requests\n" + rows)
+        self.assertIn("| all | 1 |", output_of("plan.holding", self.folder, "--sites=1"))
 
     def test_the_papers(self):
         self.assertIn("total:", output_of("papers.packing", self.folder, "--only=vectors"))

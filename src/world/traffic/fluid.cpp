@@ -51,7 +51,9 @@ Fluid::Fate Fluid::serve(const Step& step, double& backlog) const {
   SteadyLoad::Outcome outcome = steady_->at(step.offered / can_serve, step.pods_of_tenant);
   if (const double speed = step.speed * step.pace; std::abs(speed - 1) > 0.02) {
     // Latency has a nearly exponential tail, so P(T / speed > t) = P(T > t) ^ speed.
-    outcome.missed = std::pow(std::max(outcome.missed, 1e-6), speed);
+    // Single precision is ample for that, and several times as fast.
+    outcome.missed =
+        std::pow(std::max(static_cast<float>(outcome.missed), 1e-6F), static_cast<float>(speed));
     outcome.mean_latency_s /= speed;
   }
   if (work > can_serve || backlog > 0) {

@@ -127,7 +127,9 @@ FluidTraffic::Contention FluidTraffic::contention_on(Host& host, Seconds length_
     // Sakasegawa's wait in a queue with as many servers as there are cores.
     const double slots = std::max(1.0, host.cores);
     const double load = wanted / host.cores;
-    const double wait = std::pow(load, std::sqrt(2 * (slots + 1))) / (slots * (1 - load));
+    const double wait =
+        std::pow(static_cast<float>(load), std::sqrt(static_cast<float>(2 * (slots + 1)))) /
+        (slots * (1 - load));
     return {.speed = std::max(1 / (1 + wait), host.cores / committed), .level = level};
   }
   // Water-filling: raises the share per weight until the pods that want more use up the

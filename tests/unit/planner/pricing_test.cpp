@@ -40,6 +40,7 @@ TEST(ServerPrice, CountsOnlyAShortageWhereNoServerGoesOff) {
 TEST(ScalerChoice, BuysCautionOnlyWherePodsAreCheap) {
   Site site = test_site(12, {test_tenant("heap"), test_tenant("script")});
   site.tenants[0].pod.memory = 3 * one_gib;
+  site.tenants[1].pod.memory = one_gib / 1024;
   for (Tenant& tenant : site.tenants) {
     tenant.pod.cpu_request = 100;
   }
