@@ -4,23 +4,12 @@
 #include <ranges>
 
 #include "model/scheduling/capacity.h"
+#include "planner/search/margins.h"
 #include "planner/search/paying_requests.h"
 #include "policy/registry.h"
 #include "policy/tuning/power_tuning.h"
 
 namespace edgewise {
-namespace {
-
-// By how much the tenants are short of a margin, in all.
-double overspending_of(const SiteTrial& trial) {
-  double sum = 0;
-  for (const TenantTrial& tenant : trial.tenants) {
-    sum += std::max(0.0, tenant.spent - tenant.margins.site);
-  }
-  return sum;
-}
-
-}  // namespace
 
 Contender::Contender(std::string name, ScalerChoice::Scalers scalers, const Context& context,
                      SearchOptions options)
@@ -80,21 +69,26 @@ double Contender::spent_alone(std::size_t tenant) const {
 
 // Whether a tenant has no margin, and the site is to blame.
 bool Contender::is_short(const Candidate& unswitched) const {
-  for (std::size_t tenant = 0; tenant < site().tenants.size(); ++tenant) {
-    const TenantTrial& own = unswitched.fitted.tenants[tenant];
-    if (own.has_margin()) {
-      continue;
-    }
-    const double alone = spent_alone(tenant);
-    const bool outgrows_the_site =
-        std::ranges::max((*replicas_)[tenant]) > room_for(site(), site().tenants[tenant]);
-    // Pods that had to wait are a plain sign. Without it, only far more misses than alone are.
-    const double blameless = unswitched.fitted.was_full ? 1.1 * alone + 0.1 : 2 * alone + 1;
-    if (own.spent > blameless || (unswitched.fitted.was_full && outgrows_the_site)) {
+  for (const std::size_t tenant : tenants_without_margin(unswitched.fitted)) {
+    const bool waited_for_room =
+        unswitched.fitted.was_full &&
+        (unswitched.fitted.tenants[tenant].spent > 1.1 * spent_alone(tenant) + 0.1 ||
+         std::ranges::max((*replicas_)[tenant]) > room_for(site(), site().tenants[tenant]));
+    if (waited_for_room || meets_a_site_out_of_cpu(site(), context_.trials->history(), tenant)) {
       return true;
     }
   }
   return false;
+}
+
+// Returns whether any of their scalers could be given more.
+bool Contender::add_caution(std::span<const std::size_t> tenants) {
+  std::vector<Choice> scale = with_caution(site(), base_.scale, tenants, much_caution);
+  if (scale == base_.scale) {
+    return false;
+  }
+  set_scalers(std::move(scale));
+  return true;
 }
 
 Policy Contender::with_requests(const std::string& overcommit,
@@ -229,49 +223,124 @@ std::size_t Contender::choose_requests(const std::vector<Policy>& requests, cons
     drafts[at] = try_policy(std::move(policy), Fidelity::fast);
   });
   std::vector<double> costs;
-  for (const Candidate& draft : drafts) {
+  for (const Candidate& one : drafts) {
     double most_extra = 0;
     for (std::size_t tenant = 0; tenant < site().tenants.size(); ++tenant) {
       for (const Candidate& other : drafts) {
         const double beyond = std::max(1.0, other.fitted.tenants[tenant].spent);
         most_extra = std::max(
             most_extra,
-            (draft.fitted.tenants[tenant].spent - other.fitted.tenants[tenant].spent) / beyond);
+            (one.fitted.tenants[tenant].spent - other.fitted.tenants[tenant].spent) / beyond);
       }
     }
-    costs.push_back(cost_of(draft, options_.objective) * (1 + energy_a_budget * most_extra));
+    costs.push_back(cost_of(one, options_.objective) * (1 + energy_a_budget * most_extra));
   }
   const std::size_t best = tried_.size() + (std::ranges::min_element(costs) - costs.begin());
   std::ranges::move(drafts, std::back_inserter(tried_));
   return best;
 }
 
-void Contender::shortlist() {
-  set_scalers(scalers_.cautious);
+// The likeliest first, but today's if lower ones cost a margin even with every server on.
+std::vector<Policy> Contender::requests_to_try() const {
   std::vector<Policy> requests = request_options();
-  // The price of caution is a guess, and too low where tenants may run only on some servers.
-  if (!pilot_ && scalers_.bold != scalers_.cautious &&
-      is_short(try_policy(requests.front(), Fidelity::fast))) {
-    set_scalers(scalers_.bold);
-    requests = request_options();
+  if (!pilot_ && requests.size() > 1) {
+    const SiteTrial lowered = context_.trials->run(requests.front(), Fidelity::fast);
+    if (!lowered.has_margin() &&
+        is_safer(context_.trials->run(requests.back(), Fidelity::fast), lowered, site())) {
+      std::swap(requests.front(), requests.back());
+    }
   }
-  Policy leader = requests.front();
+  return requests;
+}
+
+// A tenant that was tuned alone had servers to itself, and may need more pods beside others. But
+// where the site is short, caution takes room from those that need it.
+void Contender::settle_caution() {
+  constexpr int most_rounds = 4;
+  constexpr double clear_gain = 0.8;
+  const auto unswitched = [&] { return try_policy(requests_to_try().front(), Fidelity::fast); };
+  Candidate latest = unswitched();
+  if (is_short(latest)) {
+    set_scalers(scalers_.bold);
+    return;
+  }
+  std::vector<Choice> best_scale = base_.scale;
+  double least = overspending_of(latest.fitted);
+  for (int round = 0; round < most_rounds && add_caution(tenants_without_margin(latest.fitted));
+       ++round) {
+    latest = unswitched();
+    if (overspending_of(latest.fitted) < clear_gain * least) {
+      least = overspending_of(latest.fitted);
+      best_scale = base_.scale;
+    }
+  }
+  if (best_scale != base_.scale) {
+    set_scalers(std::move(best_scale));
+  }
+}
+
+// Chooses CPU requests and sharing for the present scalers, under the first power method.
+void Contender::draft() {
+  std::vector<Policy> requests = requests_to_try();
   if (const std::optional<std::size_t> shared = share_a_short_site(requests)) {
     best_ = *shared;
-    leader = best().policy;
     is_overloaded_ = !best().fitted.slo_met && is_short(best());
-    requests = {leader};
+    requests = {best().policy};
+  }
+  const std::string_view power = power_options().front();
+  best_ = choose_requests(requests, with_power(requests.front(), power, Effort::rough));
+  if (best().policy.cpu_requests != requests.front().cpu_requests) {
+    best_ =
+        keep_best({try_policy(with_power(best().policy, power, Effort::rough), Fidelity::fast)});
+  }
+}
+
+// Servers may be on for one tenant's sake, where more pods for it would do. Returns whether that
+// was so.
+bool Contender::trade_headroom_for_caution() {
+  constexpr double worth_trying = 0.9;
+  constexpr double worth_keeping = 0.97;
+  const Candidate before = best();
+  if (before.policy.power.method == all_on) {
+    return false;
+  }
+  Policy bare = before.policy;
+  bare.power.settings = with_little_headroom(bare.power.settings);
+  const SiteTrial trial = context_.trials->run(bare, Fidelity::fast);
+  const std::vector<Choice> scale = base_.scale;
+  if (trial.energy_kwh > worth_trying * before.fitted.energy_kwh ||
+      !add_caution(tenants_without_margin(trial))) {
+    return false;
+  }
+  const std::size_t held = best_;
+  draft();
+  if (is_safer(before.fitted, best().fitted, site()) ||
+      best().fitted.energy_kwh > worth_keeping * before.fitted.energy_kwh) {
+    set_scalers(scale);
+    best_ = held;
+    is_overloaded_ = false;
+    return false;
+  }
+  return true;
+}
+
+void Contender::shortlist() {
+  constexpr int most_trades = 2;
+  set_scalers(scalers_.cautious);
+  if (!pilot_) {
+    settle_caution();
+  }
+  draft();
+  const bool may_trade = !pilot_ && !is_overloaded_ && options_.objective != Objective::pod_hours;
+  for (int trades = 0; may_trade && trades < most_trades && trade_headroom_for_caution();) {
+    ++trades;
   }
 
   const std::vector<std::string_view> powers = power_options();
-  leader = with_power(leader, powers.front(), Effort::rough);
-  best_ = choose_requests(requests, leader);
-  leader = best().policy;
-  std::vector<Candidate> powered(powers.size());
-  for_each_in_parallel(powers.size(), [&](std::size_t at) {
-    const bool is_tuned = at == 0 && leader.cpu_requests == requests.front().cpu_requests;
-    powered[at] = try_policy(is_tuned ? leader : with_power(leader, powers[at], Effort::rough),
-                             Fidelity::fast);
+  std::vector<Candidate> powered(powers.size(), best());
+  for_each_in_parallel(powers.size() - 1, [&](std::size_t at) {
+    powered[at + 1] =
+        try_policy(with_power(best().policy, powers[at + 1], Effort::rough), Fidelity::fast);
   });
   best_ = keep_best(std::move(powered));
 }
@@ -308,24 +377,20 @@ Policy Contender::with_requests_that_pay(const Candidate& lowered) const {
 // A tenant that has no margin in the exact world gets a more cautious scaler. If switching servers
 // off has added to its misses, the site gets more headroom too. Nothing if neither could help.
 std::optional<Policy> Contender::repaired(const Candidate& exact) const {
-  constexpr Caution step{.at_a_load = 1.15, .at_least = 1.1};
   constexpr double more_servers = 0.125;
   constexpr double clearly_more = 0.1;
-  const SiteTrial draft = context_.trials->run(exact.policy, Fidelity::fast);
+  constexpr double far_off = 1.5;
+  const SiteTrial fast = context_.trials->run(exact.policy, Fidelity::fast);
   Policy policy = exact.policy;
   bool needs_headroom = false;
-  for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
-    const TenantTrial& found = exact.fitted.tenants[tenant];
-    if (found.has_margin() || spent_alone(tenant) > 1) {
+  for (const std::size_t tenant : tenants_without_margin(exact.fitted)) {
+    if (spent_alone(tenant) > 1) {
       continue;
     }
-    Choice& scale = policy.scale[tenant];
-    const auto with_caution = scaler_of(scale).with_caution;
-    const bool can_be_raised = with_caution != nullptr && !forced_choice(site().tenants[tenant]);
-    if (can_be_raised) {
-      scale.settings = with_caution(site().tenants[tenant], scale.settings, step);
-    }
-    needs_headroom |= draft.tenants[tenant].spent > spent_alone(tenant) + clearly_more;
+    const bool is_far_off = exact.fitted.tenants[tenant].spent > far_off;
+    policy.scale = with_caution(site(), std::move(policy.scale), {&tenant, 1},
+                                is_far_off ? much_caution : some_caution);
+    needs_headroom |= fast.tenants[tenant].spent > spent_alone(tenant) + clearly_more;
   }
   if (needs_headroom && policy.power.method != all_on) {
     policy.power.settings = with_more_headroom(policy.power.settings, more_servers);
@@ -336,9 +401,9 @@ std::optional<Policy> Contender::repaired(const Candidate& exact) const {
 void Contender::confirm() {
   constexpr std::size_t most_rounds = 4;
   constexpr double slight_gain = 0.02;
-  const Policy draft = with_requests_that_pay(best());
+  const Policy paying = with_requests_that_pay(best());
   std::vector<Candidate> rounds{
-      try_policy(with_power(draft, draft.power.method, Effort::full), Fidelity::exact)};
+      try_policy(with_power(paying, paying.power.method, Effort::full), Fidelity::exact)};
   while (rounds.size() < most_rounds && !is_overloaded_) {
     const std::optional<Policy> policy = repaired(rounds.back());
     if (!policy) {

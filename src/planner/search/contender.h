@@ -40,16 +40,21 @@ class Contender {
   void set_scalers(std::vector<Choice> scale);
   double spent_alone(std::size_t tenant) const;
   bool is_short(const Candidate& unswitched) const;
+  bool add_caution(std::span<const std::size_t> tenants);
+  void settle_caution();
 
   Policy with_requests(const std::string& overcommit,
                        const std::vector<Millicores>& requests) const;
   double price_of(const std::vector<Millicores>& requests) const;
   std::vector<Policy> request_options() const;
+  std::vector<Policy> requests_to_try() const;
   Policy with_share(Policy policy, std::string_view method) const;
   std::optional<std::size_t> share_a_short_site(const std::vector<Policy>& requests);
   Policy with_power(Policy policy, std::string_view method, Effort effort) const;
   std::vector<std::string_view> power_options() const;
   std::size_t choose_requests(const std::vector<Policy>& requests, const Policy& like);
+  void draft();
+  bool trade_headroom_for_caution();
 
   Policy with_requests_that_pay(const Candidate& lowered) const;
   std::optional<Policy> repaired(const Candidate& exact) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "policy/registry.h"
 
@@ -20,7 +21,7 @@ constexpr std::array<Caution, 6> cautions{
 double risk_of(const TenantTrial& stressed, const Caution& caution) {
   // What is left where the past shows no risk at all. It makes caution win where it is free.
   constexpr double unseen = 0.05;
-  return stressed.spent / (stressed.spent + 2) + unseen / caution.at_a_load;
+  return std::log1p(stressed.spent) / 2 + unseen / caution.at_a_load;
 }
 
 // Which servers may go off means nothing to a tenant that has them all.

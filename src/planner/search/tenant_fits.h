@@ -13,7 +13,7 @@ namespace edgewise {
 struct ScalerOption {
   Choice scale;
   std::vector<int> replicas;  // in each minute
-  double risk = 0;            // of a miss on demand that is not seen yet: from 0 to about 1
+  double risk = 0;            // of a miss on demand that is not seen yet: 1 is a likely one
 };
 
 // The scalers that have been fitted to one tenant alone. Threads may share it.

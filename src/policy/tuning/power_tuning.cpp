@@ -241,6 +241,12 @@ Json with_more_headroom(Json settings, double servers) {
   return settings;
 }
 
+Json with_little_headroom(Json settings) {
+  settings["headroom_servers"] = 0.125;
+  settings.erase(fewest_servers_key);
+  return settings;
+}
+
 std::string describe_efficiency(const Json& settings) {
   return fmt::format(
       "Where servers differ, those that {} are on first.{}{}{}",

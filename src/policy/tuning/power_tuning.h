@@ -25,6 +25,7 @@ Json tune_power(const SitePast& past, const NodeScalerGrid& grid, Effort effort)
 Choice plain_reactive_choice(const SitePast& past);
 
 Json with_more_headroom(Json settings, double servers);
+Json with_little_headroom(Json settings);  // and no servers kept on for bursts
 
 std::string describe_efficiency(const Json& settings);
 
