@@ -24,7 +24,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             site = write_site(pathlib.Path(name), range(size * options.tenants), size * SERVERS,
                               days)
-            runs.append(run := run_edgewise("plan", site, "-o", site.parent / "out", *flags))
+            run = run_edgewise("plan", site, "-o", site.parent / "out", "--no-advice", *flags)
+            runs.append(run)
         tenants = run.summary["results"]["recommended"]["tenants"].values()
         print_row(len(tenants), size * SERVERS, days, f"{run.cpu_s:.0f}",
                   f"{run.cpu_s / runs[0].cpu_s:.1f}", f"{run.peak_mib:.0f}",

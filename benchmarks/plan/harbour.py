@@ -1,6 +1,6 @@
-"""Times `replay` and `plan` on the harbour site, beside a bare SimPy model of one tenant.
+"""Times `replay` on the harbour site, beside a bare SimPy model of one tenant.
 
-Usage: python3 -m benchmarks.plan.harbour DATA [PLAN FLAGS]
+Usage: python3 -m benchmarks.plan.harbour DATA
 DATA/requests holds the traces that harbour.yaml names.
 """
 
@@ -15,8 +15,8 @@ from collections.abc import Iterator
 
 import simpy
 
-from benchmarks.plan.plans import print_fast_world_errors, site_in
-from benchmarks.support.runs import print_head, print_row, run_edgewise
+from benchmarks.plan.plans import site_in
+from benchmarks.support.runs import run_edgewise
 
 SCALES = {"checkout": 8, "portal": 17, "search": 30, "alerts": 40, "uploads": 20, "reports": 32}
 
@@ -64,24 +64,10 @@ def measure_simpy(requests: int = 300_000, pods: int = 16, rate: float = 100) ->
     return speed
 
 
-def measure_plan(site: pathlib.Path, flags: list[str]) -> None:
-    run = run_edgewise("plan", site, "-o", site.parent / "plan", "--threads=2", *flags)
-    print(f"plan: {run.wall_s:.0f} s, {run.cpu_s:.0f} CPU-seconds, {run.peak_mib:.0f} MiB")
-    print_head("Policy", "SLOs held", "kWh", "Server-hours", "Boots", "Worst tenant within")
-    for key, result in run.summary["results"].items():
-        tenants = result["tenants"].values()
-        print_row(f"`{key}`", sum(tenant["slo_met"] for tenant in tenants),
-                  f"{result['energy_kwh']:.1f}", f"{result['server_hours']:.0f}",
-                  result["power_cycles"], f"{min(tenant['within'] for tenant in tenants):.2%}")
-    print_row("Lower bound", "", f"{run.summary['lower_bound_kwh']:.1f}", "", "", "")
-    print_fast_world_errors([run.summary])
-    print(run.summary["results"]["recommended"]["methods"], run.summary.get("headroom"))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=pathlib.Path)
-    options, flags = parser.parse_known_args()
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         site = site_in(pathlib.Path(name), options.data, "harbour")
 
@@ -95,8 +81,6 @@ def main() -> None:
         measure_replay("no CPU limits", site, [f"{t}.pod.cpu_limit=none" for t in SCALES])
         measure_replay("least-requests", site,
                        [f"{t}.service.balancer=least-requests" for t in SCALES])
-
-        measure_plan(site, flags)
 
 
 if __name__ == "__main__":

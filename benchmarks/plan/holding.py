@@ -28,7 +28,7 @@ def can_be_held(folder: pathlib.Path, site: dict[str, Any]) -> bool:
 
 def plan_site(folder: pathlib.Path, mix: str) -> dict[str, Any]:
     run = run_edgewise("plan", folder / "site.yaml", "-o", folder / "out", "--no-advice",
-                       "--threads=1")
+                       "--no-remedies", "--threads=1")
     plan, rival = (run.summary["results"][key] for key in ("recommended", "tuned_hpa_power"))
     row = {"mix": mix, "held": plan["slo_met"], "rival_held": rival["slo_met"],
            "gap": plan["energy_kwh"] / run.summary["lower_bound_kwh"] - 1,
@@ -54,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=pathlib.Path)
     parser.add_argument("--sites", type=int, default=60)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=101)
     parser.add_argument("--first-days", action="store_true")
     parser.add_argument("--keep", type=pathlib.Path)
     options = parser.parse_args()

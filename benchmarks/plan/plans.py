@@ -13,6 +13,20 @@ def site_in(folder: pathlib.Path, data: pathlib.Path, name: str) -> pathlib.Path
     return pathlib.Path(shutil.copy(ROOT / f"benchmarks/plan/{name}.yaml", folder))
 
 
+def print_results(summary: dict[str, Any]) -> None:
+    print_head("Policy", "SLOs held", "kWh", "Server-hours", "Boots", "Worst tenant within")
+    for key, result in summary["results"].items():
+        tenants = result["tenants"].values()
+        print_row(f"`{key}`", sum(tenant["slo_met"] for tenant in tenants),
+                  f"{result['energy_kwh']:.1f}", f"{result['server_hours']:.0f}",
+                  result["power_cycles"], f"{min(tenant['within'] for tenant in tenants):.2%}")
+    print_row("Lower bound", "", f"{summary['lower_bound_kwh']:.1f}", "", "", "")
+    print_fast_world_errors([summary])
+    print(summary["results"]["recommended"]["methods"])
+    for key in ("gap", "advice", "headroom"):
+        print(key, summary.get(key))
+
+
 def print_fast_world_errors(summaries: list[dict[str, Any]]) -> None:
     """Of every candidate that was replayed in both worlds, on the fitted window."""
     errors: dict[str, list[float]] = {"energy": [], "pod-hours": [], "SLO budget": []}

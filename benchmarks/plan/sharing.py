@@ -23,7 +23,8 @@ def main() -> None:
         for method in arguments.methods:
             result = run_edgewise(
                 "plan", site, "-o", site.parent / "plan", "--set=servers.edge.count=5",
-                "--overcommit=none", f"--share={method}", *flags).summary["results"]["recommended"]
+                "--overcommit=none", f"--share={method}", "--no-advice", "--no-remedies",
+                *flags).summary["results"]["recommended"]
             if method == arguments.methods[0]:
                 print_head("Late or lost", *result["tenants"], "kWh")
             print_row(f"`{method}`", *(

@@ -31,7 +31,9 @@ class Benchmarks(ProgramTest):
             f"file,best_published_heuristic,optimum\n{ROOT}/examples/triplets.vbp,99,\n")
 
     def test_the_planners(self):
-        self.assertIn("Lower bound", output_of("plan.harbour", self.folder, *QUICK))
+        self.assertIn("as fast as SimPy", output_of("plan.harbour", self.folder))
+        self.assertIn("| town | with advice |", output_of(
+            "plan.released", self.folder, PROGRAM, "--no-remedies", *QUICK))
         self.assertIn("`equal`", output_of("plan.sharing", self.folder, "equal", *QUICK))
         light = "--set=tenants.app.demand.scale=1"
         self.assertIn("mean, other", output_of("plan.traces", self.folder, light, *QUICK))

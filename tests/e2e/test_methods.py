@@ -42,7 +42,7 @@ class EveryMethod(ProgramTest):
 
     def check(self, folder, chosen):
         flags = [f"--{decision}={method}" for decision, method in chosen.items()]
-        flags.append("--no-advice")
+        flags += ["--no-advice", "--no-remedies"]
         summary = run_json(
             "plan", self.site, "-o", folder / "two", "--threads=2", *flags, status=EITHER)
         result = summary["results"]["recommended"]

@@ -26,6 +26,7 @@ struct PlanOptions {
   SearchFlags search;
   bool size = false;
   bool no_advice = false;
+  bool no_remedies = false;
 };
 
 bool report_impossible_tenants(const CommonOptions& common, const Scenario& scenario,
@@ -101,7 +102,8 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
   const Replanner replanner(std::move(read_again), hosting, search);
   const bool has_held = evaluation.verdict().score().slo_met;
   if (!has_held) {
-    evaluation.remedies = remedies_for(scenario, evaluation, replanner);
+    evaluation.remedies =
+        options.no_remedies ? PlannedChanges() : remedies_for(scenario, evaluation, replanner);
   }
   if (!options.no_advice) {
     evaluation.advice = has_held ? advice_for(scenario, evaluation, replanner) : PlannedChanges();
@@ -126,6 +128,8 @@ Command plan_command() {
   flags.push_back({"--size", &options->size, "Also find the fewest servers that will do"});
   flags.push_back(
       {"--no-advice", &options->no_advice, "Do not plan again to see what would save more"});
+  flags.push_back({"--no-remedies", &options->no_remedies,
+                   "Do not plan again to see what would mend a missed SLO"});
   return {.name = "plan",
           .job = "Fit policies, choose one and replay the held-out window",
           .flags = flags,

@@ -110,8 +110,7 @@ std::string why_it_is_unsafe(const Scenario& scenario, const Evaluation& evaluat
 
 std::string step_after_miss(const PlannedChanges& remedies) {
   if (remedies.useful.empty()) {
-    return "Do not apply this plan. No remedy that was tried held: mend the cause in the site "
-           "file, "
+    return "Do not apply this plan. No remedy is known to hold: mend the cause in the site file, "
            "and plan again.";
   }
   return fmt::format(
