@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "model/site.h"
 
@@ -83,10 +84,10 @@ std::vector<double> Tariff::by_minute(const std::string& zone, UnixTime start,
   };
   const TimeSpan whole{start, start + count * minute_s};
   std::vector<double> values(minutes, per_kwh);
-  for (auto window = windows.rbegin(); window != windows.rend(); ++window) {
-    for (const TimeSpan& span : spans_of(window->schedule, zone, whole)) {
+  for (const TariffWindow& window : std::views::reverse(windows)) {
+    for (const TimeSpan& span : spans_of(window.schedule, zone, whole)) {
       std::fill(values.begin() + first_minute_from(span.from),
-                values.begin() + first_minute_from(span.to), window->per_kwh);
+                values.begin() + first_minute_from(span.to), window.per_kwh);
     }
   }
   return values;

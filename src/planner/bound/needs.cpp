@@ -125,6 +125,7 @@ std::vector<std::string> resources_reserved_by(const std::vector<LeastPods>& all
 std::vector<double> offered_in(const ServerSet& pool, const Site& site,
                                const std::function<double(const Server&)>& amount_on) {
   std::vector<double> offered;
+  offered.reserve(site.servers.size());
   for (const Server& server : site.servers) {
     offered.push_back(pool[offered.size()] ? std::max(0.0, amount_on(server)) : 0);
   }

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t most_advice = 3;
 // As a share of the energy. Two searches can differ by less for no reason.
-constexpr double least_saving = 0.01;
+constexpr double least_advised_saving = 0.01;
 
 struct Prospect {
   SiteChange change;
@@ -39,13 +39,13 @@ SiteChange with_models_trusted(const Site& site, const std::vector<std::size_t>&
 std::optional<Prospect> best_combination(std::vector<SiteChange> parts, double best_alone,
                                          const SavingEstimate& estimate) {
   const double with_all = parts.size() > 1 ? estimate.share_saved_by(all_together(parts)) : 0;
-  if (with_all < best_alone + least_saving) {
+  if (with_all < best_alone + least_advised_saving) {
     return std::nullopt;
   }
   for (auto at = std::ssize(parts) - 1; at >= 0 && parts.size() > 2; --at) {
     std::vector<SiteChange> fewer = parts;
     fewer.erase(fewer.begin() + at);
-    if (estimate.share_saved_by(all_together(fewer)) > with_all - least_saving) {
+    if (estimate.share_saved_by(all_together(fewer)) > with_all - least_advised_saving) {
       parts = std::move(fewer);
     }
   }
@@ -79,7 +79,8 @@ std::vector<SiteChange> shortlist_of_changes(const Scenario& scenario, const Eva
   for (const Prospect& prospect : std::span(prospects).first(rules.size())) {
     best_rule_alone = std::max(best_rule_alone, prospect.share_saved);
   }
-  std::erase_if(prospects, [](const Prospect& one) { return one.share_saved < least_saving; });
+  std::erase_if(prospects,
+                [](const Prospect& one) { return one.share_saved < least_advised_saving; });
   if (prospects.size() < most) {
     if (auto combination = best_combination(rules, best_rule_alone, estimate)) {
       prospects.push_back(std::move(*combination));
@@ -111,7 +112,8 @@ PlannedChanges advice_for(const Scenario& scenario, const Evaluation& evaluation
   for_each_in_parallel(changes.size(),
                        [&](std::size_t at) { plans[at] = replanner.plan_with(changes[at]); });
 
-  const double worthwhile_kwh = (1 - least_saving) * evaluation.verdict().score().energy_kwh;
+  const double worthwhile_kwh =
+      (1 - least_advised_saving) * evaluation.verdict().score().energy_kwh;
   PlannedChanges advice;
   for (std::optional<PlannedChange>& planned : plans) {
     if (planned) {

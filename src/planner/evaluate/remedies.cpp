@@ -67,7 +67,7 @@ std::optional<PlannedChange> plan_with_several_kinds(const std::vector<RemedyLad
   if (!base || base->score.slo_met) {
     return base;
   }
-  std::optional<PlannedChange> further = plan_with_what_is_still_short(*base, mended, missed);
+  const std::optional<PlannedChange> further = plan_with_what_is_still_short(*base, mended, missed);
   return further || !are_several ? further : base;
 }
 

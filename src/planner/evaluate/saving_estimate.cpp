@@ -28,6 +28,7 @@ Choice plain_hpa_choice(const Site& site, const Tenant& tenant, const SteadyLoad
 Policy plain_policy(const Trials& trials, const SearchOptions& options) {
   const Site& site = trials.site();
   std::vector<Choice> scale;
+  scale.reserve(site.tenants.size());
   for (const Tenant& tenant : site.tenants) {
     scale.push_back(forced_choice(tenant).value_or(
         plain_hpa_choice(site, tenant, trials.steady_loads()[scale.size()])));

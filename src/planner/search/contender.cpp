@@ -69,16 +69,13 @@ double Contender::spent_alone(std::size_t tenant) const {
 
 // Whether a tenant has no margin, and the site is to blame.
 bool Contender::is_short(const Candidate& unswitched) const {
-  for (const std::size_t tenant : tenants_without_margin(unswitched.fitted)) {
+  return std::ranges::any_of(tenants_without_margin(unswitched.fitted), [&](std::size_t tenant) {
     const bool waited_for_room =
         unswitched.fitted.was_full &&
         (unswitched.fitted.tenants[tenant].spent > 1.1 * spent_alone(tenant) + 0.1 ||
          std::ranges::max((*replicas_)[tenant]) > room_for(site(), site().tenants[tenant]));
-    if (waited_for_room || meets_a_site_out_of_cpu(site(), context_.trials->history(), tenant)) {
-      return true;
-    }
-  }
-  return false;
+    return waited_for_room || meets_a_site_out_of_cpu(site(), context_.trials->history(), tenant);
+  });
 }
 
 // Returns whether any of their scalers could be given more.

@@ -27,13 +27,13 @@ std::pair<PodPrice, Choice> priced_fit(const TenantFits& fits, const ScalingMeth
   const ScalingGoal goal{.budget = tuning_budget(method),
                          .fidelity = is_exact ? Fidelity::exact : Fidelity::fast,
                          .effort = is_exact ? Effort::full : Effort::rough};
-  Choice choice = fits.fit(method, goal);
+  const Choice choice = fits.fit(method, goal);
   const TenantTrial trial = fits.alone().trial(choice, goal.fidelity);
   const double handicap = (method.needs_controller ? controller_handicap : 1) *
                           (method.name == rival_scaling ? 1 : non_rival_handicap);
   return {{trial.spent <= trial.margins.tuning ? 0 : trial.spent / trial.margins.site,
            trial.pod_hours * handicap},
-          std::move(choice)};
+          choice};
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ Seconds delay_in(const Site& site, const Json& settings, Seconds foresight_s) {
 std::vector<int> likely_pods_in(const Site& site, const Json& settings) {
   const Json& likely = part_of(settings, likely_pods_key);
   std::vector<int> pods;
+  pods.reserve(site.tenants.size());
   for (const Tenant& tenant : site.tenants) {
     pods.push_back(likely.contains(tenant.name)
                        ? integer_at(likely, tenant.name.c_str(), 0, most_replicas)
@@ -44,6 +45,7 @@ std::vector<int> likely_pods_in(const Site& site, const Json& settings) {
 
 bool efficiencies_disagree(const Site& site) {
   std::vector<std::pair<double, double>> costs;
+  costs.reserve(site.servers.size());
   for (const Server& server : site.servers) {
     costs.emplace_back(cost_of_running(server, Efficiency::per_core),
                        cost_of_running(server, Efficiency::per_server));
