@@ -53,7 +53,8 @@ def plan(trace: pathlib.Path, flags: list[str]) -> dict[str, Any]:
         folder = pathlib.Path(name)
         (folder / "site.yaml").write_text(json.dumps(site))
         return run_edgewise("plan", folder / "site.yaml", "-o", folder / "out",
-                            "--objective=pod-hours", "--overcommit=none", *flags).summary
+                            "--objective=pod-hours", "--overcommit=none", "--no-advice",
+                            "--no-remedies", *flags).summary
 
 
 def main() -> None:
