@@ -74,25 +74,38 @@ void for_each_minute(const Site& site, const Recording& recording, Seconds from,
   }
 }
 
+double most_servers_in(const Recording& recording, std::size_t first, std::size_t minutes) {
+  const auto span =
+      std::span(recording.site).subspan(first, std::min(minutes, recording.minutes() - first));
+  return std::ceil(std::ranges::max(span, {}, &SiteMinute::server_s).server_s / minute_s - 1e-6);
+}
+
 // The end of the window is left out, as it would cut an outage short.
 std::size_t minute_to_fail(const Scenario& scenario, const Recording& recording,
-                           FailureCost::When when) {
+                           const Recording& exact, FailureCost::When when) {
   const Window& window = scenario.held_out;
   const Seconds last = window.end - std::min(hour_s / 2, (window.end - window.start) / 2);
   std::size_t chosen = recording.minute_at(window.start);
-  std::tuple most{-never, 0.0, 0.0};
+  // The drill passes from the fast world to the exact one, so few servers must be on in both, and
+  // none about to be started.
+  const auto most_servers = [&](std::size_t first, std::size_t minutes) {
+    return std::max(most_servers_in(recording, first, minutes),
+                    most_servers_in(exact, first, minutes));
+  };
+  constexpr std::size_t steady_minutes = 30;
+  std::tuple most{-never, 0.0, 0.0, 0.0};
   for_each_minute(scenario.site, recording, window.start, last,
                   [&](std::size_t minute, const std::vector<Stake>& stakes) {
                     double work = 0;
                     for (const Stake& stake : stakes) {
                       work += stake.work;
                     }
-                    const double servers =
-                        std::ceil(recording.site[minute].server_s / minute_s - 1e-6);
                     const std::tuple rank =
                         when == FailureCost::When::peak
-                            ? std::tuple(0.0, 0.0, work)
-                            : std::tuple(-servers, std::ranges::max(stakes).sole_startup_s, work);
+                            ? std::tuple(0.0, 0.0, 0.0, work)
+                            : std::tuple(-most_servers(minute, 1),
+                                         std::ranges::max(stakes).sole_startup_s,
+                                         -most_servers(minute, steady_minutes), work);
                     chosen = rank > most ? minute : chosen;
                     most = std::max(most, rank);
                   });
@@ -288,8 +301,8 @@ std::vector<FailureCost> drill_failures(const Scenario& scenario, const Policy& 
   const Recording rough =
       replay(scenario.site, scenario.history, scenario.held_out, policy, options);
   for_each_in_parallel(times.size(), [&](std::size_t at) {
-    found[at] = worst_failure_in(minute_to_fail(scenario, rough, times[at]), scenario, policy,
-                                 recording, options);
+    found[at] = worst_failure_in(minute_to_fail(scenario, rough, recording, times[at]), scenario,
+                                 policy, recording, options);
   });
   std::vector<FailureCost> costs;
   for (std::size_t at = 0; at < times.size(); ++at) {
