@@ -284,6 +284,10 @@ void Contender::draft() {
     is_overloaded_ = !best().fitted.slo_met && is_short(best());
     requests = {best().policy};
   }
+  // Scalers that ask for too few pods would hide the overload.
+  if (context_.rival_found_an_overload) {
+    is_overloaded_ |= !context_.trials->run(requests.front(), Fidelity::fast).slo_met;
+  }
   const std::string_view power = power_options().front();
   best_ = choose_requests(requests, with_power(requests.front(), power, Effort::rough));
   if (best().policy.cpu_requests != requests.front().cpu_requests) {

@@ -14,6 +14,7 @@ class Contender {
   struct Context {
     const Trials* trials;
     const ScalerChoice* scalers;
+    bool rival_found_an_overload = false;
   };
 
   // `options` names the methods that this one may use. A scaler that cannot be fitted to its

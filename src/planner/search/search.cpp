@@ -89,8 +89,10 @@ class Search {
   }
 
   Contender& enter(std::string name, Scalers scalers, SearchOptions options) {
-    return contenders_.emplace_back(std::move(name), std::move(scalers),
-                                    Contender::Context{&trials_, &scalers_}, std::move(options));
+    const Contender::Context context{&trials_, &scalers_,
+                                     rival_ != nullptr && rival_->found_an_overload()};
+    return contenders_.emplace_back(std::move(name), std::move(scalers), context,
+                                    std::move(options));
   }
 
   Contender& enter_rival(const char* power) {
