@@ -195,7 +195,9 @@ class Cases(ClusterCase):
         for pods in counts:
             self.assertLessEqual(max(pods.values()) - min(pods.values()), 1)
         # Following the advice gives what it promised.
-        (advice,) = (one for one in self.summary["advice"] if "Honor" in one["what"])
+        # It may also come together with other rules, and then has their flags too.
+        advice = min((one for one in self.summary["advice"] if "Honor" in one["what"]),
+                     key=lambda one: len(one["set"]))
         followed = run_json("plan", self.folder / "site.yaml", "-o", self.folder / "advised", *busy,
                             "--offline", self.out, "--no-advice",
                             *(f"--set={one}" for one in advice["set"]))

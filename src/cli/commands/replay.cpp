@@ -3,6 +3,7 @@
 #include "cli/site_io.h"
 #include "cli/site_workloads.h"
 #include "outputs/plan/plan_file.h"
+#include "planner/evaluate/diagnosis.h"
 
 namespace edgewise {
 namespace {
@@ -38,6 +39,11 @@ ExitStatus run_replay(const CommonOptions& common, const ReplayOptions& options)
   Evaluation evaluation = evaluate(scenario, {{options.plan ? "recommended" : "current", policy}},
                                    {common.seed, site.runs.value_or(1)});
   evaluation.model_check = check;
+  // The replay of a plan says just what `plan` said of it.
+  if (options.plan) {
+    std::vector<std::string>& causes = evaluation.results.back().causes;
+    std::ranges::transform(causes, causes.begin(), cause_without_hint);
+  }
 
   return deliver(common, scenario, evaluation, {}, step_after_replay(options, evaluation));
 }

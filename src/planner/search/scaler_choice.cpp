@@ -42,6 +42,16 @@ std::vector<int> ideal_replicas(const TenantTrials& alone) {
   return replicas;
 }
 
+// The SLO is a constraint, so no price may buy a scaler that misses even with the site to itself,
+// while another does clearly better.
+void drop_those_that_miss(const TenantTrials& alone, std::vector<Choice>& scalers) {
+  constexpr double clearly_more = 1.25;
+  const auto spent = [&](const Choice& scale) { return alone.trial(scale, Fidelity::fast).spent; };
+  const double least = spent(std::ranges::min(scalers, {}, spent));
+  const double most = least <= 1 ? 1 : clearly_more * least;
+  std::erase_if(scalers, [&](const Choice& scale) { return spent(scale) > most; });
+}
+
 }  // namespace
 
 ScalerChoice::ScalerChoice(const Site& site, const History& past, const SearchOptions& options)
@@ -230,6 +240,7 @@ std::optional<ScalerChoice::Scalers> ScalerChoice::any_methods() const {
       for_each_in_parallel(methods.size(), [&](std::size_t at) {
         fitted[tenant][at] = fit(tenant, *methods[at], effort);
       });
+      drop_those_that_miss(alone(tenant), fitted[tenant]);
     }
   });
   if (!is_for_pods() && !fitted.empty()) {

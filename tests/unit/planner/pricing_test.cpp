@@ -10,6 +10,7 @@ namespace edgewise {
 namespace {
 
 using testing::ElementsAre;
+using testing::Field;
 
 constexpr Bytes one_gib = Bytes{1} << 30;
 
@@ -54,6 +55,20 @@ TEST(ScalerChoice, BuysCautionOnlyWherePodsAreCheap) {
   const auto& [cautious, bold] = choice.tuned_hpas();
   EXPECT_EQ(least(cautious[0]), least(bold[0]));
   EXPECT_GT(least(cautious[1]), least(bold[1]));
+}
+
+// Today's HPA has the fewest pods, as it sleeps through each burst.
+TEST(ScalerChoice, TakesNoScalerThatMissesHoweverShortTheSiteIs) {
+  Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
+  std::vector<std::optional<double>> rates(600, 1.0);
+  for (std::size_t minute = 70; minute < rates.size(); minute += 47) {
+    rates[minute] = 25;
+  }
+  const SearchOptions options{.scale = {"hpa", "tuned-hpa"}, .overcommit = {as_requested}};
+  const ScalerChoice choice(site, history_of_rates(rates, minute_s, 2), options);
+  EXPECT_THAT(
+      choice.any_methods().value_or(ScalerChoice::Scalers()).cautious,
+      ElementsAre(Field(&Choice::method, "tuned-hpa"), Field(&Choice::method, "tuned-hpa")));
 }
 
 TEST(FitCache, SharesTheFitsOfATenantThatIsAsItWas) {
