@@ -59,7 +59,7 @@ TEST(ScalerChoice, BuysCautionOnlyWherePodsAreCheap) {
 
 // Today's HPA has the fewest pods, as it sleeps through each burst.
 TEST(ScalerChoice, TakesNoScalerThatMissesHoweverShortTheSiteIs) {
-  Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
+  const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
   std::vector<std::optional<double>> rates(600, 1.0);
   for (std::size_t minute = 70; minute < rates.size(); minute += 47) {
     rates[minute] = 25;
