@@ -51,7 +51,7 @@ std::unordered_map<std::string, double> LiveSite::read_pod_cores() const try {
 
 Observation LiveSite::observe_without_samples() {
   view_.reset();
-  snapshot_ = parts_.reader->read(parts_.options->for_controller().switches_power);
+  snapshot_ = parts_.reader->read(parts_.options->for_controller().takes_servers_out);
   if (const std::vector<std::string> faults = snapshot_.faults(); !faults.empty()) {
     parts_.journal->warn(parts_.journal->self(), "NotUnderstood",
                          fmt::format("{}", fmt::join(faults, "; ")));

@@ -7,13 +7,17 @@
 namespace edgewise {
 namespace {
 
-constexpr auto names_of_stages =
-    std::to_array<std::string_view>({"on", "draining", "off", "booting", "lost", "still-on"});
+constexpr auto names_of_stages = std::to_array<std::string_view>(
+    {"on", "draining", "off", "booting", "lost", "still-on", "drained"});
 
 }  // namespace
 
 std::vector<std::string_view> stage_names() {
   return {names_of_stages.begin(), names_of_stages.end()};
+}
+
+std::vector<std::string_view> wake_result_names() {
+  return {"untested", "under-way", "passed", "failed"};
 }
 
 std::string_view PowerMark::stage_name() const {
@@ -25,7 +29,8 @@ PowerMark PowerMark::moved_to(Stage next, Seconds now) const {
           .since = now,
           .failures = failures,
           .stopped_at = stopped_at,
-          .surges = surges};
+          .surges = surges,
+          .wake = wake};
 }
 
 PowerMark PowerMark::failed_into(Stage next, Seconds now) const {

@@ -291,6 +291,7 @@ struct Site {
   std::string currency;
   std::optional<Tariff> co2_g_per_kwh;
   std::string prometheus_url;  // without credentials; empty if not given
+  std::string power_query;     // watts, a series a node; empty if no meter is read
   std::vector<Server> servers;
   std::vector<Tenant> tenants;
   std::vector<OtherPods> other_pods;

@@ -7,9 +7,12 @@ namespace edgewise {
 // What the controller is told besides the plan. A replay has the defaults of `run`.
 struct ControlOptions {
   bool sets_scale = true;  // otherwise its orders for tenants are only shown
-  bool switches_power = true;
+  bool takes_servers_out = true;
   Seconds drain_timeout_s = 10 * minute_s;
   Seconds shutdown_timeout_s = 5 * minute_s;  // for a node that was stopped to cease being Ready
+  bool leaves_power_on = false;               // a server that is taken out is only drained
+
+  bool switches_power() const { return takes_servers_out && !leaves_power_on; }
 };
 
 // The default, unless a server of the site is so slow to shut down that it needs more.

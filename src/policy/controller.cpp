@@ -109,7 +109,7 @@ NodeControl::Conditions Controller::conditions_for_nodes() const {
           fmt::format("the pods of {} still await `edgewise apply`", name);
     }
   }
-  if (!options_.switches_power) {
+  if (!options_.takes_servers_out) {
     conditions.why_none_may_go_off = "edgewise runs without --apply power";
   }
   return conditions;

@@ -30,6 +30,7 @@ std::atomic<bool> is_told_to_stop = false;
 
 LiveOptions live_options(const RunFlags& flags) {
   LiveOptions options = flags.live.options();
+  options.lease_use = LiveOptions::LeaseUse::lends;
   for (const std::string& action : flags.apply) {
     if (action != "scale" && action != "power") {
       throw InputError(fmt::format("--apply: '{}': write scale, power or both", excerpt(action)));

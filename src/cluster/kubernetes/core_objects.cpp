@@ -285,6 +285,7 @@ ClusterNode node_from(const Json& object) {
                    .is_cordoned = part_of(object, {"spec", "unschedulable"}) == true,
                    .is_paused = is_paused(object),
                    .power_mark = annotation_of(object, power_annotation),
+                   .wake_test = annotation_of(object, wake_test_annotation),
                    .resource_version = text_of(object, {"metadata", "resourceVersion"}),
                    .labels = part_of(object, {"metadata", "labels"})};
   node.is_cordoned_by_edgewise = node.is_cordoned && mark_keeps_cordoned(node.power_mark);

@@ -19,6 +19,7 @@ namespace edgewise {
 // The first is on a node that the controller has cordoned or switched. The operator puts the second
 // on any object that edgewise must leave alone.
 inline constexpr const char* power_annotation = "edgewise/power";
+inline constexpr const char* wake_test_annotation = "edgewise/wake-test";
 inline constexpr const char* pause_annotation = "edgewise/paused";
 // Kubernetes stops evicting once too many of a zone's nodes are not Ready. It does not count nodes
 // that have this label.
@@ -37,6 +38,7 @@ struct ClusterNode {
   UnixTime ready_changed = 0;
   std::set<std::string> reasons_to_keep_on;
   std::string power_mark;
+  std::string wake_test;
   std::string resource_version;
   Json labels;
   Json taints;  // without those of a cordon, and of being off or just back

@@ -19,6 +19,8 @@ namespace {
 // Says that the holder can list the Leases of all namespaces. Its value is the holder's name,
 // because an older release that takes the Lease over leaves the annotation in place.
 constexpr const char* lists_leases_annotation = "edgewise/sees-rivals";
+// Says in the same way that the holder is a controller, which stands by if the Lease is borrowed.
+constexpr const char* lends_annotation = "edgewise/lends";
 
 std::string holder_of(const Json& lease) {
   return text_of(lease, {"spec", "holderIdentity"});
@@ -37,10 +39,12 @@ Lease::Lease(const ClusterAccess& access, const LiveOptions& options)
       collection_(leases_in(options.lease_namespace)),
       identity_(fmt::format("{}_{:08x}", own_host_name(), std::random_device()())),
       length_(options.lease_s),
+      use_(options.lease_use),
       renewer_([this](const std::stop_token& stop) { renew_until(stop); }) {}
 
 bool Lease::is_held() const {
-  return Clock::now() < safe_until_.load();
+  const Clock::time_point now = Clock::now();
+  return now >= lender_stops_at_.load() && now < safe_until_.load();
 }
 
 std::string Lease::why_not_held() const {
@@ -49,8 +53,10 @@ std::string Lease::why_not_held() const {
 }
 
 std::optional<std::string> Lease::wait_to_acquire() const {
-  const auto deadline = Clock::now() + length_ * 1.2 + std::chrono::seconds(2);
-  while (!is_held() && Clock::now() < deadline) {
+  const auto patience =
+      std::chrono::duration_cast<Clock::duration>(length_ * 1.2) + std::chrono::seconds(2);
+  const Clock::time_point began = Clock::now();
+  while (!is_held() && Clock::now() < std::max(began, lender_stops_at_.load()) + patience) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   return is_held() ? std::nullopt
@@ -110,7 +116,7 @@ void Lease::try_to_hold() {
   const bool is_alive = is_live(own, asked);
   if (holder_of(own) != identity_) {
     safe_until_ = Clock::time_point();
-    if (is_alive) {
+    if (is_alive && !may_borrow(own)) {
       set_why_not_held(excerpt(holder_of(own)) + " holds it");
       return;
     }
@@ -121,6 +127,12 @@ void Lease::try_to_hold() {
   }
   const Clock::time_point sent = Clock::now();
   write(own, identity_);
+  if (is_alive && holder_of(own) != identity_) {
+    // The lender may not notice, and then writes for as long as its last renewal lets it.
+    has_borrowed_ = true;
+    lender_stops_at_ =
+        Clock::now() + std::chrono::seconds(own["spec"]["leaseDurationSeconds"].get<int>());
+  }
   // If two copies claim at once, at least one sees the other in this second listing. A late renewal
   // counts as a claim, since another copy may have taken this one for dead.
   if (!is_held() && can_list_) {
@@ -131,6 +143,12 @@ void Lease::try_to_hold() {
     }
   }
   safe_until_ = sent + std::chrono::duration_cast<Clock::duration>(length_ * 2 / 3);
+}
+
+// Only once: a borrower that has lost the Lease again must not fight for it.
+bool Lease::may_borrow(const Json& lease) const {
+  return use_ == LiveOptions::LeaseUse::borrows && !has_borrowed_ &&
+         text_of(lease, {"metadata", "annotations", lends_annotation}) == holder_of(lease);
 }
 
 // If the Lease does not exist yet, this gives one with no resourceVersion.
@@ -199,6 +217,8 @@ void Lease::write(Json lease, const std::string& holder) {
                         {"leaseDurationSeconds", std::lround(std::ceil(length_.count()))},
                         {"renewTime", lease_time()}});
   lease["metadata"]["annotations"][lists_leases_annotation] = can_list_ ? holder : "";
+  lease["metadata"]["annotations"][lends_annotation] =
+      use_ == LiveOptions::LeaseUse::lends ? holder : "";
   const HttpResponse response =
       kubernetes_.send({.method = exists ? "PUT" : "POST",
                         .url = exists ? collection_ + '/' + lease_name : collection_,

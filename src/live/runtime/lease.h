@@ -24,8 +24,8 @@ class Lease {
   // It turns false a third of the lease before another copy may take over.
   bool is_held() const;
   std::string why_not_held() const;
-  // Waits until a copy that has died would have lost the Lease. Gives the error message if this
-  // copy does not hold it by then.
+  // Waits until a copy that has died, or has lent the Lease, would have stopped writing. Gives the
+  // error message if this copy does not hold it by then.
   std::optional<std::string> wait_to_acquire() const;
 
   bool is_new() const { return is_new_; }  // this copy has created it
@@ -46,6 +46,7 @@ class Lease {
   void renew_until(const std::stop_token& stop);
   void try_to_hold();
   Json read_own();
+  bool may_borrow(const Json& lease) const;
   bool is_live(const Json& lease, Clock::time_point asked);
   std::optional<OtherLease> find_other_lease();
   void yield_to(const OtherLease& other, const Json& own);
@@ -58,7 +59,10 @@ class Lease {
   std::string collection_;
   std::string identity_;
   std::chrono::duration<double> length_;
+  LiveOptions::LeaseUse use_;
 
+  bool has_borrowed_ = false;
+  std::atomic<Clock::time_point> lender_stops_at_{};
   std::map<std::string, LastChange> last_changes_;  // by namespace
   bool can_list_ = false;
   Json last_written_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -9,7 +10,8 @@ namespace edgewise {
 
 struct LiveOptions {
   bool applies_scale = false;
-  bool applies_power = false;
+  bool applies_drain = false;
+  bool applies_power = false;  // which includes drains
   std::string power_hook;
   Seconds hook_timeout_s = 2 * minute_s;
   Seconds drain_timeout_s = ControlOptions().drain_timeout_s;
@@ -19,11 +21,19 @@ struct LiveOptions {
   Seconds lease_s = 15;
   std::string lease_namespace = "default";  // the namespace of the Lease and the saved state
 
-  bool applies_anything() const { return applies_scale || applies_power; }
+  // `run` lends its Lease to a command that borrows it, and stands by until that has ended.
+  enum class LeaseUse : std::uint8_t { keeps, lends, borrows };
+  LeaseUse lease_use = LeaseUse::keeps;
+
+  bool drains() const { return applies_drain || applies_power; }
+  bool applies_anything() const { return applies_scale || drains(); }
   // A copy that only watches decides as if it could do both.
   ControlOptions for_controller() const {
-    return {applies_scale || !applies_power, applies_power || !applies_scale, drain_timeout_s,
-            shutdown_timeout_s};
+    return {.sets_scale = applies_scale || !applies_anything(),
+            .takes_servers_out = drains() || !applies_anything(),
+            .drain_timeout_s = drain_timeout_s,
+            .shutdown_timeout_s = shutdown_timeout_s,
+            .leaves_power_on = applies_drain && !applies_power};
   }
 };
 

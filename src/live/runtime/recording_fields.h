@@ -31,7 +31,8 @@ struct Field {
   }
 // NOLINTEND(cppcoreguidelines-macro-usage, bugprone-macro-parentheses)
 
-EDGEWISE_FIELDS(ControlOptions, sets_scale, switches_power, drain_timeout_s, shutdown_timeout_s);
+EDGEWISE_FIELDS(ControlOptions, sets_scale, takes_servers_out, drain_timeout_s, shutdown_timeout_s,
+                leaves_power_on);
 EDGEWISE_FIELDS(Resources, cpu, memory, pods, extended);
 EDGEWISE_FIELDS(TenantSample, end, length_s, arrivals, lost, late, mean_latency_s, pod_cores,
                 local_offset_s, requests, pods_are_new);
@@ -39,9 +40,10 @@ EDGEWISE_FIELDS(DeploymentObservation, is_absent, is_rolling_out, awaits_apply, 
                 why_hands_off, why_left_alone);
 EDGEWISE_FIELDS(TenantObservation, replicas, ready, starting, pending, why_no_sample, deployment);
 EDGEWISE_FIELDS(ServerObservation, reserved, pods);
+EDGEWISE_FIELDS(WakeTest, result, boot_s);
 EDGEWISE_FIELDS(PowerMark::Surge, replicas, raised_to);
 EDGEWISE_FIELDS(PowerMark, stage, since, failures, retry_at, stopped_at, repeated_at, was_ready,
-                surges);
+                surges, wake);
 EDGEWISE_FIELDS(HookObservation, call, result, failure);
 EDGEWISE_FIELDS(NodeObservation, name, is_known, is_ready, ready_changed, is_cordoned, is_paused,
                 counts_as_disrupted, runs_this_copy, taint, why_it_stays_on, waiting_daemon_set,

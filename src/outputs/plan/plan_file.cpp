@@ -76,6 +76,9 @@ void read_expectations(const Json& expected, StandalonePlan& plan) {
   if (expected.contains("saved_watts")) {
     plan.expected_saving = number_at(expected, "saved_watts", -never, never);
   }
+  if (expected.contains("watts")) {
+    plan.expected_watts = number_at(expected, "watts", 0, never);
+  }
   for (const Tenant& tenant : plan.site.tenants) {
     StandalonePlan::Expected& own = plan.expected.emplace_back();
     if (const Json& json = part_of(part_of(expected, "tenants"), tenant.name.c_str());
@@ -141,8 +144,11 @@ Json expectations_to_json(const Scenario& scenario, const Evaluation& evaluation
   const SiteTrial& chosen =
       std::ranges::find(candidates, evaluation.verdict().policy, &Candidate::policy)->fitted;
   const Window& fitted = *evaluation.fitted;
-  Json expected = {{"saved_watts", (powered.energy_kwh - chosen.energy_kwh) * joules_per_kwh /
-                                       (fitted.end - fitted.start)}};
+  const auto mean_watts = [&](double kwh) {
+    return kwh * joules_per_kwh / (fitted.end - fitted.start);
+  };
+  Json expected = {{"saved_watts", mean_watts(powered.energy_kwh - chosen.energy_kwh)},
+                   {"watts", mean_watts(chosen.energy_kwh)}};
   const History past = past_of(scenario.history, scenario.held_out);
   for (std::size_t tenant = 0; tenant < past.demand.size(); ++tenant) {
     double peak_rate = 0;

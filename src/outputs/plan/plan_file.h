@@ -26,7 +26,8 @@ struct StandalonePlan {
   Policy policy;
   UnixTime history_start = 0;  // from which the controller's time is counted
   std::optional<Watts> expected_saving;
-  std::vector<Expected> expected;  // for each tenant
+  std::optional<Watts> expected_watts;  // the mean of the whole site
+  std::vector<Expected> expected;       // for each tenant
   std::string fingerprint;
 };
 

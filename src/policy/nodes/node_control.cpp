@@ -255,7 +255,7 @@ void NodeControl::decide(const Observation& observation, Decision& decision) {
     pending_.forget();
   }
 
-  for (std::size_t node = 0; node < view_.size() && options_.switches_power; ++node) {
+  for (std::size_t node = 0; node < view_.size() && options_.takes_servers_out; ++node) {
     const NodeObservation& seen = observation.nodes[node];
     if (seen.mark.stage == Stage::draining && stages_->is_draining(node)) {
       go_on_draining(node, decision);
@@ -266,7 +266,7 @@ void NodeControl::decide(const Observation& observation, Decision& decision) {
       begin_drain(server, decision);
     }
   }
-  for (std::size_t node = 0; node < view_.size() && options_.switches_power; ++node) {
+  for (std::size_t node = 0; node < view_.size() && options_.takes_servers_out; ++node) {
     if (!observation.nodes[node].mark.surges.empty() && !observation.nodes[node].is_paused) {
       end_extra_pods(node, decision);
     }
@@ -313,7 +313,7 @@ void NodeControl::let_go(const Observation& observation, Seconds now, Decision& 
   begin_step(observation, now, decision);
   take_orders(observation, decision);
   for (std::size_t node = 0; node < view_.size(); ++node) {
-    if (options_.switches_power && stages_->is_draining(node)) {
+    if (options_.takes_servers_out && stages_->is_draining(node)) {
       end_surges(workloads(), observation.nodes[node].mark.surges, decision.moves);
       orders_->note(node, {}, "Uncordoned", "it stays on: edgewise is stopping");
     }

@@ -33,7 +33,7 @@ bool NodeStages::can_start(std::size_t node, bool pod_waits) const {
   const PowerMark& mark = orders_->mark(node);
   const Seconds retry_at =
       pod_waits ? std::min(mark.retry_at, mark.since + PowerMark::first_pause_s) : mark.retry_at;
-  return options_->switches_power && mark.is_down() && now_ >= retry_at && !seen.is_paused &&
+  return options_->takes_servers_out && mark.is_down() && now_ >= retry_at && !seen.is_paused &&
          seen.hook.result != HookResult::running;
 }
 
@@ -46,10 +46,10 @@ PowerMark& NodeStages::boot(std::size_t node, std::string_view why) {
 }
 
 bool NodeStages::start(std::size_t node, std::string_view why, bool pod_waits) {
-  if (options_->switches_power && is_draining(node) && pod_waits) {
+  if (options_->takes_servers_out && is_draining(node) && pod_waits) {
     // The drain itself may be why the pod waits, so it is not tried again at once.
     orders_->fail(node, Stage::on, now_, "DrainFailed", why);
-  } else if (options_->switches_power && is_draining(node)) {
+  } else if (options_->takes_servers_out && is_draining(node)) {
     orders_->note(node, orders_->mark(node).cleared(), "Uncordoned",
                   fmt::format("it stays on: {}", why));
   } else if (can_start(node, pod_waits)) {

@@ -90,7 +90,7 @@ void NodeControl::report_problems(std::size_t node, std::vector<Notice>& problem
   const auto report = [&](std::string_view code, std::string message) {
     problems.push_back({Notice::About::node, node, code, std::move(message)});
   };
-  if (mark.keeps_cordoned() && !options_.switches_power) {
+  if (mark.keeps_cordoned() && !options_.takes_servers_out) {
     report("LeftCordoned",
            "an earlier run cordoned it; give --apply power, or run `edgewise restore`");
   } else if (mark.stage == PowerMark::Stage::lost) {
@@ -130,7 +130,7 @@ std::span<const ServerObservation> NodeControl::observe(const Observation& obser
   decision.servers.resize(servers);
   for (std::size_t node = 0; node < view_.size(); ++node) {
     const NodeObservation& seen = observation.nodes[node];
-    if (options_.switches_power && seen.is_known) {
+    if (options_.takes_servers_out && seen.is_known) {
       stages_->follow(node);
     }
     // What becomes of that node is not known yet.

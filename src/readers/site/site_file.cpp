@@ -77,7 +77,7 @@ void read_site_keys(const Field& root, const YamlNode& tree, const std::filesyst
   root.allow_keys({"version", "name", "timezone", "holdout", "metrics", "min_servers", "servers",
                    "tenants", "prometheus", "spare_servers", "max_power_cycles_per_day",
                    "price_per_kwh", "currency", "co2_per_kwh", "workloads", "min_off", "other_pods",
-                   "calendar"});
+                   "calendar", "queries"});
   site.name = excerpt(root["name"].text().value_or(path.stem().string()));
   site.timezone = root["timezone"].read(parse_time_zone).value_or(site.timezone);
   site.servers = read_servers(
@@ -86,6 +86,8 @@ void read_site_keys(const Field& root, const YamlNode& tree, const std::filesyst
   read_power_rules(root, site);
   site.calendar = read_calendar(root["calendar"], site);
   read_tariffs(root, site);
+  root["queries"].allow_keys({"power"});
+  site.power_query = root["queries"]["power"].text().value_or("");
 }
 
 void read_keys_after_tenants(const Field& root, const std::vector<Field>& others, Site& site) {
@@ -133,6 +135,9 @@ void add_optional_keys(const Site& site, Json& json) {
   }
   if (!site.prometheus_url.empty()) {
     json["prometheus"] = {{"url", site.prometheus_url}};
+  }
+  if (!site.power_query.empty()) {
+    json["queries"] = {{"power", site.power_query}};
   }
 }
 
