@@ -121,15 +121,20 @@ pack_image() {
 
 # Into the folder given. Debian has no Kubernetes servers; conda-forge does.
 install_control_plane() {
-  if [[ -x $1/bin/kube-apiserver && -x $1/bin/kubectl && -x $1/bin/etcd ]]; then
+  if [[ -x $1/bin/kube-apiserver && -x $1/bin/kubectl && -x $1/bin/etcd && -x $1/bin/helm ]]; then
     return
   fi
   if ! command -v micromamba >/dev/null; then
     echo "These tests need micromamba, to install Kubernetes from conda-forge; install it first" >&2
     exit 1
   fi
-  micromamba create --yes --quiet --prefix "$PWD/$1" --override-channels --channel conda-forge \
-    kubernetes-server=1.34.3 kubernetes-node=1.34.3 kubernetes-client=1.34.3 etcd >&2
+  local action=create
+  if [[ -d $1/conda-meta ]]; then
+    action=install
+  fi
+  micromamba "$action" --yes --quiet --prefix "$PWD/$1" --override-channels --channel conda-forge \
+    kubernetes-server=1.34.3 kubernetes-node=1.34.3 kubernetes-client=1.34.3 etcd \
+    kubernetes-helm=4.2.0 >&2
 }
 
 install_lint_packages() {
