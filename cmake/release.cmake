@@ -2,7 +2,8 @@
 include(GNUInstallDirs)
 
 install(TARGETS edgewise)
-install(CODE "execute_process(COMMAND $<TARGET_FILE:edgewise> manual COMMAND gzip -9n
+install(CODE "execute_process(COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:edgewise> manual
+                              COMMAND gzip -9n
                               OUTPUT_FILE ${PROJECT_BINARY_DIR}/edgewise.1.gz
                               COMMAND_ERROR_IS_FATAL ANY)")
 install(FILES ${PROJECT_BINARY_DIR}/edgewise.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
@@ -17,8 +18,8 @@ install(FILES NOTICE RENAME copyright TYPE DOC)
 # These are compiled into the program, so their licences travel with it.
 foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libcli11-dev
                 libeigen3-dev libjs-dygraphs libkainjow-mustache-dev nlohmann-json3-dev)
-  if(EXISTS /usr/share/doc/${package}/copyright)
-    file(REAL_PATH /usr/share/doc/${package}/copyright licence)
+  if(EXISTS ${CMAKE_SYSROOT}/usr/share/doc/${package}/copyright)
+    file(REAL_PATH ${CMAKE_SYSROOT}/usr/share/doc/${package}/copyright licence)
     install(FILES ${licence} RENAME ${package} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences)
   endif()
 endforeach()

@@ -29,14 +29,18 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+libraries_to_build_with=(
+  libboost-dev libboost-filesystem-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev
+  libicu-dev libjs-dygraphs libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev
+  nlohmann-json3-dev zlib1g-dev
+  coinor-libclp-dev libeigen3-dev libhwy-dev libcurl4-openssl-dev
+  libcivetweb-dev libsimdjson-dev libssl-dev prometheus-cpp-dev
+  libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev
+)
+
 install_build_packages() {
-  install_missing g++ cmake ninja-build ccache dpkg-dev file tzdata \
-    libboost-dev libboost-filesystem-dev libcctz-dev libcli11-dev libcsv-dev libfmt-dev \
-    libicu-dev libjs-dygraphs libkainjow-mustache-dev libtbb-dev libyaml-cpp-dev \
-    nlohmann-json3-dev zlib1g-dev \
-    coinor-libclp-dev libeigen3-dev libhwy-dev pkgconf libcurl4-openssl-dev \
-    libcivetweb-dev libsimdjson-dev libssl-dev prometheus-cpp-dev \
-    libbenchmark-dev libgmock-dev libgtest-dev librapidcheck-dev python3
+  install_missing g++ cmake ninja-build ccache dpkg-dev file tzdata pkgconf python3 \
+    "${libraries_to_build_with[@]}"
 }
 
 install_test_packages() {
@@ -67,8 +71,23 @@ unpack_prometheus() {
   )
 }
 
+# list_libraries PACKAGE FOLDER: adds to the lists there, from which dpkg-shlibdeps learns the
+# package and version that a library's user must depend on.
+list_libraries() {
+  local control list
+  control=$(mktemp -d)
+  dpkg-deb --control "$1" "$control"
+  for list in shlibs symbols; do
+    if [[ -f $control/$list ]]; then
+      cat "$control/$list" >>"$2/$list"
+    fi
+  done
+  rm -r "$control"
+}
+
 # unpack_packages FOLDER STATUS DEPENDENCY...: unpacks the packages, and all that they need beyond
-# those in dpkg's file STATUS. None of their scripts runs, so no service starts.
+# those in dpkg's file STATUS. None of their scripts runs, so no service starts. If FOLDER/DEBIAN
+# exists, their libraries are listed there.
 unpack_packages() {
   local folder=$1 status=$2 downloads package
   shift 2
@@ -84,6 +103,9 @@ unpack_packages() {
     # Scanners for known faults read this list.
     printf '%s\nStatus: install ok installed\n\n' "$(dpkg-deb --field "$package")" \
       >>"$folder/var/lib/dpkg/status"
+    if [[ -d $folder/DEBIAN ]]; then
+      list_libraries "$package" "$folder/DEBIAN"
+    fi
   done
   rm -r "$downloads"
 }
