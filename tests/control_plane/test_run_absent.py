@@ -78,7 +78,7 @@ class Absent(LifecycleCase):
         self.assert_grows_on_cpu("owner", pods["owner"])
 
     def deploy_copies(self, nodes):
-        """A pod on each of those nodes, placed as deploy/ has them."""
+        """A pod on each of those nodes, placed as the chart has them."""
         manifest = self.manifest("edgewise", len(nodes), "20m", affinity={"podAntiAffinity": {
             "requiredDuringSchedulingIgnoredDuringExecution": [{
                 "topologyKey": "kubernetes.io/hostname",

@@ -9,6 +9,7 @@ import zoneinfo
 
 import yaml
 
+import chart
 import generated_site
 import plans
 import servers
@@ -16,7 +17,7 @@ import small_site
 from cluster_case import eventually
 from live_case import CONTROL_PLANE, LEASE_S, NODES, LiveCase
 from power_hook import set_ready
-from program import ROOT, run, run_json
+from program import run, run_json
 
 BOTH = "--apply=scale,power"
 
@@ -46,11 +47,8 @@ class Power(LiveCase):
         self.prometheus = f"http://{servers.HOST}:{port}"
 
     def account(self):
-        """Applies the shipped manifests, and gives the environment of their pod."""
-        self.kubectl("apply", "--validate=strict", "-k", ROOT / "deploy/power")
-        self.api.call("DELETE", "/apis/apps/v1/namespaces/edgewise/deployments")
-        eventually(lambda: not self.api.call("GET", "/api/v1/namespaces/edgewise/pods")["items"],
-                   "the controller's own pod gone")
+        """Grants the chart's roles, and gives the environment of its pod."""
+        chart.grant_account(self, "power")
         token = self.api.call("POST", "/api/v1/namespaces/edgewise/serviceaccounts/edgewise/token",
                               {"spec": {}})["status"]["token"]
         (self.folder / "token").write_text(token)

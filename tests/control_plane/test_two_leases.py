@@ -4,10 +4,11 @@ import contextlib
 import json
 import threading
 
+import chart
 import plans
 from cluster_case import eventually
 from live_case import LEASE_S, NODES, LiveCase
-from program import ROOT, run
+from program import run
 
 GROUP = "/apis/coordination.k8s.io/v1"
 HOMES = ("web", "edgewise")
@@ -21,8 +22,7 @@ class TwoLeases(LiveCase):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.kubectl("apply", "-k", ROOT / "deploy/scale")
-        cls.api.call("DELETE", "/apis/apps/v1/namespaces/edgewise/deployments")
+        chart.grant_account(cls, "scale")
 
     def setUp(self):
         super().setUp()
@@ -36,7 +36,7 @@ class TwoLeases(LiveCase):
         return self.start(None, "--apply=scale", kubeconfig=kubeconfig)
 
     def start_deployed(self):
-        """In the namespace `edgewise`, with no more rights than deploy/ gives."""
+        """In the namespace `edgewise`, with no more rights than the chart gives."""
         config = json.loads(self.kubectl("config", "view", "--raw", "--flatten", "-ojson"))
         config["users"][0]["user"]["as"] = "system:serviceaccount:edgewise:edgewise"
         (self.folder / "account.json").write_text(json.dumps(config))

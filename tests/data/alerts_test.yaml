@@ -1,4 +1,5 @@
-rule_files: [../../deploy/alerts.yaml]
+rule_files:
+  - ../../deploy/helm/edgewise/files/alerts.yaml
 tests:
   - interval: 1m
     input_series:

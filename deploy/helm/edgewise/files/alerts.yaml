@@ -1,4 +1,4 @@
-# Example rules for Prometheus.
+# The chart puts these into its PrometheusRule. Without the operator, name this file in rule_files.
 groups:
   - name: edgewise
     rules:

@@ -1,0 +1,2 @@
+{{- include "edgewise.restore" (dict "root" . "name" "edgewise-uninstall" "events" "pre-delete"
+      "serversOnly" false "keepsFailedJob" true) }}

@@ -1,0 +1,58 @@
+{{- if .Values.site }}
+{{- $renew := .Values.renew }}
+{{- include "edgewise.account" (dict "root" . "name" "edgewise-renew"
+      "clusterRules" (include "edgewise.rules.renew.cluster" .)
+      "rules" (include "edgewise.rules.renew.own" .)) }}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {{- include "edgewise.metadata" (list . "edgewise-renew") | nindent 2 }}
+spec:
+  schedule: {{ toJson $renew.schedule }}
+  {{- with $renew.timeZone }}
+  timeZone: {{ toJson . }}
+  {{- end }}
+  concurrencyPolicy: Forbid
+  successfulJobsHistoryLimit: 1
+  failedJobsHistoryLimit: 1
+  jobTemplate:
+    spec:
+      backoffLimit: 0 # the held-out days judge one plan, and no second
+      activeDeadlineSeconds: {{ int $renew.deadlineSeconds }}
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: edgewise-renew
+            {{- include "edgewise.labels" . | nindent 12 }}
+          # Without this, its scratch space would keep its node on in the plan that it makes.
+          annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: scratch}
+        spec:
+          serviceAccountName: edgewise-renew
+          restartPolicy: Never
+          {{- include "edgewise.pod" . | nindent 10 }}
+          affinity: {{- include "edgewise.nodeAffinity" . | nindent 12 }}
+          containers:
+            - name: renew
+              {{- include "edgewise.container" . | nindent 14 }}
+              args:
+                - renew
+                - /etc/edgewise/site/site.yaml
+                - --plan=/etc/edgewise/plan/plan.json
+                - --owner=edgewise
+                - --threads={{ $renew.threads }}
+                {{- include "edgewise.prometheus.args" . | indent 16 }}
+              env:
+                - {name: TMPDIR, value: /scratch}
+                {{- include "edgewise.prometheus.env" . | indent 16 }}
+              resources: {{ toJson $renew.resources }}
+              volumeMounts:
+                - {name: site, mountPath: /etc/edgewise/site, readOnly: true}
+                - {name: plan, mountPath: /etc/edgewise/plan, readOnly: true}
+                - {name: scratch, mountPath: /scratch}
+                {{- include "edgewise.prometheus.mount" . | indent 16 }}
+          volumes:
+            - {name: site, configMap: {name: edgewise-site}}
+            - {name: scratch, emptyDir: {}}
+            {{- include "edgewise.planVolume" . | nindent 12 }}
+            {{- include "edgewise.prometheus.volume" . | indent 12 }}
+{{- end }}
