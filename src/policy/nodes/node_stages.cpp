@@ -187,6 +187,7 @@ void NodeStages::follow(std::size_t node) {
       follow_use(node);
       break;
     case Stage::draining:
+    case Stage::drained:
       if (!seen.is_cordoned) {
         orders_->fail(node, Stage::on, now_, "DrainCalledOff", "someone uncordoned it");
       } else if (!seen.is_ready) {
