@@ -13,7 +13,7 @@ tests:
         alertname: EdgewiseProblem
         exp_alerts:
           - exp_labels: {severity: warning, code: NoData, object: web/shop}
-            exp_annotations: {summary: NoData on web/shop; /why has the message.}
+            exp_annotations: {summary: "NoData on web/shop; `edgewise status` has the message."}
       - eval_time: 25m
         alertname: EdgewiseNotActing
         exp_alerts:

@@ -24,7 +24,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.code }} on {{ $labels.object }}; /why has the message."
+          summary: "{{ $labels.code }} on {{ $labels.object }}; `edgewise status` has the message."
       - alert: EdgewiseSloAtRisk
         expr: edgewise_slo_budget_spent_ratio > 1
         for: 30m

@@ -34,7 +34,7 @@
 {{- with .Values.site }}
   {{- $site := fromYaml . }}
   {{- if not $site.servers }}
-    {{- fail "site: this is not the text of a site file; give --set-file site=site/site.yaml" }}
+    {{- fail (printf "site: this is not the text of a site file (%s); give --set-file site=site/site.yaml" ($site.Error | default "it has no servers")) }}
   {{- end }}
   {{- $access := $site.prometheus | default dict }}
   {{- if contains "@" ($access.url | default "") }}

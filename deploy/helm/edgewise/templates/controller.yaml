@@ -62,7 +62,7 @@ spec:
             {{- if eq $mode "power" }}
             - --power-hook=/etc/edgewise/bmc/hook
             {{- end }}
-            {{- include "edgewise.prometheus.args" . | indent 12 }}
+            {{- include "edgewise.prometheus.args" .Values.prometheus | indent 12 }}
             {{- range .Values.extraArgs }}
             - {{ include "edgewise.argument" . }}
             {{- end }}
@@ -72,7 +72,7 @@ spec:
             {{- if eq $mode "power" }}
             - {name: EDGEWISE_HOOK_FILES, value: /etc/edgewise/bmc}
             {{- end }}
-            {{- include "edgewise.prometheus.env" . | indent 12 }}
+            {{- include "edgewise.prometheus.env" .Values.prometheus | indent 12 }}
           ports: [{name: metrics, containerPort: 9464}]
           livenessProbe: {httpGet: {path: /healthz, port: metrics}}
           readinessProbe: {httpGet: {path: /readyz, port: metrics}}
@@ -82,13 +82,13 @@ spec:
             {{- if eq $mode "power" }}
             - {name: bmc, mountPath: /etc/edgewise/bmc, readOnly: true}
             {{- end }}
-            {{- include "edgewise.prometheus.mount" . | indent 12 }}
+            {{- include "edgewise.prometheus.mount" .Values.prometheus | indent 12 }}
       volumes:
         {{- include "edgewise.planVolume" . | nindent 8 }}
         {{- if eq $mode "power" }}
         {{- include "edgewise.bmc.volume" false | nindent 8 }}
         {{- end }}
-        {{- include "edgewise.prometheus.volume" . | indent 8 }}
+        {{- include "edgewise.prometheus.volume" .Values.prometheus | indent 8 }}
 ---
 # edgewise moves a copy only while the others are ready, so this never holds up its own drains.
 apiVersion: policy/v1

@@ -1,5 +1,18 @@
 {{- if .Values.site }}
 {{- $renew := .Values.renew }}
+{{- /* At its own address, the site file's headers are sent, and no flag may repeat them. */}}
+{{- $prometheus := deepCopy .Values.prometheus }}
+{{- $written := (fromYaml .Values.site).prometheus | default dict }}
+{{- $variables := dict }}
+{{- if has (trimAll "/" $prometheus.url) (list "" ($written.url | default "" | trimAll "/")) }}
+  {{- range $name, $header := $written.headers }}
+    {{- $_ := unset $prometheus.headers $name }}
+    {{- $_ := unset $prometheus.headerKeys $name }}
+    {{- if kindIs "map" $header }}
+      {{- $_ := set $variables $header.env $name }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- include "edgewise.account" (dict "root" . "name" "edgewise-renew"
       "clusterRules" (include "edgewise.rules.renew.cluster" .)
       "rules" (include "edgewise.rules.renew.own" .)) }}
@@ -40,19 +53,23 @@ spec:
                 - --plan=/etc/edgewise/plan/plan.json
                 - --owner=edgewise
                 - --threads={{ $renew.threads }}
-                {{- include "edgewise.prometheus.args" . | indent 16 }}
+                {{- include "edgewise.prometheus.args" $prometheus | indent 16 }}
               env:
                 - {name: TMPDIR, value: /scratch}
-                {{- include "edgewise.prometheus.env" . | indent 16 }}
+                {{- range $variable, $name := $variables }}
+                - name: {{ toJson $variable }}
+                  {{- include "edgewise.prometheus.header" (list $.Values.prometheus $name) | indent 18 }}
+                {{- end }}
+                {{- include "edgewise.prometheus.env" $prometheus | indent 16 }}
               resources: {{ toJson $renew.resources }}
               volumeMounts:
                 - {name: site, mountPath: /etc/edgewise/site, readOnly: true}
                 - {name: plan, mountPath: /etc/edgewise/plan, readOnly: true}
                 - {name: scratch, mountPath: /scratch}
-                {{- include "edgewise.prometheus.mount" . | indent 16 }}
+                {{- include "edgewise.prometheus.mount" $prometheus | indent 16 }}
           volumes:
             - {name: site, configMap: {name: edgewise-site}}
             - {name: scratch, emptyDir: {}}
             {{- include "edgewise.planVolume" . | nindent 12 }}
-            {{- include "edgewise.prometheus.volume" . | indent 12 }}
+            {{- include "edgewise.prometheus.volume" $prometheus | indent 12 }}
 {{- end }}
