@@ -22,3 +22,9 @@ find_library(PROMETHEUS_LIBRARY prometheus-cpp-core REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 find_path(DYGRAPHS_DIR dygraph.min.js PATH_SUFFIXES share/javascript/dygraphs REQUIRED)
+
+# Every arm64 core has NEON. Left to choose at run time, Highway takes it only together with the AES
+# instructions, which some cores lack and our kernels do not use.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  target_compile_definitions(hwy::hwy INTERFACE HWY_COMPILE_ONLY_STATIC)
+endif()

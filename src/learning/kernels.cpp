@@ -27,7 +27,8 @@ constexpr std::ptrdiff_t lanes = hn::MaxLanes(Tag());
 template <std::ptrdiff_t Rows, std::ptrdiff_t Vectors>
 HWY_INLINE void multiply_tile(const Product& product, std::ptrdiff_t row, std::ptrdiff_t column) {
   const Tag tag;
-  std::array<std::array<Vector, Vectors>, Rows> sums;
+  // Without the braces, GCC for arm64 cannot inline a vector's constructor into the array's.
+  std::array<std::array<Vector, Vectors>, Rows> sums{};
   for (std::ptrdiff_t v = 0; v < Vectors; ++v) {
     const Vector bias =
         product.bias ? hn::LoadU(tag, product.bias + column + v * lanes) : hn::Zero(tag);

@@ -62,8 +62,9 @@ HWY_INLINE void correlate_window(std::span<const double> taps, const double* in,
   const Wide tag;
   const std::size_t lanes = hn::Lanes(tag);
   const double* lowest = reversed ? in - (taps.size() - 1) : in;
-  std::array<hn::Vec<Wide>, window_vectors> sums;
-  std::array<hn::Vec<Wide>, window_vectors> window;
+  // Without the braces, GCC for arm64 cannot inline a vector's constructor into the array's.
+  std::array<hn::Vec<Wide>, window_vectors> sums{};
+  std::array<hn::Vec<Wide>, window_vectors> window{};
   sums.fill(hn::Zero(tag));
   for (std::size_t phase = 0; phase < lanes; ++phase) {
     for (std::size_t j = 1; j < window_vectors; ++j) {
