@@ -24,4 +24,19 @@ std::vector<std::string> missing_queries(const Site& site, const Policy& policy)
   return keys;
 }
 
+std::string why_it_cannot_run(const Site& site, const Policy& policy, bool has_prometheus) {
+  if (const auto keys = missing_queries(site, policy); !keys.empty()) {
+    return fmt::format("it needs {}; add {} to the site file and plan again", fmt::join(keys, ", "),
+                       keys.size() == 1 ? "that" : "those");
+  }
+  Site unasked = site;
+  for (Tenant& tenant : unasked.tenants) {
+    tenant.queries = {};
+  }
+  const bool lacks_an_address = !has_prometheus && site.prometheus_url.empty();
+  return lacks_an_address && !missing_queries(unasked, policy).empty()
+             ? "it needs Prometheus; give --prometheus URL"
+             : "";
+}
+
 }  // namespace edgewise

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/crc.hpp>
+
 #include "io/json_text.h"
 #include "io/text_file.h"
 #include "io/timestamps.h"
@@ -16,7 +18,6 @@ namespace edgewise {
 namespace {
 
 constexpr int plan_file_version = 1;
-constexpr std::size_t plan_limit_mib = 64;
 
 Json choice_to_json(const Choice& choice) {
   return {{"method", choice.method}, {"settings", choice.settings}};
@@ -89,15 +90,22 @@ void read_expectations(const Json& expected, StandalonePlan& plan) {
   }
 }
 
+std::string checksum_of_plan(const Json& plan) {
+  const std::string text = compact_text(plan);
+  boost::crc_32_type crc;
+  crc.process_bytes(text.data(), text.size());
+  return fmt::format("{:08x}-{}", crc.checksum(), text.size());
+}
+
 template <typename Read>
-auto read_part_of_plan(const std::filesystem::path& path, Read read) {
+auto read_part_of_plan(const std::string& text, const std::filesystem::path& path, Read read) {
   const auto refusal = [&](const std::exception& error) {
     return InputError(
         fmt::format("{}: {}; give the plan.json that `edgewise plan` wrote for this site",
                     path.string(), error.what()));
   };
   try {
-    const Json plan = parse_plan_text(read_text(path, plan_limit_mib));
+    const Json plan = parse_plan_text(text);
     const int version = integer_at(plan, "version", 1, std::numeric_limits<int>::max());
     if (version > plan_file_version) {
       throw InputError(
@@ -162,27 +170,35 @@ Json expectations_to_json(const Scenario& scenario, const Evaluation& evaluation
 }
 
 StandalonePlan read_standalone_plan(const std::filesystem::path& path) {
-  return read_part_of_plan(path, [&](const Json& json) {
-    StandalonePlan plan{.as_written = site_from_json(value_at(json, "site"), path)};
+  return parse_standalone_plan(read_text(path, plan_limit_mib), path);
+}
+
+StandalonePlan parse_standalone_plan(const std::string& text, const std::filesystem::path& source) {
+  return read_part_of_plan(text, source, [&](const Json& json) {
+    StandalonePlan plan{.as_written = site_from_json(value_at(json, "site"), source)};
     reserve_planned_hosts(json, plan.as_written);
     plan.policy = policy_from_json(value_at(json, "policy"), plan.as_written);
     plan.site = with_cpu_requests(plan.as_written, plan.policy);
     // The fitted window starts after an hour's warm-up.
     const std::string start = value_at(value_at(json, "fitted"), "start").get<std::string>();
     plan.history_start = parse_timestamp(start, "UTC") - hour_s;
+    plan.fitted_end =
+        parse_timestamp(value_at(value_at(json, "fitted"), "end").get<std::string>(), "UTC");
     read_expectations(part_of(json, "expected"), plan);
     plan.fingerprint = fmt::format("{:016x}", std::hash<Json>()(json));
+    plan.checksum = checksum_of_plan(json);
     return plan;
   });
 }
 
 Policy read_plan_file(const std::filesystem::path& path, const Site& site) {
-  return read_part_of_plan(
-      path, [&](const Json& plan) { return policy_from_json(value_at(plan, "policy"), site); });
+  return read_part_of_plan(read_text(path, plan_limit_mib), path, [&](const Json& plan) {
+    return policy_from_json(value_at(plan, "policy"), site);
+  });
 }
 
 Hosting read_planned_hosting(const std::filesystem::path& path, const Scenario& scenario) {
-  return read_part_of_plan(path,
+  return read_part_of_plan(read_text(path, plan_limit_mib), path,
                            [&](const Json& plan) { return hosting_from_plan(plan, scenario); });
 }
 

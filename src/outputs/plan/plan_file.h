@@ -28,11 +28,17 @@ struct StandalonePlan {
   std::optional<Watts> expected_saving;
   std::optional<Watts> expected_watts;  // the mean of the whole site
   std::vector<Expected> expected;       // for each tenant
+  UnixTime fitted_end = 0;
   std::string fingerprint;
+  std::string checksum;  // unlike the fingerprint, it is the same in every release
 };
 
 // Throws InputError.
 StandalonePlan read_standalone_plan(const std::filesystem::path& path);
+// The same for a plan's text. `source` is what the messages call it.
+StandalonePlan parse_standalone_plan(const std::string& text, const std::filesystem::path& source);
+
+inline constexpr std::size_t plan_limit_mib = 64;
 
 // The plan's policy, for the tenants of `site` by name. Throws InputError if the plan is damaged,
 // newer than this program, or lacks one of them.
