@@ -5,12 +5,31 @@
 #include "cli/deliver.h"
 #include "cluster/prometheus/demand_fetch.h"
 #include "outputs/plan/event_files.h"
+#include "outputs/plan/manifests.h"
+#include "outputs/plan/plan_file.h"
 #include "outputs/plan/summary.h"
 #include "outputs/plan/terminal_text.h"
 #include "outputs/report/site_report.h"
 #include "readers/site/site_file.h"
 
 namespace edgewise {
+namespace {
+
+// The file's credentials are not sent to another address.
+std::optional<PrometheusSettings> with_flags_laid_over(std::optional<PrometheusSettings> written,
+                                                       const PrometheusSettings& given) {
+  if (!given.url.empty() && (!written || written->url != given.url)) {
+    return given;
+  }
+  if (written) {
+    written->headers.insert(written->headers.end(), given.headers.begin(), given.headers.end());
+    written->token_file = given.token_file.empty() ? written->token_file : given.token_file;
+    written->ca_file = given.ca_file.empty() ? written->ca_file : given.ca_file;
+  }
+  return written;
+}
+
+}  // namespace
 
 std::vector<Flag> site_flags(SiteOptions& site) {
   return {
@@ -27,10 +46,12 @@ Flag runs_flag(SiteOptions& site) {
 
 LoadedSite load_site(const CommonOptions& common, const SiteOptions& site,
                      const HistoryNeed& need) {
-  const YamlNode tree = load_yaml(site.file);
+  const YamlNode tree = load_yaml(site.updated_copy.value_or(site.file));
   const auto archive = std::make_shared<DemandArchive>(site.offline);
-  Scenario scenario = read_site_tree(tree, site.file, site.overrides, need,
-                                     std::bind_front(&DemandArchive::answer, archive));
+  const auto ask = [&](const auto& written, const DemandQuery& query) {
+    return archive->answer(with_flags_laid_over(written, site.prometheus), query);
+  };
+  Scenario scenario = read_site_tree(tree, site.file, site.overrides, need, ask);
   scenario.fetched = archive->files();
   if (common.output) {
     check_output_folder(*common.output);
@@ -47,6 +68,15 @@ LoadedSite load_site(const CommonOptions& common, const SiteOptions& site,
     return read_site_tree(tree, site.file, overrides, need, fetch);
   };
   return {std::move(scenario), read_again};
+}
+
+OutputFiles plan_files(const Scenario& scenario, const Evaluation& evaluation) {
+  const Policy& policy = evaluation.verdict().policy;
+  OutputFiles files = manifest_files(scenario.site, policy);
+  Json stored = plan_to_json(scenario, *evaluation.fitted, policy);
+  stored["expected"] = expectations_to_json(scenario, evaluation);
+  files["plan.json"] = json_text(stored);
+  return files;
 }
 
 std::string closing_lines(const CommonOptions& common, const std::string& next_step) {

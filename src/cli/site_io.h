@@ -7,6 +7,7 @@
 #include "planner/evaluate/evaluation.h"
 #include "planner/evaluate/replanner.h"
 #include "readers/site/history_fields.h"
+#include "readers/site/prometheus_fields.h"
 
 namespace edgewise {
 
@@ -17,6 +18,10 @@ struct SiteOptions {
   std::vector<std::string> overrides;
   std::optional<std::string> offline;
   std::optional<int> runs;
+  // What is read in the place of `file`. The paths in it still start from the folder of `file`.
+  std::optional<std::filesystem::path> updated_copy;
+  // With another URL, it takes the place of the file's `prometheus`. Otherwise it adds to that.
+  PrometheusSettings prometheus;
 };
 
 std::vector<Flag> site_flags(SiteOptions& site);
@@ -30,6 +35,9 @@ struct LoadedSite {
 // Reads the site file, prints its warnings, and makes sure that the results will have somewhere to
 // go.
 LoadedSite load_site(const CommonOptions& common, const SiteOptions& site, const HistoryNeed& need);
+
+// `plan.json` and the manifests.
+OutputFiles plan_files(const Scenario& scenario, const Evaluation& evaluation);
 
 // The last lines in the terminal: where the report is, and what to do next.
 std::string closing_lines(const CommonOptions& common, const std::string& next_step);

@@ -8,9 +8,7 @@
 #include "io/json_text.h"
 #include "io/number_text.h"
 #include "outputs/findings/findings.h"
-#include "outputs/plan/manifests.h"
 #include "outputs/plan/missing_queries.h"
-#include "outputs/plan/plan_file.h"
 #include "outputs/plan/summary.h"
 #include "planner/evaluate/advice.h"
 #include "planner/evaluate/diagnosis.h"
@@ -109,12 +107,7 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
     evaluation.advice = has_held ? advice_for(scenario, evaluation, replanner) : PlannedChanges();
   }
 
-  const Policy& policy = evaluation.verdict().policy;
-  OutputFiles files = manifest_files(scenario.site, policy);
-  Json stored = plan_to_json(scenario, *evaluation.fitted, policy);
-  stored["expected"] = expectations_to_json(scenario, evaluation);
-  files["plan.json"] = json_text(stored);
-  return deliver(common, scenario, evaluation, std::move(files),
+  return deliver(common, scenario, evaluation, plan_files(scenario, evaluation),
                  step_after_plan(scenario.site, evaluation, *common.output));
 }
 

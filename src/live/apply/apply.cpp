@@ -77,7 +77,8 @@ std::optional<std::string> lack_of_room(const std::vector<Step>& steps,
   }
   return fmt::format(
       "{}: its new pods would have no place while servers are off; run `edgewise "
-      "restore --power-hook PROGRAM` first",
+      "restore --take-over --servers-only --power-hook PROGRAM`, which works beside a running "
+      "controller, and then this again at once",
       step->object.title());
 }
 
@@ -198,21 +199,60 @@ ApplyReport refused(ApplyReport report, std::string why) {
   return report;
 }
 
+// Gives why it failed, or nothing.
+std::optional<std::string> try_handover(Handover* handover, void (Handover::*step)()) try {
+  if (handover != nullptr) {
+    (handover->*step)();
+  }
+  return std::nullopt;
+} catch (const std::runtime_error& error) {
+  return error.what();
+}
+
+// The running plan changes last, so that until then the controller has a plan that it has run.
+ApplyReport with_handover(ApplyReport report, Handover* handover,
+                          const std::function<void(ApplyReport&)>& change_cluster) {
+  if (const auto failure = try_handover(handover, &Handover::begin)) {
+    return refused(report, *failure);
+  }
+  report.outcome = Outcome::applied;
+  change_cluster(report);
+  if (report.outcome == Outcome::applied) {
+    if (const auto failure = try_handover(handover, &Handover::finish)) {
+      report.outcome = Outcome::failed;
+      report.problems.push_back(*failure);
+      report.left.emplace_back("the cluster has the new plan's settings, but the old plan runs");
+    }
+  } else if (report.left.empty()) {
+    if (const auto failure = try_handover(handover, &Handover::call_off)) {
+      report.warnings.push_back(*failure);
+    }
+  }
+  return report;
+}
+
 }  // namespace
 
 ApplyReport apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
-                       const LiveOptions& options, bool is_dry_run, const ApplyDialogue& dialogue) {
+                       const LiveOptions& options, bool is_dry_run, const ApplyDialogue& dialogue,
+                       Handover* handover) {
   Applier applier(plan, access);
   ApplyReport shown = applier.check();
-  if (shown.outcome != Outcome::shown) {
+  const bool hands_over = handover != nullptr && handover->is_needed();
+  if (shown.outcome == Outcome::refused || (shown.steps.empty() && !hands_over)) {
     return shown;
   }
+  shown.outcome = Outcome::shown;
+  shown.changes_the_running_plan = hands_over;
   dialogue.show(shown);
   if (is_dry_run) {
     return shown;
   }
   if (!dialogue.confirm()) {
     return refused(shown, "it was not confirmed; answer yes, or give --yes");
+  }
+  if (shown.steps.empty()) {
+    return with_handover(shown, handover, [](ApplyReport& /*unchanged*/) {});
   }
   Writer writer(access, options);
   if (const auto refusal = writer.lease().wait_to_acquire()) {
@@ -223,13 +263,17 @@ ApplyReport apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
   }
   // The cluster may have changed while the user was deciding, so it is checked again.
   ApplyReport report = applier.check();
-  if (report.outcome != Outcome::shown) {
+  if (report.outcome == Outcome::refused || (report.steps.empty() && !hands_over)) {
     return report;
   }
-  if (!std::ranges::equal(report.steps, shown.steps, is_same_step)) {
+  if (!report.steps.empty() && !std::ranges::equal(report.steps, shown.steps, is_same_step)) {
     return refused(report, "the cluster has changed since the changes were shown; run this again");
   }
-  applier.carry_out(report, writer, options, dialogue.progress);
+  // Even the running plan is handed over, so that no renewal takes its place half way.
+  report = with_handover(report, handover, [&](ApplyReport& changed) {
+    applier.carry_out(changed, writer, options, dialogue.progress);
+  });
+  report.changes_the_running_plan = hands_over;
   return report;
 }
 

@@ -20,6 +20,7 @@ struct ApplyReport {
 
   Outcome outcome = Outcome::refused;
   std::vector<Step> steps;
+  bool changes_the_running_plan = false;
   std::vector<std::string> problems;  // why it was refused, or failed
   std::vector<std::string> left;
   std::vector<std::string> warnings;
@@ -31,9 +32,21 @@ struct ApplyDialogue {
   ProgressLine progress;
 };
 
+// Makes the plan the one that a controller runs. Each step throws std::runtime_error if it fails.
+class Handover {
+ public:
+  virtual ~Handover() = default;
+
+  virtual bool is_needed() const = 0;
+  virtual void begin() = 0;     // before the first change
+  virtual void finish() = 0;    // after the last, and before the Lease is given back
+  virtual void call_off() = 0;  // once everything is put back
+};
+
 // Brings the cluster from the operator's settings, or an earlier plan's, to this plan's. It holds
 // the Lease while it writes. Every write records what it replaces, so after a kill it can go on.
 ApplyReport apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
-                       const LiveOptions& options, bool is_dry_run, const ApplyDialogue& dialogue);
+                       const LiveOptions& options, bool is_dry_run, const ApplyDialogue& dialogue,
+                       Handover* handover = nullptr);
 
 }  // namespace edgewise
