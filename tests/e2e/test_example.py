@@ -1,3 +1,5 @@
+import json
+
 from program import ProgramTest, run
 
 
@@ -8,3 +10,16 @@ class Example(ProgramTest):
         (self.folder / "site.yaml").write_text("mine")
         self.assertIn("site.yaml", run("init", "--example", self.folder, status=2).stderr)
         self.assertEqual((self.folder / "site.yaml").read_text(), "mine")
+
+    def test_its_plan_has_every_query_that_run_can_ask_for(self):
+        run("init", "--example", self.folder)
+        # A method that counts requests, on one day alone, so that planning is quick.
+        run("plan", self.folder / "site.yaml", "--scale", "kpa", "--no-advice", "--set",
+            "holdout=12d", "-o", self.folder / "out", status=(0, 3))
+        plan = self.folder / "out/plan.json"
+        for tenant in json.loads(plan.read_text())["site"]["tenants"]:
+            self.assertEqual(set(tenant["queries"]), {"arrivals", "lost", "late", "latency"})
+        # The plan is checked before the kubeconfig is read.
+        refusal = run("run", plan, "--prometheus", "http://127.0.0.1:1", "--kubeconfig",
+                      self.folder / "absent", status=2).stderr
+        self.assertIn("absent", refusal)

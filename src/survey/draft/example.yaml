@@ -40,6 +40,15 @@ tenants:                             # when the site is full, earlier ones get p
     slo: {latency: 1s, within: 99%, loss: 0.5%}    # shares of all requests
     current: {hpa: {target: 50%}}    # what runs today; or {replicas: N}
     kubernetes: {namespace: shop, deployment: storefront}
+    queries:                         # for `edgewise run`; the metric is made up too
+      arrivals: sum(rate(http_duration_seconds_count{job="shop"}[2m]))
+      lost: sum(rate(http_duration_seconds_count{job="shop",code=~"429|5.."}[2m]))
+      late: >-                       # keep `le` at slo.latency
+        sum(rate(http_duration_seconds_count{job="shop",code!~"429|5.."}[2m]))
+        - sum(rate(http_duration_seconds_bucket{job="shop",code!~"429|5..",le=~"1([.]0)?"}[2m]))
+      latency: >-
+        sum(rate(http_duration_seconds_sum{job="shop"}[2m]))
+        / sum(rate(http_duration_seconds_count{job="shop"}[2m]))
 
   - name: intranet                   # office hours, Monday to Friday
     demand: {file: generated-intranet.csv}
@@ -47,6 +56,15 @@ tenants:                             # when the site is full, earlier ones get p
     pod: {cpu_request: 500m, cpu_limit: 500m, memory: 256Mi}
     slo: {latency: 2s}               # 99% within it and at most 1% lost, by default
     current: {hpa: {target: 40%}}
+    queries:
+      arrivals: sum(rate(http_duration_seconds_count{job="intranet"}[2m]))
+      lost: sum(rate(http_duration_seconds_count{job="intranet",code=~"429|5.."}[2m]))
+      late: >-
+        sum(rate(http_duration_seconds_count{job="intranet",code!~"429|5.."}[2m]))
+        - sum(rate(http_duration_seconds_bucket{job="intranet",code!~"429|5..",le=~"2([.]0)?"}[2m]))
+      latency: >-
+        sum(rate(http_duration_seconds_sum{job="intranet"}[2m]))
+        / sum(rate(http_duration_seconds_count{job="intranet"}[2m]))
 
   - name: billing                    # a timer: a batch on every hour
     demand: {file: generated-billing.csv}
@@ -54,6 +72,15 @@ tenants:                             # when the site is full, earlier ones get p
     pod: {cpu_request: 500m, cpu_limit: 500m, memory: 128Mi}
     slo: {latency: 10s}
     current: {replicas: 8}
+    queries:
+      arrivals: sum(rate(http_duration_seconds_count{job="billing"}[2m]))
+      lost: sum(rate(http_duration_seconds_count{job="billing",code=~"429|5.."}[2m]))
+      late: >-
+        sum(rate(http_duration_seconds_count{job="billing",code!~"429|5.."}[2m]))
+        - sum(rate(http_duration_seconds_bucket{job="billing",code!~"429|5..",le=~"10([.]0)?"}[2m]))
+      latency: >-
+        sum(rate(http_duration_seconds_sum{job="billing"}[2m]))
+        / sum(rate(http_duration_seconds_count{job="billing"}[2m]))
 
   - name: alerts                     # quiet, with bursts at random times
     demand: {file: generated-alerts.csv}
@@ -61,3 +88,12 @@ tenants:                             # when the site is full, earlier ones get p
     pod: {cpu_request: 500m, cpu_limit: 500m, memory: 128Mi}
     slo: {latency: 1s}
     current: {hpa: {target: 50%}}
+    queries:
+      arrivals: sum(rate(http_duration_seconds_count{job="alerts"}[2m]))
+      lost: sum(rate(http_duration_seconds_count{job="alerts",code=~"429|5.."}[2m]))
+      late: >-
+        sum(rate(http_duration_seconds_count{job="alerts",code!~"429|5.."}[2m]))
+        - sum(rate(http_duration_seconds_bucket{job="alerts",code!~"429|5..",le=~"1([.]0)?"}[2m]))
+      latency: >-
+        sum(rate(http_duration_seconds_sum{job="alerts"}[2m]))
+        / sum(rate(http_duration_seconds_count{job="alerts"}[2m]))
