@@ -22,6 +22,7 @@ struct NormalEquations {
   double yy = 0;
   double x = 0;
   double y = 0;
+  double z = 0;
 
   void add(double one_x, double one_z, double one_y) {
     xx += one_x * one_x;
@@ -32,6 +33,7 @@ struct NormalEquations {
     yy += one_y * one_y;
     x += one_x;
     y += one_y;
+    z += one_z;
   }
   double determinant() const { return xx * zz - xz * xz; }
   double a() const { return (xy * zz - zy * xz) / determinant(); }
@@ -71,7 +73,8 @@ bool is_within_a_quarter(const Estimate& estimate) {
 
 }  // namespace
 
-ServiceEstimate regress_cpu(const std::vector<UsePoint>& points) {
+ServiceEstimate regress_cpu(const std::vector<UsePoint>& points,
+                            std::optional<double> known_idle_cores) {
   const std::size_t pieces = std::min(regression_pieces, points.size());
   const auto estimate_of = [&](auto figure) {
     return jackknife(
@@ -82,6 +85,12 @@ ServiceEstimate regress_cpu(const std::vector<UsePoint>& points) {
     throw ValueError("there is no time with both requests and CPU use");
   }
   const auto upper_bound = [&](const char* cause) {
+    if (const double idle = known_idle_cores.value_or(never); idle * all.z < all.y) {
+      return ServiceEstimate{.cpu_per_request_s = estimate_of([&](const NormalEquations& sums) {
+                               return (sums.y - idle * sums.z) / sums.x;
+                             }),
+                             .idle_cores = Estimate{idle}};
+    }
     return ServiceEstimate{
         .cpu_per_request_s =
             estimate_of([](const NormalEquations& sums) { return sums.y / sums.x; }),
@@ -111,22 +120,6 @@ ServiceEstimate regress_cpu(const std::vector<UsePoint>& points) {
         100 * all.unexplained()));
   }
   return service;
-}
-
-std::optional<PowerLine> regress_power(const std::vector<PowerPoint>& points) {
-  constexpr double least_range = 0.1;
-  if (points.size() < regression_pieces) {
-    return std::nullopt;
-  }
-  NormalEquations sums;
-  for (const PowerPoint& point : points) {
-    sums.add(point.busy, 1, point.watts);
-  }
-  const auto [least, most] = std::ranges::minmax(points, {}, &PowerPoint::busy);
-  if (most.busy - least.busy < least_range || sums.a() <= 0 || sums.b() <= 0) {
-    return std::nullopt;
-  }
-  return PowerLine{.idle = sums.b(), .peak = sums.b() + sums.a(), .highest_busy = most.busy};
 }
 
 }  // namespace edgewise

@@ -32,10 +32,16 @@ void check_tenant_names(const char* flag, const std::map<std::string, Value>& gi
     const std::string& name = entry.first;
     const auto matches =
         std::ranges::count_if(inventory.workloads, [&](const SurveyedWorkload& one) {
-          return is_listed_or_any(options.namespaces, one.kubernetes_namespace) &&
+          return is_listed_or_any(options.choices.namespaces, one.kubernetes_namespace) &&
                  (one.name == name || one.full_name() == name);
         });
-    if (matches != 1 && name != "*") {
+    if (std::ranges::any_of(options.known.tenants, [&](const auto& known) {
+          return known.first == name || known.first.ends_with('/' + name);
+        })) {
+      throw InputError(fmt::format("{}: '{}': the file has this tenant; edit its `demand` there",
+                                   flag, excerpt(name)));
+    }
+    if (matches != 1) {
       throw InputError(
           fmt::format("{}: '{}': {} Deployments have this name; write NAMESPACE/DEPLOYMENT of one",
                       flag, excerpt(name), matches));
@@ -75,12 +81,16 @@ DemandFinder::DemandFinder(const Inventory& inventory, const SurveyOptions& opti
   check_tenant_names("--query", options.queries, inventory, options);
   check_tenant_names("--demand", options.files, inventory, options);
   if (prometheus != nullptr) {
-    search_.emplace(*prometheus, inventory, options.presets, lookback);
+    search_.emplace(*prometheus, inventory, options.choices.presets, lookback, options.holdout);
   }
 }
 
 std::optional<DemandOrigin> DemandFinder::find(const SurveyedWorkload& workload) {
-  if (!is_listed_or_any(options_->namespaces, workload.kubernetes_namespace)) {
+  if (const KnownTenant* known = options_->known.tenant(workload.full_name())) {
+    return origin_of_known(workload, *known);
+  }
+  if (!is_listed_or_any(options_->choices.namespaces, workload.kubernetes_namespace) ||
+      options_->known.no_tenants.contains(workload.full_name())) {
     return std::nullopt;
   }
   if (const auto* file = given_for(options_->files, workload)) {
@@ -91,6 +101,7 @@ std::optional<DemandOrigin> DemandFinder::find(const SurveyedWorkload& workload)
   }
   if (const auto* query = given_for(options_->queries, workload)) {
     if (auto origin = try_query(query_for(*query, workload))) {
+      origin->is_given = true;
       return origin;
     }
     throw InputError(
@@ -100,11 +111,45 @@ std::optional<DemandOrigin> DemandFinder::find(const SurveyedWorkload& workload)
                     format_timestamp(lookback_.end), on_one_line(query_for(*query, workload))));
   }
   // A workload in kube-system is a tenant only if a flag names it or its namespace.
-  if (options_->namespaces.empty() && workload.kubernetes_namespace == "kube-system") {
+  if (options_->choices.namespaces.empty() && workload.kubernetes_namespace == "kube-system") {
     return std::nullopt;
   }
-  if (const auto any = options_->queries.find("*"); any != options_->queries.end()) {
-    return try_query_for_any(any->second, workload);
+  return search_for(workload);
+}
+
+// It has no keys if nothing is found, so that the file's stay.
+DemandOrigin DemandFinder::origin_of_known(const SurveyedWorkload& workload,
+                                           const KnownTenant& known) {
+  if (std::filesystem::is_regular_file(known.file)) {
+    std::vector<std::string> told_by_plan;
+    return {.span = file_origin(known.file, *options_, told_by_plan).span};
+  }
+  if (prometheus_ == nullptr || known.own_query == "") {
+    return {};
+  }
+  std::optional<DemandOrigin> origin;
+  if (!known.own_query || known.has_preset) {
+    origin = search_for(workload);
+  }
+  if (known.own_query && (!origin || origin->query != *known.own_query)) {
+    const auto preset = origin ? origin->preset : std::nullopt;
+    if ((origin = try_query(*known.own_query))) {
+      origin->preset = preset;
+    }
+  }
+  if (!origin) {
+    warnings_->push_back(fmt::format(
+        "{}: Prometheus has none of its demand, so what was measured stays", known.name));
+    return {};
+  }
+  origin->span = {known.end.value_or(lookback_.end),
+                  known.history_s.value_or(origin->span->length_s)};
+  return *origin;
+}
+
+std::optional<DemandOrigin> DemandFinder::search_for(const SurveyedWorkload& workload) {
+  if (const std::string& any = options_->choices.any_query; !any.empty()) {
+    return try_query_for_any(any, workload);
   }
   const auto found = search_->find(workload);
   return found ? std::optional(preset_origin(*found, workload)) : std::nullopt;
@@ -163,7 +208,7 @@ DemandOrigin DemandFinder::preset_origin(const DemandSearch::Found& found,
 }
 
 std::vector<std::string> DemandFinder::series_left_out(const Views<SurveyedWorkload>& with_demand) {
-  const bool tried_presets = search_ && !options_->queries.contains("*");
+  const bool tried_presets = search_ && options_->choices.any_query.empty();
   return tried_presets ? search_->series_left_out(with_demand) : std::vector<std::string>();
 }
 

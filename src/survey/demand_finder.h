@@ -26,6 +26,8 @@ class DemandFinder {
   std::vector<std::string> series_left_out(const Views<SurveyedWorkload>& with_demand);
 
  private:
+  std::optional<DemandOrigin> search_for(const SurveyedWorkload& workload);
+  DemandOrigin origin_of_known(const SurveyedWorkload& workload, const KnownTenant& known);
   DemandOrigin query_origin(const std::string& query, std::string how, Seconds history_s) const;
   std::optional<DemandOrigin> try_query(const std::string& query);
   std::optional<DemandOrigin> try_query_for_any(const std::string& query,

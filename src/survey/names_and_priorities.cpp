@@ -7,9 +7,13 @@
 
 namespace edgewise {
 
-void give_names(std::vector<FoundTenant>& tenants, std::vector<OtherWorkload>& others) {
+void give_names(std::vector<FoundTenant>& tenants, std::vector<OtherWorkload>& others,
+                const KnownSite& known) {
   constexpr std::size_t longest_name = 63;
-  std::set<std::string> taken;
+  std::set<std::string> taken = known.other_names;
+  for (const auto& [id, tenant] : known.tenants) {
+    taken.insert(tenant.name);
+  }
   const auto take = [&](const std::string& space, const std::string& own, bool is_shared) {
     const std::string whole = is_shared ? space + '.' + own : own;
     std::string name = whole.substr(0, longest_name);
@@ -24,10 +28,14 @@ void give_names(std::vector<FoundTenant>& tenants, std::vector<OtherWorkload>& o
     const bool is_shared = std::ranges::count(tenants, workload.name, [](const FoundTenant& other) {
                              return other.workload->name;
                            }) > 1;
-    tenant.name = take(workload.kubernetes_namespace, workload.name, is_shared);
+    tenant.name = tenant.known ? tenant.known->name
+                               : take(workload.kubernetes_namespace, workload.name,
+                                      is_shared || taken.contains(workload.name));
   }
   for (OtherWorkload& other : others) {
-    other.name = take(other.pod->kubernetes_namespace, other.name, taken.contains(other.name));
+    other.name = known.others.contains(other.id) ? known.others.at(other.id)
+                                                 : take(other.pod->kubernetes_namespace, other.name,
+                                                        taken.contains(other.name));
   }
 }
 

@@ -12,9 +12,10 @@ namespace edgewise {
 struct OtherWorkload {
   std::string name;
   const ClusterPod* pod = nullptr;  // a new one
-  std::string count_query;
+  std::string count_query;  // empty if the file has it, but Prometheus no longer shows it vary
   Seconds history_s = 0;
   double most_pods = 0;
+  std::string id;               // as in KnownSite
   std::optional<double> cores;  // that a pod used in the fitted window
 };
 

@@ -11,6 +11,7 @@
 #include "survey/draft/tenant_drafts.h"
 #include "survey/left_out.h"
 #include "survey/metrics/pod_queries.h"
+#include "survey/metrics/power_presets.h"
 #include "survey/names_and_priorities.h"
 #include "survey/objects/cluster_ip.h"
 
@@ -27,12 +28,21 @@ SiteDraft draft_head(const SurveyOptions& options) {
   return draft;
 }
 
+// A tenant's longer history makes the held-out window longer too.
+Seconds longest_history_s(const SurveyOptions& options) {
+  Seconds longest_s = options.choices.history_s;
+  for (const auto& [id, tenant] : options.known.tenants) {
+    longest_s = std::max(longest_s, tenant.history_s.value_or(0));
+  }
+  return longest_s;
+}
+
 class ClusterSurvey {
  public:
   ClusterSurvey(Inventory inventory, const SurveyOptions& options)
       : inventory_(std::move(inventory)),
         options_(&options),
-        lookback_{time_now(), options.history_s},
+        lookback_{time_now(), longest_history_s(options)},
         draft_(draft_head(options)) {
     draft_.warnings = inventory_.warnings;
     if (options.prometheus) {
@@ -45,20 +55,23 @@ class ClusterSurvey {
                         draft_.warnings);
     unschedulable_ = without_any_node(inventory_);
     std::vector<FoundTenant> tenants = find_tenants(finder);
-    std::vector<OtherWorkload> others;
     if (prometheus_) {
-      windows_ = windows_of(history_of(tenants));
+      windows_ = windows_of(history_of(tenants), options_->holdout);
       windows_.fitted.length_s = std::min(windows_.fitted.length_s, lookback_.length_s);
       count_measured_use(*prometheus_, windows_.fitted.end, lookback_.end, inventory_.pods);
-      others = find_other_workloads();
+      draft_.has_pod_metrics =
+          !prometheus_->instant("count(container_cpu_usage_seconds_total)", windows_.fitted.end)
+               .empty();
     }
-    give_names(tenants, others);
+    std::vector<OtherWorkload> others = find_other_workloads();
+    give_names(tenants, others, options_->known);
     rank_by_priority_class(tenants);
     warn_of_overhead(without_demand_, others, draft_.warnings);
     warn_of_jobs_and_pending_pods(inventory_, others, draft_.warnings);
     add_lists(tenants, others);
-    if (const std::string why = take_why_partial(); !why.empty()) {
-      draft_.warnings.push_back(partial_history_note(why));
+    draft_.why_partial = take_why_partial();
+    if (!draft_.why_partial.empty()) {
+      draft_.warnings.push_back(partial_history_note(draft_.why_partial));
     }
     return std::move(draft_);
   }
@@ -106,20 +119,35 @@ class ClusterSurvey {
     return common && overlap_of(*common, held).length_s > 0 ? *common : held;
   }
 
+  // One that the file has stays, so that it is not counted as overhead too.
+  template <typename Workload>
+  bool add_other(const Workload& workload, const std::string& id,
+                 std::vector<OtherWorkload>& others) {
+    if (options_->known.no_others.contains(id)) {
+      return true;
+    }
+    auto other = prometheus_ ? survey_other(*prometheus_, workload, lookback_, windows_.fitted)
+                             : std::nullopt;
+    if (!other && options_->known.others.contains(id)) {
+      other = {.name = workload.name, .pod = &workload.new_pod};
+    }
+    if (other) {
+      other->id = id;
+      others.push_back(*other);
+    }
+    return other.has_value();
+  }
+
   std::vector<OtherWorkload> find_other_workloads() {
     std::vector<OtherWorkload> others;
     for (const SurveyedWorkload* workload : without_demand_) {
-      if (auto other = survey_other(*prometheus_, *workload, lookback_, windows_.fitted)) {
-        others.push_back(std::move(*other));
-      }
+      add_other(*workload, workload->full_name(), others);
     }
     std::vector<std::string> unseen;
     for (const SurveyedCronJob& cron_job : inventory_.cron_jobs) {
       if (unschedulable_.contains(&cron_job.new_pod)) {
         warn_of_no_node(cron_job.full_name(), draft_.warnings);
-      } else if (auto other = survey_other(*prometheus_, cron_job, lookback_, windows_.fitted)) {
-        others.push_back(std::move(*other));
-      } else {
+      } else if (!add_other(cron_job, cron_job.id(), others) && prometheus_) {
         unseen.push_back(cron_job.full_name());
       }
     }
@@ -138,14 +166,16 @@ class ClusterSurvey {
     Views<SurveyedWorkload> with_demand;
     for (const SurveyedWorkload& workload : inventory_.workloads) {
       auto origin = finder.find(workload);
-      if (origin) {
+      if (origin || options_->known.no_tenants.contains(workload.full_name())) {
         with_demand.push_back(&workload);
       }
       if (unschedulable_.contains(&workload.new_pod)) {
         warn_of_no_node(workload.full_name(), draft_.warnings);
       } else if (origin) {
-        tenants.push_back(
-            {.workload = &workload, .origin = std::move(*origin), .history_s = lookback_.length_s});
+        tenants.push_back({.workload = &workload,
+                           .known = options_->known.tenant(workload.full_name()),
+                           .origin = std::move(*origin),
+                           .history_s = lookback_.length_s});
       } else if (!workload.new_pod.is_controller) {
         without_demand_.push_back(&workload);
       }
@@ -197,28 +227,47 @@ class ClusterSurvey {
           fmt::format("its pods' names cannot be told from those of {}", lookalike->name);
     } else if (prometheus_) {
       tenant.survey = survey_tenant(*prometheus_, workload, tenant.origin, lookback_, windows_,
-                                    pod_setting_of(tenant));
+                                    pod_setting_of(tenant),
+                                    tenant.known ? tenant.known->idle_cores : std::nullopt);
     }
     try {
-      tenant.floor =
-          request_floor(inventory_, workload, tenant.placement, tenant.survey.busy_pod_cores);
+      tenant.floor = request_floor(inventory_, workload, tenant.placement,
+                                   tenant.keeps_its_floor() ? 0 : tenant.survey.busy_pod_cores);
     } catch (const std::exception& error) {
       tenant.floor = {workload.new_pod.requests.cpu,
                       "its strategy or a LimitRange " + why_not_understood(error)};
     }
   }
 
-  std::map<std::string, std::vector<PowerPoint>> measured_power() {
-    if (options_->power_query.empty()) {
+  PowerByNode measured_power() {
+    if (!prometheus_) {
       return {};
     }
-    auto power =
-        fetch_power(*prometheus_, options_->power_query, inventory_.nodes, windows_.fitted);
-    if (power.empty()) {
-      draft_.warnings.emplace_back(
-          "--power-query and cAdvisor have no series that name the same node in a label, so power "
-          "is not measured");
+    draft_.is_power_query_given = !options_->power_query.empty();
+    const PowerQuery query =
+        draft_.is_power_query_given
+            ? PowerQuery{options_->power_query}
+            : find_power_query(*prometheus_, inventory_.node_names, options_->choices.power_preset,
+                               lookback_, draft_.warnings);
+    if (query.promql.empty()) {
+      return {};
     }
+    draft_.top.push_back(
+        {.key = "queries",
+         .entries = {
+             {"power", yaml_string(query.promql),
+              query.preset.empty() ? "" : fmt::format("watts, by the preset {}", query.preset)}}});
+    PowerByNode power = fetch_power(*prometheus_, query.promql, inventory_, windows_.fitted);
+    std::vector<std::string> unmetered;
+    for (const ClusterNode& node : inventory_.nodes) {
+      if (!power.contains(node.name) || power.at(node.name).on.empty()) {
+        unmetered.push_back(node.name);
+      }
+    }
+    warn_of(unmetered,
+            "in the fitted window, queries.power and cAdvisor do not both have a series with the "
+            "name of these nodes in a label, so their watts are not measured",
+            draft_.warnings);
     return power;
   }
 

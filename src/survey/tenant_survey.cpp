@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calibration/cost_change.h"
 #include "survey/metrics/pod_queries.h"
 #include "survey/objects/pod_size.h"
 
@@ -65,23 +66,33 @@ void observe_latency(Prometheus& prometheus, const PresetQueries& preset, const 
   survey.buckets = fetch_buckets(prometheus, queries, lookback.end);
 }
 
-std::optional<LatencyCheck> check_on(Prometheus& prometheus, const UseQueries& use,
-                                     const LatencyQueries& latency, const Lookback& held_out,
-                                     const ServiceEstimate& service,
-                                     const PodSetting& setting) try {
-  const std::vector<UseStep> steps = fetch_use(prometheus, use, held_out);
-  return check_latency(service, fetch_latency(prometheus, latency, steps, held_out), setting);
+std::optional<TenantSurvey::NewCost> new_cost_in(const std::vector<UseStep>& steps,
+                                                 std::optional<double> idle_cores) {
+  const auto change = latest_cost_change(use_in_blocks(steps), idle_cores);
+  if (!change) {
+    return std::nullopt;
+  }
+  // The first block may hold the rollout.
+  const ValuesOfBlocks blocks = use_by_block(steps);
+  const auto second = std::next(blocks.begin(), static_cast<std::ptrdiff_t>(change->first) + 1);
+  return TenantSurvey::NewCost{second->first, change->ratio};
+}
+
+std::vector<UseStep> use_if_any(Prometheus& prometheus, const UseQueries& use,
+                                const Lookback& lookback) try {
+  return fetch_use(prometheus, use, lookback);
 } catch (const ValueError&) {
-  return std::nullopt;  // it had no pod then
+  return {};  // it had no pod then
 }
 
 }  // namespace
 
 TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workload,
                            const DemandOrigin& origin, const Lookback& whole,
-                           const SurveyWindows& windows, PodSetting setting) {
+                           const SurveyWindows& windows, PodSetting setting,
+                           std::optional<double> known_idle_cores) {
   const std::string& space = workload.kubernetes_namespace;
-  const Lookback& fitted = windows.fitted;
+  Lookback fitted = windows.fitted;
   const UseQueries use{origin.query, cpu_query(space, workload.name),
                        pods_query(space, workload.name)};
   TenantSurvey survey{.why_no_service = "its demand is not in Prometheus"};
@@ -89,7 +100,7 @@ TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workl
       fetch_quantile(prometheus, cpu_by_pod_query(space, workload.name), fitted, 0.95);
   survey.peak_memory = peak_memory_of(prometheus, workload, fitted);
   survey.main_container_share = main_container_share(prometheus, workload, fitted);
-  if (!workload.other_scaler.empty() || workload.is_scaled_by_a_plan()) {
+  if (!workload.other_scaler.empty() || workload.is_changed_by_a_plan()) {
     find_replica_history(prometheus, workload, whole, survey);
   }
   if (origin.query.empty()) {
@@ -97,13 +108,30 @@ TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workl
   }
   survey.mean_replicas = fetch_mean(prometheus, use.pods, fitted);
   survey.mean_rate = fetch_mean(prometheus, origin.query, fitted);
+  std::vector<UseStep> steps;
+  try {
+    steps = fetch_use(prometheus, use, fitted);
+    survey.new_cost = new_cost_in(steps, known_idle_cores);
+  } catch (const ValueError& error) {
+    survey.why_no_service = error.what();
+  }
+  if (const auto& cost = survey.new_cost) {
+    fitted.length_s = std::ceil(fitted.end - cost->since);
+    std::erase_if(steps, [&](const UseStep& step) { return step.end < cost->since; });
+  }
   if (origin.preset) {
     observe_latency(prometheus, *origin.preset, fitted, survey);
   }
+  if (steps.empty()) {
+    return survey;
+  }
   try {
-    const std::vector<UseStep> steps = fetch_use(prometheus, use, fitted);
-    survey.service = regress_cpu(use_in_blocks(steps));
+    survey.service = regress_cpu(use_in_blocks(steps), known_idle_cores);
     survey.startup = fetch_startup_use(prometheus, workload, steps, fitted);
+    const std::vector<UseStep> later = use_if_any(prometheus, use, windows.held_out);
+    std::vector<UseStep> all = steps;
+    all.insert(all.end(), later.begin(), later.end());
+    survey.held_out_cost = new_cost_in(all, known_idle_cores);
     if (!survey.mean_latency_s) {
       return survey;
     }
@@ -111,8 +139,8 @@ TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workl
     setting.cpu_limit = cpu_limit_of(workload, survey.main_container_share);
     survey.service =
         fit_latency(*survey.service, fetch_latency(prometheus, latency, steps, fitted), setting);
-    survey.held_out =
-        check_on(prometheus, use, latency, windows.held_out, *survey.service, setting);
+    survey.held_out = check_latency(
+        *survey.service, fetch_latency(prometheus, latency, later, windows.held_out), setting);
   } catch (const ValueError& error) {
     (survey.service ? survey.why_no_latency : survey.why_no_service) = error.what();
   }

@@ -18,6 +18,7 @@ struct DemandOrigin {
   std::string query;  // empty for a file
   std::optional<PresetQueries> preset;
   std::optional<Lookback> span;  // that the file covers, or that the query is asked for
+  bool is_given = false;         // by a flag, for this tenant alone
 };
 
 // What Prometheus shows of a tenant, in the fitted window unless it says otherwise. It may show
@@ -26,6 +27,12 @@ struct TenantSurvey {
   std::optional<ServiceEstimate> service;
   std::string why_no_service = "no Prometheus was asked";
   std::string why_no_latency = "no latency histogram is known";  // if `service` has no io_wait
+  struct NewCost {
+    UnixTime since = 0;
+    double ratio = 1;
+  };
+  std::optional<NewCost> new_cost;       // if so, `service` and its latency are of the time since
+  std::optional<NewCost> held_out_cost;  // only for a warning
   std::optional<StartupUse> startup;
   double main_container_share = 1;
   std::optional<double> busy_pod_cores;  // the 95th percentile of a pod's use
@@ -42,6 +49,7 @@ struct TenantSurvey {
 // The limit in `setting` is filled in here, as it depends on what the sidecars use.
 TenantSurvey survey_tenant(Prometheus& prometheus, const SurveyedWorkload& workload,
                            const DemandOrigin& origin, const Lookback& whole,
-                           const SurveyWindows& windows, PodSetting setting);
+                           const SurveyWindows& windows, PodSetting setting,
+                           std::optional<double> known_idle_cores);
 
 }  // namespace edgewise

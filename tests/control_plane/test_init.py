@@ -138,3 +138,10 @@ class Init(GeneratedSite):
         (hpa,) = (change for change in shown["changes"] if change["kind"] != "Deployment")
         self.assertEqual(hpa["name"], "shop-cpu")
         self.assertEqual(hpa["after"]["cpuMetric"]["containerResource"]["container"], "app")
+
+        self.addCleanup(run, "restore", *self.init[1:3])
+        run("apply", self.folder / "plan.json", *self.init[1:3], "--yes")
+        told = run_json("init", "--update", site, *self.init[1:3])
+        self.assertEqual([change["place"] for change in told["changes"]
+                          if ".replica_history." not in change["place"]], [])
+        self.assertIn("replica_history", yaml.safe_load(site.read_text())["tenants"][-2])

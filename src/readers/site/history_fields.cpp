@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "io/timestamps.h"
+#include "readers/site/holdout.h"
 #include "readers/site/workload_fields.h"
 
 namespace edgewise {
@@ -33,35 +34,11 @@ void align_starts(std::vector<DemandSource>& sources) {
   }
 }
 
-// One of: a share of the history, a duration from its end, or a time.
-struct Holdout {
-  double share = 0;
-  Seconds length_s = 0;
-  std::optional<UnixTime> start;
-
-  // To the nearest minute, the unit in which results are kept.
-  Seconds start_in(const History& history) const {
-    const Seconds exact =
-        start ? *start - history.start : history.length_s * (1 - share) - length_s;
-    return std::round(exact / minute_s) * minute_s;
-  }
-};
-
-Holdout parse_holdout(std::string_view text, const std::string& zone) {
-  if (text.ends_with('%')) {
-    return {.share = parse_share(text)};
-  }
-  if (text.find_first_of("-/:", 1) != std::string_view::npos) {
-    return {.start = parse_timestamp(text, zone)};
-  }
-  try {
-    const bool has_unit = text.find_first_not_of("0123456789.") != std::string_view::npos;
-    return has_unit ? Holdout{.length_s = parse_duration(text)}
-                    : Holdout{.share = parse_share(text)};
-  } catch (const ValueError&) {
-    throw ValueError(
-        "write a share, a duration or a time, such as 30%, 4d or 2024-03-25T00:00:00Z");
-  }
+// To the nearest minute, the unit in which results are kept.
+Seconds start_in(const History& history, const Holdout& holdout) {
+  const Seconds exact = holdout.start ? *holdout.start - history.start
+                                      : history.length_s * (1 - holdout.share) - holdout.length_s;
+  return std::round(exact / minute_s) * minute_s;
 }
 
 std::string describe_length(Seconds length_s) {
@@ -157,10 +134,7 @@ void check_gaps(const DemandSource& source, const Demand& demand, const HistoryN
 void read_history(const Field& root, const std::vector<Field>& tenants, const DemandPlaces& places,
                   const HistoryNeed& need, Scenario& scenario) {
   const std::string& zone = scenario.site.timezone;
-  const Holdout holdout =
-      root["holdout"]
-          .read([&](std::string_view text) { return parse_holdout(text, zone); })
-          .value_or(Holdout{.share = default_held_out_share});
+  const Holdout holdout = read_holdout(root["holdout"], zone);
   std::vector<DemandSource> sources;
   std::vector<std::optional<Series>> replica_histories;
   std::size_t intervals = 0;
@@ -191,7 +165,7 @@ void read_history(const Field& root, const std::vector<Field>& tenants, const De
       join_workload_groups(std::move(*groups), std::span(sources).subspan(tenants.size()));
   history->demand.erase(history->demand.begin() + std::ssize(tenants), history->demand.end());
   scenario.history = std::move(*history);
-  scenario.held_out = held_out_window(scenario.history, holdout.start_in(scenario.history));
+  scenario.held_out = held_out_window(scenario.history, start_in(scenario.history, holdout));
   if (check_windows(root["holdout"], scenario, need)) {
     for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
       check_gaps(sources[tenant], scenario.history.demand[tenant], need, scenario);

@@ -95,6 +95,37 @@ void read_keys_after_tenants(const Field& root, const std::vector<Field>& others
   site.other_pods = read_other_pods(others, site);
 }
 
+struct SiteParts {
+  std::optional<PrometheusSettings> prometheus;
+  std::vector<Field> tenants;
+  std::vector<Field> others;
+};
+
+SiteParts read_all_but_history(const Field& root, const YamlNode& tree,
+                               const std::filesystem::path& path, const Problems& problems,
+                               Scenario& scenario) {
+  // Another version's keys would only give misleading errors.
+  if (const auto version = root["version"].read(parse_integer);
+      version && version != site_file_version) {
+    root["version"].reject(fmt::format(
+        "this edgewise reads version {}; correct it, or upgrade edgewise", site_file_version));
+    problems.throw_if_any();
+  }
+  read_site_keys(root, tree, path, scenario.site);
+  auto prometheus = read_prometheus_settings(root["prometheus"], path.parent_path());
+  scenario.site.prometheus_url = prometheus ? without_credentials(prometheus->url) : "";
+  const std::vector<Field> tenants =
+      (root["workloads"].present() ? root["tenants"]
+                                   : root.required("tenants", "[{name: checkout, ...}]"))
+          .items(most_tenants);
+  for (const Field& tenant : tenants) {
+    read_tenant(tenant, tenant_names(tree), scenario);
+  }
+  const std::vector<Field> others = root["other_pods"].items(most_tenants);
+  read_keys_after_tenants(root, others, scenario.site);
+  return {std::move(prometheus), tenants, others};
+}
+
 YamlNode tree_of(const Json& json, std::string key = "") {
   using Kind = YamlNode::Kind;
   YamlNode node{.key = std::move(key), .line = 1};
@@ -157,39 +188,35 @@ Scenario read_site_tree(YamlNode loaded, const std::filesystem::path& path,
   Problems problems(path);
   const Field root(tree, problems);
 
-  // Another version's keys would only give misleading errors.
-  if (const auto version = root["version"].read(parse_integer);
-      version && version != site_file_version) {
-    root["version"].reject(fmt::format(
-        "this edgewise reads version {}; correct it, or upgrade edgewise", site_file_version));
-    problems.throw_if_any();
-  }
-  read_site_keys(root, tree, path, scenario.site);
-  const auto prometheus = read_prometheus_settings(root["prometheus"], path.parent_path());
-  scenario.site.prometheus_url = prometheus ? without_credentials(prometheus->url) : "";
-  const std::vector<Field> tenants =
-      (root["workloads"].present() ? root["tenants"]
-                                   : root.required("tenants", "[{name: checkout, ...}]"))
-          .items(most_tenants);
-  for (const Field& tenant : tenants) {
-    read_tenant(tenant, tenant_names(tree), scenario);
-  }
-  const std::vector<Field> others = root["other_pods"].items(most_tenants);
-  read_keys_after_tenants(root, others, scenario.site);
+  const SiteParts parts = read_all_but_history(root, tree, path, problems, scenario);
   const auto answer = [&](const DemandQuery& query) {
     if (!fetch) {
       throw ValueError("this command cannot ask Prometheus; give a `file`");
     }
     // A fault in the file is found at once, and a fetch may take minutes.
     problems.throw_if_any();
-    return fetch(prometheus, query);
+    return fetch(parts.prometheus, query);
   };
   const DemandPlaces places{path.parent_path(), answer};
-  read_history(root, tenants, places, need, scenario);
-  read_other_pod_counts(others, places, scenario);
+  read_history(root, parts.tenants, places, need, scenario);
+  read_other_pod_counts(parts.others, places, scenario);
   problems.throw_if_any();
   warn_of_idle_windows(scenario);
   return scenario;
+}
+
+SiteSettings read_site_settings(const YamlNode& tree, const std::filesystem::path& path) {
+  Scenario scenario;
+  Problems problems(path);
+  const Field root(tree, problems);
+  const SiteParts parts = read_all_but_history(root, tree, path, problems, scenario);
+  const Holdout holdout = read_holdout(root["holdout"], scenario.site.timezone);
+  problems.throw_if_any();
+  return {std::move(scenario.site), parts.prometheus, holdout};
+}
+
+YamlNode yaml_tree_of(const Json& json) {
+  return tree_of(json);
 }
 
 Site site_from_json(const Json& json, const std::filesystem::path& source) {

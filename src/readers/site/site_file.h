@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "readers/site/history_fields.h"
+#include "readers/site/holdout.h"
 #include "readers/site/prometheus_fields.h"
 
 namespace edgewise {
@@ -22,6 +23,16 @@ Scenario read_site_file(const std::filesystem::path& path,
 Scenario read_site_tree(YamlNode loaded, const std::filesystem::path& path,
                         const std::vector<std::string>& overrides, const HistoryNeed& need,
                         const SiteFetcher& fetch);
+
+// What a site file says without its demand, of which nothing is read or asked for.
+struct SiteSettings {
+  Site site;
+  std::optional<PrometheusSettings> prometheus;
+  Holdout holdout;
+};
+SiteSettings read_site_settings(const YamlNode& tree, const std::filesystem::path& path);
+
+YamlNode yaml_tree_of(const Json& json);  // all on line 1
 
 // The site's settings in the keys and units of its file, without `demand` and `holdout`.
 Json site_to_json(const Site& site);

@@ -48,6 +48,10 @@ void add_other_pods(const OtherWorkload& other, const OtherPlacement& placement,
                                   {"history", format_duration(other.history_s)}}}};
   add_open_groups(placement.nodes, groups, draft);
   draft.push_back({"drain", std::string(drain_names()[static_cast<std::size_t>(placement.drain)])});
+  DraftSource& source = site.other_sources.emplace_back(DraftSource{.id = other.id});
+  if (other.count_query.empty()) {
+    source.unknown = {"count", "cpu"};
+  }
   site.other_pods.push_back(std::move(draft));
 }
 

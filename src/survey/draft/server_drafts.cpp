@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/scheduling/fit.h"
+#include "survey/objects/woken_nodes.h"
 
 namespace edgewise {
 namespace {
@@ -63,23 +65,53 @@ DraftEntry blank_power(const std::string& anchor) {
                           "watts with no load and with full load, such as 60W and 160W");
 }
 
-DraftEntry power_entry(const std::vector<PowerPoint>& points, const std::string& anchor) {
-  const auto line = regress_power(points);
-  if (!line) {
-    return blank_power(anchor);
+std::string watts_text(const PowerFit& fit) {
+  std::string text = fmt::format("{{idle: {:.0f}W, peak: {}", fit.idle,
+                                 fit.peak ? fmt::format("{:.0f}W", *fit.peak) : blank_value);
+  if (fit.standby) {
+    text += fmt::format(", standby: {:.0f}W", *fit.standby);
   }
-  const std::string value =
-      fmt::format("{}{{idle: {:.0f}W, peak: {:.0f}W}}", anchor, line->idle, line->peak);
-  const std::string source =
-      fmt::format("fitted to the metric, at up to {:.0f}% busy", 100 * line->highest_busy);
-  constexpr double near_enough_to_full = 0.7;
-  return line->highest_busy < near_enough_to_full
-             ? assumed_entry("power", value, "peak is extrapolated; " + source)
-             : DraftEntry{"power", value, source};
+  std::vector<std::string> points;
+  points.reserve(fit.curve.size());
+  for (const auto& [load, watts] : fit.curve) {
+    points.push_back(fmt::format("{:.0f}%: {:.0f}W", 100 * load, watts));
+  }
+  return text + (points.empty() ? "}" : fmt::format(", curve: {{{}}}}}", fmt::join(points, ", ")));
 }
 
-DraftEntry boot_entry() {
-  return assumed_entry("boot", "3m", "from power-on to Ready; remove it if they may not go off");
+DraftEntry power_entry(const PowerReadings& readings, const std::string& anchor) {
+  constexpr double near_enough_to_idle = 0.2;
+  constexpr double near_enough_to_full = 0.7;
+  const auto fit = fit_power(readings);
+  if (!fit) {
+    return blank_power(anchor);
+  }
+  const std::string value = anchor + watts_text(*fit);
+  const std::string source = fmt::format("metered at {:.0f}% to {:.0f}% busy",
+                                         100 * fit->lowest_load, 100 * fit->highest_load);
+  if (!fit->peak) {
+    return entry_to_fill_in("power", value,
+                            "watts with full load, which the meter does not show; " + source);
+  }
+  std::vector<std::string_view> unreached;
+  if (fit->lowest_load > near_enough_to_idle) {
+    unreached.emplace_back("idle");
+  }
+  if (fit->highest_load < near_enough_to_full) {
+    unreached.emplace_back("peak");
+  }
+  return unreached.empty() ? DraftEntry{"power", value, source}
+                           : assumed_entry("power", value,
+                                           fmt::format("{} extrapolated; {}",
+                                                       fmt::join(unreached, " and "), source));
+}
+
+DraftEntry boot_entry(const std::vector<Seconds>& measured_s) {
+  if (measured_s.empty()) {
+    return assumed_entry("boot", "3m", "from power-on to Ready; remove it if they may not go off");
+  }
+  return {"boot", format_duration(std::ceil(std::ranges::max(measured_s))),
+          "the longest that was measured; remove it if they may not go off"};
 }
 
 }  // namespace
@@ -127,6 +159,9 @@ std::vector<NodeGroup> group_nodes(const Placement& placement,
     }
     NodeGroup& group = groups[place->second];
     group.nodes.push_back(node->name);
+    if (const auto boot_s = last_wake_test(*node).boot_s) {
+      group.boots_s.push_back(*boot_s);
+    }
     group.allocatable.set(disk, std::min(group.allocatable.amount_of(disk), size.amount_of(disk)));
     group.overhead = most_of_each(group.overhead, only_what_is_asked_for(overhead, asked));
   }
@@ -148,17 +183,18 @@ void add_open_groups(const std::set<std::string>& nodes, const std::vector<NodeG
 }
 
 std::vector<DraftItem> server_drafts(const std::vector<NodeGroup>& groups,
-                                     const std::map<std::string, std::vector<PowerPoint>>& power) {
+                                     const PowerByNode& power) {
   const auto size_of = [](const NodeGroup& group) {
     return fmt::format("power-{}-{}", format_cpu(group.allocatable.cpu),
                        format_memory(group.allocatable.memory));
   };
-  std::map<std::string, std::vector<PowerPoint>> points_by_size;
+  std::map<std::string, PowerReadings> readings_by_size;
   for (const NodeGroup& group : groups) {
-    std::vector<PowerPoint>& points = points_by_size[size_of(group)];
+    PowerReadings& all = readings_by_size[size_of(group)];
     for (const std::string& node : group.nodes) {
       if (const auto own = power.find(node); own != power.end()) {
-        points.insert(points.end(), own->second.begin(), own->second.end());
+        std::ranges::copy(own->second.on, std::back_inserter(all.on));
+        std::ranges::copy(own->second.unseen, std::back_inserter(all.unseen));
       }
     }
   }
@@ -179,12 +215,11 @@ std::vector<DraftItem> server_drafts(const std::vector<NodeGroup>& groups,
     if (!group.labels.empty()) {
       draft.push_back({"labels", yaml_map(group.labels)});
     }
-    draft.push_back(
-        sizes_written.insert(size).second
-            ? power_entry(points_by_size[size], fmt::format("&{} ", size))
-            : assumed_entry("power", '*' + size, "as for the servers of this size above"));
+    draft.push_back(sizes_written.insert(size).second
+                        ? power_entry(readings_by_size[size], fmt::format("&{} ", size))
+                        : assumed_entry("power", '*' + size, shared_power_note));
     draft.push_back(group.reasons_to_keep_on.empty()
-                        ? boot_entry()
+                        ? boot_entry(group.boots_s)
                         : DraftEntry{"keep_on", "true",
                                      fmt::format("{}", fmt::join(group.reasons_to_keep_on, "; "))});
     drafts.push_back(std::move(draft));
@@ -198,7 +233,7 @@ DraftItem blank_server_draft() {
           assumed_entry("cpu", "8", "allocatable cores"),
           assumed_entry("memory", "16Gi", "allocatable"),
           blank_power(""),
-          boot_entry()};
+          boot_entry({})};
 }
 
 }  // namespace edgewise

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "calibration/regression.h"
 #include "survey/draft/site_draft.h"
+#include "survey/metrics/measured_power.h"
 #include "survey/objects/placement.h"
 
 namespace edgewise {
@@ -18,6 +18,7 @@ struct NodeGroup {
   Resources overhead;  // of the pods that are not replayed
   std::map<std::string, std::string> labels;
   std::set<std::string> reasons_to_keep_on;
+  std::vector<Seconds> boots_s;  // of those whose boot the controller has measured
 };
 
 // A group has only the labels and the further resources that some tenant's rules or pods name.
@@ -30,7 +31,7 @@ void add_open_groups(const std::set<std::string>& nodes, const std::vector<NodeG
 
 // Groups of one size share their power figures, which `power` may show by node.
 std::vector<DraftItem> server_drafts(const std::vector<NodeGroup>& groups,
-                                     const std::map<std::string, std::vector<PowerPoint>>& power);
+                                     const PowerByNode& power);
 
 // Where there is no cluster to read.
 DraftItem blank_server_draft();

@@ -55,9 +55,11 @@ class ServiceWriter {
   }
 
   void add_guesses() {
-    warn(fmt::format(
-        "its CPU time a request is assumed, because {}; measure it with `edgewise calibrate`",
-        survey_->why_no_service));
+    warn(tenant_->known
+             ? fmt::format("its `service` is left as it is, because {}", survey_->why_no_service)
+             : fmt::format("its CPU time a request is assumed, because {}; measure it with "
+                           "`edgewise calibrate`",
+                           survey_->why_no_service));
     entries_ = {
         assumed_entry("cpu_per_request", format_duration(assumed_cpu_per_request_s),
                       "see edgewise calibrate"),
@@ -101,9 +103,9 @@ class ServiceWriter {
   // A request uses at most one core.
   void add_without_latency(const ServiceEstimate& service) {
     warn(fmt::format(
-        "its io_wait, cv and concurrency are assumed, because {}; measure them with `edgewise "
+        "its io_wait, cv and concurrency are {}, because {}; measure them with `edgewise "
         "calibrate`",
-        survey_->why_no_latency));
+        tenant_->known ? "not fitted" : "assumed", survey_->why_no_latency));
     const double idle_cores = service.idle_cores ? service.idle_cores->value : 0;
     const double cores = std::clamp(survey_->busy_pod_cores.value_or(0) - idle_cores, 1.0, 1e4);
     const int concurrency = static_cast<int>(std::ceil(cores));

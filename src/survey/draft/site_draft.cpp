@@ -13,20 +13,15 @@
 namespace edgewise {
 namespace {
 
-constexpr std::string_view assumed_mark = "ASSUMED: ";
 constexpr std::string_view fill_in_mark = "FILL IN: ";
 
 void write_entries(const DraftItem& entries, std::string_view first_indent, std::string& text) {
-  constexpr int comment_column = 44;
   const std::string indent(first_indent.size(), ' ');
   for (const DraftEntry& entry : entries) {
     const std::string line =
         fmt::format("{}{}:{}{}", &entry == entries.data() ? first_indent : indent, entry.key,
                     entry.value.empty() ? "" : " ", entry.value);
-    text += entry.comment.empty()
-                ? line
-                : fmt::format("{:<{}}  # {}", line, comment_column, on_one_line(entry.comment));
-    text += '\n';
+    text += with_comment(line, entry.comment);
     write_entries(entry.entries, indent + "  ", text);
   }
 }
@@ -150,6 +145,13 @@ std::string path_seen_from(const std::filesystem::path& folder, const std::files
   const auto parent =
       std::filesystem::relative(whole.parent_path(), std::filesystem::absolute(folder));
   return (file.is_absolute() ? file : parent / file.filename()).lexically_normal().string();
+}
+
+std::string with_comment(const std::string& line, const std::string& comment) {
+  constexpr int comment_column = 44;
+  return comment.empty()
+             ? line + '\n'
+             : fmt::format("{:<{}}  # {}\n", line, comment_column, on_one_line(comment));
 }
 
 std::string site_draft_text(const SiteDraft& draft) {

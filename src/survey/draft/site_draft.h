@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,10 @@
 namespace edgewise {
 
 // A site file in the making, with a word on where each value came from.
+
+inline constexpr std::string_view assumed_mark = "ASSUMED: ";
+inline constexpr const char* blank_value = "FILL_IN";
+inline constexpr std::string_view shared_power_note = "as for the servers of this size above";
 
 struct DraftEntry {
   std::string key;
@@ -48,6 +53,17 @@ struct HeldOutCheck {
   std::optional<Figure> within;  // if the histogram has an edge there
 };
 
+// What an update must know of how a tenant, or an item of `other_pods`, was drafted.
+struct DraftSource {
+  std::string id;                  // of its workload, as in KnownSite
+  std::set<std::string> unknown;   // the keys or sections for which the survey had no data
+  std::set<std::string> measured;  // keys that are usually exact, but here rest on a measurement
+  bool is_query_given = false;
+  bool is_under_a_plan = false;
+  bool has_new_cost = false;
+  bool is_floor_unmeasured = false;  // so it is only the least that the cluster admits
+};
+
 struct SiteDraft {
   DraftItem top;
   std::vector<DraftItem> servers;
@@ -55,7 +71,16 @@ struct SiteDraft {
   std::vector<DraftItem> other_pods;
   std::vector<HeldOutCheck> checks;
   std::vector<std::string> warnings;
+  // Only if a cluster was read. The first two are in the order of their lists.
+  std::vector<DraftSource> tenant_sources;
+  std::vector<DraftSource> other_sources;
+  bool has_pod_metrics = false;
+  bool is_power_query_given = false;
+  std::string why_partial;  // if an answer of Prometheus was
 };
+
+// A line of the file, with its end.
+std::string with_comment(const std::string& line, const std::string& comment);
 
 std::string site_draft_text(const SiteDraft& draft);
 

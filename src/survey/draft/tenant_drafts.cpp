@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "io/timestamps.h"
 #include "survey/draft/rule_drafts.h"
 #include "survey/draft/service_draft.h"
 #include "survey/objects/pod_size.h"
@@ -23,6 +24,7 @@ class TenantWriter {
     choose_limit();
     choose_container();
     choose_slo();
+    warn_of_new_costs();
   }
 
   DraftItem draft(const std::vector<NodeGroup>& groups) const {
@@ -48,10 +50,73 @@ class TenantWriter {
 
   Seconds slo_s() const { return slo_s_; }
 
+  DraftSource source() const {
+    const TenantSurvey& survey = tenant_->survey;
+    DraftSource source{.id = workload_->full_name(),
+                       .is_query_given = tenant_->origin.is_given,
+                       .is_under_a_plan = workload_->is_changed_by_a_plan(),
+                       .has_new_cost = survey.new_cost.has_value(),
+                       .is_floor_unmeasured = tenant_->keeps_its_floor()};
+    std::set<std::string>& unknown = source.unknown;
+    if (tenant_->origin.keys.empty()) {
+      // How it is balanced depends on its gateway.
+      unknown.insert({"demand", "service.balancer"});
+    }
+    if (!survey.service) {
+      unknown.insert({"service.cpu_per_request", "service.idle_cpu", "service.startup_cpu",
+                      "service.io_wait", "service.io_cv", "service.cv", "service.concurrency",
+                      "service.queue", "service.timeout", "observed"});
+    }
+    if (bucket_ && bucket_->latency_s != slo_s_) {
+      unknown.insert("queries.late");
+    }
+    // A quota's room is what the plan's pods have left, and so is no fact of the operator's.
+    if (source.is_under_a_plan && workload_->hpa && workload_->quota_room &&
+        std::ssize(workload_->now->pods) + *workload_->quota_room < workload_->hpa->max_replicas) {
+      unknown.insert("replicas.max");
+    }
+    if (!workload_->other_scaler.empty() && !workload_->hpa && !survey.most_replicas) {
+      unknown.insert({"replicas", "current"});
+    }
+    add_keys_that_rest_on_shares(survey.busy_pod_cores ? source.measured : unknown);
+    return source;
+  }
+
  private:
   void warn(std::string_view text) const {
     warnings_->push_back(fmt::format("{}: {}", tenant_->name, text));
   }
+
+  void warn_of_new_costs() const {
+    const auto change_of = [](const TenantSurvey::NewCost& cost) {
+      return fmt::format("a request costs {:.0f}% {} CPU since about {}",
+                         100 * std::abs(cost.ratio - 1), cost.ratio > 1 ? "more" : "less",
+                         format_timestamp(cost.since));
+    };
+    if (const auto& cost = tenant_->survey.new_cost) {
+      warn(change_of(*cost) +
+           ", so `service` is fitted on the time since; `observed` is of the whole fitted window, "
+           "and cannot check it until that has moved on");
+    }
+    if (const auto& cost = tenant_->survey.held_out_cost) {
+      warn(change_of(*cost) +
+           ", which is too late for the fitted window; update the file again in a few days");
+    }
+  }
+
+  void add_keys_that_rest_on_shares(std::set<std::string>& keys) const {
+    if (workload_->containers.size() == 1) {
+      return;
+    }
+    keys.insert("kubernetes.container_share");
+    if (workload_->hpa && !workload_->hpa->container.empty()) {
+      keys.insert("current");
+    }
+    if (cpu_limit_of(*workload_, 1) != cpu_limit_of(*workload_, 0.5)) {
+      keys.insert("pod.cpu_limit");
+    }
+  }
+
   const ClusterContainer& main() const { return workload_->containers.front(); }
   double main_share_of_use() const { return tenant_->survey.main_container_share; }
 
@@ -106,6 +171,16 @@ class TenantWriter {
     const Seconds wait_s = service && service->io_wait_s ? service->io_wait_s->value : 0;
     slo_s_ =
         bucket_ ? bucket_->latency_s : std::max(0.5, std::ceil(2 * (least_s + 10 * wait_s)) / 2);
+    if (tenant_->known != nullptr) {
+      slo_s_ = tenant_->known->slo_s;
+      const auto promised = std::ranges::find_if(buckets, [&](const LatencyBucket& bucket) {
+        return std::abs(bucket.latency_s - slo_s_) < 1e-9;
+      });
+      if (promised != buckets.end()) {
+        bucket_ = &*promised;
+        slo_s_ = bucket_->latency_s;
+      }
+    }
   }
 
   DraftEntry pod() const {
@@ -167,14 +242,16 @@ class TenantWriter {
   void add_observed(DraftItem& draft) const {
     const TenantSurvey& survey = tenant_->survey;
     DraftEntry entry{.key = "observed", .comment = "in the fitted window"};
-    if (survey.mean_latency_s > 1e-6) {
+    // The check replays the whole fitted window, and would do so at the new cost.
+    const bool is_one_service = !survey.new_cost;
+    if (is_one_service && survey.mean_latency_s > 1e-6) {
       entry.entries.push_back({"latency", fmt::format("{:.3f}ms", 1e3 * *survey.mean_latency_s)});
     }
-    if (bucket_) {
+    if (is_one_service && bucket_) {
       entry.entries.push_back({"within", fmt::format("{:.3f}%", 100 * bucket_->share)});
-      entry.entries.push_back({"within_latency", format_duration(slo_s_)});
+      entry.entries.push_back({"within_latency", format_duration(bucket_->latency_s)});
     }
-    if (survey.mean_replicas) {
+    if (is_one_service && survey.mean_replicas) {
       entry.entries.push_back({"mean_replicas", fmt::format("{:.2f}", *survey.mean_replicas)});
     }
     const bool checks_the_model = !entry.entries.empty();
@@ -276,6 +353,7 @@ class TenantWriter {
 void add_tenant(const FoundTenant& tenant, const std::vector<NodeGroup>& groups, SiteDraft& site) {
   const TenantWriter writer(tenant, site.warnings);
   site.tenants.push_back(writer.draft(groups));
+  site.tenant_sources.push_back(writer.source());
   if (const auto check = held_out_check(tenant, writer.slo_s())) {
     site.checks.push_back(*check);
   }

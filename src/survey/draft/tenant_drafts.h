@@ -5,6 +5,7 @@
 
 #include "survey/draft/server_drafts.h"
 #include "survey/metrics/request_floor.h"
+#include "survey/survey_options.h"
 #include "survey/tenant_survey.h"
 
 namespace edgewise {
@@ -13,6 +14,7 @@ namespace edgewise {
 struct FoundTenant {
   std::string name;
   const SurveyedWorkload* workload = nullptr;  // none if no cluster was read
+  const KnownTenant* known = nullptr;          // if the file that is being updated has it
   DemandOrigin origin;
   TenantSurvey survey;
   std::string why_by_connection;  // empty if each request is balanced
@@ -20,6 +22,12 @@ struct FoundTenant {
   RequestFloor floor;
   std::optional<int> priority;  // if the tenants' priority classes differ
   Seconds history_s = 0;
+
+  // Under a plan, what a pod uses is the plan's doing. A floor that followed it would sink with
+  // each.
+  bool keeps_its_floor() const {
+    return known != nullptr && (workload->is_changed_by_a_plan() || !survey.busy_pod_cores);
+  }
 };
 
 void add_tenant(const FoundTenant& tenant, const std::vector<NodeGroup>& groups, SiteDraft& site);

@@ -30,11 +30,13 @@ bool is_behind(const SurveyedWorkload& workload, const std::string& kubernetes_n
 }  // namespace
 
 DemandSearch::DemandSearch(Prometheus& prometheus, const Inventory& inventory,
-                           std::vector<std::string> presets, const Lookback& lookback)
+                           std::vector<std::string> presets, const Lookback& lookback,
+                           const Holdout& holdout)
     : prometheus_(&prometheus),
       inventory_(&inventory),
       presets_(views_of(all_presets())),
       lookback_(lookback),
+      holdout_(holdout),
       routes_(routes_in(inventory)) {
   std::erase_if(presets_, [&](const Preset* preset) {
     return !presets.empty() && std::ranges::find(presets, preset->name) == presets.end();
@@ -69,7 +71,7 @@ double DemandSearch::mean_pods(const SurveyedWorkload& workload) {
   if (is_new) {
     const std::string& space = workload.kubernetes_namespace;
     const auto seen = span_with_data(*prometheus_, containers_query(space), lookback_);
-    const Lookback fitted = windows_of(seen.value_or(lookback_)).fitted;
+    const Lookback fitted = windows_of(seen.value_or(lookback_), holdout_).fitted;
     const QueryRange range = coarse_range_of(fitted);
     for (const LabelledSeries& series :
          prometheus_->range(pods_query(space, workload.name), range)) {

@@ -16,7 +16,7 @@ class DemandSearch {
  public:
   // `presets` has the names to try; empty for all.
   DemandSearch(Prometheus& prometheus, const Inventory& inventory, std::vector<std::string> presets,
-               const Lookback& lookback);
+               const Lookback& lookback, const Holdout& holdout);
 
   struct Found {
     PresetQueries queries;
@@ -49,6 +49,7 @@ class DemandSearch {
   const Inventory* inventory_;
   Views<Preset> presets_;
   Lookback lookback_;
+  Holdout holdout_;
   std::vector<Route> routes_;
   std::map<const Preset*, std::vector<CountedSeries>> series_;
   std::map<const SurveyedWorkload*, double> pods_seen_;

@@ -13,8 +13,10 @@ namespace edgewise {
 
 // A replay does not score the hour with which a window starts. A history too short to replay gives
 // up less.
-SurveyWindows windows_of(const Lookback& history) {
-  const Seconds held_out_s = std::ceil(default_held_out_share * history.length_s);
+SurveyWindows windows_of(const Lookback& history, const Holdout& holdout) {
+  const Seconds held_out_s =
+      std::ceil(holdout.start ? std::max(0.0, history.end - *holdout.start)
+                              : holdout.share * history.length_s + holdout.length_s);
   const Seconds warm_up_s = hour_s * std::min(1.0, history.length_s / day_s);
   const Seconds fitted_s =
       std::max(use_step_s, std::ceil(history.length_s - held_out_s - 2 * warm_up_s));

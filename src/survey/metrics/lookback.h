@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cluster/prometheus/client.h"
+#include "readers/site/holdout.h"
 
 namespace edgewise {
 
@@ -20,13 +21,13 @@ struct Lookback {
   UnixTime start() const { return end - length_s; }
 };
 
-// The parts of a history, as `plan` will cut it with the default `holdout`. Whatever a plan is
+// The parts of a history, as `plan` will cut it with this `holdout`. Whatever a plan is
 // chosen by is measured on the first.
 struct SurveyWindows {
   Lookback fitted;
   Lookback held_out;
 };
-SurveyWindows windows_of(const Lookback& history);
+SurveyWindows windows_of(const Lookback& history, const Holdout& holdout = {});
 
 // Its length is not positive if they have no time in common.
 Lookback overlap_of(const Lookback& one, const Lookback& other);

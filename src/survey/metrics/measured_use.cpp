@@ -7,8 +7,6 @@
 #include <cmath>
 #include <ranges>
 
-#include "cluster/prometheus/node_series.h"
-
 namespace edgewise {
 namespace {
 
@@ -79,7 +77,7 @@ std::vector<UseStep> fetch_use(Prometheus& prometheus, const UseQueries& queries
 
 // Steps are averaged in blocks, because queries with different rate windows would otherwise flatten
 // the fitted slope. A pod's start would be taken for the CPU of the requests that caused it.
-std::vector<UsePoint> use_in_blocks(const std::vector<UseStep>& steps) {
+ValuesOfBlocks use_by_block(const std::vector<UseStep>& steps) {
   const auto steady = static_cast<double>(std::ranges::count(steps, true, &UseStep::is_steady));
   const bool takes_all = steady < least_steady_share * static_cast<double>(steps.size());
   std::map<double, std::vector<UsePoint>> blocks;
@@ -88,15 +86,21 @@ std::vector<UsePoint> use_in_blocks(const std::vector<UseStep>& steps) {
       blocks[std::floor(step.end / use_block_s)].push_back(step.use);
     }
   }
-  std::vector<UsePoint> points;
+  ValuesOfBlocks points;
   for (const auto& [block, samples] : blocks) {
-    UsePoint& mean = points.emplace_back();
+    UsePoint& mean = points[block * use_block_s];
     const auto count = static_cast<double>(samples.size());
     for (const UsePoint& sample : samples) {
       mean = {mean.rate + sample.rate / count, mean.pods + sample.pods / count,
               mean.cores + sample.cores / count};
     }
   }
+  return points;
+}
+
+std::vector<UsePoint> use_in_blocks(const std::vector<UseStep>& steps) {
+  std::vector<UsePoint> points;
+  std::ranges::copy(use_by_block(steps) | std::views::values, std::back_inserter(points));
   return points;
 }
 
@@ -118,32 +122,6 @@ void count_measured_use(Prometheus& prometheus, UnixTime fitted_end, UnixTime no
     pod.requests.cpu = std::max<Millicores>(pod.requests.cpu, std::llround(1e3 * cores_of(pod)));
     pod.requests.memory = std::max<Bytes>(pod.requests.memory, std::llround(bytes_of(pod)));
   }
-}
-
-std::map<std::string, std::vector<PowerPoint>> fetch_power(Prometheus& prometheus,
-                                                           const std::string& watts_query,
-                                                           const std::vector<ClusterNode>& nodes,
-                                                           const Lookback& lookback) {
-  const QueryRange range = range_of(lookback, use_block_s);
-  const auto watts = prometheus.range(watts_query, range);
-  const auto cores = prometheus.range(
-      R"(sum by (node, instance) (rate(container_cpu_usage_seconds_total{container!="",container!="POD"}[2m])))",
-      range);
-  std::map<std::string, std::vector<PowerPoint>> points;
-  for (const ClusterNode& node : nodes) {
-    const LabelledSeries* drawn = series_of_node(watts, node.name);
-    const LabelledSeries* used = series_of_node(cores, node.name);
-    if (!drawn || !used) {
-      continue;
-    }
-    const ValuesByTime busy = values_by_time(*used);
-    for (const auto& [time, power] : values_by_time(*drawn)) {
-      if (busy.contains(time)) {
-        points[node.name].push_back({busy.at(time) / to_cores(node.allocatable.cpu), power});
-      }
-    }
-  }
-  return points;
 }
 
 }  // namespace edgewise

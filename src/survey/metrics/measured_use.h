@@ -11,7 +11,7 @@
 
 namespace edgewise {
 
-// What Prometheus saw of CPU, memory and power.
+// What Prometheus saw of CPU and memory.
 
 inline constexpr Seconds use_block_s = 10 * minute_s;
 
@@ -27,21 +27,18 @@ struct UseStep {
   bool is_steady = true;  // no pod came or went at about this time
 };
 
+using ValuesOfBlocks = std::map<UnixTime, UsePoint>;  // by when each starts
+
 // At the times at which every query has a value. Throws ValueError if one has none at all, or
 // several series.
 std::vector<UseStep> fetch_use(Prometheus& prometheus, const UseQueries& queries,
                                const Lookback& lookback);
 std::vector<UsePoint> use_in_blocks(const std::vector<UseStep>& steps);
+ValuesOfBlocks use_by_block(const std::vector<UseStep>& steps);
 
 // Raises each pod's requests to what it used in the last hour of the fitted window, where that was
 // more. For a workload that is younger, it is the hour before now.
 void count_measured_use(Prometheus& prometheus, UnixTime fitted_end, UnixTime now,
                         std::vector<ClusterPod>& pods);
-
-// By node. `watts_query` gives a series for each, with the node's name in a label.
-std::map<std::string, std::vector<PowerPoint>> fetch_power(Prometheus& prometheus,
-                                                           const std::string& watts_query,
-                                                           const std::vector<ClusterNode>& nodes,
-                                                           const Lookback& lookback);
 
 }  // namespace edgewise

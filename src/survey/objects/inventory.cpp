@@ -202,7 +202,11 @@ Inventory take_inventory(Kubernetes& kubernetes) {
   inventory.limit_ranges = list_or_warn(kubernetes, "/api/v1/limitranges", inventory);
   const Json quotas = list_or_warn(kubernetes, "/api/v1/resourcequotas", inventory);
   add_routes(kubernetes, inventory);
-  for (const Json& cron_job : list_or_warn(kubernetes, "/apis/batch/v1/cronjobs", inventory)) {
+  inventory.node_names = NodeNames(kubernetes.list("/api/v1/nodes"));
+  const std::size_t warnings = inventory.warnings.size();
+  const Json cron_jobs = list_or_warn(kubernetes, "/apis/batch/v1/cronjobs", inventory);
+  inventory.lists_cron_jobs = inventory.warnings.size() == warnings;
+  for (const Json& cron_job : cron_jobs) {
     add_cron_job(cron_job, inventory);
   }
   for (const auto& [name, now] : inventory.snapshot.workloads) {

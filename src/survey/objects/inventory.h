@@ -6,6 +6,7 @@
 
 #include "cluster/kubernetes/cluster_copy.h"
 #include "cluster/kubernetes/pod_requests.h"
+#include "survey/objects/node_names.h"
 
 namespace edgewise {
 
@@ -49,6 +50,10 @@ struct SurveyedWorkload {
     return now->deployment != nullptr &&
            !(now->scaler().by_apply.is_empty() && now->scaler().by_run.is_empty());
   }
+  bool is_changed_by_a_plan() const {
+    return is_scaled_by_a_plan() ||
+           (now->deployment != nullptr && !now->deployment->changeable.by_apply.is_empty());
+  }
   bool can_surge() const { return now->can_surge() && other_scaler.empty() && quota_room != 0; }
 };
 
@@ -59,6 +64,7 @@ struct SurveyedCronJob {
   ClusterPod new_pod;  // as its template has it
 
   std::string full_name() const { return kubernetes_namespace + '/' + name; }
+  std::string id() const { return kubernetes_namespace + "/CronJob/" + name; }
   bool owns(const ClusterPod& pod) const;
 };
 
@@ -67,6 +73,8 @@ struct Inventory : ClusterCopy {
 
   std::vector<SurveyedWorkload> workloads;
   std::vector<SurveyedCronJob> cron_jobs;
+  bool lists_cron_jobs = true;
+  NodeNames node_names;
   Json services;
   Json limit_ranges;
   Json ingresses;

@@ -66,21 +66,16 @@ TEST(CpuRegression, NeedsRequests) {
   EXPECT_THROW(regress_cpu({{.rate = 0, .pods = 1, .cores = 1}}), ValueError);
 }
 
-TEST(PowerRegression, ExtrapolatesARisingLineAndGivesNoOther) {
-  const auto fitted = [](double highest_busy, Watts slope) {
-    std::vector<PowerPoint> points;
-    for (int at = 0; at <= 20; ++at) {
-      const double busy = highest_busy * at / 20;
-      points.push_back({busy, 60 + slope * busy});
-    }
-    return regress_power(points);
-  };
-  const PowerLine line = fitted(0.5, 100).value();
-  EXPECT_NEAR(line.idle, 60, 1e-9);
-  EXPECT_NEAR(line.peak, 160, 1e-9);
-  EXPECT_EQ(line.highest_busy, 0.5);
-  EXPECT_FALSE(fitted(0.05, 100));
-  EXPECT_FALSE(fitted(0.5, -10));
+TEST(RegressCpu, TakesAKnownIdleUseWhereTheLoadOnAPodNeverVaries) {
+  std::vector<UsePoint> points;
+  for (int at = 0; at < 100; ++at) {
+    const double pods = 1 + at % 7;
+    points.push_back({10 * pods, pods, 10 * pods * 0.04 + pods * 0.1});
+  }
+  EXPECT_TRUE(regress_cpu(points).cpu_is_a_bound);
+  const ServiceEstimate service = regress_cpu(points, 0.1);
+  EXPECT_FALSE(service.cpu_is_a_bound);
+  EXPECT_NEAR(service.cpu_per_request_s.value, 0.04, 1e-9);
 }
 
 }  // namespace
