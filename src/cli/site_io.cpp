@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "cli/deliver.h"
 #include "cluster/prometheus/demand_fetch.h"
 #include "outputs/plan/event_files.h"
@@ -13,23 +15,29 @@
 #include "readers/site/site_file.h"
 
 namespace edgewise {
-namespace {
 
-// The file's credentials are not sent to another address.
 std::optional<PrometheusSettings> with_flags_laid_over(std::optional<PrometheusSettings> written,
                                                        const PrometheusSettings& given) {
-  if (!given.url.empty() && (!written || written->url != given.url)) {
+  if (!given.url.empty() &&
+      (!written || without_credentials(written->url) != without_credentials(given.url))) {
     return given;
   }
-  if (written) {
-    written->headers.insert(written->headers.end(), given.headers.begin(), given.headers.end());
-    written->token_file = given.token_file.empty() ? written->token_file : given.token_file;
-    written->ca_file = given.ca_file.empty() ? written->ca_file : given.ca_file;
+  if (!written) {
+    return std::nullopt;
   }
+  for (const std::string& header : given.headers) {
+    const std::string name = header.substr(0, header.find(':'));
+    std::erase_if(written->headers,
+                  [&](const auto& old) { return boost::istarts_with(old, name + ':'); });
+    std::erase_if(written->header_variables,
+                  [&](const auto& old) { return boost::iequals(old.first, name); });
+    written->headers.push_back(header);
+  }
+  written->url = given.url == without_credentials(given.url) ? written->url : given.url;
+  written->token_file = given.token_file.empty() ? written->token_file : given.token_file;
+  written->ca_file = given.ca_file.empty() ? written->ca_file : given.ca_file;
   return written;
 }
-
-}  // namespace
 
 std::vector<Flag> site_flags(SiteOptions& site) {
   return {

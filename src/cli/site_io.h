@@ -20,9 +20,12 @@ struct SiteOptions {
   std::optional<int> runs;
   // What is read in the place of `file`. The paths in it still start from the folder of `file`.
   std::optional<std::filesystem::path> updated_copy;
-  // With another URL, it takes the place of the file's `prometheus`. Otherwise it adds to that.
-  PrometheusSettings prometheus;
+  PrometheusSettings prometheus;  // what the flags say
 };
+
+// A site file's `prometheus` under the flags. The file's credentials go only to the file's address.
+std::optional<PrometheusSettings> with_flags_laid_over(std::optional<PrometheusSettings> written,
+                                                       const PrometheusSettings& given);
 
 std::vector<Flag> site_flags(SiteOptions& site);
 Flag runs_flag(SiteOptions& site);

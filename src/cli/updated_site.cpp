@@ -2,24 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/trim.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 
+#include "cli/site_io.h"
 #include "io/output_folder.h"
-#include "io/subprocess.h"
-#include "io/text_file.h"
+#include "survey/update/site_update.h"
+#include "survey/update/update_report.h"
 
 namespace edgewise {
-namespace {
-
-// Warnings come first, and why it failed comes last.
-std::string last_words(std::string messages) {
-  constexpr std::size_t longest = 500;
-  boost::trim(messages);
-  return messages.substr(messages.rfind('\n') + 1, longest);
-}
-
-}  // namespace
 
 UpdatedSite::Folder::Folder() {
   std::string name = std::filesystem::temp_directory_path() / "edgewise-XXXXXX";
@@ -35,26 +26,31 @@ UpdatedSite::Folder::~Folder() {
   std::filesystem::remove_all(path, ignored);
 }
 
-UpdatedSite::UpdatedSite(const std::filesystem::path& site,
-                         const std::vector<std::string>& arguments)
+UpdatedSite::UpdatedSite(const std::filesystem::path& site, const std::string& text,
+                         Kubernetes& kubernetes, const PrometheusSettings& prometheus)
     : path_(folder_.path / site.filename()) {
-  constexpr std::size_t site_limit_mib = 16;
-  write_outputs(folder_.path, {{site.filename(), read_text(site, site_limit_mib)}});
-  // The file may name others beside it. A backup of it is not linked, as the update may write one.
+  write_outputs(folder_.path, {{site.filename(), text}});
+  // The file may name others beside it.
   for (const auto& entry :
        std::filesystem::directory_iterator(std::filesystem::absolute(site).parent_path())) {
-    const std::filesystem::path name = entry.path().filename();
-    if (!name.string().starts_with(site.filename().string())) {
-      std::filesystem::create_symlink(entry.path(), folder_.path / name);
+    if (entry.path().filename() != site.filename()) {
+      std::filesystem::create_symlink(entry.path(), folder_.path / entry.path().filename());
     }
   }
-  std::vector<std::string> command{"/proc/self/exe", "init", "--update=" + path_.string()};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  const Ended ended = run_to_end(command);
-  fmt::print(stderr, "{}", ended.messages);
-  if (ended.status != 0) {
-    throw std::runtime_error(fmt::format("the site file cannot be updated (exit status {}): {}",
-                                         ended.status, last_words(ended.messages)));
+  try {
+    const EditedSite edited(path_);
+    SurveyOptions survey = edited.survey_options();
+    survey.prometheus = with_flags_laid_over(survey.prometheus, prometheus);
+    const SiteUpdate update = edited.updated(take_inventory(kubernetes), survey, {});
+    for (const std::string& warning : update.log.warnings) {
+      fmt::print(stderr, "warning: {}\n", warning);
+    }
+    fmt::print(stderr, "{}", changes_text(update.log));
+    edited.write(update);
+  } catch (const InputError& error) {
+    // The copy is gone by the time that anyone reads this.
+    throw InputError(
+        boost::replace_all_copy(std::string(error.what()), path_.string(), site.string()));
   }
 }
 

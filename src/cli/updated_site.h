@@ -2,15 +2,18 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
+
+#include "cluster/kubernetes/client.h"
+#include "readers/site/prometheus_fields.h"
 
 namespace edgewise {
 
-// A copy of a site file, in a temporary folder, that `init --update` has brought up to date.
+// A copy of a site file, in a temporary folder, that is brought up to date as by `init --update`.
 class UpdatedSite {
  public:
-  // `arguments` are those of `init`. Throws std::runtime_error with its message if it fails.
-  UpdatedSite(const std::filesystem::path& site, const std::vector<std::string>& arguments);
+  // The copy starts as `text`. It prints what has changed. `prometheus` is what the flags say.
+  UpdatedSite(const std::filesystem::path& site, const std::string& text, Kubernetes& kubernetes,
+              const PrometheusSettings& prometheus);
   UpdatedSite(const UpdatedSite&) = delete;
   UpdatedSite& operator=(const UpdatedSite&) = delete;
 

@@ -11,9 +11,12 @@
 #include "live/plans/config_maps.h"
 #include "live/plans/handover.h"
 #include "live/plans/renewal_record.h"
+#include "outputs/plan/lasting_checksum.h"
 
 namespace edgewise {
 namespace {
+
+constexpr const char* updated_site_file = "updated-site.yaml";
 
 struct RenewOptions {
   SiteOptions site;
@@ -32,24 +35,6 @@ struct RenewalOutcome {
   RenewalVerdict verdict;
   std::optional<int> number;  // under which it is kept
 };
-
-std::vector<std::string> arguments_of_update(const RenewOptions& options) {
-  std::vector<std::string> arguments;
-  const auto add = [&](std::string_view flag, const std::string& value) {
-    if (!value.empty()) {
-      arguments.push_back(fmt::format("{}={}", flag, value));
-    }
-  };
-  add("--kubeconfig", options.live.kubeconfig.value_or(""));
-  add("--context", options.live.context);
-  add("--prometheus", options.prometheus.url.value_or(""));
-  add("--token-file", options.prometheus.token_file);
-  add("--ca-file", options.prometheus.ca_file);
-  for (const std::string& header : options.prometheus.headers) {
-    add("--header", header);
-  }
-  return arguments;
-}
 
 // Whoever may read ConfigMaps may read a kept site file.
 bool may_hold_a_secret(const std::filesystem::path& site) {
@@ -144,11 +129,29 @@ class ClusterRenewal {
     }
   }
 
+  // Updates build on each other while the operator's file stays the same. Otherwise a new tenant's
+  // SLO would be assumed anew each week, and would follow its latency up.
+  std::string site_to_update() {
+    const std::string text = read_text(options_->site.file, plan_limit_mib);
+    site_checksum_ = lasting_checksum(text);
+    const std::vector<KeptPlan>& plans = began_with_.plans;
+    const auto last =
+        std::ranges::find(plans.rbegin(), plans.rend(), site_checksum_, &KeptPlan::site);
+    try {
+      const OutputFiles files = last == plans.rend() ? OutputFiles() : store_.read_files(*last);
+      return files.contains(updated_site_file) ? files.at(updated_site_file) : text;
+    } catch (const InputError& error) {
+      print_progress(fmt::format("warning: the last update is lost: {}", error.what()));
+      return text;
+    }
+  }
+
   RenewedPlan make_plan() {
     std::optional<UpdatedSite> updated;
     if (!options_->no_update) {
       print_progress("Updating a copy of the site file");
-      updated.emplace(options_->site.file, arguments_of_update(*options_));
+      updated.emplace(options_->site.file, site_to_update(), *kubernetes_,
+                      options_->prometheus.settings_for_any_url());
     }
     RenewalInputs inputs =
         read_inputs(*common_, *options_, updated ? std::optional(updated->path()) : std::nullopt);
@@ -162,7 +165,7 @@ class ClusterRenewal {
     if (updated && may_hold_a_secret(updated->path())) {
       print_progress("warning: the site file is not kept, as it has a header or a password");
     } else if (updated) {
-      renewed.files["updated-site.yaml"] = read_text(updated->path(), plan_limit_mib);
+      renewed.files[updated_site_file] = read_text(updated->path(), plan_limit_mib);
     }
     return renewed;
   }
@@ -208,7 +211,8 @@ class ClusterRenewal {
       }
     };
     const PlanStore::Kept kept = store_.keep(
-        {.checksum = renewed.plan.checksum, .origin = "renewed"}, renewed.files, decide);
+        {.checksum = renewed.plan.checksum, .origin = "renewed", .site = site_checksum_},
+        renewed.files, decide);
     outcome.number = kept.number;
     for (const std::string& warning : kept.warnings) {
       print_progress("warning: " + warning);
@@ -223,6 +227,7 @@ class ClusterRenewal {
   PlanStore store_;
   PlanIndex began_with_;
   std::string running_text_;
+  std::string site_checksum_;
   bool is_running_plan_lost_ = false;
 };
 

@@ -76,9 +76,9 @@ std::optional<std::string> lack_of_room(const std::vector<Step>& steps,
     return std::nullopt;
   }
   return fmt::format(
-      "{}: its new pods would have no place while servers are off; run `edgewise "
-      "restore --take-over --servers-only --power-hook PROGRAM`, which works beside a running "
-      "controller, and then this again at once",
+      "{}: its new pods would have no place while servers are off; start them first, with `helm "
+      "upgrade` to the mode `scale`, or with `edgewise restore --take-over --servers-only "
+      "--power-hook PROGRAM`",
       step->object.title());
 }
 

@@ -22,6 +22,7 @@ KeptPlan kept_plan_from(const Json& json) {
           .kept = parse_timestamp(text_of(json, {"kept"}), "UTC"),
           .origin = value_at(json, "origin"),
           .why = value_at(json, "why"),
+          .site = text_of(json, {"site"}),
           .replaced = integer_at(json, "replaced", 0, highest_plan_number),
           .has_run = value_at(json, "has_run"),
           .was_applied = value_at(json, "was_applied")};
@@ -186,6 +187,7 @@ std::string plan_index_text(const PlanIndex& index) {
                              {"kept", format_timestamp(plan.kept)},
                              {"origin", plan.origin},
                              {"why", plan.why},
+                             {"site", plan.site},
                              {"replaced", plan.replaced},
                              {"has_run", plan.has_run},
                              {"was_applied", plan.was_applied}});

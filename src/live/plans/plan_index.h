@@ -18,7 +18,9 @@ struct KeptPlan {
   UnixTime kept = 0;
   std::string origin;  // given, renewed or applied
   std::string why;     // it took over, waits or was left
-  int replaced = 0;    // the plan that ran before it
+  std::string
+      site;  // the checksum of the operator's site file, if it was made from an update of that
+  int replaced = 0;  // the plan that ran before it
   bool has_run = false;
   bool was_applied = false;  // it took over through `apply`
 };

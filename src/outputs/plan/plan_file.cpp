@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <boost/crc.hpp>
-
 #include "io/json_text.h"
 #include "io/text_file.h"
 #include "io/timestamps.h"
+#include "outputs/plan/lasting_checksum.h"
 #include "outputs/plan/planned_hosts.h"
 #include "planner/hosting/hosting.h"
 #include "policy/controller.h"
@@ -88,13 +87,6 @@ void read_expectations(const Json& expected, StandalonePlan& plan) {
              number_at(json, "budget_spent", -never, never)};
     }
   }
-}
-
-std::string checksum_of_plan(const Json& plan) {
-  const std::string text = compact_text(plan);
-  boost::crc_32_type crc;
-  crc.process_bytes(text.data(), text.size());
-  return fmt::format("{:08x}-{}", crc.checksum(), text.size());
 }
 
 template <typename Read>
@@ -186,7 +178,7 @@ StandalonePlan parse_standalone_plan(const std::string& text, const std::filesys
         parse_timestamp(value_at(value_at(json, "fitted"), "end").get<std::string>(), "UTC");
     read_expectations(part_of(json, "expected"), plan);
     plan.fingerprint = fmt::format("{:016x}", std::hash<Json>()(json));
-    plan.checksum = checksum_of_plan(json);
+    plan.checksum = lasting_checksum(compact_text(json));
     return plan;
   });
 }
