@@ -144,4 +144,4 @@ class Init(GeneratedSite):
         told = run_json("init", "--update", site, *self.init[1:3])
         self.assertEqual([change["place"] for change in told["changes"]
                           if ".replica_history." not in change["place"]], [])
-        self.assertIn("replica_history", yaml.safe_load(site.read_text())["tenants"][-2])
+        self.assertIn("replica_history", yaml.safe_load(site.read_text())["tenants"][-1])

@@ -98,7 +98,8 @@ class TenantWriter {
            ", so `service` is fitted on the time since; `observed` is of the whole fitted window, "
            "and cannot check it until that has moved on");
     }
-    if (const auto& cost = tenant_->survey.held_out_cost) {
+    // A new file holds its warnings, and may bear no trace of the held-out days.
+    if (const auto& cost = tenant_->survey.held_out_cost; cost && tenant_->known) {
       warn(change_of(*cost) +
            ", which is too late for the fitted window; update the file again in a few days");
     }

@@ -32,9 +32,25 @@ std::vector<UsePoint> use_at_costs(const std::function<Seconds(int)>& cost_s,
 TEST(CostChange, FindsTheLatestOfTwoReleases) {
   const auto points =
       use_at_costs([](int at) { return 0.04 * (at < 500 ? 1 : 1.5) * (at < 1100 ? 1 : 1.3); });
-  const CostChange change = latest_cost_change(points, std::nullopt).value();
+  const CostChange change = latest_cost_change(points, 0.05).value();
   EXPECT_NEAR(change.first, 1100, 2);
   EXPECT_NEAR(change.ratio, 1.3, 0.05);
+}
+
+TEST(CostChange, FindsOneWithNoKnownIdleUse) {
+  const auto points = use_at_costs([](int at) { return at < 700 ? 0.04 : 0.06; });
+  const CostChange change = latest_cost_change(points, std::nullopt).value();
+  EXPECT_NEAR(change.first, 700, 2);
+  EXPECT_NEAR(change.ratio, 1.5, 0.05);
+}
+
+TEST(CostChange, DoesNotTakeMoreIdlePodsForOne) {
+  auto points = use_at_costs([](int /*at*/) { return 0.04; });
+  for (std::size_t at = 700; at < points.size(); ++at) {
+    points[at].cores += 0.05 * 2 * points[at].pods;
+    points[at].pods *= 3;
+  }
+  EXPECT_FALSE(latest_cost_change(points, 0.05));
 }
 
 TEST(CostChange, FindsOneThatAScalerHides) {
