@@ -23,7 +23,9 @@ class UpdateCase(ProgramTest):
         cls.root = pathlib.Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.url = cls.serve("first", {
             **tenant_samples("shop", latency_s=lambda _: 0.05), **tenant_samples("cart"),
-            **tenant_samples("blog")})
+            **tenant_samples("blog"),
+            'kube_deployment_spec_replicas{namespace="web",deployment="mailer"}':
+                [(t, 3 * (t % 86400 < 7200)) for t in updated_site.TIMES]})
         with listed_cluster.kubeconfig(cls.root, updated_site.objects()) as kubeconfig:
             run("init", "--kubeconfig", kubeconfig, "--prometheus", cls.url, "--history", "4d",
                 "--namespace", "web", "-o", cls.root)
@@ -118,6 +120,15 @@ class Update(UpdateCase):
         self.assertNotIn("scale", self.tenants["blog"])
         run("replay", self.site, status=(0, 3))
 
+    def test_other_pods_come_and_go(self):
+        self.objects += listed_cluster.workload("mailer", listed_cluster.pod_spec("200m"), 0)
+        self.update()
+        self.assertEqual(self.changed, {"other_pods.mailer"})
+        run("replay", self.site, status=(0, 3))
+        self.objects = updated_site.objects()
+        self.update()
+        self.assertEqual(self.site.read_text(), self.first)
+
     def test_a_new_tenant_of_a_higher_class_moves_no_priority(self):
         self.edit("name: cart", "name: cart\n    priority: 20")
         self.edit("name: shop", "name: shop\n    priority: 10")
@@ -190,7 +201,8 @@ class Update(UpdateCase):
         self.assertEqual(shop["observed"]["mean_replicas"], 6)
         self.edit(self.url, url)
         checked = run_json("replay", self.site, status=(0, 3))["observed"]["shop"]
-        self.assertTrue(all(figure["agrees"] for figure in checked.values()), checked)
+        self.assertEqual({key: figure["agrees"] for key, figure in checked.items()},
+                         {"mean_latency_s": True, "within": True})
 
     def test_a_release_gives_its_cost_unless_it_is_held_out(self):
         dearer = dearer_since(60)

@@ -50,9 +50,8 @@ Tolerance tolerance_of(const std::string& key, bool is_measured) {
 
 bool is_within(const Tolerance& tolerance, const Json& one, const Json& other) try {
   if (one.is_object() && other.is_object() && one.size() == other.size()) {
-    const auto entries = one.items();
-    return std::all_of(entries.begin(), entries.end(), [&](const auto& entry) {
-      return is_within(tolerance, entry.value(), part_of(other, entry.key().c_str()));
+    return std::ranges::all_of(keys_of_map(one), [&](const std::string& key) {
+      return is_within(tolerance, one[key], part_of(other, key.c_str()));
     });
   }
   if (tolerance.parse == nullptr || !one.is_string() || !other.is_string() || one == other) {

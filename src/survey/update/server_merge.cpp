@@ -14,7 +14,7 @@ namespace {
 using NodeList = std::vector<std::string>;
 
 bool is_listed_in(const Json& list, const std::string& name) {
-  return std::find(list.begin(), list.end(), name) != list.end();
+  return std::ranges::any_of(list, [&](const Json& item) { return item == name; });
 }
 
 std::string name_of_group(const SiteItem& group) {
@@ -133,7 +133,8 @@ class ServerMerger {
       if (found == own.found) {
         own.recorded.nodes.push_back(node);
       }
-      const bool leaves = found && found != own.found && record_->group_of(node) == before;
+      const bool leaves =
+          found != nullptr && found != own.found && record_->group_of(node) == before;
       (leaves ? leaving[found] : own.nodes).push_back(node);
     }
     for (const auto& [found, leavers] : leaving) {

@@ -85,9 +85,8 @@ class YamlRewriter {
   }
 
   static bool has_no_other_key(const Json& map, const Json& wanted) {
-    const auto entries = map.items();
-    return std::all_of(entries.begin(), entries.end(),
-                       [&](const auto& entry) { return wanted.contains(entry.key()); });
+    return std::ranges::all_of(keys_of_map(map),
+                               [&](const std::string& key) { return wanted.contains(key); });
   }
 
   static std::string merge_with_overrides(const std::string& anchor, const Json& given,

@@ -297,6 +297,14 @@ std::string name_of_item(const Json& item) {
   return text_of(item, {"name"});
 }
 
+std::vector<std::string> keys_of_map(const Json& map) {
+  std::vector<std::string> keys;
+  for (const auto& entry : map.items()) {
+    keys.push_back(entry.key());
+  }
+  return keys;
+}
+
 bool is_same_yaml(const Json& one, const Json& other) {
   if (!one.is_structured() || one.type() != other.type() || one.size() != other.size()) {
     return one == other;
@@ -304,12 +312,9 @@ bool is_same_yaml(const Json& one, const Json& other) {
   if (one.is_array()) {
     return std::equal(one.begin(), one.end(), other.begin(), is_same_yaml);
   }
-  for (const auto& [key, value] : one.items()) {
-    if (!other.contains(key) || !is_same_yaml(value, other[key])) {
-      return false;
-    }
-  }
-  return true;
+  return std::ranges::all_of(keys_of_map(one), [&](const std::string& key) {
+    return other.contains(key) && is_same_yaml(one[key], other[key]);
+  });
 }
 
 }  // namespace edgewise

@@ -69,6 +69,8 @@ class YamlSource {
 // What an item of a list is called in a place: its `name`, or else nothing.
 std::string name_of_item(const Json& item);
 
+std::vector<std::string> keys_of_map(const Json& map);
+
 // Whatever the order of their keys.
 bool is_same_yaml(const Json& one, const Json& other);
 
