@@ -42,6 +42,10 @@ spec:
             - topologyKey: kubernetes.io/hostname
               labelSelector:
                 matchLabels: {app.kubernetes.io/name: edgewise}
+              {{- if semverCompare ">=1.31.0-0" .Capabilities.KubeVersion.Version }}
+              # With one server on, a new copy must be able to start beside the one that it replaces.
+              matchLabelKeys: [pod-template-hash]
+              {{- end }}
         {{- end }}
       containers:
         - name: edgewise
