@@ -17,6 +17,8 @@ NAMES = ("edge-1", "edge-2", "edge-3")
 HOST_FROM_GUEST = "10.0.2.2"  # QEMU turns this into the host's loopback.
 API_SERVICE = "10.96.0.1"
 BMC_USER = "admin"
+# Without a cipher suite, ipmitool waits 10 s for a list that ipmi_sim never gives.
+BMC_CIPHER_SUITE = 3
 KUBELET_PORT, POD_PORT = 10250, 8080
 POD_HOSTS = range(2, 22)
 
@@ -110,14 +112,11 @@ mc_enable 0x20
             "-c", str(self.folder / "bmc.conf"), "-f", str(self.folder / "bmc.emu"),
             "-s", str(self.folder)])
 
-    def ipmitool_flags(self):
-        """Without a cipher suite, ipmitool waits 10 s for a list that ipmi_sim never gives."""
-        return ["-p", str(self.bmc_port), "-C", "3"]
-
     def power(self, order):
         return subprocess.run(
-            [UNPACKED, "ipmitool", "-I", "lanplus", "-H", HOST, *self.ipmitool_flags(),
-             "-U", BMC_USER, "-f", self._root / "password", "chassis", "power", order],
+            [UNPACKED, "ipmitool", "-I", "lanplus", "-H", HOST, "-p", str(self.bmc_port),
+             "-C", str(BMC_CIPHER_SUITE), "-U", BMC_USER, "-f", self._root / "password",
+             "chassis", "power", order],
             check=True, capture_output=True, text=True).stdout.strip()
 
     def unplug(self):

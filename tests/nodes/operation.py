@@ -3,9 +3,7 @@
 import contextlib
 import http.client
 import json
-import os
 import re
-import subprocess
 import time
 
 import yaml
@@ -13,10 +11,11 @@ import yaml
 import history
 from control_plane import HOST, quantity, ready_condition
 from gateway import NAMESPACE, REQUESTS, SERVICE
-from node import HERE, HOST_FROM_GUEST, UNPACKED
-from program import PROGRAM, run, run_json
+from node import BMC_CIPHER_SUITE, BMC_USER, HERE, HOST_FROM_GUEST
+from program import run, run_json
 from rig import ROOT, wait_for
 
+CHART = ROOT / "deploy/helm/edgewise"
 SHOP = HERE / "shop.yaml"
 # Rates over a minute need that long, and the last of cAdvisor's samples.
 MEASURING_S = 80
@@ -72,7 +71,8 @@ class Operation:
 
     def backfill(self, service):
         """Up to the first real sample."""
-        end = self._rig.query("min(min_over_time(timestamp(up)[1d:15s]))")
+        end = wait_for(lambda: self._rig.query("min(min_over_time(timestamp(up)[1d:15s]))"),
+                       "a first sample", 120)
         history.backfill(self._rig.prometheus_data, end, service, shops_autoscaler())
         wait_for(lambda: self._rig.query(f"count({REQUESTS} offset 1d)"), "the history", 180)
 
@@ -91,35 +91,76 @@ class Operation:
         self.site.replace(self.site.with_name("as-written.yaml"))
         self.site.write_text(yaml.safe_dump(site, sort_keys=False))
 
-    def plan(self):
+    def plan(self, site, *flags):
         # A tuned HPA leaves the pods that outlast a failure at about full load, so that chance
-        # decides whether they cope. Low requests make `apply` and `restore` restart every pod.
-        run("plan", self.site, "-o", self.out, "--scale=hpa", "--overcommit=searched")
+        # decides whether they cope.
+        run("plan", site, "-o", self.out, "--scale=hpa", *flags)
         return json.loads((self.out / "summary.json").read_text())
 
     def apply(self):
         return run_json("apply", self.out / "plan.json", *self._access, "--yes")
 
-    def deploy_controller(self):
-        """As docs/guide/run.md says. The record of what it observes goes into its log."""
-        overlay = self._rig.root / "overlay"
-        overlay.mkdir()
-        arguments = [f"--prometheus=http://{HOST_FROM_GUEST}:{self._rig.ports['prometheus']}",
-                     "--record=/dev/stdout"]
-        patch = [{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": one}
-                 for one in arguments]
-        version = run("--version").stdout.split()[-1]
-        (overlay / "kustomization.yaml").write_text(json.dumps({
-            "resources": [os.path.relpath(ROOT / "deploy/power", overlay)],
-            "images": [{"name": "edgewise", "newName": "localhost/edgewise", "newTag": version}],
-            "patches": [{"target": {"kind": "Deployment"}, "patch": json.dumps(patch)}]}))
-        hook = self._rig.write_hook(self._rig.root / "hook-in-pod", HOST_FROM_GUEST)
-        self._rig.kubectl("apply", "-k", overlay)
-        self._rig.kubectl("-n", "edgewise", "create", "configmap", "edgewise-plan",
-                          f"--from-file={self.out / 'plan.json'}")
-        self._rig.kubectl("-n", "edgewise", "create", "secret", "generic", "edgewise-hook",
-                          f"--from-file={hook.parent}")
+    def make_namespace(self):
+        self._rig.kubectl("create", "namespace", "edgewise")
+        self._rig.kubectl("label", "namespace", "edgewise",
+                          "pod-security.kubernetes.io/enforce=restricted")
+        self._rig.kubectl("-n", "edgewise", "create", "secret", "generic", "edgewise-bmc",
+                          f"--from-file={self._rig.root / 'password'}")
+        wait_for(lambda: {"serviceaccount/default", "configmap/kube-root-ca.crt"}
+                 <= set(self.settings()[0]), "what Kubernetes puts into a namespace", 60)
+
+    def install(self, *flags):
+        """As docs/guide/install.md says. The record of what it observes goes into its log."""
+        values = self._rig.root / "values.json"
+        values.write_text(json.dumps({
+            "mode": "power",
+            "prometheus": {"url": f"http://{HOST_FROM_GUEST}:{self._rig.ports['prometheus']}"},
+            "extraArgs": ["--record=/dev/stdout"],
+            "renew": {"resources": {"requests": {"cpu": "10m", "memory": "16Mi"}}},
+            "bmc": {"hook": "ipmi", "user": BMC_USER, "cipherSuite": BMC_CIPHER_SUITE, "nodes": {
+                name: {"address": f"{HOST_FROM_GUEST}:{node.bmc_port}"}
+                for name, node in self._rig.nodes.items()}}}))
+        self._rig.helm("install", "edgewise", CHART, "--values", values,
+                       f"--set-file=plan={self.out / 'plan.json'}", *flags)
         wait_for(lambda: len(self.serving("edgewise")) == 2, "both copies of edgewise", 300)
+
+    def upgrade(self, *flags):
+        self._rig.helm("upgrade", "edgewise", CHART, "--reset-then-reuse-values", *flags)
+
+    def uninstall(self):
+        try:
+            self._rig.helm("uninstall", "edgewise")
+        except AssertionError:  # The API server cannot reach a kubelet, so Helm has no log to show.
+            for pod in self._rig.pods("edgewise"):
+                print(pod["metadata"]["name"], json.dumps(pod["status"]))
+            raise
+
+    def renew(self):
+        """With the CronJob's account, but on the host: a guest would plan for many minutes."""
+        config = json.loads(self._rig.kubectl("config", "view", "--raw", "--output=json"))
+        token = self._rig.kubectl("-n", "edgewise", "create", "token", "edgewise-renew")
+        config["users"][0]["user"] = {"token": token.strip()}
+        account = self._rig.root / "renew.kubeconfig"
+        account.write_text(json.dumps(config))
+        # One thread, as the guests need the rest of the host.
+        return run("renew", self.site, "--plan", self.out / "plan.json", "--owner=edgewise",
+                   "--kubeconfig", account, "--namespace=edgewise", "--scale=hpa",
+                   "--threads=1").stdout
+
+    def wake_test_of(self, node):
+        notes = self._rig.api.call("GET", f"/api/v1/nodes/{node.name}")["metadata"]["annotations"]
+        return json.loads(notes.get("edgewise/wake-test", "{}"))
+
+    def await_server_left_off(self, limit_s):
+        """Gives one that has passed its wake test, and is now off and not Ready."""
+        def is_left_off(node):
+            # In this order, as the test's own stop ends before the node has passed.
+            return (self.wake_test_of(node).get("result") == "passed"
+                    and node.power_events()[-1][1] == "off"
+                    and node.name not in self._rig.ready_nodes())
+
+        return wait_for(lambda: next(filter(is_left_off, self._rig.nodes.values()), None),
+                        "a server left off", limit_s)
 
     def controller_logs(self):
         """By pod, for those whose kubelets answer."""
@@ -132,12 +173,17 @@ class Operation:
                         f"/containerLogs/edgewise/{name}/edgewise?timestamps=true")
         return logs
 
-    def stop_controller(self):
-        self._rig.kubectl("-n", "edgewise", "scale", "deployment/edgewise", "--replicas=0")
-        wait_for(lambda: not {pod["spec"].get("nodeName") for pod in self._rig.pods("edgewise")}
-                 & self._rig.ready_nodes(), "edgewise stopped", 300)
-
-    def restore(self):
-        hook = self._rig.write_hook(self._rig.root / "hook-on-host", HOST)
-        return subprocess.run([UNPACKED, PROGRAM, "restore", *self._access, "--power-hook", hook],
-                              capture_output=True, text=True, timeout=1200)
+    def settings(self):
+        """All that edgewise could change or leave behind."""
+        kinds = ("serviceaccounts,secrets,configmaps,services,pods,deployments,jobs,cronjobs,"
+                 "leases,poddisruptionbudgets,roles,rolebindings,clusterroles,clusterrolebindings")
+        names = self._rig.kubectl("get", kinds, "-n", "edgewise", "--output=name").split()
+        objects = json.loads(self._rig.kubectl(
+            "get", "nodes,deployments,hpa", "-n", NAMESPACE, "--output=json"))["items"]
+        for one in objects:
+            # An HPA sets the count, and a rollout the revision.
+            one["spec"].pop("replicas", None)
+            one["metadata"].get("annotations", {}).pop("deployment.kubernetes.io/revision", None)
+        return sorted(names), [
+            (one["spec"], one["metadata"].get("labels"), one["metadata"].get("annotations"))
+            for one in objects]

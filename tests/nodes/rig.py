@@ -15,14 +15,14 @@ import urllib.parse
 
 import servers
 from control_plane import CONTROLLERS, HOST, Api, Cluster, ready_condition, reserved_port
-from node import API_SERVICE, BMC_USER, HERE, HOST_FROM_GUEST, NAMES, Node
+from node import API_SERVICE, HERE, HOST_FROM_GUEST, NAMES, Node
 
 ROOT = HERE.parents[1]
 TOOLS = ROOT / "build/kubernetes/bin"
 SCRAPE_INTERVAL_S = 15
 # All have Kubernetes' default timings.
 NODE_CONTROLLERS = "nodelifecycle,taint-eviction-controller,endpointslice,podgc," \
-    "root-ca-cert-publisher"
+    "root-ca-cert-publisher,job"
 
 
 def wait_for(condition, what, limit_s):
@@ -120,22 +120,19 @@ class Rig:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def helm(self, *arguments):
+        done = subprocess.run(
+            [TOOLS / "helm", "--kubeconfig", self.cluster.kubeconfig, "--namespace=edgewise",
+             "--timeout=15m", *arguments], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
     def ready_nodes(self):
         return {node["metadata"]["name"] for node in self.api.call("GET", "/api/v1/nodes")["items"]
                 if ready_condition(node).get("status") == "True"}
 
     def pods(self, namespace):
         return self.api.call("GET", f"/api/v1/namespaces/{namespace}/pods")["items"]
-
-    def write_hook(self, folder, bmc_address):
-        """The shipped IPMI hook, and the files that it reads."""
-        folder.mkdir()
-        shutil.copy(ROOT / "deploy/hooks/ipmi", folder / "hook")
-        shutil.copy(self.root / "password", folder)
-        (folder / "servers").write_text("".join(
-            " ".join([node.name, bmc_address, BMC_USER, *node.ipmitool_flags()]) + "\n"
-            for node in self.nodes.values()))
-        return folder / "hook"
 
 
 def main(command, folder):

@@ -2,40 +2,21 @@
 
 import collections
 import json
-import shutil
-import signal
 import time
-import unittest
 
 import figures
 from gateway import NAMESPACE, SERVICE, TIMEOUT_S
 from history import RAMP_S
 from load import Load
-from node import BUILT, NAMES
-from operation import MEASURING_RATE, Operation
-from rig import Rig, wait_for
+from node import NAMES
+from operation import MEASURING_RATE
+from rig import wait_for
+from rig_case import PATIENCE_S, RigCase, say
 from timeline import Timeline
 
-# For the plan's own delays, which its search chooses.
-PATIENCE_S = 2400
 
-
-def say(what):
-    print(time.strftime("%H:%M:%S"), what, flush=True)
-
-
-class PowerCycle(unittest.TestCase):
-    def setUp(self):
-        # So that the guests are ended also when the test is told to stop.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        folder = BUILT / "run"
-        if folder.exists():
-            Rig(folder).down()
-            shutil.rmtree(folder)
-        self.rig = Rig(folder)
-        self.operation = Operation(self.rig)
-        self.figures = {}
-        self.logs = {}
+class PowerCycle(RigCase):
+    folder = "run"
 
     def test_a_node_goes_off_and_on_unnoticed_and_a_power_cut_is_as_predicted(self):
         try:  # unittest skips its own cleanups after Ctrl-C.
@@ -51,6 +32,8 @@ class PowerCycle(unittest.TestCase):
     def go_round(self, idle_cores):
         try:
             service = self.make_history(idle_cores)
+            self.operation.make_namespace()
+            before = self.operation.settings()
             summary = self.start_edgewise()
             node = self.await_node_off()
             self.raise_demand(node, service.rush_rate)
@@ -59,7 +42,7 @@ class PowerCycle(unittest.TestCase):
             self.cut_power(summary)
             recovered = time.time()
             self.load.ramp_to(service.quiet_rate)
-            self.restore(self.await_node_off())
+            self.uninstall(self.await_node_off(), before)
             self.assert_none_failed("restoring", since=recovered)
         finally:
             self.keep_evidence()
@@ -75,11 +58,12 @@ class PowerCycle(unittest.TestCase):
         return service
 
     def start_edgewise(self):
-        say("init, plan, apply and run")
+        say("init, plan, apply and helm install")
         self.operation.init()
-        summary = self.operation.plan()
+        # Low requests make `apply` and `restore` restart every pod.
+        summary = self.operation.plan(self.operation.site, "--overcommit=searched")
         self.figures["applied"] = [one["kind"] for one in self.operation.apply()["changes"]]
-        self.operation.deploy_controller()
+        self.operation.install()
         return summary
 
     def shops_pods_by_node(self):
@@ -87,27 +71,28 @@ class PowerCycle(unittest.TestCase):
             pod["spec"]["nodeName"] for pod in self.operation.serving(NAMESPACE))
 
     def await_node_off(self):
-        say("waiting for a node to go off")
+        say("waiting for a node to be left off")
         start = time.time()
-        node, pressed = wait_for(
-            lambda: next(((node, time_s) for node in self.rig.nodes.values()
-                          for time_s, event in node.power_events()
-                          if event == "button" and time_s > start), None),
-            "a BMC told to shut its node down", PATIENCE_S)
+        node = self.operation.await_server_left_off(PATIENCE_S)
         self.assertNotIn(node.name, {pod["spec"].get("nodeName")
                                      for pod in self.rig.pods(NAMESPACE)})
-        wait_for(lambda: node.power("status").endswith("off"), f"{node.name} off", 120)
-        wait_for(lambda: node.name not in self.rig.ready_nodes(), f"{node.name} not Ready", 120)
-        cordoned = self.timeline.last(node.name, "cordoned", before=pressed)
-        moved = self.timeline.pods_deleted_from(node.name, NAMESPACE, cordoned, pressed)
-        self.figures.setdefault("drains", []).append(
-            {"node": node.name, "pods": moved, "took_s": round(pressed - cordoned, 1)})
+        # A wake test's drain comes first.
+        for other in self.rig.nodes.values():
+            for pressed, event in other.power_events():
+                if event == "button" and pressed > start:
+                    self.note_drain(other.name, pressed)
         self.logs.update(self.operation.controller_logs())
         return node
 
+    def note_drain(self, name, pressed):
+        cordoned = self.timeline.last(name, "cordoned", before=pressed)
+        moved = self.timeline.pods_deleted_from(name, NAMESPACE, cordoned, pressed)
+        self.figures.setdefault("drains", []).append(
+            {"node": name, "pods": moved, "took_s": round(pressed - cordoned, 1)})
+
     def raise_demand(self, node, rate):
         say(f"{node.name} is off; raising demand")
-        self.assertGreater(self.figures["drains"][-1]["pods"], 0, "the drain moved no pod")
+        self.assertTrue(any(one["pods"] for one in self.figures["drains"]), "no drain moved a pod")
         self.assertEqual(node.power_events()[-1][1], "off", "it came on with no need")
         ramp = self.load.ramp_to(rate, RAMP_S)
         wait_for(lambda: node.name in self.shops_pods_by_node(), f"a pod on {node.name}",
@@ -158,21 +143,8 @@ class PowerCycle(unittest.TestCase):
         self.rig.nodes[name].power("on")
         wait_for(lambda: self.rig.ready_nodes() == set(NAMES), f"{name} Ready again", 300)
 
-    def restore(self, node):
-        say(f"{node.name} is off; restoring")
-        self.operation.stop_controller()
-        self.assertNotIn(node.name, self.rig.ready_nodes())
-        done = self.operation.restore()
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        wait_for(lambda: self.rig.ready_nodes() == set(NAMES), "three Ready nodes", 300)
-        for one in self.rig.api.call("GET", "/api/v1/nodes")["items"]:
-            self.assertNotIn("unschedulable", one["spec"])
-        self.assertNotIn("edgewise/", self.rig.kubectl(
-            "get", "nodes,deployments,hpa", "--namespace", NAMESPACE, "--output=json"))
-
     def keep_evidence(self):
-        for pod, log in (self.logs | self.operation.controller_logs()).items():
-            (self.rig.root / f"{pod}.log").write_text(log)
+        self.keep_logs()
         (self.rig.root / "requests.csv").write_text("sent,took_s,status,pod_address\n" + "".join(
             f"{one.sent:.3f},{one.took_s:.4f},{one.status},{one.pod_address}\n"
             for one in self.load.sent_since()))
