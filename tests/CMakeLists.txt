@@ -71,7 +71,7 @@ endforeach()
 # The longest start first.
 set_tests_properties(cluster.test_run_power cluster.test_apply cluster.test_round_trip
                      cluster.test_run_faults cluster.test_run_absent cluster.test_run_scale
-                     e2e.test_methods PROPERTIES COST 1000)
+                     cluster.test_chart_release e2e.test_methods PROPERTIES COST 1000)
 
 set(check_layers -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
 add_test(NAME layers.includes_follow_the_order

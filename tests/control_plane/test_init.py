@@ -1,18 +1,18 @@
-"""`init`, `plan` and the tutorial, on a real control plane and Prometheus."""
+"""`init` and `plan`, on a real control plane and Prometheus."""
 
 import json
-import signal
-import subprocess
 
 import yaml
 
 import generated_site
 import servers
 from cluster_case import ClusterCase
-from program import ROOT, commands_in, run, run_json
+from program import run, run_json
 
 
 class GeneratedSite(ClusterCase):
+    samples = staticmethod(generated_site.samples)
+
     @classmethod
     def setUpClass(cls):
         cls.start_cluster(nodes=len(generated_site.NODES), node_cpu="4")
@@ -29,33 +29,8 @@ class GeneratedSite(ClusterCase):
         ]
         cls.kubectl("apply", "-f", "-", objects=generated_site.objects(*owners))
         cls.kubectl("wait", "--for=condition=Available", "deployments", "--all", "--timeout=120s")
-        port = cls.enterClassContext(
-            servers.prometheus(cls.root / "prometheus", generated_site.samples()))
+        port = cls.enterClassContext(servers.prometheus(cls.root / "prometheus", cls.samples()))
         cls.prometheus = f"http://{servers.HOST}:{port}"
-
-
-class Tutorial(GeneratedSite):
-    def watch_until_it_decides(self, command, environment):
-        with subprocess.Popen(["bash", "-c", f"exec {command}"], cwd=self.folder, env=environment,
-                              stdout=subprocess.PIPE, text=True) as process:
-            lines = map(json.loads, process.stdout)
-            decision = next(line for line in lines if line["type"] == "decision")
-            process.send_signal(signal.SIGINT)
-            process.stdout.read()
-        self.assertEqual(process.returncode, 0)
-        self.assertNotEqual(decision["tenants"]["shop"]["reason"], "no data")
-
-    def test_every_command_works(self):
-        environment = {**self.shell, "PROMETHEUS": self.prometheus}
-        commands = commands_in(ROOT / "docs/guide/tutorial.md")
-        for command in commands:
-            if command.startswith("edgewise run"):
-                self.watch_until_it_decides(command, environment)
-            else:
-                subprocess.run(command, shell=True, cwd=self.folder, env=environment, check=True,
-                               input="y\n", text=True)
-        self.assertEqual(sum(command.startswith("edgewise run") for command in commands), 3)
-        self.assertNotIn("edgewise/", self.kubectl("get", "hpa,deployments", "-oyaml"))
 
 
 class Init(GeneratedSite):

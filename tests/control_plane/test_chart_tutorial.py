@@ -1,0 +1,62 @@
+"""Every command of the tutorial, as a new user types it."""
+
+import json
+import re
+import subprocess
+
+from chart import CHART
+from chart_case import ChartCase
+from cluster_case import eventually
+from program import ROOT, commands_in
+from test_init import GeneratedSite
+
+TUTORIAL = ROOT / "docs/guide/tutorial.md"
+
+
+class Tutorial(ChartCase, GeneratedSite):
+    @staticmethod
+    def samples():
+        """With its meter under the IPMI exporter's name, so that nothing need be typed in."""
+        return {name.replace("outlet_watts", "ipmi_dcmi_power_consumption_watts"): values
+                for name, values in GeneratedSite.samples().items()}
+
+    def type_in(self, command):
+        environment = {**self.shell, "PROMETHEUS": self.prometheus, "CHART": str(CHART),
+                       "IMAGE": "registry.example/edgewise"}
+        subprocess.run(command, shell=True, cwd=self.folder, env=environment, check=True,
+                       input="y\n", text=True)
+
+    def await_decision(self, earlier_copies):
+        def decisions():
+            lines = [line for pod in self.host_pods.controllers() if pod not in earlier_copies
+                     for line in pod.log().split("\n")[:-1] if '"decision"' in line]
+            return list(map(json.loads, lines))
+
+        decision, *_ = eventually(decisions, "a new copy that decides", 120)
+        self.assertNotEqual(decision["tenants"]["shop"]["reason"], "no data")
+
+    def test_three_commands_give_a_watching_controller_and_the_rest_work(self):
+        (self.folder / "bmc.yaml").write_text(
+            re.search("```yaml\n(.*?)```", TUTORIAL.read_text(), re.S)[1])
+        (self.folder / "password").touch()
+        commands = commands_in(TUTORIAL)
+        for command in commands[:3]:
+            self.type_in(command)
+        self.await_decision(earlier_copies=[])
+        eventually(lambda: "edgewise-status" in self.kubectl("get", "cm", "-n", "edgewise"),
+                   "a status")
+
+        renewal = self.run_renewal()
+        self.assertEqual(renewal.process.returncode, 0, renewal.log())
+        self.assertIn("edgewise-plans", self.kubectl("get", "cm", "-n", "edgewise"))
+        self.kubectl("delete", "job", "now", "-n", "edgewise")
+
+        for command in commands[3:]:
+            copies = self.host_pods.controllers()
+            self.type_in(command)
+            if command.startswith("helm upgrade"):
+                self.await_decision(copies)
+        self.assertNotIn("edgewise/", self.kubectl("get", "nodes,hpa,deployments", "-oyaml"))
+        eventually(lambda: not self.kubectl("get", "cm,cronjobs", "-oname", "-n", "edgewise"),
+                   "the status and the plans gone")
+        self.assert_nothing_was_forbidden()
