@@ -1,6 +1,7 @@
 """The arm64 .deb beside this machine's own, and the sample planned by its program under QEMU."""
 
 import gzip
+import json
 import pathlib
 import re
 import subprocess
@@ -24,6 +25,17 @@ def dependencies_of(package):
     """Without their versions, which depend on when each architecture gained a function."""
     depends = output_of("dpkg-deb", "--field", package, "Depends")
     return set(re.sub(r" \(.*?\)", "", depends).strip().split(", "))
+
+
+def plan_and_weights(text):
+    """A plan without its forecasts' weights, and those weights."""
+    weights = []
+
+    def take_weights(fields):
+        weights.extend(fields.pop("weights", []))
+        return fields
+
+    return json.loads(text, object_hook=take_weights), weights
 
 
 class Arm64(ProgramTest):
@@ -53,6 +65,13 @@ class Arm64(ProgramTest):
         run("init", "--example", self.folder / "sample")
         run("plan", self.folder / "sample/site.yaml", "-o", amd64)
         output_of(*QEMU, self.program, "plan", self.folder / "sample/site.yaml", "-o", arm64)
-        expected, planned = contents(amd64), contents(arm64)
-        self.assertIn("plan.json", expected)
-        self.assertEqual([name for name in expected if planned.get(name) != expected[name]], [])
+        self.assert_same_output(contents(amd64), contents(arm64))
+
+    def assert_same_output(self, amd64, arm64):
+        expected_plan, expected_weights = plan_and_weights(amd64.pop("plan.json"))
+        plan, weights = plan_and_weights(arm64.pop("plan.json"))
+        self.assertEqual([name for name in amd64 | arm64 if amd64.get(name) != arm64.get(name)], [])
+        self.assertEqual(plan, expected_plan)
+        # Eigen fits these, and rounds its products differently on each architecture.
+        for weight, expected in zip(weights, expected_weights, strict=True):
+            self.assertAlmostEqual(weight, expected, delta=1e-9)
