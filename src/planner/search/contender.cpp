@@ -99,7 +99,7 @@ double Contender::price_of(const std::vector<Millicores>& requests) const {
   for (std::size_t tenant = 0; tenant < requests.size(); ++tenant) {
     Resources pod = site().tenants[tenant].pod.reservation();
     pod.cpu = requests[tenant];
-    price.add(load, peaks_[tenant], pod);
+    price.add(load, tenant, peaks_[tenant], pod);
   }
   return price.kwh_of(load);
 }

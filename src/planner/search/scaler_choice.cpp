@@ -126,8 +126,8 @@ std::vector<bool> ScalerChoice::tenants_worth_tuning(const std::vector<Choice>& 
   });
   std::array loads{price_.base_load(), price_.base_load()};
   for (std::size_t tenant = 0; tenant < scale.size(); ++tenant) {
-    price_.add(loads[0], peaks[tenant][0], cheapest_pod_of(tenant));
-    price_.add(loads[1], peaks[tenant][1], cheapest_pod_of(tenant));
+    price_.add(loads[0], tenant, peaks[tenant][0], cheapest_pod_of(tenant));
+    price_.add(loads[1], tenant, peaks[tenant][1], cheapest_pod_of(tenant));
   }
   const double kwh = price_.kwh_of(loads[0]);
   const bool pods_matter = price_.kwh_of(loads[1]) < (1 - worth_for_all) * kwh;
@@ -135,8 +135,8 @@ std::vector<bool> ScalerChoice::tenants_worth_tuning(const std::vector<Choice>& 
   for (std::size_t tenant = 0; tenant < scale.size(); ++tenant) {
     const auto change_in = [&](std::size_t side) {
       ServerPrice::Load load = loads[side];
-      price_.add(load, peaks[tenant][side], cheapest_pod_of(tenant), -1);
-      price_.add(load, peaks[tenant][1 - side], cheapest_pod_of(tenant));
+      price_.add(load, tenant, peaks[tenant][side], cheapest_pod_of(tenant), -1);
+      price_.add(load, tenant, peaks[tenant][1 - side], cheapest_pod_of(tenant));
       return price_.kwh_of(load) - price_.kwh_of(loads[side]);
     };
     is_worth.push_back(
@@ -170,7 +170,7 @@ ScalerChoice::Scalers ScalerChoice::choose_together(const Fitted& fitted) const 
   std::vector<const Priced*> chosen;
   ServerPrice::Load load = price_.base_load();
   for (const std::vector<Priced>& own : options) {
-    price_.add(load, own.front().peaks, cheapest_pod_of(chosen.size()));
+    price_.add(load, chosen.size(), own.front().peaks, cheapest_pod_of(chosen.size()));
     chosen.push_back(&own.front());
   }
   const double kwh_a_risk = worth_of_safety(*site_) * price_.kwh_of(load);
@@ -180,15 +180,15 @@ ScalerChoice::Scalers ScalerChoice::choose_together(const Fitted& fitted) const 
     before = chosen;
     for (std::size_t tenant = 0; tenant < chosen.size(); ++tenant) {
       const Resources pod = cheapest_pod_of(tenant);
-      price_.add(load, chosen[tenant]->peaks, pod, -1);
+      price_.add(load, tenant, chosen[tenant]->peaks, pod, -1);
       std::vector<double> costs;
       for (const Priced& option : options[tenant]) {
-        price_.add(load, option.peaks, pod);
+        price_.add(load, tenant, option.peaks, pod);
         costs.push_back(price_.kwh_of(load) + kwh_a_risk * option.risk);
-        price_.add(load, option.peaks, pod, -1);
+        price_.add(load, tenant, option.peaks, pod, -1);
       }
       chosen[tenant] = &options[tenant][std::ranges::min_element(costs) - costs.begin()];
-      price_.add(load, chosen[tenant]->peaks, pod);
+      price_.add(load, tenant, chosen[tenant]->peaks, pod);
     }
   }
 

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "model/power.h"
+#include "model/scheduling/pods_apart.h"
+#include "model/scheduling/site_fit.h"
 
 namespace edgewise {
 namespace {
@@ -67,10 +69,30 @@ ServerPrice::ServerPrice(const Site& site, const History& past, bool switches)
     base_.emplace_back(slots_, static_cast<double>(largest.amount_of(resource)));
   }
   for (std::size_t other = 0; other < site.other_pods.size(); ++other) {
-    add(base_, peaks_of(counts_by_minute(past.other_pods[other], past.length_s)),
-        site.other_pods[other].pod.reservation());
+    add_resources(base_, peaks_of(counts_by_minute(past.other_pods[other], past.length_s)),
+                  site.other_pods[other].pod.reservation(), 1);
   }
+  find_tenants_kept_apart(site, switches);
   add_work(site, past);
+}
+
+void ServerPrice::find_tenants_kept_apart(const Site& site, bool switches) {
+  for (std::size_t tenant = 0; switches && tenant < site.tenants.size(); ++tenant) {
+    const std::int64_t most = most_on_one_server(site.tenants[tenant]);
+    if (most == largest_amount) {
+      continue;
+    }
+    KeptApart apart{tenant, static_cast<double>(most)};
+    for (const Server& server : site.servers) {
+      if (may_run_on(site.tenants[tenant], server)) {
+        apart.watts.push_back(server.may_go_off() ? watts_saved_when_off(server) : 0);
+      }
+    }
+    std::ranges::sort(apart.watts);
+    std::partial_sum(apart.watts.begin(), apart.watts.end(), apart.watts.begin());
+    kept_apart_.push_back(std::move(apart));
+    base_.emplace_back(slots_);
+  }
 }
 
 ServerPrice::Supply ServerPrice::supply_of(const std::string& resource, const Site& site,
@@ -140,7 +162,20 @@ ServerPrice::Peaks ServerPrice::peaks_of(std::span<const int> replicas_by_minute
   return peaks;
 }
 
-void ServerPrice::add(Load& load, const Peaks& peaks, const Resources& pod, int sign) const {
+void ServerPrice::add(Load& load, std::size_t tenant, const Peaks& peaks, const Resources& pod,
+                      int sign) const {
+  add_resources(load, peaks, pod, sign);
+  if (const auto apart = std::ranges::find(kept_apart_, tenant, &KeptApart::tenant);
+      apart != kept_apart_.end()) {
+    std::vector<double>& pods = load[resources_.size() + (apart - kept_apart_.begin())];
+    for (std::size_t slot = 0; slot < slots_; ++slot) {
+      pods[slot] += sign * peaks[slot];
+    }
+  }
+}
+
+void ServerPrice::add_resources(Load& load, const Peaks& peaks, const Resources& pod,
+                                int sign) const {
   for (std::size_t resource = 0; resource < resources_.size(); ++resource) {
     const auto amount = static_cast<double>(sign * pod.amount_of(resources_[resource]));
     for (std::size_t slot = 0; slot < slots_; ++slot) {
@@ -159,6 +194,12 @@ double ServerPrice::kwh_of(const Load& load) const {
     for (std::size_t resource = 0; resource < supplies_.size(); ++resource) {
       for_servers = std::max(for_servers, supplies_[resource].watts_for(load[resource][slot]));
       fullness = std::max(fullness, load[resource][slot] / supplies_[resource].all);
+    }
+    for (std::size_t at = 0; at < kept_apart_.size(); ++at) {
+      const KeptApart& apart = kept_apart_[at];
+      const auto servers = static_cast<std::size_t>(
+          std::ceil(load[resources_.size() + at][slot] / apart.pods_a_server));
+      for_servers = std::max(for_servers, apart.watts[std::min(servers, apart.watts.size() - 1)]);
     }
     watts += for_servers + price_of_free_room * fullness * all_watts_;
   }

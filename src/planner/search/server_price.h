@@ -9,11 +9,13 @@
 namespace edgewise {
 
 // Prices what pods reserve by the servers that it keeps on. It adds up each resource over the
-// site, and knows nothing of where a pod may run, so it takes microseconds and only shortlists.
+// site. Of where a pod may run it knows only the rules that keep a tenant's own pods apart, so it
+// takes microseconds and only shortlists.
 class ServerPrice {
  public:
-  using Peaks = std::vector<int>;                 // a tenant's most pods in each slot of time
-  using Load = std::vector<std::vector<double>>;  // of each resource, in each slot
+  using Peaks = std::vector<int>;  // a tenant's most pods in each slot of time
+  // In each slot: of each resource, and then the pods of each tenant that keeps them apart.
+  using Load = std::vector<std::vector<double>>;
 
   // Without `switches`, reservations cost only where the site runs out of them.
   ServerPrice(const Site& site, const History& past, bool switches);
@@ -22,7 +24,8 @@ class ServerPrice {
 
   // The pods of no tenant, and the room that is kept for a rollout.
   const Load& base_load() const { return base_; }
-  void add(Load& load, const Peaks& peaks, const Resources& pod, int sign = 1) const;
+  void add(Load& load, std::size_t tenant, const Peaks& peaks, const Resources& pod,
+           int sign = 1) const;
 
   // Of the whole site over the past, roughly.
   double kwh_of(const Load& load) const;
@@ -37,6 +40,15 @@ class ServerPrice {
     Watts watts_for(double need) const;
   };
 
+  // A tenant whose rules let a server have only a few of its pods.
+  struct KeptApart {
+    std::size_t tenant = 0;
+    double pods_a_server = 1;
+    std::vector<Watts> watts{0};  // of so many of its servers, the cheapest first
+  };
+
+  void add_resources(Load& load, const Peaks& peaks, const Resources& pod, int sign) const;
+  void find_tenants_kept_apart(const Site& site, bool switches);
   Supply supply_of(const std::string& resource, const Site& site, bool switches) const;
   void add_work(const Site& site, const History& past);
 
@@ -44,6 +56,7 @@ class ServerPrice {
   std::size_t slots_;
   std::vector<std::string> resources_;
   std::vector<Supply> supplies_;
+  std::vector<KeptApart> kept_apart_;
   Load base_;
   std::vector<Watts> least_watts_;  // in each slot: for `min_servers`, and for the work
   double fixed_kwh_ = 0;            // of standby, of the servers that stay on, and of the work

@@ -1,6 +1,7 @@
 // How the search prices what pods reserve, and what it then chooses.
 #include <gmock/gmock.h>
 
+#include "model/scheduling/site_fit.h"
 #include "planner/search/paying_requests.h"
 #include "planner/search/scaler_choice.h"
 #include "policy/scale/hpa.h"
@@ -20,7 +21,7 @@ double kwh_with_pods_of_one_gib(int pods, bool switches = true) {
   site.tenants[0].pod = {.memory = one_gib};
   const ServerPrice price(site, history_of_rates({0}, 10 * hour_s), switches);
   ServerPrice::Load load = price.base_load();
-  price.add(load, price.peaks_of(std::vector(600, pods)), site.tenants[0].pod.reservation());
+  price.add(load, 0, price.peaks_of(std::vector(600, pods)), site.tenants[0].pod.reservation());
   return price.kwh_of(load);
 }
 
@@ -35,6 +36,30 @@ TEST(ServerPrice, IsThatOfTheServersWhichThePodsKeepOn) {
 TEST(ServerPrice, CountsOnlyAShortageWhereNoServerGoesOff) {
   EXPECT_NEAR(kwh_with_pods_of_one_gib(30, false), kwh_with_pods_of_one_gib(3, false), 0.06);
   EXPECT_GT(kwh_with_pods_of_one_gib(45, false), 1.5 * kwh_with_pods_of_one_gib(3, false));
+}
+
+// The pods are tiny, so only the tenant's rules keep servers on.
+double kwh_with_pods_kept_apart(Tenant tenant, int pods) {
+  tenant.pod = {.cpu_request = 1};
+  const Site site = test_site(5, {tenant});
+  const ServerPrice price(site, history_of_rates({0}, 10 * hour_s), true);
+  ServerPrice::Load load = price.base_load();
+  price.add(load, 0, price.peaks_of(std::vector(600, pods)), tenant.pod.reservation());
+  return price.kwh_of(load);
+}
+
+TEST(ServerPrice, CountsTheServersThatATenantsOwnRulesKeepOn) {
+  const auto kwh_of_servers = [](int on) { return 10 * (50.0 * on + 2 * (5 - on)) / 1000; };
+  const TenantsByDomain itself{hostname_key, {"shop"}};
+  Tenant tenant = test_tenant();
+  EXPECT_NEAR(kwh_with_pods_kept_apart(tenant, 4), kwh_of_servers(1), 0.01);
+  tenant.topology_spread = {{.pods = itself, .max_skew = 2}};
+  EXPECT_NEAR(kwh_with_pods_kept_apart(tenant, 4), kwh_of_servers(2), 0.01);
+  EXPECT_NEAR(kwh_with_pods_kept_apart(tenant, 40), kwh_of_servers(5), 0.01);
+  tenant.topology_spread[0].honors_taints = true;
+  EXPECT_NEAR(kwh_with_pods_kept_apart(tenant, 4), kwh_of_servers(1), 0.01);
+  tenant.anti_affinity = {itself};
+  EXPECT_NEAR(kwh_with_pods_kept_apart(tenant, 4), kwh_of_servers(4), 0.01);
 }
 
 // Two tenants have the same bursts, and differ only in their pods' memory.
