@@ -62,12 +62,12 @@ class RoundTrip(ClusterCase):
         try:
             outcome = round_trip.go_round(
                 self.folder, self.cluster, self.api, prometheus, self.while_running, low_requests)
-        finally:  # CTest shows these only if the test fails.
-            for name in ("site.yaml", "run.log"):
-                if (self.folder / name).exists():
-                    print(*(line[:300] for line in (self.folder / name).read_text().splitlines()
-                            if '"decision"' not in line), sep="\n")
-        print(outcome.predicted_off, outcome.off, outcome.changes)
+        finally:  # CTest shows this only if the test fails.
+            if (self.folder / "run.log").exists():
+                *earlier, last = (self.folder / "run.log").read_text().splitlines()
+                print(*[line[30:250] for line in earlier if '"decision"' not in line][-25:],
+                      last[-200:], sep="\n")
+        print(outcome.predicted_off, outcome.off)
 
         self.assertEqual(outcome.differences, [])
         self.assertGreaterEqual(outcome.predicted_off, 2)

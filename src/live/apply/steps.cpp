@@ -123,6 +123,28 @@ Step step_to_store_count(const Step& later, const Json& written) {
   return step;
 }
 
+// A plan's minimum, or its long window for scaling down, may ask for more of the larger pods than
+// the cluster has room for, and their rollout would then never end. So all of an HPA's change but
+// its CPU target is made before the rollout. Gives that step, and leaves the rest in `step`.
+std::optional<Step> split_off_all_but_the_target(Step& step) {
+  constexpr const char* metric = "cpuMetric";
+  const Fields& changed = step.changes.written;
+  if (step.action != Step::Action::patch || step.record.is_in_git || !changed.contains(metric) ||
+      changed.size() == 1) {
+    return std::nullopt;
+  }
+  Step first = step;
+  first.changes.original.erase(metric);
+  first.changes.written.erase(metric);
+  const Json present = step.object.fields[metric];
+  first.record.written[metric] = present;
+  if (!first.record.is_added) {
+    first.record.original[metric] = step.object.original()[metric];
+  }
+  step.changes = record_between({{metric, present}}, {{metric, changed[metric]}});
+  return first;
+}
+
 }  // namespace
 
 bool Step::raises_a_request() const {
@@ -172,6 +194,15 @@ std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& worklo
         Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
   }
   std::vector<Step> steps;
+  const bool grows_pods = on_deployment && on_deployment->raises_a_request();
+  // With its target as it is, the HPA has nothing to wait for.
+  const bool hpa_waits =
+      hpa_goes_last && (!grows_pods || on_hpa->changes.written.contains("cpuMetric"));
+  if (hpa_waits && (grows_pods || is_midway)) {
+    if (std::optional<Step> first = split_off_all_but_the_target(*on_hpa)) {
+      steps.push_back(std::move(*first));
+    }
+  }
   if (on_deployment) {
     on_deployment->awaits_rollout = !cpu_requests_in(on_deployment->changes.written).empty() ||
                                     is_midway ||
@@ -185,8 +216,7 @@ std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& worklo
     steps.push_back(std::move(*on_deployment));
   }
   if (on_hpa) {
-    steps.insert(hpa_goes_last || steps.empty() ? steps.end() : steps.end() - 1,
-                 std::move(*on_hpa));
+    steps.insert(hpa_waits || steps.empty() ? steps.end() : steps.end() - 1, std::move(*on_hpa));
   }
   for (Step& step : steps) {
     step.deployment = deployment.name;

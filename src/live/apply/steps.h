@@ -45,7 +45,8 @@ enum class Pass : std::uint8_t {
   restore,  // also undoes `run` where there is nothing else to do
 };
 
-// The steps come in an order that never pairs a percentage target with a lowered request. The
+// The steps come in an order that never pairs a percentage target with a lowered request, nor a
+// plan's minimum with a raised one. The
 // workload must have a Deployment, and no object with a fault.
 std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& workload, Pass pass);
 

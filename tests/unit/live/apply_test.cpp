@@ -65,6 +65,28 @@ TEST(Steps, NeverPairAPercentageWithALoweredRequest) {
   EXPECT_THAT(shop.move_to({}, Pass::restore), ElementsAre("PATCH Deployment", "PATCH HPA"));
 }
 
+// Eight of the operator's pods might not fit, and the rollout would wait for them all.
+TEST(Steps, GiveAnHpaItsMinimumBackBeforeItsPodsGrow) {
+  Shop shop;
+  Overlay overlay = lowered_to("600m");
+  overlay.hpa["minReplicas"] = 8;
+  shop.move_to(overlay);
+  const Shop applied = shop;
+  EXPECT_THAT(shop.move_to({}, Pass::restore),
+              ElementsAre("PATCH HPA", "PATCH Deployment", "PATCH HPA"));
+  EXPECT_EQ(shop.hpa, Shop().hpa);
+
+  // It may be killed after its first step.
+  shop = applied;
+  const Step first = shop.steps({}, Pass::restore).front();
+  shop.hpa.patch_inplace(request_for(first, first.object).value().body);
+  EXPECT_EQ(shop.hpa["spec"]["minReplicas"], Shop().hpa["spec"]["minReplicas"]);
+  EXPECT_EQ(shop.hpa["spec"]["metrics"], applied.hpa["spec"]["metrics"]);
+  EXPECT_THAT(shop.move_to({}, Pass::restore), ElementsAre("PATCH Deployment", "PATCH HPA"));
+  EXPECT_EQ(shop.hpa, Shop().hpa);
+  EXPECT_EQ(shop.deployment, Shop().deployment);
+}
+
 TEST(Steps, RestoreTheOperatorsObjectsAfterSeveralPlans) {
   Shop shop;
   for (const char* request : {"600m", "700m"}) {
