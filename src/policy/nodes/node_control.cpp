@@ -47,6 +47,7 @@ void NodeControl::begin_step(const Observation& observation, Seconds now, Decisi
   decision.nodes.clear();
   decision.moves.clear();
   stages_.emplace(*site_, options_, orders_.emplace(observation.nodes, decision.nodes), now);
+  wake_tests_.emplace(*site_, observation.nodes, now);
   view_.resize(observation.nodes.size());
 }
 
@@ -96,6 +97,14 @@ void NodeControl::start_what_must_be_on(Decision& decision) {
       start(node, "no data", decision);
     } else if (stages_->is_draining(node) && !decision.servers[node].why.empty()) {
       start(node, decision.servers[node].why, decision);
+    }
+  }
+}
+
+void NodeControl::start_for_wake_tests(Decision& decision) {
+  for (std::size_t server = 0; server < site_->servers.size(); ++server) {
+    if (const std::string_view why = wake_tests_->why_it_is_started(server); !why.empty()) {
+      start(server, why, decision);
     }
   }
 }
@@ -254,6 +263,7 @@ void NodeControl::decide(const Observation& observation, Decision& decision) {
   } else {
     pending_.forget();
   }
+  start_for_wake_tests(decision);
 
   for (std::size_t node = 0; node < view_.size() && options_.takes_servers_out; ++node) {
     const NodeObservation& seen = observation.nodes[node];
@@ -313,7 +323,7 @@ void NodeControl::let_go(const Observation& observation, Seconds now, Decision& 
   begin_step(observation, now, decision);
   take_orders(observation, decision);
   for (std::size_t node = 0; node < view_.size(); ++node) {
-    if (options_.takes_servers_out && stages_->is_draining(node)) {
+    if (options_.takes_servers_out && (stages_->is_draining(node) || stages_->is_drained(node))) {
       end_surges(workloads(), observation.nodes[node].mark.surges, decision.moves);
       orders_->note(node, {}, "Uncordoned", "it stays on: edgewise is stopping");
     }

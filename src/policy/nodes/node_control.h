@@ -9,6 +9,7 @@
 #include "policy/nodes/node_stages.h"
 #include "policy/nodes/pending_pods.h"
 #include "policy/nodes/power_cycles.h"
+#include "policy/nodes/wake_tests.h"
 
 namespace edgewise {
 
@@ -34,7 +35,7 @@ class NodeControl {
   // Starts and drains the servers that the node scaler has chosen, where that is safe.
   // `observation` is the one that the methods see.
   void decide(const Observation& observation, Decision& decision);
-  // Calls off a drain, and takes its extra pods away.
+  // Calls off a drain, takes its extra pods away, and uncordons the nodes that are only drained.
   void let_go(const Observation& observation, Seconds now, Decision& decision);
 
   Json scaler_state() const { return scaler_->state(); }
@@ -60,6 +61,7 @@ class NodeControl {
   std::vector<std::size_t> startable_servers(bool pod_waits) const;
   void start(std::size_t node, std::string_view why, Decision& decision, bool pod_waits = false);
   void start_what_must_be_on(Decision& decision);
+  void start_for_wake_tests(Decision& decision);
   void start_for_pending_pods(Decision& decision);
   Obstacle look_for_obstacle(std::size_t server);  // and remembers it
   void begin_drain(std::size_t server, Decision& decision);
@@ -84,6 +86,7 @@ class NodeControl {
   Conditions conditions_;
   std::optional<NodeOrders> orders_;
   std::optional<NodeStages> stages_;
+  std::optional<WakeTests> wake_tests_;
   std::vector<ServerObservation> view_;  // of every node
   PodSource* pods_ = nullptr;
   Workloads::Tenants tenants_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "policy/nodes/wake_tests.h"
+
 namespace edgewise {
 
 NodeOrder* NodeOrders::find(std::size_t node) const {
@@ -23,6 +25,8 @@ bool NodeOrders::is_cordoned(std::size_t node) const {
 }
 
 NodeOrder& NodeOrders::write(std::size_t node, PowerMark mark) {
+  const PowerMark& before = this->mark(node);
+  mark.wake = {wake_result_after(before, mark, nodes_[node]), before.wake.boot_s};
   NodeOrder& order = has_order(node) ? *find(node) : orders_->emplace_back();
   order.node = node;
   order.mark = std::move(mark);

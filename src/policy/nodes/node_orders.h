@@ -16,7 +16,8 @@ class NodeOrders {
   const PowerMark& mark(std::size_t node) const;
   bool is_cordoned(std::size_t node) const;
 
-  // Keeps any hook and notice that the node already has.
+  // Keeps any hook and notice that the node already has. The mark's wake test follows from the
+  // change of stage.
   NodeOrder& write(std::size_t node, PowerMark mark);
   // With a notice of what was done, or of what went wrong.
   NodeOrder& note(std::size_t node, PowerMark mark, std::string_view code, std::string message);

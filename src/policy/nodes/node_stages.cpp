@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "policy/nodes/wake_tests.h"
+
 namespace edgewise {
 
 using Stage = PowerMark::Stage;
@@ -21,11 +23,15 @@ Seconds NodeStages::soon() const {
 }
 
 bool NodeStages::may_be_shutting_down(const PowerMark& mark, Seconds time) const {
-  return time - mark.stopped_at < options_->shutdown_timeout_s;
+  return mark.stage != Stage::drained && time - mark.stopped_at < options_->shutdown_timeout_s;
 }
 
 bool NodeStages::is_draining(std::size_t node) const {
   return orders_->mark(node).stage == Stage::draining && !orders_->seen(node).is_paused;
+}
+
+bool NodeStages::is_drained(std::size_t node) const {
+  return orders_->mark(node).stage == Stage::drained && !orders_->seen(node).is_paused;
 }
 
 bool NodeStages::can_start(std::size_t node, bool pod_waits) const {
@@ -33,7 +39,10 @@ bool NodeStages::can_start(std::size_t node, bool pod_waits) const {
   const PowerMark& mark = orders_->mark(node);
   const Seconds retry_at =
       pod_waits ? std::min(mark.retry_at, mark.since + PowerMark::first_pause_s) : mark.retry_at;
-  return options_->takes_servers_out && mark.is_down() && now_ >= retry_at && !seen.is_paused &&
+  const bool has_the_means = mark.stage == Stage::drained
+                                 ? options_->takes_servers_out
+                                 : mark.is_down() && options_->switches_power();
+  return has_the_means && now_ >= retry_at && !seen.is_paused &&
          seen.hook.result != HookResult::running;
 }
 
@@ -52,19 +61,55 @@ bool NodeStages::start(std::size_t node, std::string_view why, bool pod_waits) {
   } else if (options_->takes_servers_out && is_draining(node)) {
     orders_->note(node, orders_->mark(node).cleared(), "Uncordoned",
                   fmt::format("it stays on: {}", why));
-  } else if (can_start(node, pod_waits)) {
-    boot(node, why);
-  } else {
+  } else if (!can_start(node, pod_waits)) {
     return false;
+  } else if (orders_->mark(node).stage == Stage::drained) {
+    orders_->note(node, orders_->mark(node).cleared(), "Uncordoned",
+                  fmt::format("it would have been started: {}", why));
+  } else {
+    boot(node, why);
   }
   return true;
 }
 
 void NodeStages::stop(std::size_t node) {
-  PowerMark mark = orders_->mark(node).moved_to(Stage::off, now_);
+  const Stage stage = options_->leaves_power_on ? Stage::drained : Stage::off;
+  PowerMark mark = orders_->mark(node).moved_to(stage, now_);
   mark.stopped_at = now_;
-  orders_->note(node, std::move(mark), "Stopping", "it is empty, and is being switched off").hook =
-      Hook::stop;
+  if (stage == Stage::drained) {
+    orders_->note(node, std::move(mark), "Drained", "it is empty, and would now be switched off");
+    return;
+  }
+  const char* message = mark.wake.result == WakeTest::Result::passed
+                            ? "it is empty, and is being switched off"
+                            : "it is empty, and is being switched off for its wake test";
+  orders_->note(node, std::move(mark), "Stopping", message).hook = Hook::stop;
+}
+
+void NodeStages::put_back_to_work(std::size_t node) {
+  const NodeObservation& seen = orders_->seen(node);
+  const PowerMark& mark = seen.mark;
+  PowerMark next = mark.cleared();
+  if (mark.stage == Stage::booting && mark.since - mark.stopped_at >= longest_time_off_s) {
+    next.since = now_;
+    next.retry_at = now_ + time_for_patches_s;
+  }
+  NodeOrder& order =
+      orders_->note(node, std::move(next), "BackOn", "it is Ready, and is uncordoned");
+
+  // A start that was repeated may have come while the server was shutting down, and been missed.
+  const bool is_timed = mark.stage == Stage::booting && node < site_->servers.size() &&
+                        (mark.repeated_at == -never ||
+                         mark.since - mark.stopped_at >= site_->servers[node].shutdown_s);
+  if (is_timed) {
+    // The kubelet's clock stamped the condition, and may differ from this one.
+    order.mark.wake.boot_s = std::max(0.0, std::min(seen.ready_changed, now_) - mark.since);
+  }
+  if (mark.wake.result == WakeTest::Result::under_way &&
+      order.mark.wake.result == WakeTest::Result::passed) {
+    order.notice->code = "WakeTestPassed";
+    order.notice->message = "it came back, and may now be left off";
+  }
 }
 
 // Tells whether the hook's answer has settled what becomes of the node.
@@ -105,7 +150,7 @@ void NodeStages::follow_stop(std::size_t node) {
     return;
   }
   if (seen.ready_changed > seen.mark.since && seen.hook.call == Hook::start) {
-    orders_->note(node, seen.mark.cleared(), "BackOn", "it is Ready, and is uncordoned");
+    put_back_to_work(node);
   } else if (seen.ready_changed > seen.mark.since) {
     orders_->fail(node, Stage::on, now_, "StartedByOthers", "someone switched it on");
   } else if (now_ - seen.mark.since > options_->shutdown_timeout_s) {
@@ -137,9 +182,11 @@ void NodeStages::follow_boot(std::size_t node) {
       orders_->write(node, std::move(mark));
     }
   } else if (seen.is_ready) {
-    if (!mark.was_ready || waited_s >= boot_s(node)) {
-      orders_->note(node, mark.was_ready ? mark.moved_to(Stage::still_on, now_) : mark.cleared(),
-                    "BackOn", "it is Ready, and is uncordoned");
+    if (!mark.was_ready) {
+      put_back_to_work(node);
+    } else if (waited_s >= boot_s(node)) {
+      orders_->note(node, mark.moved_to(Stage::still_on, now_), "BackOn",
+                    "it is Ready, and is uncordoned");
     }
   } else if (mark.stage == Stage::lost) {
     return;
@@ -167,7 +214,8 @@ void NodeStages::follow_boot(std::size_t node) {
 void NodeStages::follow_use(std::size_t node) {
   const NodeObservation& seen = orders_->seen(node);
   const PowerMark& mark = seen.mark;
-  if (mark.stage == Stage::still_on && !seen.is_ready && !seen.is_cordoned) {
+  if (mark.stage == Stage::still_on && !seen.is_ready && !seen.is_cordoned &&
+      options_->switches_power()) {
     boot(node, "it has gone off after all, while it was in use").stopped_at = now_;
   } else if (mark.since != -never && now_ > mark.retry_at &&
              now_ - mark.since > (mark.failures > 0 ? day_s : options_->shutdown_timeout_s)) {
@@ -175,8 +223,24 @@ void NodeStages::follow_use(std::size_t node) {
   }
 }
 
+void NodeStages::follow_drain(std::size_t node) {
+  const NodeObservation& seen = orders_->seen(node);
+  if (!seen.is_cordoned) {
+    orders_->fail(node, Stage::on, now_, "DrainCalledOff", "someone uncordoned it");
+  } else if (!seen.is_ready) {
+    orders_->fail(node, Stage::on, now_, "DrainFailed", "it is not Ready");
+  } else if (seen.mark.stage == Stage::drained && options_->switches_power()) {
+    // Several may be drained, and they must go off one at a time.
+    orders_->note(node, seen.mark.cleared(), "Uncordoned", "it was drained by a run without power");
+  }
+}
+
 void NodeStages::follow(std::size_t node) {
   const NodeObservation& seen = orders_->seen(node);
+  // Without the hook, all that can be done for a node that was switched is to see it come back.
+  if (seen.mark.is_switched() && !seen.is_ready && !options_->switches_power()) {
+    return;
+  }
   if (seen.mark.is_blank() || seen.is_paused || seen.hook.result == HookResult::running ||
       follow_hook(node)) {
     return;
@@ -188,11 +252,7 @@ void NodeStages::follow(std::size_t node) {
       break;
     case Stage::draining:
     case Stage::drained:
-      if (!seen.is_cordoned) {
-        orders_->fail(node, Stage::on, now_, "DrainCalledOff", "someone uncordoned it");
-      } else if (!seen.is_ready) {
-        orders_->fail(node, Stage::on, now_, "DrainFailed", "it is not Ready");
-      }
+      follow_drain(node);
       break;
     case Stage::off:
       follow_stop(node);

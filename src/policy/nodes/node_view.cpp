@@ -16,7 +16,7 @@ std::string_view NodeControl::why_it_is_unusable(std::size_t node) const {
   if (!seen.is_known) {
     return "it is not in the cluster, or its annotation is damaged";
   }
-  if (mark.is_down()) {
+  if (mark.is_out_of_use()) {
     return "";
   }
   if (mark.keeps_cordoned()) {
@@ -42,6 +42,10 @@ std::string_view NodeControl::why_it_stays_on(std::size_t node) const {
   if (!seen.why_it_stays_on.empty()) {
     return seen.why_it_stays_on;
   }
+  if (const std::string_view why = wake_tests_->why_it_stays_on(node);
+      options_.switches_power() && !why.empty()) {
+    return why;
+  }
   if (now_ < orders_->mark(node).retry_at) {
     return "the last try to keep it off did not hold";
   }
@@ -56,11 +60,12 @@ ServerReport NodeControl::view_node(std::size_t node) {
   const NodeObservation& seen = orders_->seen(node);
   const PowerMark& mark = orders_->mark(node);
   ServerObservation& view = view_[node];
-  ServerReport report{.state = mark.keeps_cordoned() ? mark.stage_name() : "on",
-                      .why = why_it_is_unusable(node),
-                      .until = now_ < mark.retry_at ? mark.retry_at : -never};
+  ServerReport report{
+      .state = mark.keeps_cordoned() ? mark.stage_name() : "on",
+      .why = why_it_is_unusable(node),
+      .until = now_ < mark.retry_at && !is_on_for_patches(mark, now_) ? mark.retry_at : -never};
   const bool is_unusable = !report.why.empty();
-  const bool is_off = is_unusable || mark.is_down();
+  const bool is_off = is_unusable || mark.is_out_of_use();
   const ServerState powered =
       mark.stage == PowerMark::Stage::booting ? ServerState::booting : ServerState::on;
   view.state = is_off ? ServerState::off : powered;
@@ -90,7 +95,8 @@ void NodeControl::report_problems(std::size_t node, std::vector<Notice>& problem
   const auto report = [&](std::string_view code, std::string message) {
     problems.push_back({Notice::About::node, node, code, std::move(message)});
   };
-  if (mark.keeps_cordoned() && !options_.takes_servers_out) {
+  if (mark.is_switched() ? !options_.switches_power()
+                         : mark.keeps_cordoned() && !options_.takes_servers_out) {
     report("LeftCordoned",
            "an earlier run cordoned it; give --apply power, or run `edgewise restore`");
   } else if (mark.stage == PowerMark::Stage::lost) {
@@ -103,6 +109,9 @@ void NodeControl::report_problems(std::size_t node, std::vector<Notice>& problem
                        "nodes that are off, which "
                        "get the new pod when they next start",
                        seen.waiting_daemon_set));
+  }
+  if (node < site_->servers.size()) {
+    wake_tests_->report_problems(node, problems);
   }
   if (node >= site_->servers.size() || mark.keeps_cordoned()) {
     return;

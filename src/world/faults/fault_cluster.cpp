@@ -18,6 +18,8 @@ FaultCluster::FaultCluster(const FaultScenario& given)
     : scenario(&given), demand_(&given.demand.front()) {
   for (std::size_t server = 0; server < given.site.servers.size(); ++server) {
     nodes.push_back({Machine(given, server)});
+    nodes.back().mark.wake.result =
+        given.has_tested_servers ? WakeTest::Result::passed : WakeTest::Result::untested;
   }
   for (const Tenant& tenant : given.site.tenants) {
     workloads.push_back({.spec = {.name = deployment_of(tenant),

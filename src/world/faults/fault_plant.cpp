@@ -36,6 +36,14 @@ void FaultPlant::lose_controller() {
   invariants_.note_restart();
 }
 
+void FaultPlant::forget_failed_wake_tests() {
+  for (FaultCluster::Node& node : cluster_.nodes) {
+    if (node.mark.wake.result == WakeTest::Result::failed && !node.mark.is_switched()) {
+      node.mark.wake = {};
+    }
+  }
+}
+
 void FaultPlant::find_acting_copy() {
   std::optional<std::uint64_t> next;
   for (const FaultCluster::Pod& pod : cluster_.pods) {

@@ -27,6 +27,9 @@ class FaultPlant : public Plant, private PodSource {
   // Whether the acting copy has died since the last call, and with it all that it had not stored.
   bool has_lost_its_controller() { return std::exchange(has_lost_controller_, false); }
 
+  // As an operator does, once the servers that failed their wake test are mended.
+  void forget_failed_wake_tests();
+
   const FaultCluster& cluster() const { return cluster_; }
   const std::vector<std::string>& trace() const { return trace_; }  // of all that happened
 

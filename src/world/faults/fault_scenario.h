@@ -80,6 +80,7 @@ struct FaultScenario {
   std::vector<OtherWorkload> other_workloads;
   std::vector<Fault> faults;
   PowerSwitch power_switch;
+  bool has_tested_servers = true;  // each has passed its wake test before
   std::uint64_t seed = 1;
 
   const Demand& demand_at(Seconds time) const {

@@ -14,6 +14,7 @@ using Power = Machine::Power;
 constexpr Seconds documented_drain_timeout_s = 10 * minute_s;
 constexpr Seconds documented_pause_s = 5 * minute_s;
 constexpr Seconds documented_shutdown_timeout_s = 5 * minute_s;
+constexpr Seconds documented_longest_time_off_s = 7 * day_s;
 
 template <typename... Arguments>
 void insist(bool holds, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -144,7 +145,8 @@ void Invariants::check_forgotten_nodes() {
   constexpr Seconds limit_s = documented_drain_timeout_s + documented_shutdown_timeout_s + minute_s;
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     const FaultCluster::Node& node = cluster_->nodes[index];
-    const bool is_idle = node.machine.runs_pods() && node.is_cordoned;
+    const bool is_idle = node.machine.runs_pods() && node.is_cordoned &&
+                         node.mark.stage != PowerMark::Stage::drained;
     const bool is_taken_for_on = node.machine.power() == Power::off && !node.mark.is_switched();
     Seconds& forgotten_s = nodes_[index].forgotten_s;
     const bool is_forgotten = !node.is_cordoned_by_others && (is_idle || is_taken_for_on);
@@ -163,11 +165,30 @@ void Invariants::check_forgotten_nodes() {
   }
 }
 
+bool Invariants::is_unproven(std::size_t node) const {
+  return !cluster_->scenario->has_tested_servers && !nodes_[node].has_woken;
+}
+
+// A hook that tells nothing may cost a boot's time, and a start that is put off the shutdown's.
+void Invariants::check_unproven_nodes() {
+  constexpr Seconds limit_s = 2 * documented_shutdown_timeout_s + documented_pause_s;
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    const bool is_left_off = cluster_->nodes[node].machine.power() == Power::off &&
+                             is_unproven(node) && !is_troubled(node);
+    Seconds& left_s = nodes_[node].left_off_unproven_s;
+    left_s = is_left_off ? left_s + FaultCluster::tick_s : 0;
+    insist(left_s <= limit_s, "{} is left off, and has never been seen to wake",
+           cluster_->scenario->site.servers[node].name);
+  }
+}
+
 void Invariants::check_tick(bool is_controlled) {
   const ActiveFaults& faults = cluster_->faults;
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     const FaultCluster::Node& node = cluster_->nodes[index];
     nodes_[index].is_started &= node.mark.stage != PowerMark::Stage::draining;
+    nodes_[index].has_been_off |= node.machine.power() == Power::off;
+    nodes_[index].has_woken |= nodes_[index].has_been_off && node.machine.runs_pods();
     const bool is_faulty = std::ranges::any_of(
         std::array{Kind::server_dies, Kind::boot_hangs, Kind::hook_fails, Kind::hook_lies,
                    Kind::hook_times_out, Kind::taint, Kind::cordon},
@@ -190,6 +211,7 @@ void Invariants::check_tick(bool is_controlled) {
     check_waiting_pods();
     check_lost_pods();
     check_forgotten_nodes();
+    check_unproven_nodes();
   }
 }
 
@@ -209,7 +231,9 @@ bool Invariants::has_doubtful_data(std::size_t tenant, bool sets_count) const {
 void Invariants::check_starts(const Decision& decision) {
   const auto is_new_start = [&](const NodeOrder& order) {
     const PowerMark& mark = cluster_->nodes[order.node].mark;
-    return order.hook == Hook::start && mark.is_down() && mark.retry_at == -never;
+    const bool is_for_proof = mark.wake.result == WakeTest::Result::under_way ||
+                              cluster_->now - mark.stopped_at >= documented_longest_time_off_s;
+    return order.hook == Hook::start && mark.is_down() && mark.retry_at == -never && !is_for_proof;
   };
   if (std::ranges::none_of(decision.nodes, is_new_start)) {
     // A drain, or a start that has failed, makes a new need.
@@ -275,6 +299,12 @@ void Invariants::check_hook(std::size_t node, Hook call) {
     insist(std::ranges::count(cluster_->pods, std::optional(node), &FaultCluster::Pod::node) == 0,
            "{} is stopped with a pod on it", name);
     insist(power == Power::on || !could_know, "{} is stopped twice", name);
+    insist(cluster_->nodes[node].mark.wake.result != WakeTest::Result::failed,
+           "{} is stopped after it failed its wake test", name);
+    for (std::size_t other = 0; other < nodes_.size() && is_unproven(node); ++other) {
+      insist(other == node || !is_unproven(other) || !cluster_->nodes[other].mark.is_switched(),
+             "{} is tested while another that is unproven is away", name);
+    }
     return;
   }
   // Only a hook that tells the power state shows what a start did to a server that had just

@@ -37,6 +37,9 @@ class Invariants {
     Seconds troubled_until = -never;  // a fault may have spoilt its last order
     bool is_order_known = true;
     bool is_started = false;  // since it was last drained
+    bool has_been_off = false;
+    bool has_woken = false;  // it has been off, and Ready since
+    Seconds left_off_unproven_s = 0;
   };
 
   bool is_troubled(std::size_t node) const;
@@ -46,6 +49,8 @@ class Invariants {
   void check_waiting_pods();
   void check_lost_pods();
   void check_forgotten_nodes();
+  bool is_unproven(std::size_t node) const;
+  void check_unproven_nodes();
   void check_starts(const Decision& decision);
 
   const FaultCluster* cluster_;

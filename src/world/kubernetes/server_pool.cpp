@@ -15,7 +15,9 @@ ServerPool::ServerPool(const Site& site, const History& history, Recording& reco
       machines_(site.servers.size()),
       meter_(site, recording) {
   for (std::size_t server = 0; server < states_.size(); ++server) {
-    nodes_.push_back({.name = site.servers[server].name});
+    // A replay is of a site in its long run, and a server's wake test comes only once.
+    nodes_.push_back({.name = site.servers[server].name,
+                      .mark = {.wake = {.result = WakeTest::Result::passed}}});
     enter_state(server, ServerState::on, recording.start);
     set_power(server, ServerState::on, recording.start);
   }

@@ -31,6 +31,7 @@ Watts watts_without_faults(FaultScenario scenario, Policy policy) {
   }
   scenario.demand = {{0, scenario.demand.back().rates}};
   scenario.faults.clear();
+  scenario.has_tested_servers = true;
   std::erase_if(scenario.other_workloads,
                 [](const OtherWorkload& other) { return other.until != never; });
   FaultRun run(std::move(scenario), std::move(policy));
@@ -76,9 +77,10 @@ bool is_at_rest(const FaultCluster& cluster) {
 
 }  // namespace
 
-FaultRun::FaultRun(FaultScenario scenario, Policy policy)
+FaultRun::FaultRun(FaultScenario scenario, Policy policy, const ControlOptions& options)
     : scenario_(std::move(scenario)),
       policy_(std::move(policy)),
+      options_(options),
       plant_(scenario_, tenants_with_spare_pods(scenario_.site, policy_)) {}
 
 // `run` stores every fourth step. Most of those are never read, so they are left out here.
@@ -93,7 +95,7 @@ bool FaultRun::is_worth_storing(const Decision& decision, Seconds now) const {
 
 void FaultRun::step(Seconds now) {
   if (plant_.has_lost_its_controller() || !controller_) {
-    controller_.emplace(scenario_.site, policy_, Json::parse(stored_));
+    controller_.emplace(scenario_.site, policy_, Json::parse(stored_), options_);
   }
   const Decision& decision = controller_->step(plant_.observe_at(now), now);
   reasons_.resize(decision.servers.size());
@@ -104,6 +106,11 @@ void FaultRun::step(Seconds now) {
   if (plant_.can_be_controlled() && is_worth_storing(decision, now)) {
     stored_ = controller_->state().dump();
   }
+}
+
+void FaultRun::restart_with(const ControlOptions& options) {
+  options_ = options;
+  controller_.reset();
 }
 
 void FaultRun::run_until(Seconds time) {
@@ -133,6 +140,7 @@ FaultOutcome run_random_faults(std::uint64_t seed) {
                                           run.cluster().idle_watts(), planned,
                                           fmt::join(run.reasons(), "; ")));
       }
+      run.forget_failed_wake_tests();
       run.run_until(run.cluster().now + 5 * minute_s);
     }
     return {run.cluster().now};

@@ -9,9 +9,11 @@ namespace edgewise {
 // what that one had stored.
 class FaultRun {
  public:
-  FaultRun(FaultScenario scenario, Policy policy);
+  FaultRun(FaultScenario scenario, Policy policy, const ControlOptions& options = {});
 
   void run_until(Seconds time);  // throws BrokenInvariant
+  void forget_failed_wake_tests() { plant_.forget_failed_wake_tests(); }
+  void restart_with(const ControlOptions& options);
 
   const FaultCluster& cluster() const { return plant_.cluster(); }
   const std::vector<std::string>& trace() const { return plant_.trace(); }
@@ -25,6 +27,7 @@ class FaultRun {
 
   FaultScenario scenario_;
   Policy policy_;
+  ControlOptions options_;
   FaultPlant plant_;
   std::optional<Controller> controller_;
   std::string stored_ = "null";

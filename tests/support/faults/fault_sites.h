@@ -30,7 +30,7 @@ class FaultSite : public testing::Test {
     if (!run) {
       Policy policy = policy_with_scalers(scenario.site, scale);
       policy.power = plain_reactive(scenario.site, scale, 0, minute_s);
-      run.emplace(scenario, policy);
+      run.emplace(scenario, policy, options);
     }
     run->run_until(time);
   }
@@ -59,6 +59,7 @@ class FaultSite : public testing::Test {
 
   FaultScenario scenario{.site = test_site(5), .demand = {{0, {5}}}};
   std::vector<Choice> scale{plain_kpa(5, 0)};
+  ControlOptions options;
   std::optional<FaultRun> run;
 };
 

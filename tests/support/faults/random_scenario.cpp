@@ -224,6 +224,7 @@ std::pair<FaultScenario, Policy> random_scenario(std::uint64_t seed) {
   add_demand(draws, scenario);
   add_other_workloads(draws, scenario);
   add_faults(draws, scenario);
+  scenario.has_tested_servers = own_draws.chance(0.5);
   return {std::move(scenario), std::move(policy)};
 }
 
