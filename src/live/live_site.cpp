@@ -7,7 +7,6 @@
 
 #include "io/timestamps.h"
 #include "live/act/power_annotation.h"
-#include "model/power.h"
 #include "outputs/plan/planned_changes.h"
 
 namespace edgewise {
@@ -17,25 +16,17 @@ LiveSite::LiveSite(const StandalonePlan& plan, const LiveParts& parts, const Jso
       parts_(parts),
       clock_(plan.site.timezone, plan.history_start),
       scale_(*parts.journal, parts.reader->kubernetes(), parts.writer),
+      accounts_(plan, state, parts.options->applies_scale),
       tenants_(plan.site.tenants.size()) {
   meters_.reserve(tenants_.size());
   for (const Tenant& tenant : plan.site.tenants) {
     tenant_of_deployment_[deployment_of(tenant)] = meters_.size();
     meters_.emplace_back(plan, meters_.size(), part_of(state, {"tenants", tenant.name.c_str()}));
   }
-  if (!state.is_null()) {
-    seconds_run_ = number_at(state, "seconds_run", 0, never);
-    saved_joules_ = number_at(state, "saved_joules", -never, never);
-    // The first release kept its state for one plan only, and did not store this.
-    planned_joules_ =
-        state.value("planned_joules", plan.expected_saving.value_or(0) * seconds_run_);
-  }
 }
 
 Json LiveSite::state() const {
-  Json state = {{"seconds_run", seconds_run_},
-                {"saved_joules", saved_joules_},
-                {"planned_joules", planned_joules_}};
+  Json state = accounts_.state();
   for (const TenantMeter& meter : meters_) {
     state["tenants"][meter.status().name] = meter.state();
   }
@@ -70,6 +61,7 @@ Observation LiveSite::observe_without_samples() {
 Observation LiveSite::observe_at(Seconds time) {
   // The cluster is read last, so that it is freshest when it is acted on.
   const auto rates = parts_.sampler->read(plan_->site.tenants, plan_->history_start + time);
+  const auto watts = accounts_.read_meters(time, *parts_.sampler, *parts_.journal);
   const auto pod_cores = read_pod_cores();
   Observation observation = observe_without_samples();
   observation.origin = plan_->history_start;
@@ -77,26 +69,8 @@ Observation LiveSite::observe_at(Seconds time) {
     meters_[tenant].add_sample({&rates[tenant], &pod_cores, time, clock_.offset_at(time)},
                                tenants_[tenant], *parts_.journal);
   }
-  count_energy(observation, time);
+  accounts_.count({&snapshot_, &observation, meters_, &pod_cores, time}, watts, *parts_.journal);
   return observation;
-}
-
-// By the site file's watts. Time in which the controller did not run is not counted.
-void LiveSite::count_energy(const Observation& observation, Seconds time) {
-  const Seconds length_s = std::clamp(time - last_time_.value_or(time), 0.0,
-                                      steps_to_be_sure * plan_->site.metrics.interval_s);
-  last_time_ = time;
-  seconds_run_ += length_s;
-  planned_joules_ += plan_->expected_saving.value_or(0) * length_s;
-  for (std::size_t server = 0; server < plan_->site.servers.size(); ++server) {
-    const Server& machine = plan_->site.servers[server];
-    const PowerMark::Stage stage = observation.nodes[server].mark.stage;
-    if (stage == PowerMark::Stage::off) {
-      saved_joules_ += watts_saved_when_off(machine) * length_s;
-    } else if (stage == PowerMark::Stage::booting) {
-      saved_joules_ -= (boot_watts(machine) - watts_at(machine, 0)) * length_s;
-    }
-  }
 }
 
 Subject LiveSite::subject_of(const Notice& notice) const {
@@ -116,8 +90,8 @@ void LiveSite::note_reasons(const Decision& decision) {
   }
   server_statuses_.clear();
   for (const auto& [state, why, until] : decision.servers) {
-    ServerStatus status{plan_->site.servers[server_statuses_.size()].name, std::string(state),
-                        std::string(why)};
+    const NodeObservation& node = view_->observed_node(server_statuses_.size());
+    ServerStatus status{node.name, std::string(state), std::string(why), node.mark.wake};
     if (until != -never) {
       status.why += fmt::format("{}the next is at {}", why.empty() ? "" : "; ",
                                 format_timestamp(std::ceil(plan_->history_start + until)));
@@ -210,22 +184,12 @@ void LiveSite::apply(const Decision& decision) {
   scale_.reconcile(snapshot_, orders);
 }
 
-std::vector<TenantStatus> LiveSite::tenant_statuses() const {
-  std::vector<TenantStatus> statuses;
-  statuses.reserve(meters_.size());
-  for (const TenantMeter& meter : meters_) {
-    statuses.push_back(meter.status());
-  }
-  return statuses;
-}
-
 void LiveSite::describe(Status& status) const {
-  status.saved_joules = saved_joules_;
-  if (plan_->expected_saving) {
-    status.planned_saved_joules = planned_joules_;
+  for (const TenantMeter& meter : meters_) {
+    status.tenants.push_back(meter.status());
   }
-  status.tenants = tenant_statuses();
   status.servers = server_statuses_;
+  accounts_.describe(status);
 }
 
 }  // namespace edgewise

@@ -2,7 +2,7 @@
 
 #include "live/observe/cluster_reader.h"
 #include "live/observe/cluster_view.h"
-#include "live/observe/tenant_meter.h"
+#include "live/observe/site_accounts.h"
 #include "model/local_clock.h"
 #include "model/plant.h"
 
@@ -31,13 +31,11 @@ class LiveSite : public Plant {
 
   void apply(const Decision& decision) override;
 
-  std::vector<TenantStatus> tenant_statuses() const;
   void describe(Status& status) const;
   Json state() const;
 
  private:
   std::unordered_map<std::string, double> read_pod_cores() const;
-  void count_energy(const Observation& observation, Seconds time);
 
   Subject subject_of(const Notice& notice) const;
   void note_reasons(const Decision& decision);
@@ -51,16 +49,12 @@ class LiveSite : public Plant {
   ScaleActor scale_;
   ClusterView::TenantsByDeployment tenant_of_deployment_;
   std::vector<TenantMeter> meters_;
+  SiteAccounts accounts_;
 
   Snapshot snapshot_;
   std::optional<ClusterView> view_;
   std::vector<TenantObservation> tenants_;
   std::vector<ServerStatus> server_statuses_;
-
-  std::optional<Seconds> last_time_;
-  Seconds seconds_run_ = 0;
-  double saved_joules_ = 0;
-  double planned_joules_ = 0;
 };
 
 }  // namespace edgewise

@@ -20,6 +20,7 @@ DEPLOYMENTS = "/apis/apps/v1/namespaces/web/deployments"
 HPAS = "/apis/autoscaling/v2/namespaces/web/horizontalpodautoscalers"
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 EXCLUDE_DISRUPTION = "node.kubernetes.io/exclude-disruption"
+WAKE_TEST = "edgewise/wake-test"
 LEASE_S = 8
 
 
@@ -80,6 +81,7 @@ class Controller:
 class LiveCase(ClusterCase):
     nodes = NODES
     lifecycle = False
+    has_tested_nodes = True
 
     @classmethod
     def setUpClass(cls):
@@ -91,9 +93,17 @@ class LiveCase(ClusterCase):
         self.addCleanup(self.clear_cluster)
         self.controllers = []
         self.demand = {}
+        self.watts = {}
         self.fault = None
         self.prometheus = self.enterContext(servers.gateway(self.answer_query))
         self.hook = write_hook(self.folder, self.cluster.root)
+        if self.has_tested_nodes:
+            self.vouch_for_nodes()
+
+    def vouch_for_nodes(self):
+        for node in self.nodes:
+            self.api.patch(f"/api/v1/nodes/{node}",
+                           {"metadata": {"annotations": {WAKE_TEST: "passed"}}})
 
     def tearDown(self):
         for controller in self.controllers:
@@ -122,7 +132,7 @@ class LiveCase(ClusterCase):
         set_ready(self.api, node, True)
 
     def answer_query(self, request):
-        """Answers the queries of plans.py from `demand`, unless there is a `fault`."""
+        """Answers the queries of plans.py from `demand` and `watts`, unless there is a `fault`."""
         query = urllib.parse.parse_qs(request.body.decode())["query"][0]
         kind, tenant = re.fullmatch(r'(\w+){tenant="(.*)"}', query).groups()
         if self.fault == "silent":
@@ -132,6 +142,9 @@ class LiveCase(ClusterCase):
         value = "NaN" if self.fault == "NaN" else str(self.demand.get(tenant, 0))
         has_series = kind == "arrivals" and self.fault != "empty"
         result = [{"metric": {}, "value": [time.time(), value]}] * has_series
+        if kind == "watts":
+            result = [{"metric": {"node": node}, "value": [time.time(), str(watts)]}
+                      for node, watts in self.watts.items()]
         return 200, json.dumps(
             {"status": "success", "data": {"resultType": "vector", "result": result}}).encode()
 

@@ -47,7 +47,7 @@ def main(folder, cluster, caller, action, node):
     pods = api.call("GET", f"/api/v1/pods?fieldSelector=spec.nodeName={node}")["items"]
     with open(pathlib.Path(folder, "hook.log"), "a") as log:
         print(action, node, len(pods), file=log)
-    if mode == "fail":
+    if mode in ("fail", f"fail {action}"):
         sys.exit(1)
     if mode == "hang":
         time.sleep(600)

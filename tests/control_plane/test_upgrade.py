@@ -31,6 +31,7 @@ def shifted(value, seconds):
 
 class Upgrade(LifecycleCase):
     nodes = NODES
+    has_tested_nodes = False
 
     def setUp(self):
         """Leaves the cluster as if that release had been killed a moment ago."""

@@ -2,18 +2,33 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/flags/flag_value.h"
 #include "cli/flags/live_flags.h"
 #include "io/json_text.h"
 #include "live/apply/restore.h"
+#include "model/names.h"
 
 namespace edgewise {
 namespace {
 
-ExitStatus run_restore(const CommonOptions& common, const LiveFlags& flags) {
-  LiveOptions options = flags.options();
-  const ClusterAccess access = flags.access();
-  flags.join_deployed_copy(access, options);
-  const auto [restored, kept, left, warnings] = restore_cluster(access, options, print_progress);
+struct RestoreFlags {
+  LiveFlags live;
+  bool takes_over = false;
+  RestoreOptions scope;
+};
+
+ExitStatus run_restore(const CommonOptions& common, const RestoreFlags& flags) {
+  LiveOptions options = flags.live.options();
+  if (flags.takes_over) {
+    options.lease_use = LiveOptions::LeaseUse::borrows;
+  }
+  if (!flags.scope.controller_to_stop.empty()) {
+    flag_value("--stop", flags.scope.controller_to_stop, parse_deployment);
+  }
+  const ClusterAccess access = flags.live.access();
+  flags.live.join_deployed_copy(access, options);
+  const auto [restored, kept, left, warnings] =
+      restore_cluster(access, options, flags.scope, print_progress);
   for (const std::string& warning : warnings) {
     fmt::print(stderr, "warning: {}\n", warning);
   }
@@ -42,11 +57,16 @@ ExitStatus run_restore(const CommonOptions& common, const LiveFlags& flags) {
 }  // namespace
 
 Command restore_command() {
-  const auto own = std::make_shared<LiveFlags>();
-  std::vector<Flag> flags;
-  own->add_to(flags);
-  own->add_hook_to(flags);
-  own->add_timeout_to(flags);
+  const auto own = std::make_shared<RestoreFlags>();
+  std::vector<Flag> flags{
+      {"--servers-only", &own->scope.is_for_servers_only,
+       "Start and uncordon the servers, and stop there"},
+      {"--take-over", &own->takes_over, "Have a running controller stand by meanwhile"},
+      {"--stop", &own->scope.controller_to_stop, "Delete the controller, once all else is done",
+       "DEPLOYMENT"}};
+  own->live.add_to(flags);
+  own->live.add_hook_to(flags);
+  own->live.add_timeout_to(flags);
   return {.name = "restore",
           .job = "Put back all that `apply` and `run` changed",
           .flags = flags,

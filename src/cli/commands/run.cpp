@@ -1,14 +1,18 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "cli/flags/flag_value.h"
 #include "cli/flags/live_flags.h"
 #include "cli/flags/prometheus_flags.h"
 #include "io/json_text.h"
+#include "live/runtime/plan_source.h"
 #include "live/runtime/recording.h"
 #include "live/runtime/runner.h"
 #include "model/errors.h"
+#include "model/names.h"
 #include "model/spelling.h"
 
 namespace edgewise {
@@ -24,6 +28,9 @@ struct RunFlags {
   std::optional<std::string> listen;
   std::optional<std::string> record;
   std::optional<std::string> check;
+  bool follows_renewals = false;
+  bool publishes_status = false;
+  std::string owner;
 };
 
 std::atomic<bool> is_told_to_stop = false;
@@ -32,10 +39,18 @@ LiveOptions live_options(const RunFlags& flags) {
   LiveOptions options = flags.live.options();
   options.lease_use = LiveOptions::LeaseUse::lends;
   for (const std::string& action : flags.apply) {
-    if (action != "scale" && action != "power") {
-      throw InputError(fmt::format("--apply: '{}': write scale, power or both", excerpt(action)));
+    if (action == "scale") {
+      options.applies_scale = true;
+    } else if (action == "drain") {
+      options.applies_drain = true;
+    } else if (action == "power") {
+      options.applies_power = true;
+    } else {
+      throw InputError(fmt::format("--apply: '{}': write scale, drain or power", excerpt(action)));
     }
-    (action == "scale" ? options.applies_scale : options.applies_power) = true;
+  }
+  if (options.applies_drain && options.applies_power) {
+    throw InputError("--apply: drain leaves the power on, and power does not; give one of them");
   }
   if (options.applies_power && options.power_hook.empty()) {
     throw InputError("--apply power: nothing could switch a server; give --power-hook PROGRAM");
@@ -71,17 +86,22 @@ ExitStatus run_controller(const CommonOptions& common, const RunFlags& flags) {
   if (flags.check) {
     return run_check(common, flags);
   }
-  RunSettings settings{.plan = flags.plan,
-                       .options = live_options(flags),
-                       .prometheus = flags.prometheus.settings_for_any_url(),
-                       .listen = flags.listen,
-                       .record = flags.record};
+  RunSettings settings{
+      .plan = flags.plan,
+      .options = live_options(flags),
+      .prometheus = flags.prometheus.settings_for_any_url(),
+      .listen = flags.listen,
+      .record = flags.record,
+      .follows_renewals = flags.follows_renewals,
+      .publishes_status = flags.publishes_status,
+      .owner = flags.owner.empty() ? "" : flag_value("--owner", flags.owner, parse_deployment),
+      .logs_for_people = !common.json && isatty(STDOUT_FILENO) != 0};
   StandalonePlan plan = read_runnable_plan(settings.plan, settings.prometheus.url);
   if (!flags.shutdown_timeout) {
     settings.options.shutdown_timeout_s = shutdown_timeout_for(plan.site);
   }
   settings.access = flags.live.access();
-  if (settings.options.applies_anything()) {
+  if (settings.options.applies_anything() || flags.follows_renewals || flags.publishes_status) {
     flags.live.join_deployed_copy(settings.access, settings.options);
   }
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -103,8 +123,12 @@ Command run_command() {
   std::vector<Flag> flags{
       {"PLAN", &own->plan, "A plan.json, which is read again whenever it changes", "", true},
       {"--apply", CommaSeparated{&own->apply}, "What it may change; without this it only watches",
-       "scale,power"},
+       "scale,drain|power"},
       {"--listen", &own->listen, "Serve /metrics, /healthz, /readyz and /why", "HOST:PORT"},
+      {"--renewals", &own->follows_renewals,
+       "Run the plans that `renew` keeps, in place of this one"},
+      {"--publish-status", &own->publishes_status, "For `status`, also while it only watches"},
+      {"--owner", &own->owner, "With which the published status is deleted", "CONFIGMAP"},
       {"--drain-timeout", &own->drain_timeout, "Default 10m", "DURATION"},
       {"--shutdown-timeout", &own->shutdown_timeout,
        "For a stopped node to cease being Ready (default 5m)", "DURATION"},

@@ -3,18 +3,23 @@
 #include <unistd.h>
 
 #include "cli/flags/flag_value.h"
-#include "live/runtime/lease.h"
+#include "live/runtime/status_store.h"
 #include "model/names.h"
 
 namespace edgewise {
 
-void LiveFlags::add_to(std::vector<Flag>& flags) {
+void LiveFlags::add_access_to(std::vector<Flag>& flags) {
   flags.insert(
       flags.end(),
       {{"--kubeconfig", &kubeconfig, "Default: as kubectl, or the pod's own account", "FILE"},
        {"--context", &context, "Of the kubeconfig", "NAME"},
-       {"--namespace", &lease_namespace, "Of the Lease and the saved state", "NAME"},
-       {"--lease", &lease, "After which another copy takes over (default 15s)", "DURATION"}});
+       {"--namespace", &lease_namespace, "Of the controller's Lease and state", "NAME"}});
+}
+
+void LiveFlags::add_to(std::vector<Flag>& flags) {
+  add_access_to(flags);
+  flags.push_back(
+      {"--lease", &lease, "After which another copy takes over (default 15s)", "DURATION"});
 }
 
 void LiveFlags::add_hook_to(std::vector<Flag>& flags) {
@@ -55,11 +60,19 @@ LiveOptions LiveFlags::options() const {
 }
 
 void LiveFlags::join_deployed_copy(const ClusterAccess& access, LiveOptions& options) const {
-  constexpr const char* deployed_namespace = "edgewise";
-  if (!lease_namespace && !own_namespace() &&
-      Kubernetes(access).send({.url = leases_in(deployed_namespace) + '/' + lease_name}).status ==
-          200) {
-    options.lease_namespace = deployed_namespace;
+  constexpr const char* usual_namespace = "edgewise";
+  if (lease_namespace || own_namespace()) {
+    return;
+  }
+  Kubernetes kubernetes(access);
+  if (kubernetes.send({.url = leases_in(usual_namespace) + '/' + lease_name}).status == 200) {
+    options.lease_namespace = usual_namespace;
+    return;
+  }
+  const std::vector<PublishedStatus> statuses = statuses_in_cluster(kubernetes);
+  if (const auto deployed = std::ranges::find_if(statuses, &PublishedStatus::is_deployed);
+      deployed != statuses.end()) {
+    options.lease_namespace = deployed->kubernetes_namespace;
   }
 }
 

@@ -16,12 +16,13 @@ struct LiveFlags {
   std::optional<std::string> lease;
   std::optional<std::string> timeout;
 
+  void add_access_to(std::vector<Flag>& flags);  // for a command that takes no Lease
   void add_to(std::vector<Flag>& flags);
   void add_hook_to(std::vector<Flag>& flags);
   void add_timeout_to(std::vector<Flag>& flags);
   ClusterAccess access() const { return find_cluster(kubeconfig, context); }
   LiveOptions options() const;
-  // Outside a pod and with no --namespace, it shares the Lease of a copy that deploy/ has put in
+  // Outside a pod and with no --namespace, it shares the Lease of a copy that the chart has put in
   // the cluster, so that the two never act at once.
   void join_deployed_copy(const ClusterAccess& access, LiveOptions& options) const;
 };

@@ -6,10 +6,13 @@
 
 namespace edgewise {
 
-// A node's mark, as its annotation stores it. The mark's times are counted from `origin`.
+// A node's mark, as its two annotations store it. The mark's times are counted from `origin`.
 
 // A node with no annotation is on. Nothing if it cannot be read.
 std::optional<PowerMark> power_mark_of(const ClusterNode& node, UnixTime origin = 0);
+
+// Whether the node has a record of a wake test that edgewise wrote.
+bool has_own_wake_test(const ClusterNode& node);
 
 // Cordons and labels the node as the mark says. It fails if the node has changed since it was read,
 // so another's cordon is never taken over.

@@ -11,7 +11,9 @@
 #include "live/apply/leftover_metadata.h"
 #include "live/apply/released_manifests.h"
 #include "live/apply/rollout_checks.h"
+#include "live/apply/stop_controller.h"
 #include "live/runtime/state_store.h"
+#include "live/runtime/status_store.h"
 
 namespace edgewise {
 namespace {
@@ -45,8 +47,8 @@ std::optional<std::string> start_node(const ClusterNode& node, const LiveOptions
   if (node.is_paused) {
     return "it is paused";
   }
-  const bool may_be_off =
-      mark->is_down() || (mark->stage != PowerMark::Stage::on && !node.is_ready);
+  const bool was_stopped = mark->is_switched() || mark->stage == PowerMark::Stage::still_on;
+  const bool may_be_off = mark->is_down() || (was_stopped && !node.is_ready);
   if (may_be_off && options.power_hook.empty() && !node.is_ready) {
     return "it is off; give --power-hook, or switch it on and run this again";
   }
@@ -81,10 +83,16 @@ bool has_a_request_to_raise(const ClusterCopy& cluster) {
   });
 }
 
+bool is_last_for_its_object(const Step& step, const std::vector<Step>& steps) {
+  return std::none_of(&step + 1, steps.data() + steps.size(),
+                      [&](const Step& later) { return later.object.kind == step.object.kind; });
+}
+
 class Restorer {
  public:
-  Restorer(const ClusterAccess& access, const LiveOptions& options, const ProgressLine& progress)
-      : kubernetes_(access), options_(&options), progress_(&progress) {
+  Restorer(const ClusterAccess& access, const LiveOptions& options, const RestoreOptions& scope,
+           const ProgressLine& progress)
+      : kubernetes_(access), options_(&options), scope_(&scope), progress_(&progress) {
     // A fault in the credentials shows here, and not as a wait for the Lease.
     kubernetes_.get("/api/v1/nodes?limit=1");
     if (const auto refusal = writer_.emplace(access, options).lease().wait_to_acquire()) {
@@ -96,6 +104,26 @@ class Restorer {
     const ClusterCopy cluster(kubernetes_);
     restore_nodes(cluster);
     await_servers();
+    if (scope_->is_for_servers_only) {
+      end_extra_pods(cluster);
+    } else {
+      restore_workloads(cluster);
+    }
+    if (!scope_->controller_to_stop.empty() && restoration_.left.empty()) {
+      report("the controller, by stopping it",
+             stop_controller(kubernetes_, *writer_, options_->lease_namespace,
+                             scope_->controller_to_stop));
+    }
+    // A controller that has lent the Lease goes on from its state.
+    const bool is_to_go_on = !scope_->controller_to_stop.empty() && !restoration_.left.empty();
+    if (!scope_->is_for_servers_only && !is_to_go_on) {
+      forget_controller();
+    }
+    return std::move(restoration_);
+  }
+
+ private:
+  void restore_workloads(const ClusterCopy& cluster) {
     StepRunner runner(kubernetes_, *writer_, options_->rollout_timeout_s, *progress_);
     for (const auto& [name, workload] : cluster.snapshot.workloads) {
       if (workload.deployment) {
@@ -112,19 +140,31 @@ class Restorer {
     end_extra_pods(cluster);
     remove_leftover_metadata(kubernetes_, *writer_, restoration_.warnings);
     remove_released_manifests(kubernetes_, *writer_, cluster, restoration_);
+  }
+
+  void forget_controller() {
     if (const WriteResult result = delete_state(*writer_, options_->lease_namespace);
         !result.ok_or_gone()) {
       restoration_.warnings.push_back("the controller's saved state stays: " + result.message);
     }
+    if (const WriteResult result = delete_status(*writer_, options_->lease_namespace);
+        !result.ok_or_gone()) {
+      restoration_.warnings.push_back("the controller's last status stays: " + result.message);
+    }
     writer_->lease().delete_when_done();
-    return std::move(restoration_);
   }
 
- private:
   void report(const std::string& what, const std::optional<std::string>& fault) {
     (fault ? restoration_.left : restoration_.restored)
         .push_back(fault ? what + ": " + *fault : what);
     writer_->begin_step();
+  }
+
+  // While edgewise stays in the cluster, so does what its wake tests have shown.
+  PowerMark mark_to_leave(const ClusterNode& node) const {
+    const WakeTest wake = power_mark_of(node).value_or(PowerMark()).wake;
+    const bool is_kept = scope_->is_for_servers_only && wake.result != WakeTest::Result::under_way;
+    return {.wake = is_kept ? wake : WakeTest()};
   }
 
   // Removes the node's mark and cordon, and tells whether it did. If larger pods are waiting for a
@@ -132,16 +172,21 @@ class Restorer {
   bool uncordon(const std::string& name, bool must_be_ready) {
     const ClusterNode node = node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
     if (node.is_ready || !must_be_ready) {
-      report("Node " + name, write_power_mark(*writer_, node, {}).failure());
+      report("Node " + name, write_power_mark(*writer_, node, mark_to_leave(node)).failure());
       return true;
     }
     return false;
   }
 
   void restore_nodes(const ClusterCopy& cluster) {
-    const bool needs_room = has_a_request_to_raise(cluster);
+    // Once the controller is gone, nothing would notice a server that did not come back.
+    const bool must_be_ready = scope_->is_for_servers_only || !scope_->controller_to_stop.empty() ||
+                               has_a_request_to_raise(cluster);
     for (const ClusterNode& node : cluster.nodes) {
       if (node.power_mark.empty()) {
+        if (has_own_wake_test(node) && !scope_->is_for_servers_only) {
+          uncordon(node.name, false);
+        }
         continue;
       }
       if (const auto fault = start_node(node, *options_, *progress_)) {
@@ -149,7 +194,7 @@ class Restorer {
         if (node.is_cordoned_by_edgewise) {
           off_.push_back(node.name);
         }
-      } else if (!uncordon(node.name, needs_room && node.is_cordoned_by_edgewise)) {
+      } else if (!uncordon(node.name, must_be_ready && node.is_cordoned_by_edgewise)) {
         starting_.push_back(node.name);
       }
       if (const auto mark = power_mark_of(node);
@@ -220,7 +265,7 @@ class Restorer {
       if (const auto fault = runner.carry_out(step)) {
         report(title, *fault + "; once that is mended, run this again");
         failed = title;
-      } else if (!step.keeps_run_record) {
+      } else if (!step.keeps_run_record && is_last_for_its_object(step, steps)) {
         report(title + (step.action == Step::Action::remove ? ", by deleting it" : ""),
                std::nullopt);
       }
@@ -317,6 +362,7 @@ class Restorer {
 
   Kubernetes kubernetes_;
   const LiveOptions* options_;
+  const RestoreOptions* scope_;
   const ProgressLine* progress_;
   std::optional<Writer> writer_;
   Restoration restoration_;
@@ -327,8 +373,8 @@ class Restorer {
 }  // namespace
 
 Restoration restore_cluster(const ClusterAccess& access, const LiveOptions& options,
-                            const ProgressLine& progress) {
-  return Restorer(access, options, progress).restore();
+                            const RestoreOptions& scope, const ProgressLine& progress) {
+  return Restorer(access, options, scope, progress).restore();
 }
 
 }  // namespace edgewise

@@ -15,9 +15,16 @@ struct Restoration {
   std::vector<std::string> warnings;
 };
 
+struct RestoreOptions {
+  bool is_for_servers_only = false;
+  // The controller's Deployment, in the Lease's namespace. It is deleted only once nothing is left,
+  // so that after a failure the site still has a controller.
+  std::string controller_to_stop;
+};
+
 // Undoes all that the annotations in the cluster record, servers first. It needs no plan. It takes
 // the Lease, and throws std::runtime_error if a running controller keeps that.
 Restoration restore_cluster(const ClusterAccess& access, const LiveOptions& options,
-                            const ProgressLine& progress);
+                            const RestoreOptions& scope, const ProgressLine& progress);
 
 }  // namespace edgewise

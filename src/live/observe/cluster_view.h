@@ -24,6 +24,8 @@ class ClusterView : public PodSource {
   const PodLayout& pod_layout() override;
   const PodLayout* layout_if_read() const { return fit_ ? &layout_ : nullptr; }
 
+  const NodeObservation& observed_node(std::size_t index) const { return nodes_[index]; }
+
   // The objects behind the observation's numbers.
   const ClusterNode& node(std::size_t index) const { return *objects_[index]; }
   const ClusterPod& pod(std::size_t index) const { return *pods_[index]; }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cluster/prometheus/node_series.h"
+
 namespace edgewise {
 namespace {
 
@@ -145,6 +147,25 @@ std::vector<std::optional<TenantRates>> Sampler::read(const std::vector<Tenant>&
     }
   }
   return all;
+}
+
+std::vector<std::optional<Watts>> Sampler::read_watts(const Site& site, UnixTime now) {
+  if (!prometheus_) {
+    throw std::runtime_error("no Prometheus is known; give --prometheus URL");
+  }
+  ++calls_;
+  const std::vector<LabelledSeries> all = prometheus_->instant(site.power_query, now);
+  if (const std::string why = prometheus_->take_why_partial(); !why.empty()) {
+    throw std::runtime_error("the answer is partial: " + why);
+  }
+  std::vector<std::optional<Watts>> watts;
+  for (const Server& server : site.servers) {
+    const LabelledSeries* series = series_of_node(all, server.name);
+    const bool is_read =
+        series != nullptr && !series->values.empty() && series->values.back().value_or(-1) >= 0;
+    watts.push_back(is_read ? series->values.back() : std::nullopt);
+  }
+  return watts;
 }
 
 }  // namespace edgewise

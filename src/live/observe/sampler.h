@@ -25,6 +25,8 @@ class Sampler {
 
   // For each tenant; nothing for one that has no query for its arrivals.
   std::vector<std::optional<TenantRates>> read(const std::vector<Tenant>& tenants, UnixTime now);
+  // For each server. Throws ValueError or std::runtime_error if there is no whole answer.
+  std::vector<std::optional<Watts>> read_watts(const Site& site, UnixTime now);
   std::int64_t calls() const { return calls_; }
 
  private:

@@ -14,7 +14,8 @@ TenantMeter::TenantMeter(const StandalonePlan& plan, std::size_t index, const Js
       index_(index),
       status_{.name = tenant().name,
               .slo = tenant().slo,
-              .planned_budget_spent = plan.expected[index].budget_spent} {
+              .planned_budget_spent = plan.expected[index].budget_spent,
+              .counts_misses = !tenant().queries.late.empty() || !tenant().queries.lost.empty()} {
   if (!state.is_null()) {
     status_.requests = number_at(state, "requests", 0, never);
     status_.late = number_at(state, "late", 0, never);
@@ -124,6 +125,30 @@ void TenantMeter::add_sample(const Readings& readings, TenantObservation& observ
   status_.late += sample_.late;
   status_.lost += sample_.lost;
   check_against_plan(journal);
+}
+
+LiveInterval::OfTenant TenantMeter::interval_of(const TenantSample* sample) const {
+  if (sample == nullptr) {
+    return {};
+  }
+  // With no count of its requests, its pods' CPU use tells how many there were.
+  if (sample->requests != TenantSample::Requests::counted) {
+    const Service& service = tenant().service;
+    double cores = 0;
+    for (const double pod_cores : sample->pod_cores) {
+      cores += std::max(0.0, pod_cores - to_cores(service.idle_cpu));
+    }
+    const bool is_unseen = sample->pod_cores.empty() && status_.ready > 0;
+    return {is_unseen ? std::nullopt : std::optional(cores / service.cpu_per_request_s)};
+  }
+  const double answered = std::max(0.0, sample->arrivals - sample->lost);
+  return {.rate = sample->arrivals / sample->length_s,
+          .requests = {.offered = sample->arrivals,
+                       .within = answered - sample->late,
+                       .late = sample->late,
+                       .lost = sample->lost,
+                       .latency_sum_s = answered * sample->mean_latency_s.value_or(0)},
+          .has_latency = sample->mean_latency_s.has_value()};
 }
 
 void TenantMeter::note(const ScaleOrder& order) {

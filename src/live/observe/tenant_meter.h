@@ -4,6 +4,7 @@
 
 #include "cluster/kubernetes/snapshot.h"
 #include "live/observe/sampler.h"
+#include "live/observe/shadow_replay.h"
 #include "live/runtime/status.h"
 #include "model/decision.h"
 #include "outputs/plan/plan_file.h"
@@ -26,6 +27,9 @@ class TenantMeter {
   TenantObservation observe(const ClusterWorkload* workload);
   void add_sample(const Readings& readings, TenantObservation& observation, Journal& journal);
   void note(const ScaleOrder& order);
+
+  // For the sample that was last added, which may be null.
+  LiveInterval::OfTenant interval_of(const TenantSample* sample) const;
 
   const ClusterWorkload* workload() const { return workload_; }
   Subject subject() const;

@@ -16,7 +16,7 @@ void Journal::log(const Json& fields) {
   Json line = {{"time", format_timestamp(std::floor(time_now()))}};
   line.update(fields);
   // A full disk or a closed pipe must not stop the controller.
-  std::puts(compact_text(line).c_str());
+  std::fputs((is_for_people_ ? text_.lines_for(line) : compact_text(line) + '\n').c_str(), stdout);
   std::fflush(stdout);
 }
 

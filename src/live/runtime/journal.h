@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "live/runtime/log_text.h"
 #include "model/json.h"
 
 namespace edgewise {
@@ -23,14 +24,15 @@ struct JournalEntry {
   bool is_problem = false;
 };
 
-// The log, as JSON Lines on standard output, and what is to become Kubernetes Events.
+// The log on standard output, as JSON Lines or for people, and what is to become Kubernetes Events.
 class Journal {
  public:
-  explicit Journal(Subject self) : self_(std::move(self)) {}
+  explicit Journal(Subject self, bool is_for_people = false)
+      : self_(std::move(self)), is_for_people_(is_for_people) {}
 
   const Subject& self() const { return self_; }
 
-  static void log(const Json& fields);
+  void log(const Json& fields);
   // Each logs an entry at once. `note` is for an action that was taken.
   void record(const JournalEntry& entry);
   void note(const Subject& subject, std::string code, std::string message);
@@ -44,6 +46,8 @@ class Journal {
 
  private:
   Subject self_;
+  bool is_for_people_;
+  LogText text_;
   std::vector<JournalEntry> unpublished_;
   std::map<std::string, JournalEntry> ongoing_;
   std::map<std::string, JournalEntry> in_this_step_;

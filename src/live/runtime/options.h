@@ -27,6 +27,14 @@ struct LiveOptions {
 
   bool drains() const { return applies_drain || applies_power; }
   bool applies_anything() const { return applies_scale || drains(); }
+  // As --apply names it.
+  std::string applied_words() const {
+    const std::string servers = applies_power ? "power" : "drain";
+    if (!drains()) {
+      return applies_scale ? "scale" : "";
+    }
+    return applies_scale ? "scale," + servers : servers;
+  }
   // A copy that only watches decides as if it could do both.
   ControlOptions for_controller() const {
     return {.sets_scale = applies_scale || !applies_anything(),

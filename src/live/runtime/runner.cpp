@@ -6,11 +6,12 @@
 #include <thread>
 
 #include "live/live_site.h"
+#include "live/runtime/plan_source.h"
 #include "live/runtime/recording.h"
 #include "live/runtime/state_store.h"
 #include "live/runtime/status_server.h"
+#include "live/runtime/status_store.h"
 #include "model/errors.h"
-#include "outputs/plan/missing_queries.h"
 #include "policy/controller.h"
 #include "policy/controller_state.h"
 
@@ -52,9 +53,14 @@ Json power_to_json(const Site& site, const PowerAdvice& power) {
   return json;
 }
 
-std::filesystem::file_time_type changed_at(const std::filesystem::path& path) {
-  std::error_code missing;
-  return std::filesystem::last_write_time(path, missing);
+Json servers_that_would_be_off(const Status& status) {
+  Json names = Json::array();
+  for (const ServerStatus& server : status.servers) {
+    if (server.would_be_off.value_or(false)) {
+      names.push_back(server.name);
+    }
+  }
+  return names;
 }
 
 class Runner {
@@ -62,9 +68,9 @@ class Runner {
   Runner(const RunSettings& settings, StandalonePlan plan)
       : settings_(&settings),
         options_(&settings.options),
-        plan_changed_(changed_at(settings.plan)),
+        source_(settings.plan, settings.prometheus.url, plan),
         plan_(std::move(plan)),
-        journal_({"Lease", options_->lease_namespace, lease_name}),
+        journal_({"Lease", options_->lease_namespace, lease_name}, settings.logs_for_people),
         reader_(settings.access),
         sampler_(prometheus_settings()),
         writer_(options_->applies_anything() ? std::make_unique<Writer>(settings.access, *options_)
@@ -73,11 +79,19 @@ class Runner {
     if (settings.record) {
       recorder_.emplace(*settings.record);
     }
-    Json started = {{"type", "start"}, {"plan", plan_.fingerprint}};
+    if (settings.follows_renewals) {
+      source_.follow_renewals(reader_.kubernetes(), options_->lease_namespace);
+    }
+    if (writer_ || settings.publishes_status) {
+      publisher_.emplace(reader_.kubernetes(), writer_.get(), options_->lease_namespace,
+                         settings.owner);
+    }
+    Json started = {
+        {"type", "start"}, {"plan", plan_.fingerprint}, {"applies", options_->applied_words()}};
     if (settings.listen) {
       started["port"] = server_.emplace(*settings.listen).port();
     }
-    Journal::log(started);
+    journal_.log(started);
   }
 
   void run(const std::atomic<bool>& stop) {
@@ -89,7 +103,14 @@ class Runner {
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
       }
     }
-    if (active_ && active_->has_decided && writer_) {
+    if (active_ && active_->has_decided) {
+      let_go();
+    }
+  }
+
+ private:
+  void let_go() {
+    if (writer_) {
       writer_->begin_step();
       try_on_cluster([&] {
         save();
@@ -100,9 +121,9 @@ class Runner {
       });
       writer_->publish(journal_.end_step(), journal_.self());
     }
+    publish(status_as("stopped"));
   }
 
- private:
   bool may_act() const { return !writer_ || writer_->lease().is_held(); }
 
   std::optional<PrometheusSettings> prometheus_settings() const {
@@ -127,28 +148,18 @@ class Runner {
     }
   }
 
-  void reload_plan() {
-    if (const auto changed = changed_at(settings_->plan);
-        std::exchange(plan_changed_, changed) != changed) {
-      try {
-        StandalonePlan plan = read_runnable_plan(settings_->plan, settings_->prometheus.url);
-        plan_fault_.clear();
-        if (plan.fingerprint != plan_.fingerprint) {
-          if (active_) {
-            inherited_state_ = {plan_.fingerprint, active_->state()};
-          }
-          active_.reset();
-          plan_ = std::move(plan);
-          sampler_ = Sampler(prometheus_settings());
-          journal_.note(journal_.self(), "PlanChanged", "it now runs " + plan_.fingerprint);
-        }
-      } catch (const InputError& error) {
-        plan_fault_ = error.what();
-      }
+  void take_up_new_plan() {
+    std::optional<StandalonePlan> plan = source_.successor_of(plan_.fingerprint, journal_);
+    if (!plan) {
+      return;
     }
-    if (!plan_fault_.empty()) {
-      journal_.warn(journal_.self(), "PlanRefused", "the old plan stays: " + plan_fault_);
+    if (active_) {
+      inherited_state_ = {plan_.fingerprint, active_->state()};
     }
+    active_.reset();
+    plan_ = std::move(*plan);
+    sampler_ = Sampler(prometheus_settings());
+    journal_.note(journal_.self(), "PlanChanged", "it now runs " + plan_.fingerprint);
   }
 
   void start_from_the_plan_alone(const LiveParts& parts, const std::exception& error) {
@@ -164,6 +175,8 @@ class Runner {
     try {
       if (inherited_state_.state.is_null() && writer_) {
         inherited_state_ = load_state(reader_.kubernetes(), options_->lease_namespace);
+      } else if (inherited_state_.state.is_null() && publisher_) {
+        inherited_state_.state = {{"site", publisher_->last_tallies()}};
       }
       active_.emplace(plan_, parts, std::exchange(inherited_state_, {}));
     } catch (const ValueError& error) {
@@ -182,7 +195,21 @@ class Runner {
     state_fault_ = result.ok() ? "" : result.message;
   }
 
+  void log(const Decision& decision) {
+    Status status;
+    active_->site.describe(status);
+    Json line = {{"type", "decision"},
+                 {"tenants", tenants_to_json(status.tenants)},
+                 {"power", power_to_json(plan_.site, decision.power)}};
+    if (!writer_ && status.would_save) {
+      line["would_be_off"] = servers_that_would_be_off(status);
+      line["would_save_kwh"] = status.would_save->joules / joules_per_kwh;
+    }
+    journal_.log(line);
+  }
+
   void decide() {
+    take_up_new_plan();
     if (!active_) {
       activate_plan();
     }
@@ -194,9 +221,7 @@ class Runner {
     if (recorder_) {
       recorder_->add(observation, active_->site.layout_if_read(), decision, now);
     }
-    Journal::log({{"type", "decision"},
-                  {"tenants", tenants_to_json(active_->site.tenant_statuses())},
-                  {"power", power_to_json(plan_.site, decision.power)}});
+    log(decision);
     // A node's boot is counted in the state, and must not be lost with it.
     constexpr int steps_between_saves = 4;
     if ((++steps_ % steps_between_saves == 0 || !decision.nodes.empty()) && writer_) {
@@ -211,47 +236,63 @@ class Runner {
     active_.reset();
     inherited_state_ = {};
     hooks_.forget_ended();
+    take_up_new_plan();
     reader_.kubernetes().get("/api/v1/nodes?limit=1");
-    Journal::log({{"type", "standby"}, {"lease", writer_->lease().why_not_held()}});
+    journal_.log({{"type", "standby"}, {"lease", writer_->lease().why_not_held()}});
   }
 
   // Whether this copy had the right to act.
   bool step() {
-    reload_plan();
     const bool acts = may_act();
     if (writer_) {
       writer_->begin_step();
     }
-    Status status{.role = acts ? "acting" : "standing by", .plan = plan_.fingerprint};
-    status.is_ready = try_on_cluster([&] { acts ? decide() : stand_by(); });
+    const bool is_ready = try_on_cluster([&] { acts ? decide() : stand_by(); });
+    if (!status_fault_.empty() && acts) {
+      journal_.warn(journal_.self(), "StatusNotPublished", status_fault_);
+    }
     const std::vector<JournalEntry> entries = journal_.end_step();
+    const char* role_with_lease = acts ? "acting" : "standing by";
+    Status status = status_as(writer_ ? role_with_lease : "watching");
+    status.is_ready = is_ready;
+    if (server_) {
+      server_->show(status, 5 * minute_s + 2 * plan_.site.metrics.interval_s);
+    }
     if (writer_) {
       writer_->publish(entries, journal_.self());
-    } else {
-      status.role = "watching";
     }
-    show(std::move(status));
+    if (acts && is_ready) {
+      publish(status);
+    }
     return acts;
   }
 
-  void show(Status status) {
-    if (!server_) {
-      return;
-    }
+  Status status_as(std::string role) {
+    Status status{.role = std::move(role),
+                  .applies = options_->applied_words(),
+                  .plan = plan_.fingerprint,
+                  .follows = source_.follows(),
+                  .steps = steps_,
+                  .api_calls = reader_.kubernetes().calls() + (writer_ ? writer_->calls() : 0),
+                  .prometheus_calls = sampler_.calls(),
+                  .problems = journal_.problems(),
+                  .counts = journal_.counts()};
     if (active_) {
       active_->site.describe(status);
     }
-    status.steps = steps_;
-    status.api_calls = reader_.kubernetes().calls() + (writer_ ? writer_->calls() : 0);
-    status.prometheus_calls = sampler_.calls();
-    status.problems = journal_.problems();
-    status.counts = journal_.counts();
-    server_->show(std::move(status), 5 * minute_s + 2 * plan_.site.metrics.interval_s);
+    return status;
+  }
+
+  void publish(const Status& status) {
+    if (publisher_) {
+      status_fault_ = publisher_->publish(status, writer_ ? Json() : active_->site.state(),
+                                          plan_.site.metrics.interval_s);
+    }
   }
 
   const RunSettings* settings_;
   const LiveOptions* options_;
-  std::filesystem::file_time_type plan_changed_;
+  PlanSource source_;
   StandalonePlan plan_;
   Journal journal_;
   ClusterReader reader_;
@@ -260,35 +301,17 @@ class Runner {
   PowerHooks hooks_;
   std::optional<Recorder> recorder_;
   std::optional<StatusServer> server_;
+  std::optional<StatusPublisher> publisher_;
   std::optional<ActivePlan> active_;
   StoredState inherited_state_;  // from the plan that ran before this one
 
-  std::string plan_fault_;
+  std::string status_fault_;
   std::string state_fault_;
   bool has_reached_cluster_ = false;
   std::int64_t steps_ = 0;
 };
 
 }  // namespace
-
-StandalonePlan read_runnable_plan(const std::filesystem::path& path,
-                                  const std::string& prometheus_url) {
-  StandalonePlan plan = read_standalone_plan(path);
-  if (const auto keys = missing_queries(plan.site, plan.policy); !keys.empty()) {
-    throw InputError(fmt::format("{}: it needs {}; add {} to the site file and plan again",
-                                 path.string(), fmt::join(keys, ", "),
-                                 keys.size() == 1 ? "that" : "those"));
-  }
-  Site unasked = plan.site;
-  for (Tenant& tenant : unasked.tenants) {
-    tenant.queries = {};
-  }
-  if (prometheus_url.empty() && plan.site.prometheus_url.empty() &&
-      !missing_queries(unasked, plan.policy).empty()) {
-    throw InputError(fmt::format("{}: it needs Prometheus; give --prometheus URL", path.string()));
-  }
-  return plan;
-}
 
 void run_live(const RunSettings& settings, StandalonePlan plan, const std::atomic<bool>& stop) {
   Runner(settings, std::move(plan)).run(stop);

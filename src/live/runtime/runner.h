@@ -17,11 +17,11 @@ struct RunSettings {
   PrometheusSettings prometheus;  // with no URL, the plan's is taken
   std::optional<std::string> listen;
   std::optional<std::filesystem::path> record;
+  bool follows_renewals = false;
+  bool publishes_status = false;  // a copy that acts always does
+  std::string owner;              // the ConfigMap with which the status is deleted
+  bool logs_for_people = false;
 };
-
-// Throws InputError if the plan cannot be run, as when it lacks a query that it needs.
-StandalonePlan read_runnable_plan(const std::filesystem::path& path,
-                                  const std::string& prometheus_url);
 
 // Steps the controller once a metrics interval until `stop` is set. After the start, nothing that
 // the cluster, Prometheus or the plan's file does makes it give up.

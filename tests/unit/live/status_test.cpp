@@ -31,7 +31,7 @@ TEST(StatusText, TheBudgetSpentIsThatOfTheTighterPromise) {
   EXPECT_NEAR(tenant.budget_spent(), 0.5, 1e-9);
   tenant.lost = 2;
   EXPECT_NEAR(tenant.budget_spent(), 2, 1e-9);
-  const Json why = status_to_json({.saved_joules = 7.2e6, .tenants = {tenant}});
+  const Json why = status_to_json({.energy = {.saved = {7.2e6}}, .tenants = {tenant}});
   EXPECT_EQ(why["saved_kwh"], 2);
   EXPECT_EQ(why["tenants"]["shop"]["slo_met"], false);
 }

@@ -54,6 +54,31 @@ TEST_F(StoredInACluster, TheOperatorsOwnCordonAndLabelStay) {
   EXPECT_EQ(node().labels[undisrupted_label], "true");
 }
 
+TEST_F(StoredInACluster, AWakeTestOutlastsThePowerMark) {
+  server.set(node_path, node_json("a"));
+  const PowerMark passed{.wake = {WakeTest::Result::passed, 95}};
+  mark(passed);
+  EXPECT_EQ(node().power_mark, "");
+  EXPECT_EQ(power_mark_of(node()), passed);
+  mark({});
+  EXPECT_EQ(node().wake_test, "");
+}
+
+TEST_F(StoredInACluster, TheOperatorsOwnWordForANodeStays) {
+  server.set(node_path,
+             node_json("a", R"({"metadata": {"annotations": {"edgewise/wake-test": "passed"}}})"));
+  EXPECT_EQ(power_mark_of(node()).value_or(PowerMark()).wake.result, WakeTest::Result::passed);
+  mark({});
+  EXPECT_EQ(node().wake_test, "passed");
+}
+
+TEST(PowerAnnotations, TakeAWakeTestThatCannotBeReadAsFailed) {
+  for (const char* record : {"{", "yes", R"({"version": 2, "result": "passed"})"}) {
+    EXPECT_EQ(power_mark_of({.wake_test = record}).value_or(PowerMark()).wake.result,
+              WakeTest::Result::failed);
+  }
+}
+
 TEST(PowerAnnotations, OfTheFirstReleaseAreReadAndThoseOfALaterOneAreNot) {
   const PowerMark mark = power_mark_of({.power_mark = R"({"version": 1, "stage": "off",
     "since": 1000, "failures": 0, "retry_at": 0, "replicas": {"web/shop": 3}})"},
