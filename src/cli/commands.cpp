@@ -12,6 +12,9 @@ Command apply_command();
 Command run_command();
 Command status_command();
 Command restore_command();
+Command renew_command();
+Command plans_command();
+Command rollback_command();
 Command fleet_command();
 Command mdp_command();
 Command train_command();
@@ -21,10 +24,11 @@ Command pack_command();
 Command manual_command();
 
 std::vector<Command> all_commands() {
-  return {plan_command(),      replay_command(),     init_command(), demand_command(),
-          calibrate_command(), apply_command(),      run_command(),  status_command(),
-          restore_command(),   fleet_command(),      mdp_command(),  train_command(),
-          quota_command(),     overcommit_command(), pack_command(), manual_command()};
+  return {plan_command(),       replay_command(), init_command(),  demand_command(),
+          calibrate_command(),  apply_command(),  run_command(),   status_command(),
+          restore_command(),    renew_command(),  plans_command(), rollback_command(),
+          fleet_command(),      mdp_command(),    train_command(), quota_command(),
+          overcommit_command(), pack_command(),   manual_command()};
 }
 
 }  // namespace edgewise

@@ -49,6 +49,10 @@ class Benchmarks(ProgramTest):
             trace.write_text("timestamp,requests\n" + rows)
         self.assertIn("| all | 1 |", output_of("plan.holding", self.folder, "--sites=1"))
 
+    def test_the_weekly_plans(self):
+        self.assertIn("| never renewed | 6 |", output_of(
+            "plan.renewal", "--seeds=0", "--weeks=2", *QUICK))
+
     def test_the_papers(self):
         self.assertIn("total:", output_of("papers.packing", self.folder, "--only=vectors"))
         self.assertIn("| ppo |", output_of(
