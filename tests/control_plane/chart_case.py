@@ -24,8 +24,10 @@ class ChartCase(ClusterCase):
         cls.cluster.spawn("jobs", [
             str(TOOLS / "kube-controller-manager"), "--kubeconfig=kubeconfig", "--secure-port=0",
             "--leader-elect=false", "--controllers=job"])
+        # No hook may reach for a BMC.
+        (folder / "ipmitool").symlink_to("/bin/false")
         cls.host_pods = cls.enterClassContext(
-            HostPods(cls.api, cls.cluster.root, cls.shell["PATH"]))
+            HostPods(cls.api, cls.cluster.root, f"{folder}:{cls.shell['PATH']}"))
 
     def tearDown(self):
         for pod in self.host_pods.all:  # CTest shows this only if the test fails.

@@ -26,13 +26,14 @@ class Tutorial(ChartCase, GeneratedSite):
         subprocess.run(command, shell=True, cwd=self.folder, env=environment, check=True,
                        input="y\n", text=True)
 
-    def await_decision(self, earlier_copies):
+    def await_decision(self, mode):
         def decisions():
-            lines = [line for pod in self.host_pods.controllers() if pod not in earlier_copies
-                     for line in pod.log().split("\n")[:-1] if '"decision"' in line]
-            return list(map(json.loads, lines))
+            logs = [pod.log() for pod in self.host_pods.controllers()]
+            return [json.loads(line)
+                    for log in logs if re.search(f'"applies":"(scale,)?{mode}"', log)
+                    for line in log.split("\n")[:-1] if '"decision"' in line]
 
-        decision, *_ = eventually(decisions, "a new copy that decides", 120)
+        decision, *_ = eventually(decisions, f"a decision under --apply={mode}", 120)
         self.assertNotEqual(decision["tenants"]["shop"]["reason"], "no data")
 
     def test_three_commands_give_a_watching_controller_and_the_rest_work(self):
@@ -42,7 +43,7 @@ class Tutorial(ChartCase, GeneratedSite):
         commands = commands_in(TUTORIAL)
         for command in commands[:3]:
             self.type_in(command)
-        self.await_decision(earlier_copies=[])
+        self.await_decision(mode="")
         eventually(lambda: "edgewise-status" in self.kubectl("get", "cm", "-n", "edgewise"),
                    "a status")
 
@@ -52,10 +53,9 @@ class Tutorial(ChartCase, GeneratedSite):
         self.kubectl("delete", "job", "now", "-n", "edgewise")
 
         for command in commands[3:]:
-            copies = self.host_pods.controllers()
             self.type_in(command)
-            if command.startswith("helm upgrade"):
-                self.await_decision(copies)
+            if mode := re.search(r"--set mode=(\w+)", command):
+                self.await_decision(mode[1])
         self.assertNotIn("edgewise/", self.kubectl("get", "nodes,hpa,deployments", "-oyaml"))
         eventually(lambda: not self.kubectl("get", "cm,cronjobs", "-oname", "-n", "edgewise"),
                    "the status and the plans gone")
