@@ -83,7 +83,10 @@ Subject LiveSite::subject_of(const Notice& notice) const {
 
 void LiveSite::note_reasons(const Decision& decision) {
   for (const Notice& problem : decision.problems) {
-    parts_.journal->warn(subject_of(problem), std::string(problem.code), problem.message);
+    // A plan need not be applied to be watched.
+    if (problem.code != "RequestTooHigh" || parts_.options->applies_anything()) {
+      parts_.journal->warn(subject_of(problem), std::string(problem.code), problem.message);
+    }
   }
   for (std::size_t tenant = 0; tenant < meters_.size(); ++tenant) {
     meters_[tenant].note(decision.tenants[tenant]);

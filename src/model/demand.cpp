@@ -52,12 +52,6 @@ double Demand::known_share(Seconds from, Seconds to) const {
                  static_cast<double>(end - first);
 }
 
-void Demand::append(std::optional<double> rate) {
-  rates_.push_back(rate.value_or(rates_.back()));
-  requests_before_.push_back(requests_before_.back() + rates_.back() * interval_s_);
-  gaps_before_.push_back(gaps_before_.back() + (rate ? 0 : 1));
-}
-
 Demand Demand::until(Seconds end) const {
   std::size_t kept = interval_at(end + instant_s);
   kept += kept == 0 || start_of(kept + 1) <= end + instant_s ? 1 : 0;

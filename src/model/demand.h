@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "model/series.h"
@@ -29,9 +28,6 @@ class Demand {
   double requests_between(Seconds from, Seconds to) const;
   bool is_known_between(Seconds from, Seconds to) const;
   double known_share(Seconds from, Seconds to) const;
-
-  // For demand that is recorded as it happens: one more interval, or a gap.
-  void append(std::optional<double> rate);
 
   // Without the intervals that end after `end`.
   Demand until(Seconds end) const;

@@ -36,6 +36,10 @@ class Trust(LiveCase):
     def annotations(self, node):
         return self.api.call("GET", f"/api/v1/nodes/{node}")["metadata"].get("annotations", {})
 
+    def serve_pod_metrics(self):
+        self.api.call("POST", "/api/v1/namespaces/web/configmaps",
+                      {"metadata": {"name": "standin"}, "data": {"cpu.shop": "10m"}})
+
     def restore(self, *flags, status=0):
         return run("restore", *self.access, "--namespace=web", f"--lease={LEASE_S}s",
                    "--power-hook", self.hook, "--take-over", *flags, status=status)
@@ -45,6 +49,7 @@ class Trust(LiveCase):
         plan["site"]["servers"][0]["shutdown"] = "1s"
         # Acting on it would have to wait for `apply`.
         plan["policy"]["tenants"]["shop"]["cpu_request_m"] = 250
+        self.serve_pod_metrics()
         first = self.start(plan, "--publish-status")
         eventually(lambda: [server.get("would_be_off") for server
                             in self.status()["servers"].values()].count(True) == 2, "two off", 120)
@@ -53,6 +58,7 @@ class Trust(LiveCase):
         self.assertAlmostEqual(status["would_save_money"], 0.3 * status["would_save_kwh"])
         self.assertLess(status["would_save_kwh"] * 3.6e6, 2 * 40 * status["run_s"])
         self.assertEqual((status["role"], status["saved_kwh"]), ("watching", 0))
+        self.assertEqual(status["problems"], [])
         self.assertEqual(run("status", *self.access).stdout.count("would be off"), 2)
         self.assertEqual((self.cordoned(), self.hook_calls()), ([], []))
 
@@ -129,8 +135,7 @@ class Trust(LiveCase):
     def test_a_meter_that_disagrees_with_the_model_is_a_problem(self):
         self.watts = {"node-0": 40, "node-1": 40, "node-2": 90}
         plan = self.plan(queries={"power": 'watts{tenant=""}'})
-        self.api.call("POST", "/api/v1/namespaces/web/configmaps",
-                      {"metadata": {"name": "standin"}, "data": {"cpu.shop": "10m"}})
+        self.serve_pod_metrics()
         controller = self.start(plan, "--apply=scale")
         eventually(lambda: "EnergyDrift" in controller.codes(), "drift", 180)
         self.assertEqual([line["name"] for line in controller.lines("problem")

@@ -1,7 +1,6 @@
 #include "live/act/power_annotation.h"
 
-#include <cmath>
-
+#include "cluster/kubernetes/wake_test_record.h"
 #include "io/json_text.h"
 #include "model/errors.h"
 #include "model/site.h"
@@ -10,9 +9,6 @@ namespace edgewise {
 namespace {
 
 constexpr int power_mark_version = 1;
-constexpr int wake_test_version = 1;
-// An operator may write this in place of a wake test's record, and it then stays theirs.
-constexpr const char* vouched_for = "passed";
 // edgewise gives the label this value, and removes the label only if it still has it.
 constexpr const char* own_label_value = "edgewise";
 
@@ -36,40 +32,7 @@ Json annotation_for(const PowerMark& mark, UnixTime origin) {
   return json;
 }
 
-// A record that cannot be read may have told of a failure.
-WakeTest wake_test_of(const ClusterNode& node) try {
-  using enum WakeTest::Result;
-  if (node.wake_test.empty() || node.wake_test == vouched_for) {
-    return {node.wake_test.empty() ? untested : passed};
-  }
-  const Json json = parse_json(node.wake_test);
-  integer_at(json, "version", 1, wake_test_version);
-  WakeTest wake{static_cast<WakeTest::Result>(choice_at(json, "result", wake_result_names()))};
-  if (json.contains("boot_s")) {
-    wake.boot_s = number_at(json, "boot_s", 0, never);
-  }
-  return wake;
-} catch (const ValueError&) {
-  return {WakeTest::Result::failed};
-}
-
-Json annotation_for(const WakeTest& wake) {
-  if (wake.result == WakeTest::Result::untested) {
-    return {};
-  }
-  Json json = {{"version", wake_test_version},
-               {"result", wake_result_names()[static_cast<std::size_t>(wake.result)]}};
-  if (wake.boot_s) {
-    json["boot_s"] = std::lround(*wake.boot_s);
-  }
-  return json.dump();
-}
-
 }  // namespace
-
-bool has_own_wake_test(const ClusterNode& node) {
-  return !node.wake_test.empty() && node.wake_test != vouched_for;
-}
 
 // The first release stored neither `stopped_at`, `repeated_at` nor `raised_to`.
 std::optional<PowerMark> power_mark_of(const ClusterNode& node, UnixTime origin) try {
@@ -112,8 +75,8 @@ WriteResult write_power_mark(Writer& writer, const ClusterNode& node, const Powe
   if (mark.keeps_cordoned() || power_mark_of(node).value_or(mark).keeps_cordoned()) {
     patch["spec"] = {{"unschedulable", mark.keeps_cordoned()}};
   }
-  if (node.wake_test != vouched_for && mark.wake != wake_test_of(node)) {
-    patch["metadata"]["annotations"][wake_test_annotation] = annotation_for(mark.wake);
+  if (!is_vouched_for(node) && mark.wake != wake_test_of(node)) {
+    patch["metadata"]["annotations"][wake_test_annotation] = wake_test_record(mark.wake);
   }
   const Json& label = part_of(node.labels, undisrupted_label);
   if (mark.is_switched() ? label.is_null() : label == own_label_value) {

@@ -11,9 +11,6 @@ namespace edgewise {
 // A node with no annotation is on. Nothing if it cannot be read.
 std::optional<PowerMark> power_mark_of(const ClusterNode& node, UnixTime origin = 0);
 
-// Whether the node has a record of a wake test that edgewise wrote.
-bool has_own_wake_test(const ClusterNode& node);
-
 // Cordons and labels the node as the mark says. It fails if the node has changed since it was read,
 // so another's cordon is never taken over.
 WriteResult write_power_mark(Writer& writer, const ClusterNode& node, const PowerMark& mark,

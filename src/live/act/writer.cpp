@@ -82,6 +82,10 @@ WriteResult dry_run(Kubernetes& kubernetes, WriteRequest request) {
   return exchange(kubernetes, request, "&dryRun=All");
 }
 
+WriteResult send_without_lease(Kubernetes& kubernetes, const WriteRequest& request) {
+  return exchange(kubernetes, request, "");
+}
+
 WriteResult Writer::send(const WriteRequest& request) {
   if (!lease_.is_held()) {
     return {.message = "this copy does not hold the Lease"};

@@ -35,7 +35,11 @@ struct WriteResult {
 // Has the server check the write, with admission, and change nothing. It needs no Lease.
 WriteResult dry_run(Kubernetes& kubernetes, WriteRequest request);
 
-// Every change to the cluster goes through here, and only while the Lease is held. Nothing is
+// For edgewise's own ConfigMaps and their Events, which no Lease guards. Throws std::runtime_error
+// if no answer comes.
+WriteResult send_without_lease(Kubernetes& kubernetes, const WriteRequest& request);
+
+// Every other change to the cluster goes through here, and only while the Lease is held. Nothing is
 // retried: the next step looks again and decides again.
 class Writer {
  public:

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "cluster/kubernetes/wake_test_record.h"
 #include "cluster/prometheus/client.h"
 #include "io/json_text.h"
 #include "live/act/power_annotation.h"
@@ -184,7 +185,7 @@ class Restorer {
                                has_a_request_to_raise(cluster);
     for (const ClusterNode& node : cluster.nodes) {
       if (node.power_mark.empty()) {
-        if (has_own_wake_test(node) && !scope_->is_for_servers_only) {
+        if (!node.wake_test.empty() && !is_vouched_for(node) && !scope_->is_for_servers_only) {
           uncordon(node.name, false);
         }
         continue;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "io/json_text.h"
-#include "io/text_table.h"
 #include "model/errors.h"
 #include "model/spelling.h"
 
@@ -28,18 +27,6 @@ Json read_config_map(Kubernetes& kubernetes, const std::string& kubernetes_names
                                          kubernetes_namespace, name, response.status));
   }
   return parse_json(response.body);
-}
-
-WriteResult send_without_lease(Kubernetes& kubernetes, const WriteRequest& request) {
-  HttpResponse response = kubernetes.send(
-      {.method = request.method,
-       .url = request.path + "?fieldManager=edgewise&fieldValidation=Strict",
-       .headers = {fmt::format("Content-Type: application/{}", request.content_type)},
-       .body = compact_text(request.body)});
-  const std::string reason = text_of(Json::parse(response.body, nullptr, false), {"message"});
-  return {.status = response.status,
-          .message = fmt::format("{}: {}", response.status, on_one_line(reason)),
-          .body = std::move(response.body)};
 }
 
 Json owner_references(Kubernetes& kubernetes, const std::string& kubernetes_namespace,

@@ -12,9 +12,6 @@ std::string config_maps_path(const std::string& kubernetes_namespace);
 Json read_config_map(Kubernetes& kubernetes, const std::string& kubernetes_namespace,
                      const std::string& name);
 
-// For edgewise's own ConfigMaps and their Events, which no Lease guards.
-WriteResult send_without_lease(Kubernetes& kubernetes, const WriteRequest& request);
-
 // The `metadata.ownerReferences` with which an object of that namespace is deleted when the
 // ConfigMap `owner` is. Throws InputError if there is no such ConfigMap, or it may not be read.
 Json owner_references(Kubernetes& kubernetes, const std::string& kubernetes_namespace,

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cluster/kubernetes/wake_test_record.h"
 #include "model/scheduling/fit.h"
-#include "survey/objects/woken_nodes.h"
 
 namespace edgewise {
 namespace {
@@ -159,7 +159,7 @@ std::vector<NodeGroup> group_nodes(const Placement& placement,
     }
     NodeGroup& group = groups[place->second];
     group.nodes.push_back(node->name);
-    if (const auto boot_s = last_wake_test(*node).boot_s) {
+    if (const auto boot_s = wake_test_of(*node).boot_s) {
       group.boots_s.push_back(*boot_s);
     }
     group.allocatable.set(disk, std::min(group.allocatable.amount_of(disk), size.amount_of(disk)));

@@ -6,7 +6,7 @@
 
 #include "cluster/kubernetes/cluster_fit.h"
 #include "cluster/kubernetes/keep_on.h"
-#include "survey/objects/woken_nodes.h"
+#include "cluster/kubernetes/wake_test_record.h"
 
 namespace edgewise {
 namespace {
@@ -58,7 +58,7 @@ class SitePlacer {
     for (const ClusterNode& node : inventory.nodes) {
       all_on_[nodes_.size()].state = is_usable(node) ? ServerState::on : ServerState::off;
       nodes_.push_back({&node, {}, rules_.reasons_for(inventory.snapshot.nodes.at(node.name))});
-      if (last_wake_test(node).result == WakeTest::Result::failed) {
+      if (wake_test_of(node).result == WakeTest::Result::failed) {
         nodes_.back().reasons_to_keep_on.insert("it failed its wake test");
       }
     }
