@@ -45,6 +45,8 @@ def usual_alerts(node):
 
 
 class Monitoring(LiveCase):
+    has_tested_nodes = False
+
     def setUp(self):
         super().setUp()
         objects = {(one["kind"], one["metadata"]["name"]): one

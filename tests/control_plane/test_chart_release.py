@@ -30,6 +30,7 @@ def definition_of(kind):
 
 
 class Release(ChartCase, LiveCase):
+    has_tested_nodes = False
     maxDiff = None
 
     @classmethod
