@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import subprocess
+import time
 
 import plans
 from cluster_case import eventually
@@ -131,6 +132,24 @@ class Trust(LiveCase):
         controller.kill()
         self.assertEqual(self.pods("controller"), [])
         self.assertEqual([action for action, _, _ in self.hook_calls()].count("start"), 4)
+
+    def test_restore_trusts_no_ready_from_before_a_stop_and_keeps_a_failed_test(self):
+        now = time.time()
+        mark = {"version": 1, "stage": "off", "since": now + 2, "failures": 0, "retry_at": 0,
+                "replicas": {}}
+        self.kubectl("annotate", "node", "node-1", f"{WAKE_TEST}=unreadable")
+        self.kubectl("annotate", "node", "node-2", f"edgewise/power={json.dumps(mark)}")
+        self.kubectl("cordon", "node-2")
+        # As a Wake-on-LAN packet is lost on a server that is still shutting down.
+        (self.folder / "hook.mode").write_text("ignore all")
+        self.assertIn("node-2: it was started and is not Ready",
+                      self.restore("--timeout=3s", status=3).stdout)
+        self.assertEqual(self.cordoned(), ["node-2"])
+        self.assertIn(WAKE_TEST, self.annotations("node-1"))
+
+        (self.folder / "hook.mode").write_text("")
+        self.restore()
+        self.assertEqual([self.annotations(node) for node in NODES], [{}] * 3)
 
     def test_a_meter_that_disagrees_with_the_model_is_a_problem(self):
         self.watts = {"node-0": 40, "node-1": 40, "node-2": 90}

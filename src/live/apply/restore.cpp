@@ -2,15 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <thread>
-
-#include "cluster/kubernetes/wake_test_record.h"
-#include "cluster/prometheus/client.h"
 #include "io/json_text.h"
 #include "live/act/power_annotation.h"
-#include "live/act/power_hooks.h"
 #include "live/apply/leftover_metadata.h"
 #include "live/apply/released_manifests.h"
+#include "live/apply/restore_servers.h"
 #include "live/apply/rollout_checks.h"
 #include "live/apply/stop_controller.h"
 #include "live/runtime/state_store.h"
@@ -18,46 +14,6 @@
 
 namespace edgewise {
 namespace {
-
-// Gives why the server could not be started, or nothing. While a server is still shutting down, the
-// hook reports that it is on, so the hook is called until that ends.
-std::optional<std::string> start_by_hook(const ClusterNode& node, const PowerMark& mark,
-                                         const LiveOptions& options, const ProgressLine& progress) {
-  const auto is_shutting_down = [&](const HookObservation& hook) {
-    return hook.result == HookObservation::Result::was_on && mark.is_down() &&
-           time_now() - mark.stopped_at < options.shutdown_timeout_s;
-  };
-  HookObservation hook = call_power_hook(options, Hook::start, node.name);
-  if (is_shutting_down(hook)) {
-    progress(fmt::format("Waiting for {} to finish shutting down", node.name));
-  }
-  while (is_shutting_down(hook)) {
-    std::this_thread::sleep_for(std::chrono::seconds(5));
-    hook = call_power_hook(options, Hook::start, node.name);
-  }
-  return hook.result == HookObservation::Result::failed ? std::optional(hook.failure)
-                                                        : std::nullopt;
-}
-
-std::optional<std::string> start_node(const ClusterNode& node, const LiveOptions& options,
-                                      const ProgressLine& progress) {
-  const auto mark = power_mark_of(node);
-  if (!mark) {
-    return fmt::format("its annotation {} cannot be read", power_annotation);
-  }
-  if (node.is_paused) {
-    return "it is paused";
-  }
-  const bool was_stopped = mark->is_switched() || mark->stage == PowerMark::Stage::still_on;
-  const bool may_be_off = mark->is_down() || (was_stopped && !node.is_ready);
-  if (may_be_off && options.power_hook.empty() && !node.is_ready) {
-    return "it is off; give --power-hook, or switch it on and run this again";
-  }
-  if (may_be_off && !options.power_hook.empty()) {
-    return start_by_hook(node, *mark, options, progress);
-  }
-  return std::nullopt;
-}
 
 bool has_low_requests_from_git(const ClusterWorkload& workload) {
   return workload.deployment->changeable.by_apply.is_in_git;
@@ -103,12 +59,20 @@ class Restorer {
 
   Restoration restore() && {
     const ClusterCopy cluster(kubernetes_);
-    restore_nodes(cluster);
-    await_servers();
+    ServerRestorer servers(kubernetes_, *writer_, *options_, *progress_, restoration_);
+    // Larger pods need the room that they had before. And once the controller is gone, nothing
+    // would notice a server that did not come back.
+    const bool waits = scope_->is_for_servers_only || !scope_->controller_to_stop.empty() ||
+                       has_a_request_to_raise(cluster);
+    off_ = servers.bring_back(cluster.nodes, waits);
     if (scope_->is_for_servers_only) {
       end_extra_pods(cluster);
     } else {
       restore_workloads(cluster);
+    }
+    // A controller that goes on must still know which servers have failed.
+    if (!scope_->is_for_servers_only && restoration_.left.empty()) {
+      servers.forget_wake_tests();
     }
     if (!scope_->controller_to_stop.empty() && restoration_.left.empty()) {
       report("the controller, by stopping it",
@@ -159,70 +123,6 @@ class Restorer {
     (fault ? restoration_.left : restoration_.restored)
         .push_back(fault ? what + ": " + *fault : what);
     writer_->begin_step();
-  }
-
-  // While edgewise stays in the cluster, so does what its wake tests have shown.
-  PowerMark mark_to_leave(const ClusterNode& node) const {
-    const WakeTest wake = power_mark_of(node).value_or(PowerMark()).wake;
-    const bool is_kept = scope_->is_for_servers_only && wake.result != WakeTest::Result::under_way;
-    return {.wake = is_kept ? wake : WakeTest()};
-  }
-
-  // Removes the node's mark and cordon, and tells whether it did. If larger pods are waiting for a
-  // node that is not Ready yet, its mark stays, so that a second `restore` waits for it too.
-  bool uncordon(const std::string& name, bool must_be_ready) {
-    const ClusterNode node = node_from(parse_json(kubernetes_.get("/api/v1/nodes/" + name)));
-    if (node.is_ready || !must_be_ready) {
-      report("Node " + name, write_power_mark(*writer_, node, mark_to_leave(node)).failure());
-      return true;
-    }
-    return false;
-  }
-
-  void restore_nodes(const ClusterCopy& cluster) {
-    // Once the controller is gone, nothing would notice a server that did not come back.
-    const bool must_be_ready = scope_->is_for_servers_only || !scope_->controller_to_stop.empty() ||
-                               has_a_request_to_raise(cluster);
-    for (const ClusterNode& node : cluster.nodes) {
-      if (node.power_mark.empty()) {
-        if (!node.wake_test.empty() && !is_vouched_for(node) && !scope_->is_for_servers_only) {
-          uncordon(node.name, false);
-        }
-        continue;
-      }
-      if (const auto fault = start_node(node, *options_, *progress_)) {
-        report("Node " + node.name, fault);
-        if (node.is_cordoned_by_edgewise) {
-          off_.push_back(node.name);
-        }
-      } else if (!uncordon(node.name, must_be_ready && node.is_cordoned_by_edgewise)) {
-        starting_.push_back(node.name);
-      }
-      if (const auto mark = power_mark_of(node);
-          mark && mark->is_down() && node.is_ready &&
-          cluster.snapshot.time - mark->since < options_->shutdown_timeout_s) {
-        restoration_.warnings.push_back(fmt::format(
-            "{} was told to stop moments ago and is still Ready; check that it stays on",
-            node.name));
-      }
-    }
-  }
-
-  // Larger pods need the room that they had before.
-  void await_servers() {
-    const auto deadline =
-        std::chrono::steady_clock::now() + std::chrono::duration<double>(options_->boot_timeout_s);
-    if (!starting_.empty()) {
-      (*progress_)(fmt::format("Waiting for {} to be Ready", fmt::join(starting_, ", ")));
-    }
-    while (!starting_.empty() && std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(std::chrono::seconds(1));
-      std::erase_if(starting_, [&](const std::string& node) { return uncordon(node, true); });
-    }
-    for (const std::string& node : starting_) {
-      report("Node " + node, "it was started and is not Ready; run this again once it is");
-      off_.push_back(node);
-    }
   }
 
   // Reports what cannot be restored in the object, and tells whether the rest may be.
@@ -283,7 +183,9 @@ class Restorer {
     if (!adds_pods) {
       return;
     }
-    if (const WriteResult result = dry_run_pod(kubernetes_, deployment, {}); !result.ok()) {
+    // A user who may not create pods learns nothing from this.
+    if (const WriteResult result = dry_run_pod(kubernetes_, deployment, {});
+        !result.ok() && result.message.find("cannot create resource") == std::string::npos) {
       restoration_.warnings.push_back(
           fmt::format("Deployment {} gets more pods back, but a new one is refused: {}",
                       full_name_of(deployment), result.message));
@@ -367,8 +269,7 @@ class Restorer {
   const ProgressLine* progress_;
   std::optional<Writer> writer_;
   Restoration restoration_;
-  std::vector<std::string> starting_;  // nodes that may not be Ready yet
-  std::vector<std::string> off_;       // and those that will not be
+  std::vector<std::string> off_;  // the nodes that are not back
 };
 
 }  // namespace

@@ -116,7 +116,9 @@ void EnergyTally::count(std::span<const Reading> servers, Seconds time) {
   }
   Watts saved = 0;
   for (std::size_t server = 0; server < servers.size(); ++server) {
-    saved += watts_saved_in(site.servers[server], servers[server].node->mark.stage);
+    // A node that is Ready is on, whatever its mark says.
+    const NodeObservation& node = *servers[server].node;
+    saved += node.is_ready ? 0 : watts_saved_in(site.servers[server], node.mark.stage);
   }
   add_saving(site, plan_->history_start + time, saved * length_s, status_.saved);
   count_meters(servers, time, length_s);

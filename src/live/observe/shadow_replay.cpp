@@ -8,6 +8,7 @@
 #include "io/number_text.h"
 #include "live/observe/energy_tally.h"
 #include "planner/replay/replay.h"
+#include "policy/control_options.h"
 
 namespace edgewise {
 namespace {

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "io/json_text.h"
+#include "live/plans/config_maps.h"
 #include "model/errors.h"
 
 namespace edgewise {
@@ -14,10 +15,6 @@ constexpr int live_state_version = 1;
 constexpr const char* state_name = "edgewise-state";
 constexpr std::size_t most_packed_bytes = 1'000'000;  // a ConfigMap holds 1 MiB
 constexpr std::size_t most_state_bytes = 64 << 20;
-
-std::string config_maps_in(const std::string& lease_namespace) {
-  return fmt::format("/api/v1/namespaces/{}/configmaps", lease_namespace);
-}
 
 std::vector<unsigned char> packed(const std::string& text) {
   uLongf size = compressBound(text.size());
@@ -40,18 +37,10 @@ std::string unpacked(const std::vector<unsigned char>& bytes, uLongf size) {
 }  // namespace
 
 StoredState load_state(Kubernetes& kubernetes, const std::string& lease_namespace) {
-  const HttpResponse response =
-      kubernetes.send({.url = config_maps_in(lease_namespace) + '/' + state_name});
-  if (response.status == 404) {
+  const Json stored = read_config_map(kubernetes, lease_namespace, state_name);
+  if (stored.is_null()) {
     return {};
   }
-  if (response.status == 403) {
-    throw ValueError(fmt::format("reading the ConfigMap {} is forbidden", state_name));
-  }
-  if (response.status != 200) {
-    throw std::runtime_error(fmt::format("reading the saved state gives {}", response.status));
-  }
-  const Json stored = parse_json(response.body);
   if (parse_integer(text_of(stored, {"data", "version"})) > live_state_version) {
     throw ValueError("a later release wrote it");
   }
@@ -63,7 +52,7 @@ StoredState load_state(Kubernetes& kubernetes, const std::string& lease_namespac
 
 WriteResult delete_state(Writer& writer, const std::string& lease_namespace) {
   return writer.send_alone(
-      WriteRequest::remove(config_maps_in(lease_namespace) + '/' + state_name, ""));
+      WriteRequest::remove(config_maps_path(lease_namespace) + '/' + state_name, ""));
 }
 
 WriteResult save_state(Writer& writer, const std::string& lease_namespace, const std::string& plan,
@@ -81,10 +70,10 @@ WriteResult save_state(Writer& writer, const std::string& lease_namespace, const
                          {"plan", plan},
                          {"bytes", std::to_string(text.size())}}},
                        {"binaryData", {{"state", YAML::EncodeBase64(bytes.data(), bytes.size())}}}};
-  const WriteResult result =
-      writer.send(WriteRequest::merge(config_maps_in(lease_namespace) + '/' + state_name, object));
+  const WriteResult result = writer.send(
+      WriteRequest::merge(config_maps_path(lease_namespace) + '/' + state_name, object));
   return result.status == 404
-             ? writer.send(WriteRequest::create(config_maps_in(lease_namespace), object))
+             ? writer.send(WriteRequest::create(config_maps_path(lease_namespace), object))
              : result;
 }
 

@@ -101,8 +101,10 @@ void NodeStages::put_back_to_work(std::size_t node) {
   const bool is_timed = mark.stage == Stage::booting && node < site_->servers.size() &&
                         (mark.repeated_at == -never ||
                          mark.since - mark.stopped_at >= site_->servers[node].shutdown_s);
-  if (is_timed) {
-    // The kubelet's clock stamped the condition, and may differ from this one.
+  // The kubelet's clock stamped the condition. A stamp from before the last steps means that this
+  // clock is behind, or that no copy was looking.
+  const bool is_stamp_sound = now_ - seen.ready_changed <= 2 * site_->metrics.interval_s + 10;
+  if (is_timed && is_stamp_sound) {
     order.mark.wake.boot_s = std::max(0.0, std::min(seen.ready_changed, now_) - mark.since);
   }
   if (mark.wake.result == WakeTest::Result::under_way &&

@@ -13,20 +13,23 @@ WakeTest::Result wake_result_after(const PowerMark& before, const PowerMark& aft
   using enum WakeTest::Result;
   const bool is_stopped = before.stage == Stage::draining && after.stage == Stage::off;
   const bool did_not_start = after.stage == Stage::lost && after.failures > before.failures;
+  // The hook may then have stopped another machine, and must not be told to again.
+  const bool did_not_stop = before.stage == Stage::off && after.stage == Stage::still_on;
   const bool was_started = before.stage == Stage::booting || seen.hook.call == Hook::start;
   const bool has_woken = before.is_switched() && after.stage == Stage::on && was_started &&
                          seen.is_ready && !before.was_ready;
   switch (before.wake.result) {
     case untested:
-      if (is_stopped) {
-        return under_way;
+      if (is_stopped || did_not_start) {
+        return is_stopped ? under_way : failed;
       }
       return has_woken && before.failures == 0 ? passed : untested;
     case under_way:
-      if (did_not_start || has_woken) {
+      if (did_not_stop || did_not_start || has_woken) {
         return has_woken ? passed : failed;
       }
-      // A node that never went off, or that someone else started, has shown nothing.
+      // A node that was needed again before it went off, or that someone else started, has shown
+      // nothing.
       return after.is_switched() ? under_way : untested;
     case passed:
       return did_not_start ? untested : passed;
@@ -49,7 +52,9 @@ WakeTests::WakeTests(const Site& site, std::span<const NodeObservation> nodes, S
       continue;
     }
     is_test_under_way_ |= mark.wake.result == WakeTest::Result::under_way;
-    is_failed_node_away_ |= mark.wake.result == WakeTest::Result::failed && mark.is_switched();
+    const bool may_yet_go_off = mark.stage == Stage::still_on && now < mark.retry_at;
+    is_failed_node_away_ |=
+        mark.wake.result == WakeTest::Result::failed && (mark.is_switched() || may_yet_go_off);
     is_changing |= mark.keeps_cordoned() && !mark.is_down();
     if (is_on_for_patches(mark, now)) {
       on_for_patches_ = server;
@@ -110,11 +115,13 @@ void WakeTests::report_problems(std::size_t server, std::vector<Notice>& problem
                   "edgewise/paused=true`",
                   seen.name)
             : fmt::format(
-                  "mend it, or raise its `boot` if it was only slow, and have it tested again with "
+                  "mend it or its hook, or raise its `boot` if it was only slow, and have it "
+                  "tested again with "
                   "`kubectl annotate node {} edgewise/wake-test-`",
                   seen.name);
-    problems.push_back({Notice::About::node, server, "WakeTestFailed",
-                        "it did not start when told to, and is not switched off again; " + remedy});
+    problems.push_back(
+        {Notice::About::node, server, "WakeTestFailed",
+         "it did not go off and come back when told to, and is not switched off again; " + remedy});
   }
   const std::optional<Seconds> planned_s = site_->servers[server].boot_s;
   if (wake.boot_s && planned_s && *wake.boot_s > 1.25 * *planned_s + 10) {

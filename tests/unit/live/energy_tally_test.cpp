@@ -62,6 +62,12 @@ TEST_F(EnergyTallies, ABootIsALossAndADrainedServerSavesNothing) {
   EXPECT_EQ(status().saved.joules, -100 * minute_s);
 }
 
+TEST_F(EnergyTallies, APausedServerThatSomeoneHasStartedSavesNothing) {
+  nodes[1].is_ready = true;
+  run_for(hour_s);
+  EXPECT_EQ(status().saved.joules, 0);
+}
+
 TEST_F(EnergyTallies, MeteredEnergyStandsBesideTheModelsAndThePlans) {
   readings[0].metered = 110;
   run_for(hour_s);

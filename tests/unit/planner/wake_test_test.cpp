@@ -62,12 +62,13 @@ TEST_F(UntestedServers, OneThatFailedIsTestedAgainWhenTheOperatorSaysSo) {
   EXPECT_THAT(run->problems(), Not(Contains("WakeTestFailed")));
 }
 
-TEST_F(UntestedServers, AStopThatDoesNothingProvesNothing) {
+TEST_F(UntestedServers, AStopThatDoesNothingIsNotSentAgain) {
   scenario.faults = {{Kind::hook_lies, first_tested, 0}};
   run_until(3 * hour_s);
-  EXPECT_GT(times("edge-5 DidNotStop"), 0);
-  EXPECT_EQ(times("edge-5 WakeTestPassed"), 0);
-  EXPECT_NE(wake_of(first_tested).result, Result::passed);
+  EXPECT_EQ(times("edge-5 DidNotStop"), 1);
+  EXPECT_EQ(times("edge-5 Stopping"), 1);
+  EXPECT_EQ(wake_of(first_tested).result, Result::failed);
+  EXPECT_EQ(times("WakeTestPassed"), 4);
 }
 
 using TestedServers = FaultSite;
