@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
 #include "cli/flags/flag_value.h"
 #include "cli/flags/prometheus_flags.h"
+#include "cli/site_io.h"
 #include "io/json_text.h"
 #include "io/timestamps.h"
 #include "survey/draft/example_site.h"
@@ -134,27 +134,6 @@ SurveyOptions with_flags(const InitOptions& options, SurveyOptions survey) {
   return survey;
 }
 
-// The file's credentials go only to the file's address.
-std::optional<PrometheusSettings> prometheus_for_update(const PrometheusFlags& flags,
-                                                        std::optional<PrometheusSettings> own) {
-  const PrometheusSettings given = flags.settings_for_any_url();
-  if (!own || (flags.url && without_credentials(given.url) != without_credentials(own->url))) {
-    return flags.settings();
-  }
-  for (const std::string& header : given.headers) {
-    const std::string name = header.substr(0, header.find(':'));
-    std::erase_if(own->headers,
-                  [&](const auto& old) { return boost::istarts_with(old, name + ':'); });
-    std::erase_if(own->header_variables,
-                  [&](const auto& old) { return boost::iequals(old.first, name); });
-    own->headers.push_back(header);
-  }
-  own->url = given.url == without_credentials(given.url) ? own->url : given.url;
-  own->token_file = given.token_file.empty() ? own->token_file : given.token_file;
-  own->ca_file = given.ca_file.empty() ? own->ca_file : given.ca_file;
-  return own;
-}
-
 Json checks_to_json(const std::vector<HeldOutCheck>& checks) {
   const auto pair_of = [](const HeldOutCheck::Figure& figure) {
     return Json{{"predicted", figure.predicted}, {"observed", figure.observed}};
@@ -220,7 +199,8 @@ ExitStatus run_update(const CommonOptions& common, const InitOptions& options) {
   }
   const EditedSite site(*options.update);
   SurveyOptions survey = site.survey_options();
-  survey.prometheus = prometheus_for_update(options.prometheus, survey.prometheus);
+  survey.prometheus =
+      with_flags_laid_over(survey.prometheus, options.prometheus.settings_for_any_url());
   survey = with_flags(options, std::move(survey));
   std::vector<std::string> taken = options.taken;
   if (!options.power_query.empty() || !options.power_preset.empty()) {
