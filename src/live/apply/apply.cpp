@@ -66,20 +66,30 @@ std::string objection_to(const Step& step, const ClusterCopy& cluster) {
   return "";
 }
 
-// `run` may have left just enough servers on for the pods as they are.
-std::optional<std::string> lack_of_room(const std::vector<Step>& steps,
-                                        const ClusterCopy& cluster) {
-  const Step* step = std::ranges::any_of(cluster.nodes, &ClusterNode::is_cordoned_by_edgewise)
-                         ? step_without_room(steps, cluster)
-                         : nullptr;
-  if (step == nullptr) {
+std::optional<std::string> objection_to_servers_off(const std::vector<Step>& steps,
+                                                    const ClusterCopy& cluster,
+                                                    bool borrows_lease) {
+  if (std::ranges::none_of(cluster.nodes, &ClusterNode::is_cordoned_by_edgewise)) {
     return std::nullopt;
   }
-  return fmt::format(
-      "{}: its new pods would have no place while servers are off; start them first, with `helm "
-      "upgrade` to the mode `scale`, or with `edgewise restore --take-over --servers-only "
-      "--power-hook PROGRAM`",
-      step->object.title());
+  // A controller that may drain would take a server away again as soon as it has its Lease back.
+  if (const auto rollout = std::ranges::find_if(steps, &Step::awaits_rollout);
+      borrows_lease && rollout != steps.end()) {
+    return fmt::format(
+        "{}: the controller stands by while its pods restart, so nothing would start the servers "
+        "that are off or drained; first `helm upgrade` to the mode `scale`, or without the chart "
+        "restart `run` with `--apply scale`, and then run `edgewise restore --take-over "
+        "--servers-only --power-hook PROGRAM`",
+        rollout->object.title());
+  }
+  // `run` may have left just enough servers on for the pods as they are.
+  if (const Step* step = step_without_room(steps, cluster)) {
+    return fmt::format(
+        "{}: its new pods would have no place while servers are off; stop `run`, and start them "
+        "with `edgewise restore --servers-only --power-hook PROGRAM`",
+        step->object.title());
+  }
+  return std::nullopt;
 }
 
 bool is_same_step(const Step& left, const Step& right) {
@@ -89,8 +99,8 @@ bool is_same_step(const Step& left, const Step& right) {
 
 class Applier {
  public:
-  Applier(const StandalonePlan& plan, const ClusterAccess& access)
-      : plan_(&plan), kubernetes_(access) {}
+  Applier(const StandalonePlan& plan, const ClusterAccess& access, bool borrows_lease)
+      : plan_(&plan), kubernetes_(access), borrows_lease_(borrows_lease) {}
 
   // Reads, and has the server dry-run every step.
   ApplyReport check() {
@@ -115,8 +125,8 @@ class Applier {
         report.problems.push_back(fmt::format("{}: {}", step.object.title(), objection));
       }
     }
-    if (const auto lack = lack_of_room(report.steps, cluster)) {
-      report.problems.push_back(*lack);
+    if (const auto objection = objection_to_servers_off(report.steps, cluster, borrows_lease_)) {
+      report.problems.push_back(*objection);
     }
     if (report.problems.empty()) {
       report.outcome = report.steps.empty() ? Outcome::nothing_to_do : Outcome::shown;
@@ -189,6 +199,7 @@ class Applier {
 
   const StandalonePlan* plan_;
   Kubernetes kubernetes_;
+  bool borrows_lease_;
   Overlays planned_;
   Overlays before_apply_;  // of the Deployments that have a step
 };
@@ -236,7 +247,7 @@ ApplyReport with_handover(ApplyReport report, Handover* handover,
 ApplyReport apply_plan(const StandalonePlan& plan, const ClusterAccess& access,
                        const LiveOptions& options, bool is_dry_run, const ApplyDialogue& dialogue,
                        Handover* handover) {
-  Applier applier(plan, access);
+  Applier applier(plan, access, options.lease_use == LiveOptions::LeaseUse::borrows);
   ApplyReport shown = applier.check();
   const bool hands_over = handover != nullptr && handover->is_needed();
   if (shown.outcome == Outcome::refused || (shown.steps.empty() && !hands_over)) {
