@@ -101,6 +101,34 @@ class Values(ValuesCase):
             self.assertEqual(container["env"][1:], [{
                 "name": variable, "valueFrom": {"secretKeyRef": {"name": "access", "key": "key"}}}])
 
+    def test_the_cron_job_takes_more_flags(self):
+        objects = render({"site": "servers: [{}]", "renew": {"extraArgs": ["--set=name=$(A)"]}})
+        job = find(objects, "CronJob", "edgewise-renew")["spec"]["jobTemplate"]["spec"]
+        self.assertEqual(job["template"]["spec"]["containers"][0]["args"][-1], "--set=name=$$(A)")
+
+    def test_no_secret_header_of_the_site_file_is_stored(self):
+        def values(name, **access):
+            site = {"servers": [{}], "prometheus": {"headers": {name: "hush"}}}
+            return {"site": json.dumps(site), "prometheus": {"existingSecret": "access", **access}}
+
+        for name in ("Authorization", "X-Scope-OrgID"):
+            self.assert_refused(values(name, headerKeys={name: "key"}), "write {env: VARIABLE}")
+        self.assert_refused(values("X-Key", headers={"X-Key": "hush"}), "write {env: VARIABLE}")
+        objects = render(values("X-Scope-OrgID", headers={"X-Scope-OrgID": "hush"}))
+        self.assertIn("hush", find(objects, "ConfigMap", "edgewise-site")["data"]["site.yaml"])
+
+    def test_a_site_that_names_another_file_is_refused(self):
+        def site(**keys):
+            return {"site": json.dumps({"servers": [{}], **keys})}
+
+        for kind, key in [("tenants", "demand"), ("tenants", "replica_history"),
+                          ("other_pods", "count")]:
+            self.assert_refused(site(**{kind: [{"name": "a", key: {"file": "a.csv"}}]}),
+                                f"{kind}.a.{key}.file names")
+            find(render(site(**{kind: [{"name": "a", key: {"query": "a"}}]})),
+                 "CronJob", "edgewise-renew")
+        self.assert_refused(site(workloads=[{"name": "vms", "cpu": "vms.csv"}]), "--set site=")
+
     def test_bad_values_are_refused_with_the_remedy(self):
         def site(**prometheus):
             return {"site": yaml.safe_dump({"servers": [{}], "prometheus": prometheus})}

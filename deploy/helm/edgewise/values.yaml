@@ -53,6 +53,7 @@ renew:
   timeZone: ""            # by default, the control plane's
   deadlineSeconds: 21600  # its node is not drained while it runs
   threads: 2
+  extraArgs: []           # for `edgewise renew`, such as [--set=price_per_kwh=0.25]
   resources:
     requests: {cpu: 250m, memory: 512Mi}
 

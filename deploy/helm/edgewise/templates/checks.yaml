@@ -45,10 +45,28 @@
       {{- fail (printf "site: no pod has the file that its prometheus.%s names; put that into a Secret, and give prometheus.existingSecret and prometheus.%s" $key $value) }}
     {{- end }}
   {{- end }}
-  {{- range $name, $_ := $access.headers }}
+  {{- range $name, $header := $access.headers }}
+    {{- /* As for `edgewise init`, only X-Scope-OrgID is known to be no secret. */}}
+    {{- $isPublic := and (eq (lower $name) "x-scope-orgid") (not (hasKey $prometheus.headerKeys $name)) }}
+    {{- if not (or (kindIs "map" $header) $isPublic) }}
+      {{- fail (printf "site: it holds the value of the header %s, which would be stored in a ConfigMap; write {env: VARIABLE} in its place, and give the value with prometheus.headerKeys, or prometheus.headers if it is no secret" (splitList ":" $name | first)) }}
+    {{- end }}
     {{- if not (or (hasKey $prometheus.headers $name) (hasKey $prometheus.headerKeys $name)) }}
       {{- fail (printf "site: it sends Prometheus the header %s, which the controller needs too; give that in prometheus.headers, or in prometheus.headerKeys if it is secret" $name) }}
     {{- end }}
+  {{- end }}
+  {{- range $list, $keys := dict "tenants" (list "demand" "replica_history") "other_pods" (list "count") }}
+    {{- range $item := get $site $list | default list }}
+      {{- range $key := $keys }}
+        {{- $history := get $item $key }}
+        {{- if and (kindIs "map" $history) (get $history "file") }}
+          {{- fail (printf "site: no pod has the file that its %s.%v.%s.file names, so every re-plan would fail; write a query in its place, or do without fresh plans: --set site=" $list $item.name $key) }}
+        {{- end }}
+      {{- end }}
+    {{- end }}
+  {{- end }}
+  {{- if $site.workloads }}
+    {{- fail "site: no pod has the files that its workloads name, so every re-plan would fail; do without fresh plans: --set site=" }}
   {{- end }}
 {{- end }}
 

@@ -54,6 +54,9 @@ spec:
                 - --owner=edgewise
                 - --threads={{ $renew.threads }}
                 {{- include "edgewise.prometheus.args" $prometheus | indent 16 }}
+                {{- range $renew.extraArgs }}
+                - {{ include "edgewise.argument" . }}
+                {{- end }}
               env:
                 - {name: TMPDIR, value: /scratch}
                 {{- range $variable, $name := $variables }}
