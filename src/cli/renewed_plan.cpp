@@ -47,8 +47,9 @@ std::optional<Score> score_of_running(const RenewalInputs& inputs, const Running
   return std::nullopt;
 }
 
-OutputFiles files_of_renewal(const Scenario& scenario, const Evaluation& evaluation) {
-  OutputFiles files = plan_files(scenario, evaluation);
+OutputFiles files_of_renewal(const Scenario& scenario, const Evaluation& evaluation,
+                             const SearchFlags& flags) {
+  OutputFiles files = plan_files(scenario, evaluation, flags.to_json());
   files["report.html"] = to_html(site_report(scenario, evaluation));
   files["summary.json"] = json_text(summary_to_json(scenario, evaluation));
   return files;
@@ -60,14 +61,15 @@ RunningPlan as_running(const StandalonePlan& plan) {
   return {plan.as_written, plan.policy, plan.fitted_end};
 }
 
-RenewedPlan renew_plan(RenewalInputs inputs, const SearchFlags& flags, std::uint64_t seed) {
+RenewedPlan renew_plan(RenewalInputs inputs, const SearchFlags& given, std::uint64_t seed) {
+  const StandalonePlan stored = parse_standalone_plan(inputs.running_text, "the running plan");
+  const RunningPlan running = as_running(stored);
+  const SearchFlags flags = given.laid_over(stored.search);
   const SearchOptions search = flags.search_options(seed);
-  const RunningPlan running =
-      as_running(parse_standalone_plan(inputs.running_text, "the running plan"));
   Scenario& as_written = inputs.scenario;
   flags.check_site(as_written.site);
   const std::optional<Window> unused =
-      unused_held_out(as_written, std::max(running.fitted_end, inputs.judged_until));
+      unused_held_out(as_written, std::max(stored.held_out_end, inputs.judged_until));
   as_written.held_out = unused.value_or(as_written.held_out);
   RenewalCase facts{.objective = search.objective,
                     .has_unused_days = unused.has_value(),
@@ -103,8 +105,10 @@ RenewedPlan renew_plan(RenewalInputs inputs, const SearchFlags& flags, std::uint
   scenario.warnings.emplace_back(
       "The held-out days served to say whether this plan takes over. What it saves is counted by "
       "the controller, on the days after them.");
-  OutputFiles files = files_of_renewal(scenario, evaluation);
+  OutputFiles files = files_of_renewal(scenario, evaluation, flags);
   StandalonePlan plan = parse_standalone_plan(files.at("plan.json"), "the new plan");
+  facts.fitted_s = plan.fitted_end - plan.history_start;
+  facts.running_fitted_s = stored.fitted_end - stored.history_start;
   return {.plan = std::move(plan),
           .files = std::move(files),
           .facts = std::move(facts),

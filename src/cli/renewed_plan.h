@@ -25,9 +25,10 @@ struct RenewedPlan {
   UnixTime held_out_end = 0;
 };
 
-// Makes one plan, and replays the running one on the same held-out days. Throws std::runtime_error
-// if the site allows no plan.
-RenewedPlan renew_plan(RenewalInputs inputs, const SearchFlags& flags, std::uint64_t seed);
+// Makes one plan, and replays the running one on the same held-out days. The search has the running
+// plan's choices, but for those that are `given`. Throws std::runtime_error if the site allows no
+// plan.
+RenewedPlan renew_plan(RenewalInputs inputs, const SearchFlags& given, std::uint64_t seed);
 
 RunningPlan as_running(const StandalonePlan& plan);
 

@@ -78,11 +78,12 @@ LoadedSite load_site(const CommonOptions& common, const SiteOptions& site,
   return {std::move(scenario), read_again};
 }
 
-OutputFiles plan_files(const Scenario& scenario, const Evaluation& evaluation) {
+OutputFiles plan_files(const Scenario& scenario, const Evaluation& evaluation, const Json& search) {
   const Policy& policy = evaluation.verdict().policy;
   OutputFiles files = manifest_files(scenario.site, policy);
   Json stored = plan_to_json(scenario, *evaluation.fitted, policy);
   stored["expected"] = expectations_to_json(scenario, evaluation);
+  stored["search"] = search;
   files["plan.json"] = json_text(stored);
   return files;
 }

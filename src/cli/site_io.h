@@ -39,8 +39,8 @@ struct LoadedSite {
 // go.
 LoadedSite load_site(const CommonOptions& common, const SiteOptions& site, const HistoryNeed& need);
 
-// `plan.json` and the manifests.
-OutputFiles plan_files(const Scenario& scenario, const Evaluation& evaluation);
+// `plan.json` and the manifests. `search` is from `SearchFlags::to_json`.
+OutputFiles plan_files(const Scenario& scenario, const Evaluation& evaluation, const Json& search);
 
 // The last lines in the terminal: where the report is, and what to do next.
 std::string closing_lines(const CommonOptions& common, const std::string& next_step);

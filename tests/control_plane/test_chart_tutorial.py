@@ -49,6 +49,7 @@ class Tutorial(ChartCase, GeneratedSite):
 
         renewal = self.run_renewal()
         self.assertEqual(renewal.process.returncode, 0, renewal.log())
+        self.assertIn("judged a plan already", renewal.log())
         self.assertIn("edgewise-plans", self.kubectl("get", "cm", "-n", "edgewise"))
         self.kubectl("delete", "job", "now", "-n", "edgewise")
 

@@ -168,6 +168,50 @@ class Renew(RenewCase):
         self.assertNotEqual(self.plan_after_a_restart(), renewed)
         self.assertIn("damaged", self.controllers[-1].problems()["PlanRefused"])
 
+    def test_it_keeps_the_running_plans_choices_and_spares_its_held_out_days(self):
+        self.edit_site(lambda site: site.update(price_per_kwh=0.25))
+        run("plan", self.site, "-o", self.folder / "first", *QUICK, "--objective=cost",
+            "--no-advice")
+
+        def renew(*flags):
+            told = run_json("renew", self.site, "--plan", self.folder / "first/plan.json",
+                            "--no-cluster", "-o", self.folder / "next", *flags)
+            return told["why"], json.loads((self.folder / "next/plan.json").read_text())
+
+        chosen = {"objective": "cost", "scale": ["tuned-hpa"], "power": ["reactive"],
+                  "share": ["preemptive"]}
+        why, plan = renew()
+        self.assertIn("judged a plan already", why)
+        self.assertEqual(plan["search"], chosen)
+        self.assertEqual(plan["policy"]["tenants"]["shop"]["method"], "tuned-hpa")
+        _, plan = renew("--scale=static", "--objective=energy")
+        self.assertEqual(plan["search"], {**chosen, "scale": ["static"], "objective": "energy"})
+        self.assertEqual(plan["policy"]["tenants"]["shop"]["method"], "static")
+
+    def test_a_plan_of_three_days_does_not_replace_one_of_ten(self):
+        plan = json.loads(self.given.read_text())
+        plan["fitted"]["start"] = "2024-02-26T01:00:00Z"
+        self.given.write_text(json.dumps(plan))
+        self.assertRegex(self.renew()["why"], "^it was fitted on less than a week")
+
+    def test_a_plan_waits_if_the_controller_is_given_another_meanwhile(self):
+        def follows():
+            return self.config_maps()["edgewise-status"]["data"]["follows"]
+
+        def upgrade_once_it_has_begun(request, forward):
+            if request.path.startswith("/api/v1/nodes") and follows() == first:
+                self.write_plan(self.given, 500)
+                eventually(lambda: follows() != first, "the other plan at work")
+            return forward()
+
+        self.watch()
+        first = follows()
+        told = run_json(*self.renewal("--kubeconfig", self.proxy(upgrade_once_it_has_begun),
+                                      "--namespace=web"))
+        self.assertEqual(told["outcome"], "waits")
+        self.assertIn("has been given another plan", told["why"])
+        self.assertEqual(self.events("PlanRenewed"), [])
+
     def test_a_plan_that_changes_a_pod_waits_for_apply(self):
         controller = self.watch()
         given = self.plan_of(controller)
@@ -221,7 +265,9 @@ class Renew(RenewCase):
             self.folder / "prometheus", round_trip.samples_for(deployments, mean_rate=0.2)))
         round_trip.write_site(self.folder, self.access[:2], f"http://{servers.HOST}:{port}")
         site = self.folder / "site.yaml"
-        written = site.read_text()
+        written = site.read_text().replace(
+            "\nprometheus:\n", "\nprometheus:\n  headers: {X-Scope-OrgID: shop}\n")
+        site.write_text(written)
         self.deploy("mail", 2)
 
         def renewed_site():
@@ -232,6 +278,7 @@ class Renew(RenewCase):
         first = renewed_site()
         self.assertEqual([one["name"] for one in yaml.safe_load(first)["tenants"]],
                          ["shop", "mail"])
+        self.assertIn("X-Scope-OrgID", first)
         self.assertEqual(site.read_text(), written)
         marked = gzip.compress(f"# last week's\n{first}".encode())
         self.api.patch(f"{CONFIG_MAPS}/edgewise-plans-2-site", {
@@ -239,6 +286,11 @@ class Renew(RenewCase):
         self.assertIn("# last week's", renewed_site())
         site.write_text("# edited\n" + written)
         self.assertTrue(renewed_site().startswith("# edited\n"))
+        site.write_text(written.replace("X-Scope-OrgID", "X-Key"))
+        self.assertIn("the site file is not kept",
+                      run("renew", site, "--plan", self.given, *QUICK, *self.access).stderr)
+        self.assertNotIn("updated-site.yaml.gz",
+                         self.config_maps()["edgewise-plans-5-site"]["binaryData"])
 
     def assert_reported(self, controller, given, cause):
         eventually(lambda: cause in controller.problems().get("RenewalFailed", ""), cause)
@@ -298,6 +350,25 @@ class Renew(RenewCase):
         self.assertEqual(self.request(), "500m")
         eventually(lambda: self.plan_of(self.controller) == self.first, "the first plan")
         self.controller.wait_steps(1)
+
+    def test_it_restarts_no_pod_while_servers_are_off_and_its_remedy_works(self):
+        self.given.write_text(json.dumps(
+            plans.plan({"shop": plans.static(2)}, NODES, plans.reactive(), min_servers=2)))
+        controller = self.start(None, "--renewals", "--apply=scale,power")
+        eventually(lambda: "off" in map(controller.state, NODES), "a server off")
+        lower = self.write_plan(self.folder / "lower.json", 200)
+        (problem,) = self.apply(lower, status=2)["problems"]
+        self.assertIn("nothing would start the servers", problem)
+        self.assertEqual(self.request(), "500m")
+
+        controller.stop()
+        controller = self.start(None, "--renewals", "--apply=scale")
+        controller.wait_steps(1)
+        run("restore", "--take-over", "--servers-only", "--power-hook", self.hook, *self.access,
+            "--lease=2s")
+        controller.wait_steps(4)
+        self.apply(lower)
+        self.assertEqual(self.request(), "200m")
 
     def test_if_it_dies_the_old_plan_runs_on_and_it_can_be_run_again(self):
         self.start_acting()

@@ -16,6 +16,8 @@ SERVICE = history.Service(idle_cores=0.001, cpu_per_request_s=0.011, memory_byte
                           latencies_s=[0.02, 0.025, 0.035])
 # Six steps. Without data, a controller starts every server after four.
 SETTLING_S = 90
+# Of four days, that leaves the first plan its three, and the fresh one most of its held-out hours.
+FIRST_PLANS_AGE_S = 20 * 3600
 
 
 class Release(RigCase):
@@ -51,13 +53,18 @@ class Release(RigCase):
             print(text, flush=True)
 
     def make_a_plan_that_can_be_beaten(self):
-        """It keeps every server on for six hours a day, far from now. The site file does not."""
+        """It keeps every server on for six hours a day, far from now. The site file does not.
+
+        Its history ends early, as the hours that judged it may not judge the fresh plan.
+        """
         say("init and plan")
         self.operation.init()
         hour = time.gmtime().tm_hour
         window = {"from": f"{(hour + 9) % 24:02}:00", "to": f"{(hour + 15) % 24:02}:00",
                   "min_servers": "all"}
         site = yaml.safe_load(self.operation.site.read_text())
+        site["tenants"][0]["demand"]["end"] = time.strftime(
+            "%Y-%m-%dT%H:%M:00Z", time.gmtime(time.time() - FIRST_PLANS_AGE_S))
         wasteful = self.operation.site.with_name("wasteful.yaml")
         wasteful.write_text(json.dumps({**site, "calendar": [window]}))
         self.operation.plan(wasteful, "--overcommit=none", "--no-advice")

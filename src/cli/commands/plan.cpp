@@ -107,7 +107,8 @@ ExitStatus run_plan(const CommonOptions& common, const PlanOptions& options) {
     evaluation.advice = has_held ? advice_for(scenario, evaluation, replanner) : PlannedChanges();
   }
 
-  return deliver(common, scenario, evaluation, plan_files(scenario, evaluation),
+  return deliver(common, scenario, evaluation,
+                 plan_files(scenario, evaluation, options.search.to_json()),
                  step_after_plan(scenario.site, evaluation, *common.output));
 }
 

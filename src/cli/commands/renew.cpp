@@ -12,6 +12,7 @@
 #include "live/plans/handover.h"
 #include "live/plans/renewal_record.h"
 #include "outputs/plan/lasting_checksum.h"
+#include "survey/draft/public_header.h"
 
 namespace edgewise {
 namespace {
@@ -42,9 +43,11 @@ bool may_hold_a_secret(const std::filesystem::path& site) {
   const YamlNode* prometheus = root.find("prometheus");
   const YamlNode* url = prometheus ? prometheus->find("url") : nullptr;
   const YamlNode* headers = prometheus ? prometheus->find("headers") : nullptr;
-  const auto is_literal = [](const YamlNode& value) { return value.kind != YamlNode::Kind::map; };
+  const auto is_secret = [](const YamlNode& header) {
+    return header.kind != YamlNode::Kind::map && !is_public_header(header.key);
+  };
   return (url != nullptr && url->text.find('@') != std::string::npos) ||
-         (headers != nullptr && std::ranges::any_of(headers->children, is_literal));
+         (headers != nullptr && std::ranges::any_of(headers->children, is_secret));
 }
 
 RenewalInputs read_inputs(const CommonOptions& common, const RenewOptions& options,
@@ -112,7 +115,9 @@ class ClusterRenewal {
  private:
   void read_running_plan() {
     running_text_ = read_text(options_->given, plan_limit_mib);
-    const std::string given = parse_standalone_plan(running_text_, options_->given).checksum;
+    const StandalonePlan given_plan = parse_standalone_plan(running_text_, options_->given);
+    const std::string& given = given_plan.checksum;
+    given_held_out_end_ = given_plan.held_out_end;
     keep_given_plan(store_, given, running_text_);
     began_with_ = store_.read_index().value_or(PlanIndex());
     if (began_with_.given != given) {
@@ -157,13 +162,15 @@ class ClusterRenewal {
         read_inputs(*common_, *options_, updated ? std::optional(updated->path()) : std::nullopt);
     inputs.running_text = running_text_;
     inputs.requests = requests_in_force(inputs.scenario.site, ClusterCopy(*kubernetes_));
-    inputs.judged_until = began_with_.judged_until;
+    inputs.judged_until = std::max(began_with_.judged_until, given_held_out_end_);
     RenewedPlan renewed = renew_plan(std::move(inputs), options_->search, common_->seed);
     if (is_running_plan_lost_) {
       renewed.facts.running.reset();
     }
     if (updated && may_hold_a_secret(updated->path())) {
-      print_progress("warning: the site file is not kept, as it has a header or a password");
+      print_progress(
+          "warning: the site file is not kept, as it has a password or a header's value; write the "
+          "header as {env: VARIABLE}");
     } else if (updated) {
       renewed.files[updated_site_file] = read_text(updated->path(), plan_limit_mib);
     }
@@ -185,8 +192,12 @@ class ClusterRenewal {
 
   // These are known only in the write that decides.
   RenewalCase with_obstacles_in(const PlanIndex& index, RenewalCase facts) const {
-    if (index.given != began_with_.given ||
-        index.running_checksum() != began_with_.running_checksum()) {
+    // Helm does not write the index, so only the controller can tell of an upgrade.
+    if (const std::string given = plan_given_to_controller(*kubernetes_, namespace_);
+        !given.empty() && given != began_with_.given) {
+      facts.obstacles.emplace_back("the controller has been given another plan");
+    } else if (index.given != began_with_.given ||
+               index.running_checksum() != began_with_.running_checksum()) {
       facts.obstacles.emplace_back("another plan has taken over since they were compared");
     } else if (index.applying != 0) {
       facts.obstacles.emplace_back("an `apply` has not finished");
@@ -228,6 +239,7 @@ class ClusterRenewal {
   PlanIndex began_with_;
   std::string running_text_;
   std::string site_checksum_;
+  UnixTime given_held_out_end_ = 0;
   bool is_running_plan_lost_ = false;
 };
 

@@ -5,11 +5,14 @@
 #include <array>
 
 #include "cli/progress.h"
+#include "io/json_text.h"
 #include "packing/placement/methods.h"
 #include "policy/registry.h"
 
 namespace edgewise {
 namespace {
+
+constexpr const char* default_objective = "energy";
 
 constexpr auto method_flags =
     std::to_array<std::pair<const char*, std::vector<std::string> SearchFlags::*>>(
@@ -18,6 +21,10 @@ constexpr auto method_flags =
          {"--overcommit", &SearchFlags::overcommit},
          {"--placement", &SearchFlags::placement},
          {"--power", &SearchFlags::power}});
+
+std::string key_in_plan(std::string_view flag) {
+  return std::string(flag.substr(flag.find_first_not_of('-')));
+}
 
 std::set<std::string> known_methods(std::string_view flag, const std::vector<std::string>& names,
                                     const std::vector<std::string_view>& known) {
@@ -30,7 +37,8 @@ std::set<std::string> known_methods(std::string_view flag, const std::vector<std
   return {names.begin(), names.end()};
 }
 
-Objective objective_named(const std::string& name) {
+Objective objective_named(const std::optional<std::string>& given) {
+  const std::string name = given.value_or(default_objective);
   if (name == "energy") {
     return Objective::energy;
   }
@@ -84,13 +92,42 @@ void SearchFlags::check_site(const Site& site) const {
 }
 
 std::vector<std::string> SearchFlags::as_arguments() const {
-  std::vector<std::string> arguments{"--objective=" + objective};
+  std::vector<std::string> arguments{"--objective=" + objective.value_or(default_objective)};
   for (const auto& [flag, methods] : method_flags) {
     if (!(this->*methods).empty()) {
       arguments.push_back(fmt::format("{}={}", flag, fmt::join(this->*methods, ",")));
     }
   }
   return arguments;
+}
+
+Json SearchFlags::to_json() const {
+  Json json = {{"objective", objective.value_or(default_objective)}};
+  for (const auto& [flag, methods] : method_flags) {
+    if (!(this->*methods).empty()) {
+      json[key_in_plan(flag)] = this->*methods;
+    }
+  }
+  return json;
+}
+
+SearchFlags SearchFlags::laid_over(const Json& recorded) const try {
+  SearchFlags flags = *this;
+  if (recorded.is_null()) {
+    return flags;
+  }
+  if (!objective) {
+    flags.objective = recorded.value("objective", std::string(default_objective));
+  }
+  for (const auto& [flag, methods] : method_flags) {
+    if ((this->*methods).empty()) {
+      flags.*methods = recorded.value(key_in_plan(flag), std::vector<std::string>());
+    }
+  }
+  return flags;
+} catch (const Json::exception& error) {
+  throw InputError(fmt::format(
+      "the running plan: search: {}; give a plan.json as `edgewise plan` wrote it", error.what()));
 }
 
 }  // namespace edgewise

@@ -6,14 +6,14 @@
 
 namespace edgewise {
 
-// The flags of `plan` that steer its search, which `fleet` hands on.
+// The flags of `plan` that steer its search, which `fleet` hands on and a plan records.
 struct SearchFlags {
   std::vector<std::string> scale;
   std::vector<std::string> share;
   std::vector<std::string> overcommit;
   std::vector<std::string> placement;
   std::vector<std::string> power;
-  std::string objective = "energy";
+  std::optional<std::string> objective;
 
   void add_to(std::vector<Flag>& flags);
   // These two throw InputError.
@@ -22,6 +22,11 @@ struct SearchFlags {
   // Throws InputError if the site lacks what the objective needs.
   void check_site(const Site& site) const;
   std::vector<std::string> as_arguments() const;
+
+  Json to_json() const;
+  // These flags, and for each that is not given, what `to_json` gave for an earlier plan. Throws
+  // InputError if that is damaged.
+  SearchFlags laid_over(const Json& recorded) const;
 };
 
 }  // namespace edgewise

@@ -8,13 +8,14 @@
 #include "live/plans/config_maps.h"
 #include "live/plans/followed_plan.h"
 #include "live/plans/gzip.h"
+#include "live/runtime/status_store.h"
 #include "model/errors.h"
 
 namespace edgewise {
 namespace {
 
 Json controllers_status(Kubernetes& kubernetes, const std::string& kubernetes_namespace) {
-  return read_config_map(kubernetes, kubernetes_namespace, "edgewise-status");
+  return read_config_map(kubernetes, kubernetes_namespace, status_name);
 }
 
 // Empty unless it is that plan. A release may hold its plan as text, or packed.
@@ -52,7 +53,7 @@ std::optional<PlanIndex> followed_index(Kubernetes& kubernetes,
                                         const std::string& kubernetes_namespace) {
   std::string given;
   try {
-    given = text_of(controllers_status(kubernetes, kubernetes_namespace), {"data", follows_key});
+    given = plan_given_to_controller(kubernetes, kubernetes_namespace);
   } catch (const ValueError&) {
     return std::nullopt;
   }
@@ -62,6 +63,11 @@ std::optional<PlanIndex> followed_index(Kubernetes& kubernetes,
     index->descend_from(given);
   }
   return index;
+}
+
+std::string plan_given_to_controller(Kubernetes& kubernetes,
+                                     const std::string& kubernetes_namespace) {
+  return text_of(controllers_status(kubernetes, kubernetes_namespace), {"data", follows_key});
 }
 
 std::optional<std::string> what_the_controller_applies(Kubernetes& kubernetes,

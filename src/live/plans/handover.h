@@ -10,6 +10,11 @@ namespace edgewise {
 std::optional<PlanIndex> followed_index(Kubernetes& kubernetes,
                                         const std::string& kubernetes_namespace);
 
+// The checksum of the plan that this controller was last seen to be given. Empty if there is none.
+// Throws ValueError if the user may not read ConfigMaps there.
+std::string plan_given_to_controller(Kubernetes& kubernetes,
+                                     const std::string& kubernetes_namespace);
+
 // What that controller may change, as the words of its --apply. Nothing if there is none.
 std::optional<std::string> what_the_controller_applies(Kubernetes& kubernetes,
                                                        const std::string& kubernetes_namespace);

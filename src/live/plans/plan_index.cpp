@@ -91,7 +91,6 @@ void PlanIndex::descend_from(const std::string& given_checksum) {
     given = given_checksum;
     before_given = running;
     running = waiting = applying = 0;
-    judged_until = 0;
     waiting_is_needed = is_held = false;
   }
 }

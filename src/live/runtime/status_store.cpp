@@ -17,7 +17,6 @@ namespace edgewise {
 namespace {
 
 constexpr int status_version = 1;
-constexpr const char* status_name = "edgewise-status";
 constexpr int steps_between_writes = 4;
 
 std::string status_path(const std::string& in_namespace) {

@@ -5,7 +5,8 @@
 
 namespace edgewise {
 
-// The controller's status in the ConfigMap `edgewise-status`, where `edgewise status` finds it.
+// The controller's status is in this ConfigMap, where `edgewise status` finds it.
+inline constexpr const char* status_name = "edgewise-status";
 
 struct PublishedStatus {
   std::string kubernetes_namespace;

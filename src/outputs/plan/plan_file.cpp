@@ -126,6 +126,7 @@ Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& 
   }
   Json plan = {{"version", plan_file_version},
                {"fitted", window_to_json(scenario.history, fitted)},
+               {"held_out_end", format_timestamp(scenario.history.start + scenario.held_out.end)},
                {"policy",
                 {{"tenants", tenants},
                  {"share", choice_to_json(policy.share)},
@@ -176,6 +177,10 @@ StandalonePlan parse_standalone_plan(const std::string& text, const std::filesys
     plan.history_start = parse_timestamp(start, "UTC") - hour_s;
     plan.fitted_end =
         parse_timestamp(value_at(value_at(json, "fitted"), "end").get<std::string>(), "UTC");
+    plan.held_out_end = json.contains("held_out_end")
+                            ? parse_timestamp(json["held_out_end"].get<std::string>(), "UTC")
+                            : plan.fitted_end;
+    plan.search = part_of(json, "search");
     read_expectations(part_of(json, "expected"), plan);
     plan.fingerprint = fmt::format("{:016x}", std::hash<Json>()(json));
     plan.checksum = lasting_checksum(compact_text(json));

@@ -6,8 +6,8 @@
 
 namespace edgewise {
 
-// `plan.json`: the policy, and the settings of the site that it was fitted for. It holds nothing
-// from the held-out window.
+// `plan.json`: the policy, and the settings of the site that it was fitted for. Of the held-out
+// window it holds only when that ends, so that those days judge no second plan.
 Json plan_to_json(const Scenario& scenario, const Window& fitted, const Policy& policy);
 
 // The plan's `expected`: figures of the fitted window, which the controller compares with live
@@ -29,6 +29,8 @@ struct StandalonePlan {
   std::optional<Watts> expected_watts;  // the mean of the whole site
   std::vector<Expected> expected;       // for each tenant
   UnixTime fitted_end = 0;
+  UnixTime held_out_end = 0;  // `fitted_end`, if the plan does not say
+  Json search;                // the operator's choices for the search; null if it does not say
   std::string fingerprint;
   std::string checksum;  // unlike the fingerprint, it is the same in every release
 };

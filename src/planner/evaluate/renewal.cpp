@@ -56,6 +56,14 @@ std::string why_it_is_better(const Site& site, const RenewalCase& facts) {
              : "";
 }
 
+// A new tenant cuts the whole site's history. A plan that was fitted on a weekend can then win on a
+// Sunday, and miss on Monday.
+bool has_seen_too_little(const RenewalCase& facts) {
+  // Two histories of the same length differ a little by where they are cut.
+  constexpr Seconds slack_s = hour_s;
+  return facts.fitted_s < 7 * day_s && facts.fitted_s + slack_s < facts.running_fitted_s;
+}
+
 }  // namespace
 
 std::optional<Window> unused_held_out(const Scenario& scenario, UnixTime used_until) {
@@ -116,6 +124,12 @@ RenewalVerdict judge_renewal(const Site& site, const RenewalCase& facts) {
                                facts.is_for_another_site
                                    ? ", although it was made for other tenants, servers or rules"
                                    : "")};
+  }
+  if (!running_misses && has_seen_too_little(facts)) {
+    return {
+        .needs_attention = facts.is_for_another_site,
+        .why =
+            "it was fitted on less than a week, and the running plan was fitted on more and holds"};
   }
   if (!facts.obstacles.empty()) {
     return {.needs_attention = true,

@@ -20,6 +20,8 @@ struct RenewalCase {
   Objective objective = Objective::energy;
   bool has_unused_days = true;
   bool is_for_another_site = false;  // the running plan
+  Seconds fitted_s = 0;              // how much history each plan was fitted on
+  Seconds running_fitted_s = 0;
   // What else needs a person, such as a change to a pod. Each is a clause.
   std::vector<std::string> obstacles;
 };
@@ -31,7 +33,8 @@ struct RenewalVerdict {
 };
 
 // A new plan takes over only if it holds every SLO, if it beats the running plan or that one
-// misses, and if nothing stands in its way.
+// misses, and if nothing stands in its way. One that has seen less than a week does not replace a
+// plan that has seen more and holds.
 RenewalVerdict judge_renewal(const Site& site, const RenewalCase& facts);
 
 }  // namespace edgewise

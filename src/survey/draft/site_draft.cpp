@@ -9,6 +9,7 @@
 #include "io/json_text.h"
 #include "io/text_table.h"
 #include "readers/table/headings.h"
+#include "survey/draft/public_header.h"
 
 namespace edgewise {
 namespace {
@@ -57,10 +58,9 @@ std::vector<std::string> marked_in(const SiteDraft& draft, std::string_view mark
   return found;
 }
 
-// X-Scope-OrgID is the only header known to be no secret, so no other value is written.
 DraftEntry header_entry(const std::string& header) {
   const std::string name = header.substr(0, header.find(':'));
-  if (heading_key(name) == "xscopeorgid") {
+  if (is_public_header(name)) {
     return {name, yaml_string(boost::trim_copy(header.substr(name.size() + 1)))};
   }
   std::string variable = "PROMETHEUS_" + boost::to_upper_copy(name);

@@ -80,6 +80,12 @@ TEST(PlanIndex, OnlyAnotherGivenPlanDisplacesARenewedOne) {
   EXPECT_EQ(index.previous(), 2);
 }
 
+TEST(PlanIndex, DaysThatHaveJudgedAPlanStayUsedUnderAnotherGivenPlan) {
+  PlanIndex index{.given = "one", .judged_until = 1000};
+  index.descend_from("other");
+  EXPECT_EQ(index.judged_until, 1000);
+}
+
 TEST(PlanIndex, AReplanThatFallsSilentIsAProblem) {
   const PlanIndex index{.renewal = {.id = "host", .started = 100, .alive_until = 220}};
   EXPECT_THAT(problems_in(index, {}, 200), IsEmpty());

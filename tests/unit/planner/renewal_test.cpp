@@ -62,6 +62,21 @@ TEST(Renewal, AChangeToAPodOrUsedDaysMakeABetterPlanWait) {
   EXPECT_FALSE(verdict_on(facts).takes_over);
 }
 
+TEST(Renewal, APlanOfAFewDaysDoesNotReplaceOneOfMoreThatHolds) {
+  const auto takes_over = [](Seconds fitted_s, Seconds running_fitted_s, bool running_holds) {
+    return verdict_on({.renewed = score_with(9, true),
+                       .running = score_with(10, running_holds),
+                       .fitted_s = fitted_s,
+                       .running_fitted_s = running_fitted_s})
+        .takes_over;
+  };
+  EXPECT_FALSE(takes_over(2 * day_s, 10 * day_s, true));
+  EXPECT_FALSE(takes_over(2 * day_s, 3 * day_s, true));
+  EXPECT_TRUE(takes_over(2 * day_s, 10 * day_s, false));
+  EXPECT_TRUE(takes_over(7 * day_s, 10 * day_s, true));
+  EXPECT_TRUE(takes_over(2 * day_s, 2 * day_s + minute_s, true));
+}
+
 TEST(Renewal, ItIsTheObjectiveThatMustBeBeaten) {
   RenewalCase facts{score_with(9, true), score_with(10, true), Objective::pod_hours};
   facts.renewed.pod_hours = 5;
