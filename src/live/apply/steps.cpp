@@ -125,13 +125,14 @@ Step step_to_store_count(const Step& later, const Json& written) {
 
 // A plan's minimum, or its long window for scaling down, may ask for more of the larger pods than
 // the cluster has room for, and their rollout would then never end. So all of an HPA's change but
-// its CPU target is made before the rollout. Gives that step, and leaves the rest in `step`.
-std::optional<Step> split_off_all_but_the_target(Step& step) {
+// its CPU target is made before the rollout, in a step that is added to `earlier`. Tells whether
+// `step` changes the target, and so must still wait.
+bool keep_only_the_target(Step& step, std::vector<Step>& earlier) {
   constexpr const char* metric = "cpuMetric";
   const Fields& changed = step.changes.written;
   if (step.action != Step::Action::patch || step.record.is_in_git || !changed.contains(metric) ||
       changed.size() == 1) {
-    return std::nullopt;
+    return changed.contains(metric);
   }
   Step first = step;
   first.changes.original.erase(metric);
@@ -142,7 +143,8 @@ std::optional<Step> split_off_all_but_the_target(Step& step) {
     first.record.original[metric] = step.object.original()[metric];
   }
   step.changes = record_between({{metric, present}}, {{metric, changed[metric]}});
-  return first;
+  earlier.push_back(std::move(first));
+  return true;
 }
 
 }  // namespace
@@ -194,15 +196,8 @@ std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& worklo
         Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
   }
   std::vector<Step> steps;
-  const bool grows_pods = on_deployment && on_deployment->raises_a_request();
-  // With its target as it is, the HPA has nothing to wait for.
-  const bool hpa_waits =
-      hpa_goes_last && (!grows_pods || on_hpa->changes.written.contains("cpuMetric"));
-  if (hpa_waits && (grows_pods || is_midway)) {
-    if (std::optional<Step> first = split_off_all_but_the_target(*on_hpa)) {
-      steps.push_back(std::move(*first));
-    }
-  }
+  const bool grows_pods = is_midway || (on_deployment && on_deployment->raises_a_request());
+  const bool hpa_waits = hpa_goes_last && (!grows_pods || keep_only_the_target(*on_hpa, steps));
   if (on_deployment) {
     on_deployment->awaits_rollout = !cpu_requests_in(on_deployment->changes.written).empty() ||
                                     is_midway ||

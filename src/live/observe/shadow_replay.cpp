@@ -60,9 +60,10 @@ void count_servers(const StandalonePlan& plan, const Recording& replayed, Second
   std::vector<std::pair<Seconds, Stage>> states(site.servers.size(), {replayed.start, Stage::on});
   const auto leave_state = [&](std::size_t server, Seconds time) {
     const auto [since, stage] = states[server];
+    const Watts saved = watts_saved_in(site.servers[server], stage);
     if (const Seconds counted_from = std::max(since, from); counted_from < time) {
-      replayed.spread(counted_from, time, [&, stage = stage](std::size_t minute, Seconds part_s) {
-        joules[minute] += watts_saved_in(site.servers[server], stage) * part_s;
+      replayed.spread(counted_from, time, [&](std::size_t minute, Seconds part_s) {
+        joules[minute] += saved * part_s;
       });
     }
   };

@@ -75,6 +75,7 @@ SiteAccounts::Meters SiteAccounts::read_meters(Seconds time, Sampler& sampler,
 void SiteAccounts::count_energy(const Step& step, const Meters& watts, Journal& journal) {
   const std::vector<Server>& servers = plan_->site.servers;
   std::vector<EnergyTally::Reading> readings;
+  readings.reserve(servers.size());
   for (std::size_t server = 0; server < servers.size(); ++server) {
     readings.push_back(
         {&step.observation->nodes[server],

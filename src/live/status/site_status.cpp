@@ -26,8 +26,10 @@ std::optional<PublishedStatus> find_status(Kubernetes& kubernetes,
     return *best;
   }
   // The user may not be allowed to list ConfigMaps in every namespace.
-  std::optional<PublishedStatus> usual = read_status(kubernetes, "edgewise");
-  return usual ? usual : read_status(kubernetes, "default");
+  if (std::optional<PublishedStatus> usual = read_status(kubernetes, "edgewise")) {
+    return usual;
+  }
+  return read_status(kubernetes, "default");
 }
 
 ServerStatus server_by_its_node(const ClusterNode& node) {
