@@ -66,7 +66,11 @@ ServerPrice::ServerPrice(const Site& site, const History& past, bool switches)
   }
   for (const std::string& resource : resources_) {
     supplies_.push_back(supply_of(resource, site, switches));
-    base_.emplace_back(slots_, static_cast<double>(largest.amount_of(resource)));
+    // A shortage that no choice can mend would hide the price of everything else.
+    supplies_.back().is_of_devices = largest.extended.contains(resource);
+    const std::int64_t for_rollout =
+        supplies_.back().is_of_devices ? 0 : largest.amount_of(resource);
+    base_.emplace_back(slots_, static_cast<double>(for_rollout));
   }
   for (std::size_t other = 0; other < site.other_pods.size(); ++other) {
     add_resources(base_, peaks_of(counts_by_minute(past.other_pods[other], past.length_s)),
@@ -127,6 +131,9 @@ ServerPrice::Supply ServerPrice::supply_of(const std::string& resource, const Si
 Watts ServerPrice::Supply::watts_for(double need) const {
   const std::size_t last =
       std::lower_bound(amounts.begin() + 1, amounts.end() - 2, need) - amounts.begin();
+  if (is_of_devices) {
+    return need > 0 ? watts[last] : 0;
+  }
   const double left = (amounts[last] - need) / (amounts[last] - amounts[last - 1]);
   return std::lerp(watts[last], watts[last + 1], std::clamp(1 - left / hard_to_fill, 0.0, 1.0));
 }

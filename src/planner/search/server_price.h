@@ -34,6 +34,7 @@ class ServerPrice {
   // The servers, in the order in which they bring one resource most cheaply.
   struct Supply {
     double all = 0;
+    bool is_of_devices = false;  // such as GPUs, of which pods do use the last one
     std::vector<double> amounts;
     std::vector<Watts> watts;  // both are running sums
 

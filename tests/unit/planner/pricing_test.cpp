@@ -38,6 +38,18 @@ TEST(ServerPrice, CountsOnlyAShortageWhereNoServerGoesOff) {
   EXPECT_GT(kwh_with_pods_of_one_gib(45, false), 1.5 * kwh_with_pods_of_one_gib(3, false));
 }
 
+TEST(ServerPrice, IsNotHiddenByADeviceThatIsInUse) {
+  Site site = test_site(5, {test_tenant(), test_tenant("vision")});
+  site.tenants[0].pod = {.memory = one_gib};
+  site.tenants[1].pod = {.extended = {{"gpu", 1}}};
+  site.servers[0].capacity.extended = {{"gpu", 1}};
+  const ServerPrice price(site, history_of_rates({0}, 10 * hour_s, 2), true);
+  ServerPrice::Load load = price.base_load();
+  price.add(load, 0, price.peaks_of(std::vector(600, 11)), site.tenants[0].pod.reservation());
+  price.add(load, 1, price.peaks_of(std::vector(600, 1)), site.tenants[1].pod.reservation());
+  EXPECT_NEAR(price.kwh_of(load), kwh_with_pods_of_one_gib(11), 0.04);
+}
+
 // The pods are tiny, so only the tenant's rules keep servers on.
 double kwh_with_pods_kept_apart(Tenant tenant, int pods) {
   tenant.pod = {.cpu_request = 1};
