@@ -129,6 +129,11 @@ class Values(ValuesCase):
                  "CronJob", "edgewise-renew")
         self.assert_refused(site(workloads=[{"name": "vms", "cpu": "vms.csv"}]), "--set site=")
 
+    def test_a_tag_or_a_mode_in_the_wrong_place_is_refused(self):
+        self.assert_refused({"image": {"repository": "registry.example/edgewise:1"}}, "image.tag")
+        render({"image": {"repository": "registry.example:5000/edgewise"}})
+        self.assert_refused({"extraArgs": ["--apply=scale"]}, "set mode and bmc instead")
+
     def test_bad_values_are_refused_with_the_remedy(self):
         def site(**prometheus):
             return {"site": yaml.safe_dump({"servers": [{}], "prometheus": prometheus})}

@@ -15,6 +15,7 @@ import small_site
 from cluster_case import eventually
 from generated_site import service
 from live_case import DEPLOYMENTS, NODES, LiveCase
+from power_hook import set_ready
 from program import PROGRAM, run, run_json
 
 CONFIG_MAPS = "/api/v1/namespaces/web/configmaps"
@@ -211,6 +212,10 @@ class Renew(RenewCase):
         self.assertEqual(told["outcome"], "waits")
         self.assertIn("has been given another plan", told["why"])
         self.assertEqual(self.events("PlanRenewed"), [])
+
+    def test_a_plan_that_counts_on_a_dead_server_waits(self):
+        set_ready(self.api, "node-2", False)
+        self.assertIn("it counts on node-2, which is down", self.renew()["why"])
 
     def test_a_plan_that_changes_a_pod_waits_for_apply(self):
         controller = self.watch()

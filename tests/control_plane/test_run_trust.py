@@ -164,6 +164,11 @@ class Trust(LiveCase):
         meter = self.status()["meter"]
         self.assertAlmostEqual(meter["metered_kwh"] / meter["modelled_kwh"], 170 / 120, delta=0.02)
 
+    def test_status_names_a_node_that_the_plan_lacks(self):
+        self.start(plans.plan({"shop": plans.static(1)}, NODES[:2]), "--apply=scale")
+        eventually(lambda: self.status()["running"], "a status")
+        self.assertIn("it is not in the plan", self.status()["servers"]["node-2"]["why"])
+
     def test_on_a_terminal_the_log_is_for_people(self):
         path = self.folder / "plan.json"
         path.write_text(json.dumps(self.plan()))

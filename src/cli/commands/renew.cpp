@@ -7,6 +7,7 @@
 #include "io/json_text.h"
 #include "io/text_file.h"
 #include "io/timestamps.h"
+#include "live/act/power_annotation.h"
 #include "live/plans/applied_settings.h"
 #include "live/plans/config_maps.h"
 #include "live/plans/handover.h"
@@ -137,18 +138,20 @@ class ClusterRenewal {
   // Updates build on each other while the operator's file stays the same. Otherwise a new tenant's
   // SLO would be assumed anew each week, and would follow its latency up.
   std::string site_to_update() {
-    const std::string text = read_text(options_->site.file, plan_limit_mib);
+    std::string text = read_text(options_->site.file, plan_limit_mib);
     site_checksum_ = lasting_checksum(text);
     const std::vector<KeptPlan>& plans = began_with_.plans;
     const auto last =
         std::ranges::find(plans.rbegin(), plans.rend(), site_checksum_, &KeptPlan::site);
     try {
       const OutputFiles files = last == plans.rend() ? OutputFiles() : store_.read_files(*last);
-      return files.contains(updated_site_file) ? files.at(updated_site_file) : text;
+      if (files.contains(updated_site_file)) {
+        return files.at(updated_site_file);
+      }
     } catch (const InputError& error) {
       print_progress(fmt::format("warning: the last update is lost: {}", error.what()));
-      return text;
     }
+    return text;
   }
 
   RenewedPlan make_plan() {
@@ -182,6 +185,14 @@ class ClusterRenewal {
     const ClusterCopy cluster(*kubernetes_);
     std::ranges::move(changes_that_need_apply(renewed.plan, cluster),
                       std::back_inserter(obstacles));
+    for (const ClusterNode& node : cluster.nodes) {
+      const PowerMark mark = power_mark_of(node).value_or(PowerMark());
+      const bool is_down =
+          mark.stage == PowerMark::Stage::lost || (!node.is_ready && !mark.is_switched());
+      if (is_down && std::ranges::count(renewed.plan.site.servers, node.name, &Server::name) > 0) {
+        obstacles.push_back(fmt::format("it counts on {}, which is down", node.name));
+      }
+    }
     // A trial that has changed nothing needs no settings to be in force.
     const auto applies = what_the_controller_applies(*kubernetes_, namespace_);
     if (applies && applies->find("scale") == std::string::npos &&

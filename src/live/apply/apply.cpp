@@ -52,8 +52,9 @@ std::string objection_to(const Step& step, const ClusterCopy& cluster) {
         leaves_hpa_behind ? "its HPA, whose target must change with the request, and " : "");
   }
   if (workload.is_paused()) {
-    return fmt::format("it is marked {}; remove that, or run `edgewise init` and plan again",
-                       pause_annotation);
+    return fmt::format(
+        "it is marked {}; remove that, or run `edgewise init --update` and plan again",
+        pause_annotation);
   }
   if (step.awaits_rollout &&
       part_of(cluster.deployment_objects.at(name), {"spec", "paused"}) == true) {

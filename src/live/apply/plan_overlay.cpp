@@ -11,7 +11,7 @@
 namespace edgewise {
 namespace {
 
-constexpr const char* plan_again = "run `edgewise init` and plan again";
+constexpr const char* plan_again = "run `edgewise init --update` and plan again";
 
 // The same target, for pods that request `pod_request` in all.
 Json in_millicores(Json metric, const Json& pod_spec, Millicores pod_request) {

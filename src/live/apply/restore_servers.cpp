@@ -161,7 +161,9 @@ std::vector<std::string> ServerRestorer::bring_back(const std::vector<ClusterNod
     starting_ = std::move(still_starting);
   }
   for (const Starting& server : starting_) {
-    leave(read_node(server.name), "it was started and is not Ready; run this again once it is");
+    leave(read_node(server.name),
+          "it was started and is not Ready; run this again once it is, or once you have deleted "
+          "the node");
   }
   return not_back_;
 }

@@ -6,16 +6,19 @@
 #include <cmath>
 
 #include "live/act/scale_actor.h"
+#include "readers/site/late_query.h"
 
 namespace edgewise {
 
 TenantMeter::TenantMeter(const StandalonePlan& plan, std::size_t index, const Json& state)
     : plan_(&plan),
       index_(index),
+      late_query_fault_(fault_of_late_query(tenant())),
       status_{.name = tenant().name,
               .slo = tenant().slo,
               .planned_budget_spent = plan.expected[index].budget_spent,
               .counts_misses = !tenant().queries.late.empty() || !tenant().queries.lost.empty()} {
+  status_.counts_misses &= late_query_fault_.empty();
   if (!state.is_null()) {
     status_.requests = number_at(state, "requests", 0, never);
     status_.late = number_at(state, "late", 0, never);
@@ -78,6 +81,9 @@ TenantObservation TenantMeter::observe(const ClusterWorkload* workload) {
 }
 
 void TenantMeter::check_against_plan(Journal& journal) const {
+  if (!late_query_fault_.empty()) {
+    journal.warn(subject(), "SloNotMeasured", late_query_fault_);
+  }
   // Beyond what counting noise alone would give.
   const double peak = plan_->expected[index_].peak_rate * sample_.length_s;
   if (sample_.arrivals > peak + 4 * std::sqrt(peak)) {

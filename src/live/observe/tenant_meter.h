@@ -44,6 +44,7 @@ class TenantMeter {
 
   const StandalonePlan* plan_;
   std::size_t index_;
+  std::string late_query_fault_;
   const ClusterWorkload* workload_ = nullptr;
   TenantSample sample_;
   std::string why_no_sample_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "io/json_text.h"
 #include "io/timestamps.h"
@@ -89,8 +90,11 @@ bool PlanIndex::has_live_renewal(UnixTime now) const {
 void PlanIndex::descend_from(const std::string& given_checksum) {
   if (given != given_checksum) {
     given = given_checksum;
-    before_given = running;
-    running = waiting = applying = 0;
+    // After `apply`, the operator gives the chart the plan that already runs.
+    if (running == 0 || find(running)->checksum != given) {
+      before_given = std::exchange(running, 0);
+    }
+    waiting = applying = 0;
     waiting_is_needed = is_held = false;
   }
 }

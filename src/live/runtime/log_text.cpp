@@ -75,6 +75,7 @@ std::string LogText::lines_for(const Json& entry) {
   };
   const std::string type = text_of(entry, {"type"});
   if (type == "start") {
+    is_watching_ = text_of(entry, {"applies"}).empty();
     say(start_text(entry));
   } else if (type == "standby") {
     say_if_new("lease", "Standing by for the Lease: " + text_of(entry, {"lease"}));
@@ -87,7 +88,10 @@ std::string LogText::lines_for(const Json& entry) {
         say(fmt::format("{} {}: {}", tenant.key(), wanted, text_of(tenant.value(), {"reason"})));
       }
     }
-    say_if_new("power", power_text(entry["power"]));
+    // A watcher's orders are never carried out, so only its replay tells of the servers.
+    if (!is_watching_) {
+      say_if_new("power", power_text(entry["power"]));
+    }
     if (entry.contains("would_be_off")) {
       say_if_new("shadow", would_be_off_text(entry["would_be_off"]));
     }

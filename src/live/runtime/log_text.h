@@ -16,6 +16,7 @@ class LogText {
  private:
   bool is_news(const std::string& subject, const std::string& text);
 
+  bool is_watching_ = false;
   std::map<std::string, std::string> last_said_;  // by subject
 };
 

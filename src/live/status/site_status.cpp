@@ -47,8 +47,8 @@ ServerStatus server_by_its_node(const ClusterNode& node) {
 
 std::string why_nothing_runs(const std::optional<PublishedStatus>& published) {
   if (!published) {
-    return "no controller has published a status that you may read (one that only watches needs "
-           "--publish-status)";
+    return "no controller has published a status that you may read. It may be starting; one that "
+           "you run by hand and that only watches needs --publish-status";
   }
   return fmt::format(
       "the controller {} at {}",
@@ -78,6 +78,16 @@ void describe_without_controller(Kubernetes& kubernetes,
   json["problems"] = {{{"code", "NoController"}, {"name", "edgewise"}, {"message", message}}};
 }
 
+void add_nodes_outside_the_plan(Kubernetes& kubernetes, Json& json) {
+  for (const Json& object : kubernetes.list_if_allowed("/api/v1/nodes").items) {
+    if (const ClusterNode node = node_from(object); !json["servers"].contains(node.name)) {
+      ServerStatus server = server_by_its_node(node);
+      server.why = "it is not in the plan; `edgewise init --update` adds it to the site file";
+      json["servers"][node.name] = server_to_json(server);
+    }
+  }
+}
+
 }  // namespace
 
 Json site_status(Kubernetes& kubernetes, const std::optional<std::string>& in_namespace) {
@@ -92,7 +102,9 @@ Json site_status(Kubernetes& kubernetes, const std::optional<std::string>& in_na
   } else {
     json["tenants"] = Json::object();
   }
-  if (!is_running) {
+  if (is_running) {
+    add_nodes_outside_the_plan(kubernetes, json);
+  } else {
     describe_without_controller(kubernetes, published, json);
   }
   return json;

@@ -67,7 +67,7 @@ std::string servers_text(const Json& status) {
     } else if (server.contains("would_be_off")) {
       row.emplace_back(server["would_be_off"] == true ? "would be off" : "would be on");
     } else {
-      row.emplace_back("not replayed yet");
+      row.emplace_back(status.contains("would_save_kwh") ? "not in the plan" : "not replayed yet");
     }
     table.rows.push_back(std::move(row));
   }
@@ -119,14 +119,18 @@ std::string energy_text(const Json& status) {
   if (!status.contains("saved_kwh")) {
     return "";
   }
-  std::string text = fmt::format("\nSaved in {}, against every server on: {}.\n",
-                                 span_text(status["run_s"]), amounts_text(status, "saved"));
   const bool switches_power = shown(status, "applies").ends_with("power");
+  std::string text = "\n";
+  if (switches_power || status["saved_kwh"] != 0) {
+    text += fmt::format("Saved in {}, against every server on: {}.\n", span_text(status["run_s"]),
+                        amounts_text(status, "saved"));
+  }
   if (switches_power && status.contains("planned_saved_kwh")) {
     text += fmt::format("The plan expected {} kWh.\n", fixed_text(status["planned_saved_kwh"], 2));
   } else if (!switches_power && status.contains("would_save_kwh")) {
-    text += fmt::format("With the power switched, a replay of the same demand saves {}.\n",
-                        amounts_text(status, "would_save"));
+    text += fmt::format(
+        "In {} so far, with the power switched, a replay of the same demand saves {}.\n",
+        span_text(status["run_s"]), amounts_text(status, "would_save"));
   }
   if (!status.contains("saved_money") || !status.contains("saved_co2_kg")) {
     text += "For money and CO2, give the site file `price_per_kwh` and `co2_per_kwh`.\n";

@@ -307,9 +307,15 @@ void NodeControl::look_again_at_blocked() {
 }
 
 void NodeControl::explain(Decision& decision) const {
+  const bool is_one_leaving = std::ranges::count(decision.power.orders, ServerOrder::Action::drain,
+                                                 &ServerOrder::action) > 0;
   for (std::size_t server = 0; server < site_->servers.size(); ++server) {
     std::string_view& why = decision.servers[server].why;
-    if (why.empty() && view_[server].takes_pods()) {
+    if (why.empty() && orders_->mark(server).stage == Stage::draining) {
+      why = "it is spare, and is being emptied";
+    } else if (why.empty() && view_[server].takes_pods() && is_one_leaving) {
+      why = "another server goes off first";
+    } else if (why.empty() && view_[server].takes_pods()) {
       const auto blocked = blocked_.find(server);
       why = blocked == blocked_.end() ? decision.power.reason : blocked->second.obstacle.why;
     } else if (why.empty() && !view_[server].cordoned) {

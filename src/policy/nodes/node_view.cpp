@@ -125,7 +125,7 @@ void NodeControl::report_problems(std::size_t node, std::vector<Notice>& problem
   } else if (!seen.taint.empty()) {
     report("NodeTainted",
            fmt::format("its taint {} keeps tenants off, so it is not counted as room; check it, or "
-                       "run `edgewise init` and plan again",
+                       "run `edgewise init --update` and plan again",
                        seen.taint));
   }
 }

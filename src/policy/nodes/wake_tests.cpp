@@ -109,7 +109,7 @@ void WakeTests::report_problems(std::size_t server, std::vector<Notice>& problem
   const WakeTest& wake = seen.mark.wake;
   if (wake.result == WakeTest::Result::failed) {
     const std::string remedy =
-        seen.mark.is_switched()
+        seen.mark.is_switched() && !seen.is_paused
             ? fmt::format(
                   "no other is tested until it is back, or until `kubectl annotate node {} "
                   "edgewise/paused=true`",

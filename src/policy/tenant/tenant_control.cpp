@@ -114,8 +114,9 @@ std::optional<ScaleOrder> TenantControl::order_to_stay_away(const Advice& advice
     return ScaleOrder{.kind = Kind::as_it_was, .reason = advice.reason};
   }
   if (!deployment.why_left_alone.empty() && !tenant_->has_fixed_count()) {
-    problems.push_back(problem("LeftAlone", fmt::format("{}; run `edgewise init` and plan again",
-                                                        deployment.why_left_alone)));
+    problems.push_back(problem(
+        "LeftAlone",
+        fmt::format("{}; run `edgewise init --update` and plan again", deployment.why_left_alone)));
   }
   if (!deployment.why_left_alone.empty()) {
     return ScaleOrder{.kind = Kind::as_it_was, .reason = deployment.why_left_alone};

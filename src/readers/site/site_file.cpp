@@ -8,6 +8,7 @@
 #include "model/spelling.h"
 #include "readers/demand/demand_unit.h"
 #include "readers/site/calendar_fields.h"
+#include "readers/site/late_query.h"
 #include "readers/site/other_pod_fields.h"
 #include "readers/site/server_fields.h"
 #include "readers/site/site_overrides.h"
@@ -202,6 +203,11 @@ Scenario read_site_tree(YamlNode loaded, const std::filesystem::path& path,
   read_other_pod_counts(parts.others, places, scenario);
   problems.throw_if_any();
   warn_of_idle_windows(scenario);
+  for (const Tenant& tenant : scenario.site.tenants) {
+    if (const std::string fault = fault_of_late_query(tenant); !fault.empty()) {
+      scenario.warnings.push_back(fmt::format("tenants.{}: {}", tenant.name, fault));
+    }
+  }
   return scenario;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "cluster/kubernetes/wake_test_record.h"
 #include "io/timestamps.h"
 #include "model/spelling.h"
 #include "survey/site_survey.h"
@@ -61,7 +62,8 @@ std::set<std::string> workloads_in(const Inventory& inventory) {
 
 // A node that is down, or unwell, for now is still one of the site's.
 void count_as_up(ClusterNode& node, std::vector<std::string>& warnings) {
-  if (!node.is_ready && !node.is_cordoned_by_edgewise) {
+  const bool has_failed = wake_test_of(node).result == WakeTest::Result::failed;
+  if (!node.is_ready && (has_failed || !node.is_cordoned_by_edgewise)) {
     warnings.push_back(fmt::format(
         "the node {} is not ready, but stays in the file; delete it there if it is gone for good",
         node.name));

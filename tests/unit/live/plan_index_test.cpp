@@ -80,6 +80,13 @@ TEST(PlanIndex, OnlyAnotherGivenPlanDisplacesARenewedOne) {
   EXPECT_EQ(index.previous(), 2);
 }
 
+TEST(PlanIndex, ThePlanThatRunsKeepsItsPlaceWhenItIsGiven) {
+  PlanIndex index = index_after_takeovers(3);
+  index.descend_from("3");
+  EXPECT_EQ(index.running, 3);
+  EXPECT_EQ(index.previous(), 2);
+}
+
 TEST(PlanIndex, DaysThatHaveJudgedAPlanStayUsedUnderAnotherGivenPlan) {
   PlanIndex index{.given = "one", .judged_until = 1000};
   index.descend_from("other");

@@ -10,6 +10,15 @@
   {{- fail (printf "mode: edgewise runs in the mode %s, and these values name none; add --reset-then-reuse-values to keep your values, or --set mode=watch to undo all that it changed" $installed) }}
 {{- end }}
 
+{{- if contains ":" (base .Values.image.repository) }}
+  {{- fail "image.repository: it has a tag; give that as image.tag" }}
+{{- end }}
+{{- range .Values.extraArgs }}
+  {{- if regexMatch "^--(apply|power-hook|namespace)(=|$)" . }}
+    {{- fail (printf "extraArgs: %s is the chart's to give; set mode and bmc instead" .) }}
+  {{- end }}
+{{- end }}
+
 {{- /* The plan */}}
 {{- $plan := dict }}
 {{- if and .Values.plan .Values.planConfigMap }}
