@@ -64,7 +64,9 @@ class Packing : public testing::Test {
       for (std::size_t node = 0; node < 3; ++node) {
         const bool is_open = node == open.value_or(node);
         decision.nodes.push_back(
-            {node, {.stage = is_open ? PowerMark::Stage::on : PowerMark::Stage::draining}});
+            {node,
+             {.stage = is_open ? PowerMark::Stage::on : PowerMark::Stage::draining,
+              .wake = {WakeTest::Result::passed}}});
       }
       world.apply(decision);
     };
