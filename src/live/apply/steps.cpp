@@ -42,6 +42,11 @@ bool has_unfinished_rollout(const Changeable& deployment) {
          cpu_requests_in(record.written) != cpu_requests_in(record.replaces->written);
 }
 
+bool needs_rollout(const Step& step, Pass pass) {
+  return !cpu_requests_in(step.changes.written).empty() ||
+         (pass == Pass::tentative && has_unfinished_rollout(step.object));
+}
+
 // Nothing if the object is as it should be.
 std::optional<Step> patch_step(const Changeable& object, const Fields& target, ChangeRecord record,
                                Pass pass) {
@@ -91,6 +96,17 @@ std::optional<Step> hpa_step(const Overlay& overlay, const Changeable& hpa, Pass
     return patch_step(hpa, hpa.without_run(), {}, pass);
   }
   return Step{.action = Step::Action::remove, .object = hpa};
+}
+
+std::optional<Step> step_on_hpa_of(const ClusterWorkload& workload, const Overlay& overlay,
+                                   Pass pass) {
+  if (const ClusterHpa* hpa = workload.hpa()) {
+    return hpa_step(overlay, hpa->changeable, pass);
+  }
+  if (overlay.added_hpa.empty()) {
+    return std::nullopt;
+  }
+  return step_to_add(overlay, workload.deployment->changeable, pass);
 }
 
 // With an HPA, the Deployment's count is not written. If edgewise adds the HPA, the operator's
@@ -173,12 +189,7 @@ Overlay finished_overlay(const ClusterWorkload& workload) {
 
 std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& workload, Pass pass) {
   const Changeable& deployment = workload.deployment->changeable;
-  std::optional<Step> on_hpa;
-  if (workload.hpa()) {
-    on_hpa = hpa_step(overlay, workload.hpa()->changeable, pass);
-  } else if (!overlay.added_hpa.empty()) {
-    on_hpa = step_to_add(overlay, deployment, pass);
-  }
+  std::optional<Step> on_hpa = step_on_hpa_of(workload, overlay, pass);
   const bool adds_hpa = on_hpa && on_hpa->action == Step::Action::add;
   const bool removes_hpa = on_hpa && on_hpa->action == Step::Action::remove;
   const bool has_hpa = adds_hpa || (workload.hpa() != nullptr && !removes_hpa);
@@ -196,12 +207,10 @@ std::vector<Step> steps_to(const Overlay& overlay, const ClusterWorkload& worklo
         Step{.object = deployment, .record = deployment.by_apply, .keeps_run_record = true};
   }
   std::vector<Step> steps;
-  const bool grows_pods = is_midway || (on_deployment && on_deployment->raises_a_request());
+  const bool grows_pods = on_deployment && (is_midway || on_deployment->raises_a_request());
   const bool hpa_waits = hpa_goes_last && (!grows_pods || keep_only_the_target(*on_hpa, steps));
   if (on_deployment) {
-    on_deployment->awaits_rollout = !cpu_requests_in(on_deployment->changes.written).empty() ||
-                                    is_midway ||
-                                    (pass == Pass::tentative && has_unfinished_rollout(deployment));
+    on_deployment->awaits_rollout = is_midway || needs_rollout(*on_deployment, pass);
     if (adds_hpa && on_deployment->record.written.contains("replicas") && !hpa_goes_last) {
       steps.push_back(step_to_store_count(*on_deployment, any_value));
     } else if (removes_hpa && on_deployment->changes.written.contains("replicas") &&

@@ -27,9 +27,9 @@ PowerReadings readings_of(const ValuesByTime& watts, const ValuesByTime& cores, 
                           const std::set<UnixTime>& scraped) {
   PowerReadings readings;
   for (const auto& [time, drawn] : watts) {
-    const auto around = [time = time](const auto& times) {
-      return std::distance(times.lower_bound(time - settling_s),
-                           times.upper_bound(time + settling_s));
+    const auto around = [middle = time](const auto& times) {
+      return std::distance(times.lower_bound(middle - settling_s),
+                           times.upper_bound(middle + settling_s));
     };
     if (cores.contains(time) && around(cores) == around(scraped)) {
       readings.on.push_back({cores.at(time) / all_cores, drawn});
