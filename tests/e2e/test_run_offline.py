@@ -21,7 +21,8 @@ class StartUp(ProgramTest):
         self.assertIn("--prometheus", self.refusal(plan))
         for flags, message in [
             ([], "absent"),
-            (["--apply", "all"], "scale, power or both"),
+            (["--apply", "all"], "scale, drain or power"),
+            (["--apply", "drain,power"], "give one of them"),
             (["--apply", "power"], "--power-hook"),
             (["--power-hook", self.folder / "plan.json"], "make it executable"),
             (["--lease", "soon"], "--lease"),
