@@ -44,7 +44,8 @@ class Running:
         for _ in range(3):
             before = self.counters()
             time.sleep(seconds)
-            change = {name: value - before[name] for name, value in self.counters().items()}
+            change = {name: value - before.get(name, 0)
+                      for name, value in self.counters().items()}
             if change["no_data_total"] == 0:
                 break
         else:

@@ -59,6 +59,6 @@ class Release(ProgramTest):
             printed = output_of("bash", "-c", script, "-", "edgewise", *words, env=self.installed)
             return printed.split()
 
-        self.assertEqual(completions("re"), ["replay", "restore"])
+        self.assertEqual(completions("re"), ["replay", "restore", "renew"])
         self.assertEqual(completions("plan", "--o"), ["--offline", "--overcommit", "--objective",
                                                       "--output"])

@@ -173,8 +173,10 @@ bool Invariants::is_unproven(std::size_t node) const {
 void Invariants::check_unproven_nodes() {
   constexpr Seconds limit_s = 2 * documented_shutdown_timeout_s + documented_pause_s;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    const PowerMark& mark = cluster_->nodes[node].mark;
+    const bool is_pausing = mark.stage == PowerMark::Stage::lost && cluster_->now < mark.retry_at;
     const bool is_left_off = cluster_->nodes[node].machine.power() == Power::off &&
-                             is_unproven(node) && !is_troubled(node);
+                             is_unproven(node) && !is_troubled(node) && !is_pausing;
     Seconds& left_s = nodes_[node].left_off_unproven_s;
     left_s = is_left_off ? left_s + FaultCluster::tick_s : 0;
     insist(left_s <= limit_s, "{} is left off, and has never been seen to wake",

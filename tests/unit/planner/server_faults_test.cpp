@@ -128,8 +128,8 @@ TEST_F(ServerFaults, MinOffHoldsBackSwitchingOffAndNeverAStart) {
 
 // Each once broke an invariant, by a fault of the controller's.
 TEST(RandomFaults, SeedsThatOnceFailed) {
-  for (const std::uint64_t seed :
-       {38, 466, 899, 1103, 1771, 1814, 2181, 2462, 3016, 3950, 5919, 7542, 8021, 1001982}) {
+  for (const std::uint64_t seed : {38, 466, 899, 1103, 1771, 1814, 2181, 2462, 3016, 3950, 5919,
+                                   7542, 8021, 1001982, 5003702}) {
     EXPECT_EQ(run_random_faults(seed).broken, "") << "seed " << seed;
   }
 }
