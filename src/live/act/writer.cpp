@@ -28,6 +28,7 @@ std::string message_in(const HttpResponse& response) {
 std::string api_version_of(const std::string& kind) {
   static const std::map<std::string, std::string> versions{
       {"Node", "v1"},
+      {"ConfigMap", "v1"},
       {"Deployment", "apps/v1"},
       {"HorizontalPodAutoscaler", "autoscaling/v2"},
       {"Lease", "coordination.k8s.io/v1"}};
@@ -74,6 +75,28 @@ WriteRequest WriteRequest::remove(std::string path, const std::string& uid,
   return {"DELETE", std::move(path), "json", std::move(options)};
 }
 
+WriteRequest WriteRequest::event(const JournalEntry& entry, const std::string& component) {
+  const Subject& subject = entry.subject;
+  const std::string now = format_timestamp(std::floor(time_now()));
+  const std::string event_namespace =
+      subject.kubernetes_namespace.empty() ? "default" : subject.kubernetes_namespace;
+  return create(fmt::format("/api/v1/namespaces/{}/events", event_namespace),
+                {{"metadata", {{"generateName", "edgewise-"}}},
+                 {"involvedObject",
+                  {{"apiVersion", api_version_of(subject.kind)},
+                   {"kind", subject.kind},
+                   {"namespace", subject.kubernetes_namespace},
+                   {"name", subject.name},
+                   {"uid", subject.uid}}},
+                 {"type", entry.is_problem ? "Warning" : "Normal"},
+                 {"reason", entry.code},
+                 {"message", entry.message},
+                 {"source", {{"component", component}}},
+                 {"firstTimestamp", now},
+                 {"lastTimestamp", now},
+                 {"count", 1}});
+}
+
 WriteResult dry_run(Kubernetes& kubernetes, WriteRequest request) {
   // A deletion that has a body takes its options from there alone.
   if (request.method == std::string_view("DELETE")) {
@@ -107,27 +130,9 @@ WriteResult Writer::send(const WriteRequest& request) {
 // Every entry is in the log too, so only the first few become Events, and failures are ignored.
 void Writer::publish(const std::vector<JournalEntry>& entries, const Subject& self) {
   constexpr std::size_t most_a_step = 20;
-  const std::string now = format_timestamp(std::floor(time_now()));
   for (const JournalEntry& entry :
        std::span(entries).first(std::min(entries.size(), most_a_step))) {
-    const Subject& subject = entry.subject;
-    const std::string event_namespace =
-        subject.kubernetes_namespace.empty() ? "default" : subject.kubernetes_namespace;
-    send(WriteRequest::create(fmt::format("/api/v1/namespaces/{}/events", event_namespace),
-                              {{"metadata", {{"generateName", "edgewise-"}}},
-                               {"involvedObject",
-                                {{"apiVersion", api_version_of(subject.kind)},
-                                 {"kind", subject.kind},
-                                 {"namespace", subject.kubernetes_namespace},
-                                 {"name", subject.name},
-                                 {"uid", subject.uid}}},
-                               {"type", entry.is_problem ? "Warning" : "Normal"},
-                               {"reason", entry.code},
-                               {"message", entry.message},
-                               {"source", {{"component", self.name}}},
-                               {"firstTimestamp", now},
-                               {"lastTimestamp", now},
-                               {"count", 1}}));
+    send(WriteRequest::event(entry, self.name));
   }
 }
 

@@ -12,6 +12,7 @@ struct WriteRequest {
   // It fails unless the object still has that uid and version; either may be empty.
   static WriteRequest remove(std::string path, const std::string& uid,
                              const std::string& version = "");
+  static WriteRequest event(const JournalEntry& entry, const std::string& component);
 
   const char* method;
   std::string path;

@@ -9,7 +9,6 @@
 #include "cluster/prometheus/client.h"
 #include "io/json_text.h"
 #include "io/text_table.h"
-#include "io/timestamps.h"
 #include "live/plans/config_maps.h"
 #include "live/plans/gzip.h"
 #include "model/errors.h"
@@ -255,25 +254,11 @@ void PlanStore::delete_strays() {
 }
 
 void PlanStore::announce(const std::string& code, const std::string& message, bool is_problem) {
-  const std::string now = format_timestamp(std::floor(time_now()));
-  const Json event = {{"metadata", {{"generateName", "edgewise-"}}},
-                      {"involvedObject",
-                       {{"apiVersion", "v1"},
-                        {"kind", "ConfigMap"},
-                        {"namespace", namespace_},
-                        {"name", plan_index_name},
-                        {"uid", index_uid_}}},
-                      {"type", is_problem ? "Warning" : "Normal"},
-                      {"reason", code},
-                      {"message", message},
-                      {"source", {{"component", "edgewise"}}},
-                      {"firstTimestamp", now},
-                      {"lastTimestamp", now},
-                      {"count", 1}};
+  const JournalEntry entry{
+      {"ConfigMap", namespace_, plan_index_name, index_uid_}, code, message, is_problem};
   try {
-    const WriteResult result = send_without_lease(
-        *kubernetes_,
-        WriteRequest::create(fmt::format("/api/v1/namespaces/{}/events", namespace_), event));
+    const WriteResult result =
+        send_without_lease(*kubernetes_, WriteRequest::event(entry, "edgewise"));
     if (!result.ok()) {
       throw std::runtime_error(result.message);
     }

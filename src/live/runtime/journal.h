@@ -11,7 +11,7 @@ namespace edgewise {
 
 // The object that an entry is about.
 struct Subject {
-  std::string kind;  // Node, Deployment, HorizontalPodAutoscaler or Lease
+  std::string kind;  // Node, Deployment, HorizontalPodAutoscaler, Lease or ConfigMap
   std::string kubernetes_namespace;
   std::string name;
   std::string uid;

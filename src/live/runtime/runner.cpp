@@ -248,8 +248,8 @@ class Runner {
       writer_->begin_step();
     }
     const bool is_ready = try_on_cluster([&] { acts ? decide() : stand_by(); });
-    if (!status_fault_.empty() && acts) {
-      journal_.warn(journal_.self(), "StatusNotPublished", status_fault_);
+    if (acts && publisher_ && !publisher_->fault().empty()) {
+      journal_.warn(journal_.self(), "StatusNotPublished", publisher_->fault());
     }
     const std::vector<JournalEntry> entries = journal_.end_step();
     const char* role_with_lease = acts ? "acting" : "standing by";
@@ -285,8 +285,8 @@ class Runner {
 
   void publish(const Status& status) {
     if (publisher_) {
-      status_fault_ = publisher_->publish(status, writer_ ? Json() : active_->site.state(),
-                                          plan_.site.metrics.interval_s);
+      publisher_->publish(status, writer_ ? Json() : active_->site.state(),
+                          plan_.site.metrics.interval_s);
     }
   }
 
@@ -305,7 +305,6 @@ class Runner {
   std::optional<ActivePlan> active_;
   StoredState inherited_state_;  // from the plan that ran before this one
 
-  std::string status_fault_;
   std::string state_fault_;
   bool has_reached_cluster_ = false;
   std::int64_t steps_ = 0;

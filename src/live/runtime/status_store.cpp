@@ -122,12 +122,11 @@ WriteResult StatusPublisher::write(const Status& status, const Json& tallies, Se
                               : result;
 }
 
-const std::string& StatusPublisher::publish(const Status& status, const Json& tallies,
-                                            Seconds interval_s) {
+void StatusPublisher::publish(const Status& status, const Json& tallies, Seconds interval_s) {
   const std::string outline = outline_of(status);
   if (std::exchange(last_outline_, outline) == outline &&
       ++steps_unwritten_ < steps_between_writes) {
-    return fault_;
+    return;
   }
   steps_unwritten_ = 0;
   try {
@@ -140,7 +139,6 @@ const std::string& StatusPublisher::publish(const Status& status, const Json& ta
   } catch (const std::runtime_error& error) {
     fault_ = error.what();
   }
-  return fault_;
 }
 
 }  // namespace edgewise

@@ -36,8 +36,8 @@ class StatusPublisher {
 
   // What a watching copy had counted before this one began; null if none had.
   Json last_tallies();
-  // Gives why the last write failed, or nothing.
-  const std::string& publish(const Status& status, const Json& tallies, Seconds interval_s);
+  void publish(const Status& status, const Json& tallies, Seconds interval_s);
+  const std::string& fault() const { return fault_; }  // of the last write; empty if it had none
 
  private:
   bool is_another_copys_turn();
