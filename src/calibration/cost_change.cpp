@@ -3,69 +3,63 @@
 #include <algorithm>
 #include <span>
 
+#include "calibration/normal_equations.h"
+
 namespace edgewise {
 namespace {
 
 constexpr std::size_t points_a_day = 144;
 constexpr std::size_t least_points_since = 24;  // enough for a regression of their own
 
-// Of products of the rate, the pods and the cores.
-struct UseSums {
-  double rr = 0;
-  double rp = 0;
-  double rc = 0;
-  double pp = 0;
-  double pc = 0;
-  double cc = 0;
+// In these sums x is the rate, z the pods and y the cores.
+void add_point(const UsePoint& point, double sign, NormalEquations& sums) {
+  sums.add(point.rate, point.pods, point.cores, sign);
+}
 
-  void add(const UsePoint& point, double sign) {
-    rr += sign * point.rate * point.rate;
-    rp += sign * point.rate * point.pods;
-    rc += sign * point.rate * point.cores;
-    pp += sign * point.pods * point.pods;
-    pc += sign * point.pods * point.cores;
-    cc += sign * point.cores * point.cores;
-  }
-  double cost(double idle) const { return (rc - idle * rp) / rr; }
-  double squared_error(double idle) const {
-    return std::max(0.0, cc - 2 * idle * pc + idle * idle * pp - cost(idle) * cost(idle) * rr);
-  }
-};
+double cost_given(double idle, const NormalEquations& sums) {
+  return (sums.xy - idle * sums.xz) / sums.xx;
+}
+
+double squared_error_given(double idle, const NormalEquations& sums) {
+  const double cost = cost_given(idle, sums);
+  return std::max(0.0,
+                  sums.yy - 2 * idle * sums.zy + idle * idle * sums.zz - cost * cost * sums.xx);
+}
 
 // The least squares' idle CPU, where each stretch has its own cost.
-double shared_idle(std::initializer_list<UseSums> stretches) {
+double shared_idle(std::initializer_list<NormalEquations> stretches) {
   double above = 0;
   double below = 0;
   double scale = 0;
-  for (const UseSums& sums : stretches) {
-    above += sums.pc - sums.rp * sums.rc / sums.rr;
-    below += sums.pp - sums.rp * sums.rp / sums.rr;
-    scale += sums.pp;
+  for (const NormalEquations& sums : stretches) {
+    above += sums.zy - sums.xz * sums.xy / sums.xx;
+    below += sums.zz - sums.xz * sums.xz / sums.xx;
+    scale += sums.zz;
   }
   return below > 1e-4 * scale ? std::max(0.0, above / below) : 0;
 }
 
 std::optional<CostChange> clearest_change(std::span<const UsePoint> points,
                                           std::optional<double> known_idle) {
-  UseSums before;
-  UseSums since;
+  NormalEquations before;
+  NormalEquations since;
   for (const UsePoint& point : points) {
-    since.add(point, 1);
+    add_point(point, 1, since);
   }
-  const UseSums all = since;
+  const NormalEquations all = since;
   std::optional<CostChange> best;
   double least_error = never;
   for (std::size_t first = 1; first + least_points_since <= points.size(); ++first) {
-    before.add(points[first - 1], 1);
-    since.add(points[first - 1], -1);
-    if (first < least_points_since || std::min(before.rr, since.rr) <= 1e-6 * all.rr) {
+    add_point(points[first - 1], 1, before);
+    add_point(points[first - 1], -1, since);
+    if (first < least_points_since || std::min(before.xx, since.xx) <= 1e-6 * all.xx) {
       continue;
     }
     const double idle = known_idle.value_or(shared_idle({before, since}));
-    const double error = before.squared_error(idle) + since.squared_error(idle);
-    if (error < least_error && before.cost(idle) > 0 && since.cost(idle) > 0) {
+    const double error = squared_error_given(idle, before) + squared_error_given(idle, since);
+    if (error < least_error && cost_given(idle, before) > 0 && cost_given(idle, since) > 0) {
       least_error = error;
-      best = {first, since.cost(idle) / before.cost(idle)};
+      best = {first, cost_given(idle, since) / cost_given(idle, before)};
     }
   }
   if (!best) {
@@ -74,7 +68,8 @@ std::optional<CostChange> clearest_change(std::span<const UsePoint> points,
   // Requests may cost more at some hours than at others. So a step must explain most of the error,
   // or have lasted a day and stand well out of it. One that lowers the cost must always last a day.
   constexpr double least_step = 1.15;
-  const double gain = all.squared_error(known_idle.value_or(shared_idle({all}))) - least_error;
+  const double gain =
+      squared_error_given(known_idle.value_or(shared_idle({all})), all) - least_error;
   const std::size_t length = points.size() - best->first;
   const auto shorter = static_cast<double>(std::min(best->first, length));
   const bool has_lasted = length >= points_a_day;

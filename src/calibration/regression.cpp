@@ -7,41 +7,12 @@
 
 #include "model/errors.h"
 
+#include "calibration/normal_equations.h"
+
 namespace edgewise {
 namespace {
 
 constexpr std::size_t regression_pieces = 20;
-
-// The sums behind y = a x + b z by least squares.
-struct NormalEquations {
-  double xx = 0;
-  double xz = 0;
-  double zz = 0;
-  double xy = 0;
-  double zy = 0;
-  double yy = 0;
-  double x = 0;
-  double y = 0;
-  double z = 0;
-
-  void add(double one_x, double one_z, double one_y) {
-    xx += one_x * one_x;
-    xz += one_x * one_z;
-    zz += one_z * one_z;
-    xy += one_x * one_y;
-    zy += one_z * one_y;
-    yy += one_y * one_y;
-    x += one_x;
-    y += one_y;
-    z += one_z;
-  }
-  double determinant() const { return xx * zz - xz * xz; }
-  double a() const { return (xy * zz - zy * xz) / determinant(); }
-  double b() const { return (zy * xx - xy * xz) / determinant(); }
-  // The sine of the angle between x and z: how far x / z varies, relative to its size.
-  double independence() const { return std::sqrt(std::max(0.0, determinant() / (xx * zz))); }
-  double unexplained() const { return std::sqrt(std::max(0.0, 1 - (a() * xy + b() * zy) / yy)); }
-};
 
 NormalEquations sums_without(const std::vector<UsePoint>& points, std::size_t pieces,
                              std::size_t left_out) {
