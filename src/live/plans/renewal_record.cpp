@@ -21,14 +21,15 @@ RenewalRecord::RenewalRecord(const ClusterAccess& access, const std::string& kub
       patience_s_(patience_s) {
   PlanIndex::Renewal last;
   store_.change_index([&](PlanIndex& index) {
-    const UnixTime now = std::floor(time_now());
+    const UnixTime now = time_now();
     if (index.has_live_renewal(now)) {
       throw std::runtime_error(fmt::format(
           "another re-plan began at {}; wait for it, or until {} if it was killed",
           format_timestamp(index.renewal.started), format_timestamp(index.renewal.alive_until)));
     }
-    last = std::exchange(index.renewal,
-                         {.id = id_, .started = now, .alive_until = std::ceil(now + patience_s)});
+    last = std::exchange(
+        index.renewal,
+        {.id = id_, .started = std::floor(now), .alive_until = std::ceil(now + patience_s)});
   });
   if (!last.id.empty() && last.failure.empty()) {
     store_.announce("RenewalFailed",
