@@ -13,6 +13,8 @@ namespace edgewise {
 inline constexpr const char* all_on = "always-on";
 inline constexpr const char* first_come = "preemptive";
 inline constexpr const char* as_requested = "none";
+// CPU requests that no rule gives, and that replays have chosen.
+inline constexpr const char* searched_requests = "searched";
 
 // A method and the settings that it starts from. Only the method knows what they mean.
 struct Choice {

@@ -74,6 +74,28 @@ class Stretches {
   std::size_t length_ = 0;  // in blocks
 };
 
+double share_with_pods_waiting(const Recording& recording, std::size_t first) {
+  double minutes = 0;
+  for (std::size_t minute = first; minute < recording.minutes(); ++minute) {
+    const auto waits = [&](const std::vector<TenantMinute>& own) {
+      return own[minute].pending_s > 0;
+    };
+    if (std::ranges::any_of(recording.tenants, waits) ||
+        std::ranges::any_of(recording.other_pods, waits)) {
+      ++minutes;
+    }
+  }
+  return minutes / static_cast<double>(recording.minutes() - first);
+}
+
+int fewest_servers_on(const Recording& recording) {
+  double fewest = never;
+  for (std::size_t minute = 0; minute < recording.minutes(); ++minute) {
+    fewest = std::min(fewest, recording.site[minute].server_s / recording.length_of(minute));
+  }
+  return static_cast<int>(std::lround(fewest));
+}
+
 }  // namespace
 
 Seconds stretch_for(const Window& window) {
@@ -87,6 +109,9 @@ SiteTrial judge_trial(const Site& site, const Recording& recording, const Window
                   .cost = score.cost,
                   .pod_hours = score.pod_hours,
                   .boots = static_cast<double>(score.power_cycles),
+                  .fewest_servers_on = fewest_servers_on(recording),
+                  .share_with_pods_waiting =
+                      share_with_pods_waiting(recording, recording.minute_at(window.start)),
                   .slo_met = score.slo_met};
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     trial.tenants.push_back(

@@ -44,6 +44,24 @@ std::vector<Hour> hours_of(const Site& site, const Recording& recording, std::si
 
 }  // namespace
 
+std::optional<double> requests_to_follow(const Site& site, const History& history,
+                                         const Window& window) {
+  // A change of worlds would spread their connections evenly again.
+  if (std::ranges::any_of(site.tenants, [](const Tenant& tenant) {
+        return tenant.service.balancer == Balancer::connections;
+      })) {
+    return std::nullopt;
+  }
+  constexpr double few_requests = 2e6;
+  constexpr double exact_share = 0.1;
+  double requests = 0;
+  for (const Demand& demand : history.demand) {
+    requests += demand.requests_between(window.warm_up, window.end);
+  }
+  return requests > 2 * few_requests ? std::optional(std::max(few_requests, exact_share * requests))
+                                     : std::nullopt;
+}
+
 std::vector<ExactSpan> hardest_hours(const Site& site, const Recording& recording,
                                      const Window& window, double most_requests) {
   std::vector<Hour> hours = hours_of(site, recording, recording.minute_at(window.start));

@@ -32,25 +32,6 @@ Margins margins_of(const Policy& policy, std::size_t tenant) {
   return can_act ? feedback_margins : fixed_margins;
 }
 
-// Misses crowd into few hours, and the fast world's energy is within a percent. So little is lost
-// by treating most of a long window's requests as a fluid.
-std::optional<double> most_exact_requests_of(const Site& site, const History& past) {
-  // A change of worlds would spread their connections evenly again.
-  if (std::ranges::any_of(site.tenants, [](const Tenant& tenant) {
-        return tenant.service.balancer == Balancer::connections;
-      })) {
-    return std::nullopt;
-  }
-  constexpr double few_requests = 2e6;
-  constexpr double exact_share = 0.1;
-  double requests = 0;
-  for (const Demand& demand : past.demand) {
-    requests += demand.requests_between(0, past.length_s);
-  }
-  return requests > 2 * few_requests ? std::optional(std::max(few_requests, exact_share * requests))
-                                     : std::nullopt;
-}
-
 std::vector<int> replicas_in(const std::vector<TenantMinute>& minutes) {
   std::vector<int> replicas;
   replicas.reserve(minutes.size());
@@ -97,7 +78,7 @@ Trials::Trials(Site site, History past, std::vector<SteadyLoad> steady, std::uin
       window_(fitted_window(past_)),
       steady_(std::move(steady)),
       seed_(seed),
-      most_exact_requests_(most_exact_requests_of(site_, past_)) {}
+      most_exact_requests_(requests_to_follow(site_, past_, window_)) {}
 
 SiteTrial Trials::judged_fast(const Recording& recording) const {
   SiteTrial trial = judge_trial(site_, recording, window_, stretch_for(window_));

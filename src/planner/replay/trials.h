@@ -43,6 +43,7 @@ class Trials {
   const Site& site() const { return site_; }
   const History& history() const { return past_; }
   const std::vector<SteadyLoad>& steady_loads() const { return steady_; }
+  std::uint64_t seed() const { return seed_; }
 
   // Where the window has many requests, an exact trial follows each only in the hardest hours.
   SiteTrial run(const Policy& policy, Fidelity fidelity) const;

@@ -11,6 +11,10 @@ namespace {
 
 constexpr double tie = 0.01;
 
+double cost_with_risk(const Candidate& candidate, Objective objective) {
+  return cost_of(candidate, objective) * (1 + candidate.surcharge);
+}
+
 std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate> candidates,
                        const Site& site, Objective objective) {
   std::vector<const SiteTrial*> trials;
@@ -24,7 +28,7 @@ std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate
   const Objective other =
       objective != Objective::pod_hours ? Objective::pod_hours : Objective::energy;
   for (const Objective measure : {objective, other}) {
-    const auto cost = [&](std::size_t at) { return cost_of(candidates[at], measure); };
+    const auto cost = [&](std::size_t at) { return cost_with_risk(candidates[at], measure); };
     const double least = cost(std::ranges::min(field, {}, cost));
     std::erase_if(field, [&](std::size_t at) { return cost(at) > least * (1 + tie); });
   }
@@ -51,6 +55,10 @@ std::string why_it_lost(const Candidate& loser, const Candidate& winner, bool wi
   const bool for_energy = objective != Objective::pod_hours;
   if (extra > tie) {
     return fmt::format("{:.0f}% more {}", 100 * extra, name_of(objective));
+  }
+  if (loser.fidelity == Fidelity::exact && extra < -tie &&
+      cost_with_risk(loser, objective) > cost_with_risk(winner, objective)) {
+    return "it saves too little for its risk in a larger burst";
   }
   if (loser.fidelity == Fidelity::fast && extra < -(winner_is_rival ? lead_over_rival : tie)) {
     return "a draft, whose saving did not survive tuning and the exact replay";

@@ -21,16 +21,17 @@ struct Candidate {
   Policy policy;
   SiteTrial fitted;
   Fidelity fidelity = Fidelity::exact;  // of the figures; only an exact one can be recommended
-  bool allowed = true;                  // it uses only methods that may be recommended
-  std::optional<SiteTrial> draft;       // what the fast world made of an exact one
-  std::string outcome;                  // why it won or lost
+  double surcharge = 0;            // for its risk, as a share of its cost; only a tuned one has any
+  bool allowed = true;             // it uses only methods that may be recommended
+  std::optional<SiteTrial> draft;  // what the fast world made of an exact one
+  std::string outcome;             // why it won or lost
 };
 
 double cost_of(const Candidate& candidate, Objective objective);
 
 // The position of the best. Safety comes first, as `safest_of` judges it. Among the safest, the
-// lowest on the objective wins. Where several are within 1% of that, the other objective decides,
-// and where they are within 1% on both, the first one wins.
+// lowest on the objective wins, with its surcharge. Where several are within 1% of that, the other
+// objective decides, and where they are within 1% on both, the first one wins.
 std::size_t best_of(std::span<const Candidate> candidates, const Site& site, Objective objective);
 
 // Recommends the rival, unless the flags rule it out, or it misses an SLO where another policy does

@@ -5,9 +5,7 @@
 
 #include "model/scheduling/capacity.h"
 #include "planner/search/margins.h"
-#include "planner/search/paying_requests.h"
 #include "policy/registry.h"
-#include "policy/tuning/power_tuning.h"
 
 namespace edgewise {
 
@@ -23,7 +21,8 @@ Candidate Contender::try_policy(Policy policy, Fidelity fidelity) const {
   return {.name = name_,
           .policy = std::move(policy),
           .fitted = std::move(fitted),
-          .fidelity = fidelity};
+          .fidelity = fidelity,
+          .surcharge = surcharge_};
 }
 
 std::size_t Contender::keep_best(std::vector<Candidate> candidates) {
@@ -296,46 +295,12 @@ void Contender::draft() {
   }
 }
 
-// Servers may be on for one tenant's sake, where more pods for it would do. Returns whether that
-// was so.
-bool Contender::trade_headroom_for_caution() {
-  constexpr double worth_trying = 0.9;
-  constexpr double worth_keeping = 0.97;
-  const Candidate before = best();
-  if (before.policy.power.method == all_on) {
-    return false;
-  }
-  Policy bare = before.policy;
-  bare.power.settings = with_little_headroom(bare.power.settings);
-  const SiteTrial trial = context_.trials->run(bare, Fidelity::fast);
-  const std::vector<Choice> scale = base_.scale;
-  if (trial.energy_kwh > worth_trying * before.fitted.energy_kwh ||
-      !add_caution(tenants_without_margin(trial))) {
-    return false;
-  }
-  const std::size_t held = best_;
-  draft();
-  if (is_safer(before.fitted, best().fitted, site()) ||
-      best().fitted.energy_kwh > worth_keeping * before.fitted.energy_kwh) {
-    set_scalers(scale);
-    best_ = held;
-    is_overloaded_ = false;
-    return false;
-  }
-  return true;
-}
-
 void Contender::shortlist() {
-  constexpr int most_trades = 2;
   set_scalers(scalers_.cautious);
   if (!pilot_) {
     settle_caution();
   }
   draft();
-  const bool may_trade = !pilot_ && !is_overloaded_ && options_.objective != Objective::pod_hours;
-  for (int trades = 0; may_trade && trades < most_trades && trade_headroom_for_caution();) {
-    ++trades;
-  }
 
   const std::vector<std::string_view> powers = power_options();
   std::vector<Candidate> powered(powers.size(), best());
@@ -344,79 +309,6 @@ void Contender::shortlist() {
         try_policy(with_power(best().policy, powers[at + 1], Effort::rough), Fidelity::fast);
   });
   best_ = keep_best(std::move(powered));
-}
-
-// A lower request restarts pods and weakens their claim on a crowded server, so it has to pay.
-// Flags that rule out today's requests ask for lower ones whatever they save.
-Policy Contender::with_requests_that_pay(const Candidate& lowered) const {
-  constexpr double least_saving = 0.01;
-  const Objective measure =
-      options_.objective == Objective::cost ? Objective::cost : Objective::energy;
-  const Policy& policy = lowered.policy;
-  if (policy.cpu_requests == base_.cpu_requests || !allows(options_.overcommit, as_requested)) {
-    return policy;
-  }
-  const std::vector<Millicores> paying = requests_that_pay(
-      site(), policy, [this](const std::vector<Millicores>& tried) { return price_of(tried); });
-  for (const std::vector<Millicores>& requests : {base_.cpu_requests, paying}) {
-    if (pilot_ && requests == base_.cpu_requests) {
-      continue;
-    }
-    Policy raised = with_share(
-        with_requests(requests == base_.cpu_requests ? as_requested : policy.overcommit, requests),
-        policy.share.method);
-    raised.power = policy.power;
-    const Candidate trial = try_policy(raised, Fidelity::fast);
-    if (!is_safer(lowered.fitted, trial.fitted, site()) &&
-        cost_of(lowered, measure) > (1 - least_saving) * cost_of(trial, measure)) {
-      return raised;
-    }
-  }
-  return policy;
-}
-
-// A tenant that has no margin in the exact world gets a more cautious scaler. If switching servers
-// off has added to its misses, the site gets more headroom too. Nothing if neither could help.
-std::optional<Policy> Contender::repaired(const Candidate& exact) const {
-  constexpr double more_servers = 0.125;
-  constexpr double clearly_more = 0.1;
-  constexpr double far_off = 1.5;
-  const SiteTrial fast = context_.trials->run(exact.policy, Fidelity::fast);
-  Policy policy = exact.policy;
-  bool needs_headroom = false;
-  for (const std::size_t tenant : tenants_without_margin(exact.fitted)) {
-    if (spent_alone(tenant) > 1) {
-      continue;
-    }
-    const bool is_far_off = exact.fitted.tenants[tenant].spent > far_off;
-    policy.scale = with_caution(site(), std::move(policy.scale), {&tenant, 1},
-                                is_far_off ? much_caution : some_caution);
-    needs_headroom |= fast.tenants[tenant].spent > spent_alone(tenant) + clearly_more;
-  }
-  if (needs_headroom && policy.power.method != all_on) {
-    policy.power.settings = with_more_headroom(policy.power.settings, more_servers);
-  }
-  return policy == exact.policy ? std::nullopt : std::optional(policy);
-}
-
-void Contender::confirm() {
-  constexpr std::size_t most_rounds = 4;
-  constexpr double slight_gain = 0.02;
-  const Policy paying = with_requests_that_pay(best());
-  std::vector<Candidate> rounds{
-      try_policy(with_power(paying, paying.power.method, Effort::full), Fidelity::exact)};
-  while (rounds.size() < most_rounds && !is_overloaded_) {
-    const std::optional<Policy> policy = repaired(rounds.back());
-    if (!policy) {
-      break;
-    }
-    const double before = overspending_of(rounds.back().fitted);
-    rounds.push_back(try_policy(*policy, Fidelity::exact));
-    if (overspending_of(rounds.back().fitted) > before - slight_gain) {
-      break;
-    }
-  }
-  best_ = keep_best(std::move(rounds));
 }
 
 }  // namespace edgewise

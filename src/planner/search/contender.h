@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/search/risk.h"
 #include "planner/search/scaler_choice.h"
 
 namespace edgewise {
@@ -14,6 +15,7 @@ class Contender {
   struct Context {
     const Trials* trials;
     const ScalerChoice* scalers;
+    const Assessor* assessor;
     bool rival_found_an_overload = false;
   };
 
@@ -55,9 +57,10 @@ class Contender {
   std::vector<std::string_view> power_options() const;
   std::size_t choose_requests(const std::vector<Policy>& requests, const Policy& like);
   void draft();
-  bool trade_headroom_for_caution();
 
   Policy with_requests_that_pay(const Candidate& lowered) const;
+  Policy with_tuned_power(const Policy& policy);
+  Policy tuned(const Policy& policy);
   std::optional<Policy> repaired(const Candidate& exact) const;
 
   std::string name_;
@@ -69,6 +72,7 @@ class Contender {
   ReplicasByTenant replicas_;
   std::vector<ServerPrice::Peaks> peaks_;  // of those
   bool is_overloaded_ = false;
+  double surcharge_ = 0;  // for its risk, once it has been tuned
   std::vector<Candidate> tried_;
   std::size_t best_ = 0;
 };

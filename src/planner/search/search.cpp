@@ -23,7 +23,8 @@ class Search {
       : site_(&site),
         options_(&options),
         scalers_(site, past, options),
-        trials_(site, past, scalers_.steady_loads(), options.seed) {}
+        trials_(site, past, scalers_.steady_loads(), options.seed),
+        assessor_(trials_, options.objective == Objective::cost) {}
 
   SearchResult run() && {
     report(0.1, "Choosing CPU requests, sharing and power");
@@ -89,7 +90,7 @@ class Search {
   }
 
   Contender& enter(std::string name, Scalers scalers, SearchOptions options) {
-    const Contender::Context context{&trials_, &scalers_,
+    const Contender::Context context{&trials_, &scalers_, &assessor_,
                                      rival_ != nullptr && rival_->found_an_overload()};
     return contenders_.emplace_back(std::move(name), std::move(scalers), context,
                                     std::move(options));
@@ -233,6 +234,7 @@ class Search {
   const SearchOptions* options_;
   ScalerChoice scalers_;
   Trials trials_;
+  Assessor assessor_;
 
   std::deque<Contender> contenders_;
   std::vector<Contender*> challengers_;

@@ -21,7 +21,7 @@ RequestSets fit_searched(const SitePast& past) {
 }  // namespace
 
 OvercommitMethod searched_overcommit() {
-  return {.name = "searched",
+  return {.name = searched_requests,
           .meaning = "the best of several low requests",
           .fit = fit_searched,
           .is_a_search = true};

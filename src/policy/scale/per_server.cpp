@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <map>
 
 #include "model/scheduling/capacity.h"
@@ -14,12 +15,13 @@ namespace edgewise {
 namespace {
 
 constexpr const char* per_server = "per-server";
+constexpr const char* density_key = "pods_per_core";
 
 class PerServer : public Scaler {
  public:
   // The limit only catches a damaged plan: a kubelet runs about a hundred pods in all.
   PerServer(const Tenant& tenant, const Json& settings, const Json& /*state*/)
-      : tenant_(&tenant), pods_per_core_(number_at(settings, "pods_per_core", 0, 1000)) {}
+      : tenant_(&tenant), pods_per_core_(number_at(settings, density_key, 0, 1000)) {}
 
   Advice step(const TenantObservation& observation, Seconds /*now*/) override {
     return {Replicas{within_bounds(std::round(pods_per_core_ * to_cores(observation.open_cpu)))},
@@ -90,19 +92,24 @@ double share_of_work(const Site& site, const History& past, std::span<const std:
   return all_s > 0 ? theirs_s / all_s : 1;
 }
 
-// The share of each server that this method's pods may fill. Were it all, they would take up any
-// server that is started for another tenant.
-double own_share(const SitePast& past, const Policy& policy) {
-  constexpr double most_beside_others = 0.5;
-  const bool has_all_tenants = std::ranges::all_of(
-      policy.scale, [](const Choice& scale) { return scale.method == per_server; });
+std::vector<std::size_t> tenants_of(const Policy& policy) {
   std::vector<std::size_t> own;
   for (std::size_t tenant = 0; tenant < policy.scale.size(); ++tenant) {
     if (policy.scale[tenant].method == per_server) {
       own.push_back(tenant);
     }
   }
-  return has_all_tenants ? 1 : most_beside_others * share_of_work(past.site(), past.history(), own);
+  return own;
+}
+
+// The share of each server that this method's pods may fill. Were it all, they would take up any
+// server that is started for another tenant.
+double own_share(const SitePast& past, const Policy& policy) {
+  constexpr double most_beside_others = 0.5;
+  const std::vector<std::size_t> own = tenants_of(policy);
+  return own.size() == policy.scale.size()
+             ? 1
+             : most_beside_others * share_of_work(past.site(), past.history(), own);
 }
 
 // A tenant's past requests, counted by the request rate per powered core at which they came. The
@@ -163,58 +170,92 @@ double spent_at_density(const SitePast& past, std::size_t index, const RateHisto
   return misses / std::max(least_budget, requests * (1 - tenant.slo.within));
 }
 
-// For each tenant with this method. Each further pod goes to the tenant that is worst off, until
-// the servers are full or no tenant gains.
-std::vector<double> fit_densities(const SitePast& past, const Policy& policy) {
-  // More pods would save less of the budget than a replay can tell from noise.
-  constexpr double negligible_spending = 0.02;
+// Of pod slots, memory, CPU requests and CPU that is burnt while idle, for each core.
+using Amounts = std::array<double, 4>;
+
+Amounts needs_of_a_pod(const Site& site, const Policy& policy, std::size_t tenant) {
+  return {1, static_cast<double>(site.tenants[tenant].pod.memory),
+          to_cores(policy.cpu_requests[tenant]), to_cores(site.tenants[tenant].service.idle_cpu)};
+}
+
+Amounts room_for_pods(const SitePast& past, const Policy& policy) {
   // Of a server's pod slots and memory. The rest is for pods that the plan does not know.
   constexpr double fullest = 0.95;
   // Of a server's CPU. What pods use while idle costs energy, and serves no request.
   constexpr double most_idle_cpu = 0.25;
-  // Whole pods a server keep the servers' loads equal. But with more than about this many tenants,
-  // a pod of each takes too much of a small server, so the steps become fractions of a pod.
-  constexpr double most_tenants_with_whole_pods = 12;
   constexpr double rounding = 1e-9;  // so that pods which fill a server exactly still fit
-
-  const std::vector<Tenant>& tenants = past.site().tenants;
   const PerCore room = room_per_core(past.site());
-  const std::vector<RateHistogram> histograms = rate_histograms(past, room.server_cores);
-  const double steps_a_pod =
-      std::ceil(static_cast<double>(tenants.size()) / most_tenants_with_whole_pods);
-  const double step = 1 / (room.server_cores * steps_a_pod);
-
   // Each server keeps room for the extra pod of the largest rollout.
-  std::vector<double> spent(tenants.size());
   double reservable_cpu = 1;
-  for (std::size_t tenant = 0; tenant < tenants.size(); ++tenant) {
-    if (policy.scale[tenant].method == per_server) {
-      spent[tenant] = never;
-      const double share = to_cores(policy.cpu_requests[tenant]) / room.server_cores;
-      reservable_cpu = std::min(reservable_cpu, 1 - share);
-    }
+  for (const std::size_t tenant : tenants_of(policy)) {
+    reservable_cpu =
+        std::min(reservable_cpu, 1 - to_cores(policy.cpu_requests[tenant]) / room.server_cores);
   }
-
-  std::vector<double> densities(tenants.size());
   const double own = own_share(past, policy);
-  std::array left{own * fullest * room.pods, own * fullest * room.memory,
-                  std::min(reservable_cpu, 2 * own) + rounding, most_idle_cpu};
-  while (!spent.empty() && std::ranges::max(spent) > negligible_spending) {
-    const std::size_t worst = std::ranges::max_element(spent) - spent.begin();
-    const Tenant& tenant = tenants[worst];
-    const std::array needs{step, step * static_cast<double>(tenant.pod.memory),
-                           step * to_cores(policy.cpu_requests[worst]),
-                           step * to_cores(tenant.service.idle_cpu)};
+  return {own * fullest * room.pods, own * fullest * room.memory,
+          std::min(reservable_cpu, 2 * own) + rounding, most_idle_cpu};
+}
+
+// Whole pods a server keep the servers' loads equal. But with many tenants, a pod of each takes too
+// much of a small server, so the steps become fractions of a pod.
+double density_step(const Site& site) {
+  constexpr double most_tenants_with_whole_pods = 12;
+  const double steps_a_pod =
+      std::ceil(static_cast<double>(site.tenants.size()) / most_tenants_with_whole_pods);
+  return 1 / (room_per_core(site).server_cores * steps_a_pod);
+}
+
+// Gives pods a step at a time to the tenant that `lacks` them most, until the servers are full or
+// none lacks any. Every tenant gets one step, even if that does not fit.
+Policy filled(const SitePast& past, Policy policy,
+              const std::function<double(std::size_t tenant, double density)>& lacks) {
+  const double step = density_step(past.site());
+  Amounts left = room_for_pods(past, policy);
+  std::vector<double> densities(policy.scale.size());
+  std::vector<double> lacking(policy.scale.size());
+  for (const std::size_t tenant : tenants_of(policy)) {
+    lacking[tenant] = never;
+  }
+  while (!lacking.empty() && std::ranges::max(lacking) > 0) {
+    const std::size_t worst = std::ranges::max_element(lacking) - lacking.begin();
+    Amounts needs = needs_of_a_pod(past.site(), policy, worst);
+    std::ranges::transform(needs, needs.begin(), [&](double need) { return step * need; });
     if (densities[worst] > 0 && !std::ranges::equal(needs, left, std::less_equal{})) {
-      spent[worst] = 0;
+      lacking[worst] = 0;
       continue;
     }
     std::ranges::transform(left, needs, left.begin(), std::minus{});
     densities[worst] += step;
-    spent[worst] =
-        spent_at_density(past, worst, histograms[worst], densities[worst], room.server_cores);
+    lacking[worst] = lacks(worst, densities[worst]);
   }
-  return densities;
+  for (const std::size_t tenant : tenants_of(policy)) {
+    policy.scale[tenant].settings = {{density_key, densities[tenant]}};
+  }
+  return policy;
+}
+
+// Requests are only weights here, so they are lowered together before any pod is given up.
+Policy with_requests_that_fit(const SitePast& past, const Policy& policy) {
+  constexpr std::size_t cpu_requests = 2;
+  constexpr Millicores round_to = 5;
+  constexpr int least_percent = 50;
+  Policy lowered = policy;
+  const auto fits = [&] {
+    double cores = 0;
+    for (const std::size_t tenant : tenants_of(lowered)) {
+      cores += lowered.scale[tenant].settings[density_key].get<double>() *
+               to_cores(lowered.cpu_requests[tenant]);
+    }
+    return cores <= room_for_pods(past, lowered)[cpu_requests];
+  };
+  for (int percent = 97; percent > least_percent && !fits(); percent -= 3) {
+    std::vector<Millicores> requests = policy.cpu_requests;
+    for (const std::size_t tenant : tenants_of(policy)) {
+      requests[tenant] = requests[tenant] * percent / 100 / round_to * round_to;
+    }
+    lowered = with_overcommit(policy, past.site(), policy.overcommit, requests);
+  }
+  return lowered;
 }
 
 // A crowded server divides its CPU by request. A tenant whose error budget is little CPU time would
@@ -252,7 +293,7 @@ std::vector<Millicores> requests_in_proportion(const SitePast& past,
     if (scale[index].method != per_server) {
       continue;
     }
-    weight_per_core += weights[index] * scale[index].settings["pods_per_core"].get<double>();
+    weight_per_core += weights[index] * scale[index].settings[density_key].get<double>();
     if (tenant.least_cpu_request() < tenant.pod.cpu_request) {
       cores_per_weight =
           std::max(cores_per_weight, to_cores(tenant.least_cpu_request()) / weights[index]);
@@ -285,13 +326,25 @@ class PerServerFitting : public SiteFitting {
 
   // How many pods a server holds depends on what they request.
   Policy refitted(const SitePast& past, Policy policy) const override {
-    const std::vector<double> densities = fit_densities(past, policy);
-    for (std::size_t tenant = 0; tenant < densities.size(); ++tenant) {
-      if (policy.scale[tenant].method == per_server) {
-        policy.scale[tenant].settings = {{"pods_per_core", densities[tenant]}};
-      }
+    // More pods would save less of the budget than a replay can tell from noise.
+    constexpr double negligible_spending = 0.02;
+    const double server_cores = room_per_core(past.site()).server_cores;
+    const std::vector<RateHistogram> histograms = rate_histograms(past, server_cores);
+    return filled(past, std::move(policy), [&](std::size_t tenant, double density) {
+      return spent_at_density(past, tenant, histograms[tenant], density, server_cores) -
+             negligible_spending;
+    });
+  }
+
+  // Each tenant keeps about the same share of what it was to have.
+  Policy within_room(const SitePast& past, Policy policy) const override {
+    if (policy.overcommit == searched_requests) {
+      policy = with_requests_that_fit(past, policy);
     }
-    return policy;
+    const double half_step = density_step(past.site()) / 2;
+    return filled(past, policy, [&](std::size_t tenant, double density) {
+      return 1 - (density + half_step) / policy.scale[tenant].settings[density_key].get<double>();
+    });
   }
 
   // With requests so small that they limit nothing, and servers switched by a middling rule.
@@ -322,6 +375,12 @@ class PerServerFitting : public SiteFitting {
   }
 };
 
+// Its pods are its minimum, as none is started for a burst.
+Json denser(const Tenant& /*tenant*/, Json settings, const Caution& caution) {
+  settings[density_key] = settings[density_key].get<double>() * caution.at_least;
+  return settings;
+}
+
 }  // namespace
 
 ScalingMethod per_server_scaling() {
@@ -330,6 +389,7 @@ ScalingMethod per_server_scaling() {
           .meaning = "a fixed number of small pods for each server that is on",
           .start = start_new<PerServer>,
           .with_request = same_with_any_request,
+          .with_caution = denser,
           .feedback = Feedback::by_node_scaler,
           .site_fitting = &fitting};
 }

@@ -41,6 +41,8 @@ struct SiteTrial {
   double cost = 0;  // of that energy, if the site has a price
   double pod_hours = 0;
   double boots = 0;
+  int fewest_servers_on = 0;
+  double share_with_pods_waiting = 0;      // of the minutes; any tenant's or workload's
   std::vector<double> other_pods_waiting;  // for each workload, the share of its time
   std::vector<ExactSpan> hardest_hours;    // of a fast one that has too many requests to follow all
   bool slo_met = false;                    // over the whole window

@@ -21,7 +21,7 @@ std::vector<double> headrooms_to_try(const Site& site) {
   return headrooms;
 }
 
-// The energy of a mean boot. The search charges it a second time for each boot, to stand for wear.
+// The energy of a mean boot.
 double boot_kwh(const Site& site) {
   double joules = 0;
   for (const Server& server : site.servers) {
@@ -189,9 +189,7 @@ class PowerTuning {
     if (!trial) {
       return {.spent = never, .cost = 0};
     }
-    const double kwh = trial->energy_kwh + boot_kwh(past_->site()) * trial->boots;
-    const bool has_a_price = past_->minimises_cost() && trial->energy_kwh > 0;
-    return {.spent = 0, .cost = has_a_price ? kwh * trial->cost / trial->energy_kwh : kwh};
+    return {.spent = 0, .cost = cost_with_wear(past_->site(), *trial, past_->minimises_cost())};
   }
 
   // The least headroom that passes is too little: a burst that has to wait for a boot may not have
@@ -236,14 +234,43 @@ Choice plain_reactive_choice(const SitePast& past) {
   return choice;
 }
 
-Json with_more_headroom(Json settings, double servers) {
-  settings["headroom_servers"] = settings["headroom_servers"].get<double>() + servers;
-  return settings;
+double cost_with_wear(const Site& site, const SiteTrial& trial, bool for_cost) {
+  const double kwh = trial.energy_kwh + boot_kwh(site) * trial.boots;
+  const bool has_a_price = for_cost && trial.energy_kwh > 0;
+  return has_a_price ? kwh * trial.cost / trial.energy_kwh : kwh;
 }
 
-Json with_little_headroom(Json settings) {
-  settings["headroom_servers"] = 0.125;
-  settings.erase(fewest_servers_key);
+std::vector<Json> settings_near(const Site& site, const Json& settings, int fewest_on) {
+  std::vector<Json> near;
+  const auto add = [&](double headroom, int kept_on, const Json& efficiency) {
+    Json other = settings;
+    other["headroom_servers"] = headroom;
+    other[efficiency_key] = efficiency;
+    other.erase(fewest_servers_key);
+    if (kept_on > site.min_servers) {
+      other[fewest_servers_key] = std::min<std::ptrdiff_t>(kept_on, std::ssize(site.servers));
+    }
+    near.push_back(std::move(other));
+  };
+  const double headroom = settings["headroom_servers"];
+  const int kept_on = settings.value(fewest_servers_key, 0);
+  const Json& efficiency = settings[efficiency_key];
+  const double step = std::max(0.125, std::round(headroom * 8 / 3) / 8);
+  add(std::max(0.0, headroom - step), kept_on, efficiency);
+  add(headroom + 2 * step, kept_on, efficiency);
+  add(headroom, kept_on - 1, efficiency);
+  add(std::min(headroom, 0.5), fewest_on + 1, efficiency);
+  if (efficiencies_disagree(site)) {
+    // Those that idle on the fewest watts are the smaller ones, so it takes more of them.
+    const bool has_small_ones = efficiency == efficiency_names()[1];
+    add(headroom, fewest_on + (has_small_ones ? -1 : 1),
+        efficiency_names()[has_small_ones ? 0 : 1]);
+  }
+  return near;
+}
+
+Json with_more_headroom(Json settings, double servers) {
+  settings["headroom_servers"] = settings["headroom_servers"].get<double>() + servers;
   return settings;
 }
 

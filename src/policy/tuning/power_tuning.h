@@ -24,8 +24,15 @@ Json tune_power(const SitePast& past, const NodeScalerGrid& grid, Effort effort)
 // A reactive node scaler with untuned, middling settings.
 Choice plain_reactive_choice(const SitePast& past);
 
+// What a search for energy, or for its price, takes the trial to cost. A boot counts twice, to
+// stand for wear.
+double cost_with_wear(const Site& site, const SiteTrial& trial, bool for_cost);
+
+// A step away from a node scaler's settings, under which at least `fewest_on` servers were on: with
+// more or less headroom, more or fewer servers kept on, or the other kind of server first.
+std::vector<Json> settings_near(const Site& site, const Json& settings, int fewest_on);
+
 Json with_more_headroom(Json settings, double servers);
-Json with_little_headroom(Json settings);  // and no servers kept on for bursts
 
 std::string describe_efficiency(const Json& settings);
 

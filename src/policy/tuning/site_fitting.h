@@ -34,6 +34,9 @@ class SiteFitting {
   // The policy, with this method's settings fitted to its CPU requests.
   virtual Policy refitted(const SitePast& /*past*/, Policy policy) const { return policy; }
 
+  // The policy, with fewer of this method's pods if they have come to take more than their room.
+  virtual Policy within_room(const SitePast& /*past*/, Policy policy) const { return policy; }
+
   // A policy to replay on the whole site, to learn how many pods each tenant will have. Nothing if
   // a replay of each tenant alone tells that.
   virtual std::optional<Policy> pilot_policy(const SitePast& /*past*/) const {

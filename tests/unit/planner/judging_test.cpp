@@ -111,6 +111,15 @@ TEST_F(Recommendation, IsTheRivalUnlessOneWithAMarginBeatsItByFivePercent) {
   EXPECT_THAT(candidates[1].outcome, HasSubstr("first spends 95%"));
 }
 
+TEST_F(Recommendation, IsNotOneWhoseRiskIsWorthMoreThanItSaves) {
+  Candidate risky = with(90, 10);
+  risky.surcharge = 0.05;
+  EXPECT_EQ(winner({with(100, 10), risky}), 1);
+  risky.surcharge = 0.2;
+  EXPECT_EQ(winner({with(100, 10), risky}), 0);
+  EXPECT_THAT(candidates[1].outcome, HasSubstr("risk"));
+}
+
 TEST_F(Recommendation, BreaksATieOnTheOtherObjective) {
   EXPECT_EQ(winner({with(100, 10), with(80, 9), with(80.5, 7), with(82, 1)}), 2);
   EXPECT_EQ(winner({with(100, 10), with(70, 5.04), with(90, 5)}, Objective::pod_hours), 1);

@@ -1,6 +1,7 @@
 // Replays that stop early, or follow each request only for a while, against whole exact ones.
 #include <gmock/gmock.h>
 
+#include "planner/evaluate/growth.h"
 #include "planner/replay/budget_spent.h"
 #include "planner/replay/hardest_hours.h"
 #include "planner/replay/score.h"
@@ -67,6 +68,27 @@ TEST_F(ShortCuts, TheHardestHoursTellWhatAWholeExactReplayDoes) {
   EXPECT_NEAR(counts.lost, whole.tenants[0].requests.lost, 20);
   EXPECT_NEAR(counts.late, whole.tenants[0].requests.late, 100);
   EXPECT_NEAR(partly.energy_kwh / whole.energy_kwh, 1, 1e-3);
+}
+
+// With 50% more it has over four million requests, so its hardest hours are followed first. A pod
+// answers a hundred a second, and in two hours 72 arrive.
+TEST(Growth, IsSurvivedUntilTheBusiestHoursOverloadThePod) {
+  Scenario scenario{.site = test_site(1, {test_tenant("shop"), test_tenant("mail")})};
+  scenario.site.metrics.interval_s = minute_s;
+  for (Tenant& tenant : scenario.site.tenants) {
+    tenant.service.cpu_per_request_s = 0.01;
+  }
+  std::vector<std::optional<double>> rates(30, 25.0);
+  rates[10] = rates[20] = 72;
+  scenario.history = history_of_rates(rates, hour_s);
+  scenario.history.demand.insert(scenario.history.demand.begin(),
+                                 scenario.history.demand[0].times(0.01));
+  scenario.held_out = held_out_window(scenario.history, hour_s);
+  const Policy policy = policy_with_scalers(scenario.site, {static_choice(1), static_choice(1)});
+  const Growth growth = growth_survived(scenario, policy, steady_loads_of(scenario.site, 1), 1);
+  EXPECT_EQ(growth.survived, 0.25);
+  EXPECT_EQ(growth.missed_at, 0.5);
+  EXPECT_THAT(growth.first_to_miss, ElementsAre(1));
 }
 
 }  // namespace
