@@ -13,8 +13,9 @@ std::string rules_text(const HpaRules& rules) {
   std::vector<std::string> policies;
   policies.reserve(rules.policies.size());
   for (const auto& [kind, value, period_s] : rules.policies) {
+    const char* pods = value == 1 ? " pod" : " pods";
     policies.push_back(
-        fmt::format("{}{} in {}s", value, kind == HpaPolicy::Kind::pods ? " pods" : "%", period_s));
+        fmt::format("{}{} in {}s", value, kind == HpaPolicy::Kind::pods ? pods : "%", period_s));
   }
   if (rules.select == HpaRules::Select::disabled) {
     return "never";

@@ -4,13 +4,12 @@
 #include <functional>
 #include <map>
 
+#include "planner/replay/hardest_hours.h"
 #include "planner/replay/replay.h"
 #include "planner/replay/trials.h"
 
 namespace edgewise {
 namespace {
-
-// The failed server is taken to be back after this, and each run ends there.
 
 double work_in(const Site& site, const Recording& recording, std::size_t tenant,
                std::size_t minute) {
@@ -259,7 +258,7 @@ bool is_worse(const FailureCost& left, const FailureCost& right) {
   return harm(left) > harm(right);
 }
 
-// These runs simulate each request only from shortly before the failure, so that the pods are
+// Runs that begin in the fast world leave it only shortly before the failure, so that the pods are
 // still where they were when that minute was chosen.
 std::optional<FailureCost> worst_failure_in(std::size_t minute, const Scenario& scenario,
                                             const Policy& policy, const Recording& recording,
@@ -267,7 +266,9 @@ std::optional<FailureCost> worst_failure_in(std::size_t minute, const Scenario& 
   const Seconds time = recording.start_of(minute);
   Window window = scenario.held_out;
   window.end = std::min(window.end, time + drilled_outage_s);
-  options.exact = {{.from = std::max(time - 10 * minute_s, window.warm_up + minute_s)}};
+  if (!options.fluid.empty()) {
+    options.exact = {{.from = std::max(time - 10 * minute_s, window.warm_up + minute_s)}};
+  }
   const Recording spared = replay(scenario.site, scenario.history, window, policy, options);
   std::optional<FailureCost> worst;
   for (const std::size_t server : servers_to_fail(scenario.site, spared, minute)) {
@@ -296,10 +297,15 @@ std::vector<FailureCost> drill_failures(const Scenario& scenario, const Policy& 
                                         std::span<const SteadyLoad> steady, std::uint64_t seed) {
   constexpr std::array times{FailureCost::When::peak, FailureCost::When::fewest_servers};
   std::array<std::optional<FailureCost>, times.size()> found;
-  // The drills reach their minute in the fast world, so that is where it is chosen.
-  const WorldOptions options{.seed = seed, .keeps_events = true, .fluid = steady};
-  const Recording rough =
-      replay(scenario.site, scenario.history, scenario.held_out, policy, options);
+  // With many requests, the drills reach their minute in the fast world, so that is where it is
+  // chosen. Other servers may be on there.
+  WorldOptions options{.seed = seed, .keeps_events = true};
+  if (has_many_requests(scenario.history, scenario.held_out)) {
+    options.fluid = steady;
+  }
+  const Recording rough = options.fluid.empty() ? recording
+                                                : replay(scenario.site, scenario.history,
+                                                         scenario.held_out, policy, options);
   for_each_in_parallel(times.size(), [&](std::size_t at) {
     found[at] = worst_failure_in(minute_to_fail(scenario, rough, recording, times[at]), scenario,
                                  policy, recording, options);

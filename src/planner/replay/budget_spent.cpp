@@ -74,20 +74,6 @@ class Stretches {
   std::size_t length_ = 0;  // in blocks
 };
 
-double share_with_pods_waiting(const Recording& recording, std::size_t first) {
-  double minutes = 0;
-  for (std::size_t minute = first; minute < recording.minutes(); ++minute) {
-    const auto waits = [&](const std::vector<TenantMinute>& own) {
-      return own[minute].pending_s > 0;
-    };
-    if (std::ranges::any_of(recording.tenants, waits) ||
-        std::ranges::any_of(recording.other_pods, waits)) {
-      ++minutes;
-    }
-  }
-  return minutes / static_cast<double>(recording.minutes() - first);
-}
-
 int fewest_servers_on(const Recording& recording) {
   double fewest = never;
   for (std::size_t minute = 0; minute < recording.minutes(); ++minute) {
@@ -110,16 +96,20 @@ SiteTrial judge_trial(const Site& site, const Recording& recording, const Window
                   .pod_hours = score.pod_hours,
                   .boots = static_cast<double>(score.power_cycles),
                   .fewest_servers_on = fewest_servers_on(recording),
-                  .share_with_pods_waiting =
-                      share_with_pods_waiting(recording, recording.minute_at(window.start)),
                   .slo_met = score.slo_met};
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
-    trial.tenants.push_back(
-        Stretches(site, tenant, stretch_s).worst(recording, recording.minute_at(window.start)));
-    trial.tenants.back().pod_hours = score.tenants[tenant].pod_hours;
-    trial.was_full |= std::ranges::any_of(
-        std::span(recording.tenants[tenant]).subspan(recording.minute_at(window.start)),
-        [](const TenantMinute& minute) { return minute.pending_s > 0 || minute.at_ceiling; });
+    const std::size_t first = recording.minute_at(window.start);
+    const auto minutes = std::span(recording.tenants[tenant]).subspan(first);
+    const auto waits = [](const TenantMinute& minute) { return minute.pending_s > 0; };
+    TenantTrial own = Stretches(site, tenant, stretch_s).worst(recording, first);
+    own.pod_hours = score.tenants[tenant].pod_hours;
+    own.starts_an_hour = static_cast<double>(score.tenants[tenant].pod_starts) / score.hours;
+    own.fewest_replicas = std::ranges::min(minutes, {}, &TenantMinute::replicas).replicas;
+    own.share_waiting = static_cast<double>(std::ranges::count_if(minutes, waits)) /
+                        static_cast<double>(minutes.size());
+    trial.was_full |=
+        own.share_waiting > 0 || std::ranges::any_of(minutes, &TenantMinute::at_ceiling);
+    trial.tenants.push_back(own);
   }
   for (const OtherPodsScore& other : score.other_pods) {
     trial.other_pods_waiting.push_back(other.share_waiting());

@@ -9,6 +9,7 @@ namespace edgewise {
 namespace {
 
 constexpr std::size_t minutes_an_hour = 60;
+constexpr double many_requests = 4e6;
 
 struct Hour {
   Seconds start = 0;
@@ -42,7 +43,19 @@ std::vector<Hour> hours_of(const Site& site, const Recording& recording, std::si
   return hours;
 }
 
+double requests_of(const History& history, const Window& window) {
+  double requests = 0;
+  for (const Demand& demand : history.demand) {
+    requests += demand.requests_between(window.warm_up, window.end);
+  }
+  return requests;
+}
+
 }  // namespace
+
+bool has_many_requests(const History& history, const Window& window) {
+  return requests_of(history, window) > many_requests;
+}
 
 std::optional<double> requests_to_follow(const Site& site, const History& history,
                                          const Window& window) {
@@ -52,14 +65,11 @@ std::optional<double> requests_to_follow(const Site& site, const History& histor
       })) {
     return std::nullopt;
   }
-  constexpr double few_requests = 2e6;
   constexpr double exact_share = 0.1;
-  double requests = 0;
-  for (const Demand& demand : history.demand) {
-    requests += demand.requests_between(window.warm_up, window.end);
-  }
-  return requests > 2 * few_requests ? std::optional(std::max(few_requests, exact_share * requests))
-                                     : std::nullopt;
+  return has_many_requests(history, window)
+             ? std::optional(
+                   std::max(many_requests / 2, exact_share * requests_of(history, window)))
+             : std::nullopt;
 }
 
 std::vector<ExactSpan> hardest_hours(const Site& site, const Recording& recording,

@@ -28,7 +28,8 @@ std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate
   const Objective other =
       objective != Objective::pod_hours ? Objective::pod_hours : Objective::energy;
   for (const Objective measure : {objective, other}) {
-    const auto cost = [&](std::size_t at) { return cost_with_risk(candidates[at], measure); };
+    const auto cost_by = measure == objective ? cost_with_risk : cost_of;
+    const auto cost = [&](std::size_t at) { return cost_by(candidates[at], measure); };
     const double least = cost(std::ranges::min(field, {}, cost));
     std::erase_if(field, [&](std::size_t at) { return cost(at) > least * (1 + tie); });
   }
@@ -89,20 +90,23 @@ std::size_t recommend(std::vector<Candidate>& candidates, std::size_t rival, con
       field.push_back(at);
     }
   }
-  const std::size_t best = best_among(std::move(field), candidates, site, objective);
   const Candidate& standard = candidates[rival];
-  const bool rival_misses_more =
-      standard.fitted.most_spent() > 1 && is_safer(candidates[best].fitted, standard.fitted, site);
-  const bool rival_is_beaten =
-      cost_of(candidates[best], objective) < cost_of(standard, objective) * (1 - lead_over_rival);
-  const bool rival_wins = standard.allowed && !rival_misses_more && !rival_is_beaten;
-  const std::size_t winner = rival_wins ? rival : best;
+  std::size_t winner = best_among(field, candidates, site, objective);
+  const bool rival_misses_more = standard.fitted.most_spent() > 1 &&
+                                 is_safer(candidates[winner].fitted, standard.fitted, site);
+  if (standard.allowed && !rival_misses_more) {
+    std::erase_if(field, [&](std::size_t at) {
+      return at != rival && cost_of(candidates[at], objective) >=
+                                cost_of(standard, objective) * (1 - lead_over_rival);
+    });
+    winner = best_among(std::move(field), candidates, site, objective);
+  }
 
   for (Candidate& candidate : candidates) {
     candidate.outcome =
         &candidate == &candidates[winner]
             ? "recommended"
-            : why_it_lost(candidate, candidates[winner], rival_wins, site, objective);
+            : why_it_lost(candidate, candidates[winner], winner == rival, site, objective);
   }
   return winner;
 }

@@ -59,7 +59,7 @@ class Contender {
   void draft();
 
   Policy with_requests_that_pay(const Candidate& lowered) const;
-  Policy with_tuned_power(const Policy& policy);
+  void take_scalers_of(const Policy& policy);
   Policy tuned(const Policy& policy);
   std::optional<Policy> repaired(const Candidate& exact) const;
 

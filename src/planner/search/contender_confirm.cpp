@@ -38,12 +38,11 @@ Policy Contender::with_requests_that_pay(const Candidate& lowered) const {
   return policy;
 }
 
-// The node scaler goes by the pods that the scalers ask for, so those are found again first.
-Policy Contender::with_tuned_power(const Policy& policy) {
+// So that their pods, and what each spends alone, are known.
+void Contender::take_scalers_of(const Policy& policy) {
   if (!pilot_) {
     set_scalers(with_overcommit(policy, site(), as_requested, base_.cpu_requests).scale);
   }
-  return with_power(policy, policy.power.method, Effort::full);
 }
 
 // Where pods are the objective, or the site is overloaded, there are none to give to any tenant.
@@ -54,8 +53,12 @@ Policy Contender::tuned(const Policy& policy) {
   const SiteTrials past = past_of(policy);
   const PolicySteps steps(past, policy_with_scalers(site(), scalers_.bold),
                           allows(options_.overcommit, searched_requests));
-  Assessment best = tuned_jointly(policy, *context_.assessor, steps,
-                                  [this](const Policy& one) { return with_tuned_power(one); });
+  Assessment best =
+      tuned_jointly(policy, *context_.assessor, steps, [this](const Policy& balanced) {
+        take_scalers_of(balanced);
+        return with_power(balanced, balanced.power.method, Effort::full);
+      });
+  take_scalers_of(best.policy);
   surcharge_ = best.surcharge;
   return std::move(best.policy);
 }

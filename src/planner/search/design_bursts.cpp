@@ -85,7 +85,9 @@ Demand with_raised_bursts(const Demand& demand, const History& past, double most
          factor > 1 && interval <= demand.interval_at(burst.time + lasts_s); ++interval) {
       const double rate = demand.rate(interval);
       const double raised = std::min(std::lerp(burst.level, rate, factor), most_rate);
-      if (counts.values[interval] && raised > rate) {
+      // The last rate before a gap goes on throughout it.
+      const std::size_t next = std::min(interval + 1, demand.intervals() - 1);
+      if (demand.is_known(interval) && demand.is_known(next) && raised > rate) {
         counts.values[interval] = raised * counts.interval_s;
       }
     }

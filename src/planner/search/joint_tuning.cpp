@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planner/search/harmless_steps.h"
+
 namespace edgewise {
 namespace {
 
@@ -28,15 +30,12 @@ class JointTuning {
   }
 
  private:
-  bool keeps_the_margins(const SiteTrial& trial) const {
-    // Of the time. Pods that wait for longer have no place, whatever that does to an SLO.
-    constexpr double more_waiting = 0.02;
-    return adds_little(first_.trial, trial) &&
-           trial.share_with_pods_waiting <= first_.trial.share_with_pods_waiting + more_waiting;
+  bool may_replace_the_best(const Assessment& one) const {
+    return does_no_harm(steps_->site(), first_, one);
   }
 
   // The best comes first. Those whose surcharge is not below `most` may be left out.
-  std::vector<Assessment> assess(std::span<const Policy> policies, double most = never) {
+  std::vector<Assessment> try_and_keep(std::span<const Policy> policies, double most = never) {
     std::vector<std::optional<Assessment>> each(policies.size());
     for_each_in_parallel(each.size(), [&](std::size_t at) {
       each[at] = assessor_->assess_if_below(policies[at], most);
@@ -50,25 +49,38 @@ class JointTuning {
     }
     std::ranges::stable_sort(found, {}, &Assessment::with_risk);
     for (const Assessment& one : found) {
-      if (is_better(one, best_) && keeps_the_margins(one.trial)) {
+      if (is_better(one, best_) && may_replace_the_best(one)) {
         best_ = one;
       }
     }
     return found;
   }
 
-  // Steps are tried two at a time, however many threads there are, until one is better.
-  std::optional<Assessment> step_between_tenants(const Assessment& from) {
-    const std::vector<Policy> steps = steps_->between_tenants(from);
-    for (std::span<const Policy> left = steps; !left.empty();) {
-      const std::size_t count = std::min<std::size_t>(2, left.size());
-      std::vector<Assessment> found = assess(left.first(count), from.surcharge - least_gain / 2);
+  // They are tried two at a time, however many threads there are, until one is better.
+  std::optional<Assessment> first_better(std::span<const Policy> steps, const Assessment& from) {
+    while (!steps.empty()) {
+      const std::size_t count = std::min<std::size_t>(2, steps.size());
+      std::vector<Assessment> found =
+          try_and_keep(steps.first(count), from.surcharge - least_gain / 2);
+      std::erase_if(found,
+                    [&](const Assessment& one) { return !starts_few_more_pods(first_, one); });
       if (!found.empty() && is_better(found.front(), from)) {
         return std::move(found.front());
       }
-      left = left.subspan(count);
+      steps = steps.subspan(count);
     }
     return std::nullopt;
+  }
+
+  // Tenants that no step helps must not keep help from the next in need.
+  std::optional<Assessment> step_between_tenants(const Assessment& from) {
+    if (std::optional<Assessment> next = first_better(steps_->between_tenants(from), from)) {
+      return next;
+    }
+    const Assessment of_the_rest = without_the_needy(from);
+    return of_the_rest.surcharge > 4 * least_gain
+               ? first_better(steps_->between_tenants(of_the_rest), from)
+               : std::nullopt;
   }
 
   // On the way it may pass policies that have no margin.
@@ -94,8 +106,8 @@ class JointTuning {
     if (retuned == best_.policy) {
       return;
     }
-    const Assessment found = assess({&retuned, 1}).front();
-    if (!is_better(best_, found) && keeps_the_margins(found.trial)) {
+    const Assessment found = try_and_keep({&retuned, 1}).front();
+    if (!is_better(best_, found) && may_replace_the_best(found)) {
       best_ = found;
     }
     balance(found);
@@ -107,9 +119,10 @@ class JointTuning {
     // Beyond this, several tenants miss by far, and none has anything to give.
     constexpr double hopeless = 1.2;
     const Assessment from = best_;
-    const std::vector<Assessment> near = assess(steps_->of_capacity(from));
+    const std::vector<Assessment> near = try_and_keep(steps_->of_capacity(from));
     const auto leaner = std::ranges::find_if(near, [&](const Assessment& one) {
-      return one.cost < (1 - 1.5 * least_gain) * from.cost && one.surcharge < hopeless;
+      return one.cost < (1 - 1.5 * least_gain) * from.cost &&
+             one.surcharge < from.surcharge + hopeless;
     });
     if (best_.policy != from.policy) {
       balance(best_);
@@ -122,7 +135,7 @@ class JointTuning {
   // A lower request restarts pods, so it has to pay for itself and not just come with a step.
   void give_requests_back() {
     Assessment raised = assessor_->assess(steps_->with_requests_back(best_.policy, first_.policy));
-    if (!is_better(best_, raised) && keeps_the_margins(raised.trial)) {
+    if (!is_better(best_, raised) && may_replace_the_best(raised)) {
       best_ = std::move(raised);
     }
   }
@@ -130,7 +143,7 @@ class JointTuning {
   const Assessor* assessor_;
   const PolicySteps* steps_;
   Assessment first_;
-  Assessment best_;  // of those that keep the margins
+  Assessment best_;  // of those that do no harm
   std::size_t tried_ = 0;
 };
 

@@ -12,8 +12,9 @@ namespace {
 
 using Exposure = Assessment::Exposure;
 
-double most_spent(const Assessment& assessed) {
-  return std::ranges::max(assessed.tenants, {}, &Exposure::spent).spent;
+// Of the tenant with the most risk.
+double spent_by_the_neediest(const Assessment& assessed) {
+  return std::ranges::max(assessed.tenants, {}, &Exposure::risk).spent;
 }
 
 struct Sides {
@@ -23,7 +24,7 @@ struct Sides {
 
 Sides sides_of(const Assessment& assessed) {
   const double much_risk = std::ranges::max(assessed.tenants, {}, &Exposure::risk).risk / 3;
-  const double little_spent = std::min(1.0, most_spent(assessed)) / 2;
+  const double little_spent = std::min(1.0, spent_by_the_neediest(assessed)) / 2;
   Sides sides;
   for (std::size_t tenant = 0; tenant < assessed.tenants.size(); ++tenant) {
     if (assessed.tenants[tenant].risk > much_risk) {
@@ -37,8 +38,25 @@ Sides sides_of(const Assessment& assessed) {
 
 }  // namespace
 
+Assessment without_the_needy(Assessment assessed) {
+  for (const std::size_t tenant : sides_of(assessed).needy) {
+    assessed.tenants[tenant].risk = 0;
+  }
+  assessed.surcharge = surcharge_for(assessed.tenants);
+  return assessed;
+}
+
 PolicySteps::PolicySteps(const SitePast& past, Policy boldest, bool may_change_requests)
-    : past_(&past), boldest_(std::move(boldest)), may_change_requests_(may_change_requests) {}
+    : past_(&past), boldest_(std::move(boldest)), may_change_requests_(may_change_requests) {
+  // The scheduler goes by requests, and would pile busy pods that ask for little on one server.
+  // Spare pods are on every server alike.
+  constexpr double least_of_its_use = 0.5;
+  for (std::size_t tenant = 0; tenant < site().tenants.size(); ++tenant) {
+    least_cores_.push_back(has_spare_pods(site(), past.policy(), tenant)
+                               ? 0
+                               : least_of_its_use * mean_pod_use(past, tenant));
+  }
+}
 
 Policy PolicySteps::with_more_pods(Policy policy, const Tenants& tenants, double at_a_load,
                                    double at_least) const {
@@ -65,11 +83,13 @@ Policy PolicySteps::with_requests_times(const Policy& policy, const Tenants& ten
   if (!may_change_requests_) {
     return policy;
   }
-  const std::vector<Millicores> rounded = requests_for(
-      *past_, [&](std::size_t tenant) { return factor * to_cores(policy.cpu_requests[tenant]); });
+  const std::vector<Millicores> rounded = requests_for(*past_, [&](std::size_t tenant) {
+    const double cores = to_cores(policy.cpu_requests[tenant]);
+    return std::max(factor * cores, std::min(cores, least_cores_[tenant]));
+  });
   std::vector<Millicores> requests = policy.cpu_requests;
   for (const std::size_t tenant : tenants) {
-    requests[tenant] = rounded[tenant];
+    requests[tenant] = factor < 1 ? std::min(requests[tenant], rounded[tenant]) : rounded[tenant];
   }
   const Policy changed = with_overcommit(policy, site(), searched_requests, requests);
   return changed.cpu_requests == policy.cpu_requests ? policy : changed;
@@ -91,7 +111,7 @@ std::vector<Policy> PolicySteps::those_that_differ(std::vector<Policy> policies,
 // busy. A lower load meets demand that rises.
 std::vector<Policy> PolicySteps::between_tenants(const Assessment& from) const {
   // Small steps would then hardly change what is missed.
-  const bool is_far_off = most_spent(from) > 2;
+  const bool is_far_off = spent_by_the_neediest(from) > 2;
   const double step = is_far_off ? 2 : 1.25;
   const auto [needy, easy] = sides_of(from);
   const Policy& policy = from.policy;

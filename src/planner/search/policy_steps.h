@@ -12,6 +12,8 @@ class PolicySteps {
   // `boldest` has each tenant's scaler with no caution added.
   PolicySteps(const SitePast& past, Policy boldest, bool may_change_requests);
 
+  const Site& site() const { return past_->site(); }
+
   // More pods or CPU weight for the tenants that have most of the risk, and less for those that
   // can spare them. The likeliest to help come first.
   std::vector<Policy> between_tenants(const Assessment& from) const;
@@ -23,7 +25,6 @@ class PolicySteps {
  private:
   using Tenants = std::vector<std::size_t>;
 
-  const Site& site() const { return past_->site(); }
   Policy with_more_pods(Policy policy, const Tenants& tenants, double at_a_load,
                         double at_least) const;
   Policy with_fewer_pods(Policy policy, const Tenants& tenants) const;
@@ -33,6 +34,10 @@ class PolicySteps {
   const SitePast* past_;
   Policy boldest_;
   bool may_change_requests_;
+  std::vector<double> least_cores_;  // to which each tenant's request may be lowered
 };
+
+// The same with no risk for the tenants that have most of it. They stay as they are in its steps.
+Assessment without_the_needy(Assessment assessed);
 
 }  // namespace edgewise

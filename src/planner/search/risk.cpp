@@ -16,16 +16,6 @@ double days_a_burst(const Tenant& tenant, const History& past) {
   return std::clamp(std::min(runs_s, tenant.slo.window_s.value_or(never)) / day_s, 1.0, 7.0);
 }
 
-// The days to come may also be busier than any so far.
-History harder_past(const Site& site, History past) {
-  constexpr double busier = 1.1;
-  past = with_design_bursts(site, std::move(past));
-  for (Demand& demand : past.demand) {
-    demand = demand.times(busier);
-  }
-  return past;
-}
-
 // Both risks are next to nothing while a tenant keeps well within its budget. Far beyond it they
 // grow by the logarithm: the further off a burst is, the smaller a one would do.
 double risk_in_a_burst(double spent, const Margins& margins) {
@@ -38,6 +28,8 @@ double risk_on_usual_days(double spent, const Margins& margins) {
   return std::log1p(2 * beyond * beyond) / 2;
 }
 
+}  // namespace
+
 // Where there are many tenants, each has a smaller part of the site to answer for.
 double surcharge_for(const std::vector<Assessment::Exposure>& tenants) {
   constexpr double for_one = 0.2;
@@ -49,11 +41,9 @@ double surcharge_for(const std::vector<Assessment::Exposure>& tenants) {
   return surcharge;
 }
 
-}  // namespace
-
 Assessor::Assessor(const Trials& trials, bool for_cost)
     : trials_(&trials),
-      with_bursts_(trials.site(), harder_past(trials.site(), trials.history()),
+      with_bursts_(trials.site(), with_design_bursts(trials.site(), trials.history()),
                    trials.steady_loads(), trials.seed()),
       for_cost_(for_cost) {}
 

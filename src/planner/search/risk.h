@@ -23,7 +23,9 @@ struct Assessment {
   double with_risk() const { return cost * (1 + surcharge); }
 };
 
-// Replays a policy twice: on the past as it was, and a tenth busier with its design bursts.
+double surcharge_for(const std::vector<Assessment::Exposure>& tenants);
+
+// Replays a policy twice: on the past as it was, and with its design bursts.
 class Assessor {
  public:
   Assessor(const Trials& trials, bool for_cost);

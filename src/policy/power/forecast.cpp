@@ -212,10 +212,10 @@ Json fit_forecast_power(const SitePast& past, Effort effort) {
 
 std::string describe_forecast_power(const Json& settings) {
   return fmt::format(
-      "A server is started when the forecast for {} from now leaves less than {} of a server free. "
+      "A server is started when the forecast for {} from now leaves {} free. "
       "It is drained and switched off once the forecast for the next {} has left it spare for {}. "
       "{}",
-      format_duration(settings["start"]["from_s"]), format_percent(settings["headroom_servers"]),
+      format_duration(settings["start"]["from_s"]), describe_lack_of_headroom(settings),
       format_duration(std::round(settings["keep"]["to_s"].get<double>())),
       format_duration(settings["delay_s"]), describe_efficiency(settings));
 }

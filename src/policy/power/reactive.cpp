@@ -43,9 +43,9 @@ Json fit_reactive(const SitePast& past, Effort effort) {
 
 std::string describe_reactive(const Json& settings) {
   return fmt::format(
-      "A server is started when less than {} of a server is free, and drained and switched off "
+      "A server is started when {} is free, and drained and switched off "
       "once it has been spare for {}. {}",
-      format_percent(settings["headroom_servers"]), format_duration(settings["delay_s"]),
+      describe_lack_of_headroom(settings), format_duration(settings["delay_s"]),
       describe_efficiency(settings));
 }
 

@@ -237,7 +237,6 @@ Policy filled(const SitePast& past, Policy policy,
 // Requests are only weights here, so they are lowered together before any pod is given up.
 Policy with_requests_that_fit(const SitePast& past, const Policy& policy) {
   constexpr std::size_t cpu_requests = 2;
-  constexpr Millicores round_to = 5;
   constexpr int least_percent = 50;
   Policy lowered = policy;
   const auto fits = [&] {
@@ -251,7 +250,8 @@ Policy with_requests_that_fit(const SitePast& past, const Policy& policy) {
   for (int percent = 97; percent > least_percent && !fits(); percent -= 3) {
     std::vector<Millicores> requests = policy.cpu_requests;
     for (const std::size_t tenant : tenants_of(policy)) {
-      requests[tenant] = requests[tenant] * percent / 100 / round_to * round_to;
+      const Millicores request = requests[tenant] * percent / 100;
+      requests[tenant] = request < 50 ? request : request / 5 * 5;
     }
     lowered = with_overcommit(policy, past.site(), policy.overcommit, requests);
   }
@@ -338,13 +338,20 @@ class PerServerFitting : public SiteFitting {
 
   // Each tenant keeps about the same share of what it was to have.
   Policy within_room(const SitePast& past, Policy policy) const override {
-    if (policy.overcommit == searched_requests) {
-      policy = with_requests_that_fit(past, policy);
-    }
     const double half_step = density_step(past.site()) / 2;
-    return filled(past, policy, [&](std::size_t tenant, double density) {
+    const auto lacks = [&](std::size_t tenant, double density) {
       return 1 - (density + half_step) / policy.scale[tenant].settings[density_key].get<double>();
-    });
+    };
+    Policy fewer = filled(past, policy, lacks);
+    if (policy.overcommit != searched_requests) {
+      return fewer;
+    }
+    // Lower requests win no pod if it is memory or slots that are short.
+    Policy lighter = filled(past, with_requests_that_fit(past, policy), lacks);
+    const auto is_alike = [&](std::size_t tenant) {
+      return lighter.scale[tenant] == fewer.scale[tenant];
+    };
+    return std::ranges::all_of(tenants_of(policy), is_alike) ? fewer : lighter;
   }
 
   // With requests so small that they limit nothing, and servers switched by a middling rule.

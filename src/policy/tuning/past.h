@@ -31,6 +31,9 @@ struct TenantTrial {
   double pod_hours = 0;
   Seconds worst_end = 0;  // of those days
   Margins margins = fixed_margins;
+  int fewest_replicas = 0;
+  double starts_an_hour = 0;  // of pods
+  double share_waiting = 0;   // of the minutes, in which a pod had no place
 
   bool has_margin() const { return spent <= margins.site; }
 };
@@ -42,7 +45,6 @@ struct SiteTrial {
   double pod_hours = 0;
   double boots = 0;
   int fewest_servers_on = 0;
-  double share_with_pods_waiting = 0;      // of the minutes; any tenant's or workload's
   std::vector<double> other_pods_waiting;  // for each workload, the share of its time
   std::vector<ExactSpan> hardest_hours;    // of a fast one that has too many requests to follow all
   bool slo_met = false;                    // over the whole window

@@ -274,6 +274,11 @@ Json with_more_headroom(Json settings, double servers) {
   return settings;
 }
 
+std::string describe_lack_of_headroom(const Json& settings) {
+  const double servers = settings["headroom_servers"];
+  return servers > 0 ? fmt::format("less than {} of a server", format_percent(servers)) : "nothing";
+}
+
 std::string describe_efficiency(const Json& settings) {
   return fmt::format(
       "Where servers differ, those that {} are on first.{}{}{}",

@@ -34,6 +34,7 @@ std::vector<Json> settings_near(const Site& site, const Json& settings, int fewe
 
 Json with_more_headroom(Json settings, double servers);
 
+std::string describe_lack_of_headroom(const Json& settings);  // as in "less than 25% of a server"
 std::string describe_efficiency(const Json& settings);
 
 }  // namespace edgewise

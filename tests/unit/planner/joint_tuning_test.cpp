@@ -7,6 +7,7 @@
 #include "planner/replay/score.h"
 #include "planner/search/design_bursts.h"
 #include "policy/registry.h"
+#include "policy/scale/hpa.h"
 #include "policy/scale/static.h"
 #include "support/sites.h"
 
@@ -68,6 +69,14 @@ TEST(DesignBursts, TakeTheEndOfAGapForNoBurst) {
   EXPECT_NEAR(demand.rate(noon), 41, 1e-9);
 }
 
+TEST(DesignBursts, DoNotFillAGap) {
+  std::vector<std::optional<double>> rates = rates_with_spikes({16, 21, 26});
+  std::fill_n(rates.begin() + noon + 1, 100, std::nullopt);
+  const Demand demand =
+      with_design_bursts(test_site(1), history_of_rates(rates, minute_s)).demand[0];
+  EXPECT_NEAR(demand.rate(noon + 50), 16, 1e-9);
+}
+
 // A pod answers ten requests a second, so four meet the spikes of the past.
 class JointTuningOfSpikes : public testing::Test {
  protected:
@@ -81,7 +90,9 @@ class JointTuningOfSpikes : public testing::Test {
 
   Policy tuned(const Policy& policy, bool may_change_requests = true) const {
     const Trials trials(site, past, steady_loads_of(site, 1), 1);
-    const SiteTrials own(trials, policy, nullptr);
+    const SiteTrials own(
+        trials, policy,
+        std::make_shared<const std::vector<std::vector<int>>>(trials.replicas_under(policy)));
     return tuned_jointly(policy, Assessor(trials, false), {own, policy, may_change_requests},
                          [](const Policy& same) { return same; })
         .policy;
@@ -117,11 +128,36 @@ TEST_F(JointTuningOfSpikes, KeepsPodsReadyForALargerOneWhereTheyCostNothing) {
   EXPECT_EQ(policy.cpu_requests, fitted.cpu_requests);
 }
 
-TEST_F(JointTuningOfSpikes, AddsNoPodsThatWouldHaveNoPlace) {
+TEST_F(JointTuningOfSpikes, AddsNoPodsThatWouldLeaveNoRoomForARollout) {
   site.servers.resize(1);
-  site.tenants[0].pod.memory = site.servers[0].capacity.memory / 5;
+  site.tenants[0].pod.memory = site.servers[0].capacity.memory / 8;
   const Policy policy = tuned(policy_with_scalers(site, {static_choice(4)}));
-  EXPECT_LE(policy.scale[0].settings["replicas"], 5);
+  EXPECT_LT(policy.scale[0].settings["replicas"], 8);
+}
+
+TEST_F(JointTuningOfSpikes, HelpsATenantBesideOneThatIsBeyondHelp) {
+  site.tenants.push_back(test_tenant("fixed"));
+  site.tenants[1].min_replicas = site.tenants[1].max_replicas = 1;
+  site.tenants[1].slo.within = 0.9999;
+  past.demand.push_back(past.demand[0]);
+  const Policy policy = tuned(policy_with_scalers(site, {static_choice(4), static_choice(1)}));
+  EXPECT_GT(policy.scale[0].settings["replicas"], 5);
+  EXPECT_EQ(policy.scale[1], static_choice(1));
+}
+
+TEST_F(JointTuningOfSpikes, DoesNotMakeAnHpaChaseEveryRipple) {
+  std::vector<std::optional<double>> rates = rates_with_spikes({25, 30, 33});
+  for (std::size_t minute = 3; minute < rates.size(); minute += 7) {
+    rates[minute] = std::max(rates[minute].value_or(0), 6.0);
+  }
+  past = history_of_rates(rates, minute_s);
+  HpaBehavior hasty;
+  hasty.down.window_s = 0;
+  const Policy policy =
+      tuned(policy_with_scalers(site, {{"tuned-hpa", hpa_settings(100, 4, hasty)}}));
+  const Trials trials(site, past, steady_loads_of(site, 1), 1);
+  EXPECT_LE(trials.run(policy, Fidelity::fast).tenants[0].starts_an_hour, 1.5);
+  EXPECT_TRUE(holds_in_a_spike_of(55, policy));
 }
 
 TEST_F(JointTuningOfSpikes, GivesUpServersThatNoBurstNeeds) {
@@ -153,7 +189,8 @@ TEST_F(JointTuningOfNeighbours, MovesCpuWeightToTheOneThatCannotWait) {
   const Policy policy = tuned(fitted);
   EXPECT_EQ(policy.overcommit, searched_requests);
   EXPECT_EQ(policy.cpu_requests[0], 250);
-  EXPECT_LT(policy.cpu_requests[1], 500);
+  // Each of its pods uses 550m, and asks for no less than half of that.
+  EXPECT_EQ(policy.cpu_requests[1], 300);
 }
 
 TEST_F(JointTuningOfNeighbours, ChangesNoRequestWhereTheFlagsRuleThatOut) {

@@ -120,6 +120,12 @@ TEST_F(Recommendation, IsNotOneWhoseRiskIsWorthMoreThanItSaves) {
   EXPECT_THAT(candidates[1].outcome, HasSubstr("risk"));
 }
 
+TEST_F(Recommendation, IsNotHiddenByASaferOneThatSavesTooLittle) {
+  std::vector<Candidate> given{with(30, 10), with(29, 10), with(27, 10)};
+  given[0].surcharge = given[2].surcharge = 0.1;
+  EXPECT_EQ(winner(given), 2);
+}
+
 TEST_F(Recommendation, BreaksATieOnTheOtherObjective) {
   EXPECT_EQ(winner({with(100, 10), with(80, 9), with(80.5, 7), with(82, 1)}), 2);
   EXPECT_EQ(winner({with(100, 10), with(70, 5.04), with(90, 5)}, Objective::pod_hours), 1);

@@ -104,5 +104,12 @@ TEST(PodMdp, ACostOfStartingMakesItKeepPodsThatItWouldNotOrder) {
   EXPECT_THAT(bands_for(0.1, 200).front(), testing::FieldsAre(1, 4));
 }
 
+// Advice lowers `replicas.min`, and what runs today must not change with it.
+TEST(CurrentPolicy, HasTheMinimumThatTheHpaHasToday) {
+  Site site = test_site(1);
+  site.tenants[0].hpa_min_replicas = 3;
+  EXPECT_EQ(current_policy(site).scale[0].settings["min_replicas"], 3);
+}
+
 }  // namespace
 }  // namespace edgewise

@@ -39,7 +39,7 @@ std::optional<ReportSection> worst_hours_section(const Scenario& scenario,
     section.tables = {table};
   }
   if (!without_a_miss.empty()) {
-    section.paragraphs.push_back(fmt::format("No request of {} was late or lost.",
+    section.paragraphs.push_back(fmt::format("No request was late or lost for {}.",
                                              list_text(without_a_miss, without_a_miss.size())));
   }
   return section;
