@@ -107,7 +107,7 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
     size = evaluate_size(find_size(scenario, found, options), options.seed);
   }
 
-  options.share_done(0.35);
+  options.share_done(0.45);
   options.progress("Replaying the held-out window");
   const Policy& recommended = found.candidates[found.recommended].policy;
   Evaluation evaluation;
@@ -127,7 +127,7 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
   evaluation.power_alone = std::move(power_alone);
   evaluation.size = std::move(size);
   if (evaluation.verdict().score().slo_met && !scenario.site.tenants.empty()) {
-    options.share_done(0.75);
+    options.share_done(0.8);
     options.progress("Replaying it with more demand, and with a server that fails");
     find_headroom(scenario, found.steady_loads, options.seed, evaluation);
   }

@@ -28,8 +28,10 @@ std::size_t best_among(std::vector<std::size_t> field, std::span<const Candidate
   const Objective other =
       objective != Objective::pod_hours ? Objective::pod_hours : Objective::energy;
   for (const Objective measure : {objective, other}) {
-    const auto cost_by = measure == objective ? cost_with_risk : cost_of;
-    const auto cost = [&](std::size_t at) { return cost_by(candidates[at], measure); };
+    const auto cost = [&](std::size_t at) {
+      return measure == objective ? cost_with_risk(candidates[at], measure)
+                                  : cost_of(candidates[at], measure);
+    };
     const double least = cost(std::ranges::min(field, {}, cost));
     std::erase_if(field, [&](std::size_t at) { return cost(at) > least * (1 + tie); });
   }

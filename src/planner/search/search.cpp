@@ -27,10 +27,10 @@ class Search {
         assessor_(trials_, options.objective == Objective::cost) {}
 
   SearchResult run() && {
-    report(0.1, "Choosing CPU requests, sharing and power");
+    report(0.05, "Choosing CPU requests, sharing and power");
     shortlist_the_rival();
     const bool is_challenged = challenge_if_it_can_be_beaten();
-    report(0.2, "Tuning the best of them, and replaying those request by request");
+    report(0.15, "Tuning the best of them, and replaying those request by request");
     confirm_those_that_could_win();
     // The exact world may have found the rival less safe, or made it dearer.
     if (!is_challenged && challenge_if_it_can_be_beaten()) {
