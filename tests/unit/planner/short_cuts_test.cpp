@@ -70,8 +70,7 @@ TEST_F(ShortCuts, TheHardestHoursTellWhatAWholeExactReplayDoes) {
   EXPECT_NEAR(partly.energy_kwh / whole.energy_kwh, 1, 1e-3);
 }
 
-// With 50% more it has over four million requests, so its hardest hours are followed first. A pod
-// answers a hundred a second, and in two hours 72 arrive.
+// A pod answers a hundred requests a second, and in two hours 72 arrive.
 TEST(Growth, IsSurvivedUntilTheBusiestHoursOverloadThePod) {
   Scenario scenario{.site = test_site(1, {test_tenant("shop"), test_tenant("mail")})};
   scenario.site.metrics.interval_s = minute_s;
