@@ -75,8 +75,8 @@ std::optional<ReportSection> candidates_section(const Scenario& scenario,
            "over 4 million, it does so only in the hardest hours: those in which most of the "
            "budgets were spent, and then the busiest. Only a policy that has had an exact replay "
            "can win. Every result on the held-out window is of a whole one.",
-           "The best drafts were also tuned on a harder past: one with each "
-           "tenant's largest burst of each day up to twice as high. So a tenant with sudden bursts "
+           "The best drafts were also tuned on a harder past: one in which each tenant has a "
+           "burst every day of up to twice its usual largest. So a tenant with sudden bursts "
            "may get more pods or a higher CPU request than the past needed, and a steady one a "
            "lower request, which lets a burst go first on a busy server.",
            "The rival is the policy to beat: tuned HPAs with a reactive node scaler. It is "
