@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "io/number_text.h"
 #include "model/hpa_spec.h"
 
 namespace edgewise {
@@ -13,9 +14,9 @@ std::string rules_text(const HpaRules& rules) {
   std::vector<std::string> policies;
   policies.reserve(rules.policies.size());
   for (const auto& [kind, value, period_s] : rules.policies) {
-    const char* pods = value == 1 ? " pod" : " pods";
-    policies.push_back(
-        fmt::format("{}{} in {}s", value, kind == HpaPolicy::Kind::pods ? pods : "%", period_s));
+    const std::string step =
+        kind == HpaPolicy::Kind::pods ? count_text(value, "pod") : fmt::format("{}%", value);
+    policies.push_back(fmt::format("{} in {}s", step, period_s));
   }
   if (rules.select == HpaRules::Select::disabled) {
     return "never";

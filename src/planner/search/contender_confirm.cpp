@@ -59,7 +59,7 @@ Policy Contender::tuned(const Policy& policy) {
         return with_power(balanced, balanced.power.method, Effort::full);
       });
   take_scalers_of(best.policy);
-  surcharge_ = best.surcharge;
+  surcharge_ = best.surcharge();
   return std::move(best.policy);
 }
 

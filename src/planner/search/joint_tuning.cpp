@@ -61,7 +61,7 @@ class JointTuning {
     while (!steps.empty()) {
       const std::size_t count = std::min<std::size_t>(2, steps.size());
       std::vector<Assessment> found =
-          try_and_keep(steps.first(count), from.surcharge - least_gain / 2);
+          try_and_keep(steps.first(count), from.surcharge() - least_gain / 2);
       std::erase_if(found,
                     [&](const Assessment& one) { return !starts_few_more_pods(first_, one); });
       if (!found.empty() && is_better(found.front(), from)) {
@@ -78,7 +78,7 @@ class JointTuning {
       return next;
     }
     const Assessment of_the_rest = without_the_needy(from);
-    return of_the_rest.surcharge > 4 * least_gain
+    return of_the_rest.surcharge() > 4 * least_gain
                ? first_better(steps_->between_tenants(of_the_rest), from)
                : std::nullopt;
   }
@@ -87,7 +87,7 @@ class JointTuning {
   void balance(Assessment from) {
     constexpr int most_steps = 6;
     constexpr double steps_to_catch_up = 3;
-    for (int step = 0; step < most_steps && from.surcharge > 1.5 * least_gain; ++step) {
+    for (int step = 0; step < most_steps && from.surcharge() > 1.5 * least_gain; ++step) {
       std::optional<Assessment> next = step_between_tenants(from);
       if (!next) {
         return;
@@ -122,7 +122,7 @@ class JointTuning {
     const std::vector<Assessment> near = try_and_keep(steps_->of_capacity(from));
     const auto leaner = std::ranges::find_if(near, [&](const Assessment& one) {
       return one.cost < (1 - 1.5 * least_gain) * from.cost &&
-             one.surcharge < from.surcharge + hopeless;
+             one.surcharge() < from.surcharge() + hopeless;
     });
     if (best_.policy != from.policy) {
       balance(best_);

@@ -42,7 +42,6 @@ Assessment without_the_needy(Assessment assessed) {
   for (const std::size_t tenant : sides_of(assessed).needy) {
     assessed.tenants[tenant].risk = 0;
   }
-  assessed.surcharge = surcharge_for(assessed.tenants);
   return assessed;
 }
 

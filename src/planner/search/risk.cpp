@@ -31,14 +31,14 @@ double risk_on_usual_days(double spent, const Margins& margins) {
 }  // namespace
 
 // Where there are many tenants, each has a smaller part of the site to answer for.
-double surcharge_for(const std::vector<Assessment::Exposure>& tenants) {
+double Assessment::surcharge() const {
   constexpr double for_one = 0.2;
   constexpr double for_all = 1.2;
-  double surcharge = 0;
-  for (const Assessment::Exposure& tenant : tenants) {
-    surcharge += tenant.risk * std::min(for_one, for_all / static_cast<double>(tenants.size()));
+  double share = 0;
+  for (const Exposure& tenant : tenants) {
+    share += tenant.risk * std::min(for_one, for_all / static_cast<double>(tenants.size()));
   }
-  return surcharge;
+  return share;
 }
 
 Assessor::Assessor(const Trials& trials, bool for_cost)
@@ -59,7 +59,7 @@ std::optional<Assessment> Assessor::assess_if_below(Policy policy, double most) 
         tenant.spent / days_a_burst(site.tenants[found.tenants.size()], trials_->history());
     found.tenants.push_back({spent, risk_in_a_burst(spent, tenant.margins)});
   }
-  if (surcharge_for(found.tenants) >= most) {
+  if (found.surcharge() >= most) {
     return std::nullopt;
   }
   found.trial = trials_->run(policy, Fidelity::fast);
@@ -69,7 +69,6 @@ std::optional<Assessment> Assessor::assess_if_below(Policy policy, double most) 
     found.tenants[tenant].risk += risk_on_usual_days(usual.spent, usual.margins);
   }
   found.cost = cost_with_wear(site, found.trial, for_cost_);
-  found.surcharge = surcharge_for(found.tenants);
   found.policy = std::move(policy);
   return found;
 }

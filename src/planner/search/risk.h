@@ -18,12 +18,10 @@ struct Assessment {
   SiteTrial trial;  // of the past as it was
   std::vector<Exposure> tenants;
   double cost = 0;
-  double surcharge = 0;  // the share of that which the site would give to be rid of the risk
 
-  double with_risk() const { return cost * (1 + surcharge); }
+  double surcharge() const;  // the share of its cost that the site would give to be rid of the risk
+  double with_risk() const { return cost * (1 + surcharge()); }
 };
-
-double surcharge_for(const std::vector<Assessment::Exposure>& tenants);
 
 // Replays a policy twice: on the past as it was, and with its design bursts.
 class Assessor {

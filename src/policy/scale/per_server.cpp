@@ -288,11 +288,8 @@ std::vector<Millicores> requests_in_proportion(const SitePast& past,
   const std::vector<Choice>& scale = past.policy().scale;
   double weight_per_core = 0;
   double cores_per_weight = 0;
-  for (std::size_t index = 0; index < weights.size(); ++index) {
+  for (const std::size_t index : tenants_of(past.policy())) {
     const Tenant& tenant = past.site().tenants[index];
-    if (scale[index].method != per_server) {
-      continue;
-    }
     weight_per_core += weights[index] * scale[index].settings[density_key].get<double>();
     if (tenant.least_cpu_request() < tenant.pod.cpu_request) {
       cores_per_weight =

@@ -242,10 +242,10 @@ double cost_with_wear(const Site& site, const SiteTrial& trial, bool for_cost) {
 
 std::vector<Json> settings_near(const Site& site, const Json& settings, int fewest_on) {
   std::vector<Json> near;
-  const auto add = [&](double headroom, int kept_on, const Json& efficiency) {
+  const auto add = [&](double headroom, int kept_on, Efficiency efficiency) {
     Json other = settings;
     other["headroom_servers"] = headroom;
-    other[efficiency_key] = efficiency;
+    other[efficiency_key] = efficiency_names()[static_cast<int>(efficiency)];
     other.erase(fewest_servers_key);
     if (kept_on > site.min_servers) {
       other[fewest_servers_key] = std::min<std::ptrdiff_t>(kept_on, std::ssize(site.servers));
@@ -254,7 +254,8 @@ std::vector<Json> settings_near(const Site& site, const Json& settings, int fewe
   };
   const double headroom = settings["headroom_servers"];
   const int kept_on = settings.value(fewest_servers_key, 0);
-  const Json& efficiency = settings[efficiency_key];
+  const auto efficiency =
+      static_cast<Efficiency>(choice_at(settings, efficiency_key, efficiency_names()));
   const double step = std::max(0.125, std::round(headroom * 8 / 3) / 8);
   add(std::max(0.0, headroom - step), kept_on, efficiency);
   add(headroom + 2 * step, kept_on, efficiency);
@@ -262,9 +263,9 @@ std::vector<Json> settings_near(const Site& site, const Json& settings, int fewe
   add(std::min(headroom, 0.5), fewest_on + 1, efficiency);
   if (efficiencies_disagree(site)) {
     // Those that idle on the fewest watts are the smaller ones, so it takes more of them.
-    const bool has_small_ones = efficiency == efficiency_names()[1];
+    const bool has_small_ones = efficiency == Efficiency::per_server;
     add(headroom, fewest_on + (has_small_ones ? -1 : 1),
-        efficiency_names()[has_small_ones ? 0 : 1]);
+        has_small_ones ? Efficiency::per_core : Efficiency::per_server);
   }
   return near;
 }
