@@ -29,22 +29,6 @@ std::size_t Demand::interval_at(Seconds time) const {
   return static_cast<std::size_t>(std::clamp((time - origin_) / interval_s_, 0.0, last));
 }
 
-double Demand::requests_before(Seconds time) const {
-  // The sum has no jumps, so it does not matter which side of a boundary rounding picks.
-  const auto interval = static_cast<std::size_t>(
-      std::clamp<std::int64_t>(static_cast<std::int64_t>((time - origin_) * intervals_a_second_), 0,
-                               std::ssize(rates_) - 1));
-  return requests_before_[interval] + rates_[interval] * (time - start_of(interval));
-}
-
-double Demand::requests_between(Seconds from, Seconds to) const {
-  return std::max(0.0, requests_before(to) - requests_before(from));
-}
-
-bool Demand::is_known_between(Seconds from, Seconds to) const {
-  return gaps_before_.back() == 0 || known_share(from, to) == 1;
-}
-
 double Demand::known_share(Seconds from, Seconds to) const {
   const std::size_t first = interval_at(from + instant_s);
   const std::size_t end = std::max(first, interval_at(to - instant_s)) + 1;

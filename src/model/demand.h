@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <vector>
 
@@ -25,8 +27,12 @@ class Demand {
     return gaps_before_[interval + 1] == gaps_before_[interval];
   }
 
-  double requests_between(Seconds from, Seconds to) const;
-  bool is_known_between(Seconds from, Seconds to) const;
+  double requests_between(Seconds from, Seconds to) const {
+    return std::max(0.0, requests_before(to) - requests_before(from));
+  }
+  bool is_known_between(Seconds from, Seconds to) const {
+    return gaps_before_.back() == 0 || known_share(from, to) == 1;
+  }
   double known_share(Seconds from, Seconds to) const;
 
   // Without the intervals that end after `end`.
@@ -36,7 +42,13 @@ class Demand {
   bool operator==(const Demand&) const = default;
 
  private:
-  double requests_before(Seconds time) const;
+  // The sum has no jumps, so it does not matter which side of a boundary rounding picks.
+  double requests_before(Seconds time) const {
+    const auto interval = static_cast<std::size_t>(
+        std::clamp<std::int64_t>(static_cast<std::int64_t>((time - origin_) * intervals_a_second_),
+                                 0, std::ssize(rates_) - 1));
+    return requests_before_[interval] + rates_[interval] * (time - start_of(interval));
+  }
 
   Seconds origin_;
   Seconds interval_s_;

@@ -219,6 +219,10 @@ struct Tenant {
 
   bool is_kept() const { return scale == keep_scaling; }
   bool has_hpa() const { return !hpa_name.empty() || std::holds_alternative<CurrentHpa>(current); }
+  // Of its HPA, which a plan may lower to `min_replicas` or raise.
+  int current_min_replicas() const {
+    return std::min(hpa_min_replicas.value_or(min_replicas), max_replicas);
+  }
   bool has_fixed_count() const { return min_replicas == max_replicas; }
   // As far as `drain` tells.
   bool rolls_with_extra_pod() const { return drain == Drain::surge || drain == Drain::evict; }

@@ -1,2 +1,2 @@
-edgewise_layer(world PUBLIC edgewise_model Boost::headers)
+edgewise_layer(world PUBLIC edgewise_model Boost::headers PRIVATE Eigen3::Eigen)
 edgewise_optimise(edgewise_world 3)

@@ -105,6 +105,9 @@ struct Recording {
     }
   }
 
+  Recording until(Seconds time) const;  // the end of a minute, or its own end
+  void clear();                         // its minutes stay where they are in memory
+
   UnixTime origin = 0;  // from which its times are counted
   Seconds start;
   Seconds end;

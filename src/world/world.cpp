@@ -33,18 +33,19 @@ World::World(const Site& site, const History& history, const Window& window,
       with_other_pods_(with_other_pods_as_tenants(site)),
       history_(&history),
       options_(options),
-      recording_(window.warm_up, window.end, with_other_pods_.tenants.size(), options.keeps_events),
-      meters_(site, recording_),
+      recording_(std::make_shared<Recording>(
+          window.warm_up, window.end, with_other_pods_.tenants.size(), options.keeps_events)),
+      meters_(site, *recording_),
       traffic_(make_traffic(site, history, window, options, meters_)),
-      servers_(with_other_pods_, history, recording_),
-      deployments_(with_other_pods_, options.seed, servers_, *traffic_, meters_, recording_),
+      servers_(with_other_pods_, history, *recording_),
+      deployments_(with_other_pods_, options.seed, servers_, *traffic_, meters_, *recording_),
       background_(with_other_pods_, history),
       metrics_(site, history, window.warm_up),
       scaling_(with_other_pods_.tenants.size()),
       now_(window.warm_up),
       first_hpa_sync_(first_hpa_sync(site.metrics, now_)),
       observed_(site.tenants.size()) {
-  recording_.origin = history.start;
+  recording_->origin = history.start;
   for (std::size_t tenant = 0; tenant < scaling_.size(); ++tenant) {
     scaling_[tenant].deployment = deployment_of(with_other_pods_.tenants[tenant]);
   }
@@ -116,7 +117,7 @@ void World::follow_order(std::size_t tenant, const ScaleOrder& order) {
   Scaling& scaling = scaling_[tenant];
   scaling.least = order.least;
   scaling.most = order.most;
-  recording_.tenants[tenant][minute_].at_ceiling |= order.is_at_ceiling;
+  recording_->tenants[tenant][minute_].at_ceiling |= order.is_at_ceiling;
   if (order.kind == ScaleOrder::Kind::count) {
     scaling.hpa.reset();
     return;
@@ -124,10 +125,13 @@ void World::follow_order(std::size_t tenant, const ScaleOrder& order) {
   if (!scaling.hpa) {
     scaling.hpa.emplace();
   }
-  scaling.spec = *order.hpa;
+  // They seldom change, and a copy at each step would slow a replay down.
+  if (scaling.spec.metrics != order.hpa->metrics || scaling.spec.behavior != order.hpa->behavior) {
+    scaling.spec = *order.hpa;
+  }
   scaling.spec.min_replicas = order.least;
   scaling.spec.max_replicas = order.most;
-  if (now_ == recording_.start) {
+  if (now_ == recording_->start) {
     deployments_.scale(
         tenant, settled_replicas(*site_, tenant, history_->demand[tenant], scaling.spec, now_),
         now_);
@@ -168,7 +172,9 @@ void World::leave_alone(std::size_t tenant) {
     follow_order(tenant, {ScaleOrder::Kind::count, fixed->replicas, fixed->replicas});
   } else {
     const auto& hpa = std::get<CurrentHpa>(settings.current);
-    follow_order(tenant, ScaleOrder::for_hpa({.min_replicas = settings.min_replicas,
+    // A `replicas.min` above today's is one that the HPA is to be given.
+    const int least = std::max(settings.min_replicas, settings.current_min_replicas());
+    follow_order(tenant, ScaleOrder::for_hpa({.min_replicas = least,
                                               .max_replicas = settings.max_replicas,
                                               .metrics = {{.target = hpa.target_percent}},
                                               .behavior = hpa.behavior}));
@@ -209,7 +215,7 @@ void World::settle_pods(bool warm) {
 }
 
 void World::apply(const Decision& decision) {
-  const bool warm = now_ == recording_.start;
+  const bool warm = now_ == recording_->start;
   for (std::size_t tenant = 0; tenant < decision.tenants.size(); ++tenant) {
     const ScaleOrder& order = decision.tenants[tenant];
     if (order.kind == ScaleOrder::Kind::count || order.kind == ScaleOrder::Kind::hpa) {
@@ -241,10 +247,10 @@ Seconds World::next_hpa_sync() const {
 void World::run_until(Seconds time) {
   while (true) {
     const Seconds next =
-        std::min({metrics_.next_scrape(), next_hpa_sync(), recording_.start_of(minute_ + 1),
+        std::min({metrics_.next_scrape(), next_hpa_sync(), recording_->start_of(minute_ + 1),
                   deployments_.next_ready(), deployments_.next_room_freed(now_),
                   servers_.next_change(), next_failure_stage()});
-    if (next > time || next >= recording_.end) {
+    if (next > time || next >= recording_->end) {
       break;
     }
     now_ = next;
@@ -256,7 +262,7 @@ void World::run_until(Seconds time) {
 
 void World::handle_events() {
   deployments_.collect(now_);
-  if (now_ == recording_.start_of(minute_ + 1)) {
+  if (now_ == recording_->start_of(minute_ + 1)) {
     end_minute();
   }
   if (now_ == metrics_.next_scrape()) {
@@ -291,7 +297,7 @@ void World::end_minute() {
     return;
   }
   const auto [from, to] = options_.exact[exact_span_];
-  const Window span{.warm_up = now_, .end = std::min(to, recording_.end)};
+  const Window span{.warm_up = now_, .end = std::min(to, recording_->end)};
   if (now_ == from) {
     switch_traffic(std::make_unique<ExactTraffic>(*site_, *history_, span, options_.seed, meters_));
   } else if (now_ == to) {
@@ -303,7 +309,7 @@ void World::end_minute() {
 void World::switch_traffic(std::unique_ptr<Traffic> traffic) {
   traffic_->finish();
   deployments_.switch_to(*traffic, now_);
-  traffic_ = std::move(traffic);
+  traffic_.swap(traffic);
 }
 
 // Until the next scrape, requests get the CPU that the background leaves.
@@ -345,23 +351,14 @@ void World::handle_failure() {
   ++failure_stage_;
 }
 
-void World::sync_hpa(std::size_t tenant) {
-  Scaling& scaling = scaling_[tenant];
-  if (!scaling.hpa) {
-    return;
+// Adds them to `hpa_pods_`, and gives the sum of the others.
+MetricsPipeline::SettledPods World::list_unsettled_pods(std::size_t tenant) {
+  if (const auto all = metrics_.all_settled(tenant, deployments_);
+      all && !is_hanging(options_.failure.server)) {
+    return *all;
   }
-  const std::span<const PodSlot> slots = deployments_.pods_of(tenant);
-  // The HPA only adds up the pods that have long been ready, so two entries stand for them all: one
-  // pod that has all of their use, and the rest with none.
-  const HpaPod settled{.phase = HpaPod::Phase::running,
-                       .ready = HpaPod::Ready::yes,
-                       .start = -never,
-                       .sample = HpaPod::Sample(),
-                       .count = 0};
-  hpa_pods_.assign(2, settled);
-  Millicores settled_cpu = 0;
-  int settled_pods = 0;
-  for (const PodSlot slot : slots) {
+  MetricsPipeline::SettledPods settled;
+  for (const PodSlot slot : deployments_.pods_of(tenant)) {
     const PodLife& life = deployments_.pod(slot).life;
     const Deployments::Phase phase = deployments_.pod(slot).phase;
     if (phase == Deployments::Phase::pending) {
@@ -373,8 +370,8 @@ void World::sync_hpa(std::size_t tenant) {
     const std::optional<HpaPod::Sample> sample =
         is_hanging(life.server) ? std::nullopt : metrics_.sample_of(slot, life);
     if (ready && sample && sample->time >= life.ready + sample->window_s) {
-      settled_cpu += sample->cpu;
-      ++settled_pods;
+      settled.cpu += sample->cpu;
+      ++settled.count;
       continue;
     }
     hpa_pods_.push_back({.phase = HpaPod::Phase::running,
@@ -383,28 +380,68 @@ void World::sync_hpa(std::size_t tenant) {
                          .ready_changed = whole_seconds(ready ? life.ready : life.placed),
                          .sample = sample});
   }
+  return settled;
+}
+
+void World::sync_hpa(std::size_t tenant) {
+  Scaling& scaling = scaling_[tenant];
+  if (!scaling.hpa) {
+    return;
+  }
+  // The HPA only adds up the pods that have long been ready, so two entries stand for them all: one
+  // pod that has all of their use, and the rest with none.
+  constexpr HpaPod idle{.phase = HpaPod::Phase::running,
+                        .ready = HpaPod::Ready::yes,
+                        .start = -never,
+                        .sample = HpaPod::Sample()};
+  hpa_pods_.resize(2, idle);
+  const auto [settled_pods, settled_cpu] = list_unsettled_pods(tenant);
   hpa_pods_[0].sample = HpaPod::Sample{.cpu = settled_cpu};
   hpa_pods_[0].count = std::min(settled_pods, 1);
   hpa_pods_[1].count = settled_pods - hpa_pods_[0].count;
   const HpaReading reading{.now = now_,
                            .replicas = deployments_.counts(tenant).replicas,
-                           .status_replicas = static_cast<int>(slots.size()),
+                           .status_replicas = static_cast<int>(deployments_.pods_of(tenant).size()),
                            .cpu_request = site_->tenants[tenant].pod.nominal_cpu(),
                            .pods = hpa_pods_};
   deployments_.scale(tenant, scaling.hpa->reconcile(scaling.spec, reading).desired, now_);
 }
 
-Recording World::finish() && {
-  run_until(recording_.end);
-  traffic_->advance(recording_.end);
+World::Checkpoint World::checkpoint() const {
+  return Checkpoint(std::shared_ptr<const World>(new World(*this)));
+}
+
+// The parts of a checkpoint point to this world's. Assigning them moves none, except the traffic.
+void World::go_back_to(const Checkpoint& checkpoint) {
+  *this = *checkpoint.world_;
+  deployments_.keep_pods_in(*traffic_);
+  recording_->clear();
+}
+
+void World::wind_up_at(Seconds end) {
+  run_until(end);
+  traffic_->advance(end);
   servers_.charge_cpu(minute_, meters_.server_cpu_s);
   deployments_.finish();
   servers_.finish();
   traffic_->finish();
-  std::move(recording_.tenants.begin() + std::ssize(observed_), recording_.tenants.end(),
-            std::back_inserter(recording_.other_pods));
-  recording_.tenants.resize(observed_.size());
-  return std::move(recording_);
+}
+
+Recording World::with_other_pods_apart(Recording recording) const {
+  std::move(recording.tenants.begin() + std::ssize(observed_), recording.tenants.end(),
+            std::back_inserter(recording.other_pods));
+  recording.tenants.resize(observed_.size());
+  return recording;
+}
+
+Recording World::finish() && {
+  wind_up_at(recording_->end);
+  return with_other_pods_apart(std::move(*recording_));
+}
+
+Recording World::finish_at(Seconds end) {
+  wind_up_at(end);
+  return with_other_pods_apart(recording_->until(end));
 }
 
 }  // namespace edgewise

@@ -37,20 +37,42 @@ struct WorldOptions {
 // that is applied at that first instant are ready at once.
 class World : public Plant, private PodSource {
  public:
+  // A moment to which the world that made it can go back, any number of times.
+  class Checkpoint {
+    friend World;
+    explicit Checkpoint(std::shared_ptr<const World> world) : world_(std::move(world)) {}
+    std::shared_ptr<const World> world_;
+  };
+
   World(const Site& site, const History& history, const Window& window,
         const WorldOptions& options);
-  World(const World&) = delete;
-  World& operator=(const World&) = delete;
 
   Observation observe_at(Seconds time) override;
   void apply(const Decision& decision) override;
 
   // So far. Its pods are booked only once they are gone.
-  const Recording& recording() const { return recording_; }
+  const Recording& recording() const { return *recording_; }
   // Runs to the end of the window, and lets the requests that are under way finish.
   Recording finish() &&;
+  // The same at the end of any minute. Afterwards it can only go back.
+  Recording finish_at(Seconds end);
+
+  Checkpoint checkpoint() const;
+  // The recording then has only what is booked from that moment on.
+  void go_back_to(const Checkpoint& checkpoint);
+  void expect(const ServerFailure& failure) { options_.failure = failure; }
 
  private:
+  // Is copied with the world.
+  struct OwnTraffic : std::unique_ptr<Traffic> {
+    explicit OwnTraffic(std::unique_ptr<Traffic> traffic) : unique_ptr(std::move(traffic)) {}
+    OwnTraffic(const OwnTraffic& other) : unique_ptr(other->clone()) {}
+    OwnTraffic& operator=(const OwnTraffic& other) {
+      reset(other->clone().release());
+      return *this;
+    }
+  };
+
   // How one tenant is scaled.
   struct Scaling {
     std::string deployment;
@@ -61,6 +83,10 @@ class World : public Plant, private PodSource {
     int held = 0;                // by a drain
     bool is_left_alone = false;  // to what scales it today
   };
+
+  // A copy cannot run, as its parts still point to the original's. It is only for a checkpoint.
+  World(const World&) = default;
+  World& operator=(const World&) = default;
 
   std::span<const ServerObservation> observe_servers();
   const PodLayout& pod_layout() override;
@@ -80,15 +106,18 @@ class World : public Plant, private PodSource {
   Seconds next_failure_stage() const;
   void handle_failure();
   Seconds next_hpa_sync() const;
+  MetricsPipeline::SettledPods list_unsettled_pods(std::size_t tenant);
   void sync_hpa(std::size_t tenant);
+  void wind_up_at(Seconds end);
+  Recording with_other_pods_apart(Recording recording) const;
 
   const Site* site_;
   Site with_other_pods_;  // which are placed as if they were further tenants
   const History* history_;
   WorldOptions options_;
-  Recording recording_;
+  std::shared_ptr<Recording> recording_;  // too large for each checkpoint to have its own
   Meters meters_;
-  std::unique_ptr<Traffic> traffic_;
+  OwnTraffic traffic_;
   ServerPool servers_;
   Deployments deployments_;
   BackgroundCpu background_;

@@ -68,16 +68,17 @@ void Season::add(Seconds from, Seconds to, double value) {
 }
 
 std::optional<Season::Slot> Season::over(Seconds from, Seconds to) const {
-  std::optional<Slot> most;
-  const std::int64_t last = number_at_time(to - just_before_s);
-  for (std::int64_t number = number_at_time(from); number <= last; ++number) {
-    if (const Slot& slot = slots_[place_of(number)]; !std::isnan(slot.mean)) {
-      const Slot before = most.value_or(slot);
-      most = {std::max(before.mean, slot.mean), std::max(before.last, slot.last),
-              std::max(before.peak, slot.peak)};
-    }
+  const std::int64_t first = number_at_time(from);
+  Slot most{-never, -never, -never};
+  std::size_t place = place_of(first);
+  for (std::int64_t left = number_at_time(to - just_before_s) - first; left >= 0; --left) {
+    // `max` keeps its first argument if the second is NaN.
+    const Slot& slot = slots_[place];
+    most = {std::max(most.mean, slot.mean), std::max(most.last, slot.last),
+            std::max(most.peak, slot.peak)};
+    place = place + 1 < slots_.size() ? place + 1 : 0;
   }
-  return most;
+  return most.mean == -never ? std::nullopt : std::optional(most);
 }
 
 void Season::keep_only_last_period() {

@@ -178,6 +178,7 @@ void Deployments::create(std::size_t tenant, Seconds now) {
   meters_->pod_cpu_s[slot] = 0;
   tenants_[tenant].pods.push_back(slot);
   ++tenants_[tenant].counts.pending;
+  ++tenants_[tenant].revision;
   room_or_need_changed_ = true;
 }
 
@@ -325,6 +326,7 @@ void Deployments::enter_phase(Pod& pod, Phase phase) {
   counts.starting += change(Phase::starting);
   counts.ready += change(Phase::ready);
   pod.phase = phase;
+  ++tenants_[pod.life.tenant].revision;
 }
 
 void Deployments::book_life(const PodLife& life) {

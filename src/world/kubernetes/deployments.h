@@ -38,9 +38,12 @@ class Deployments {
   // Those that are not stopped, oldest first.
   std::span<const PodSlot> pods_of(std::size_t tenant) const { return tenants_[tenant].pods; }
   const TenantObservation& counts(std::size_t tenant) const { return tenants_[tenant].counts; }
+  // It changes whenever one of the tenant's pods comes, goes or enters another phase.
+  std::int64_t revision(std::size_t tenant) const { return tenants_[tenant].revision; }
 
   // Hands the ready pods to other traffic, which starts with empty queues.
   void switch_to(Traffic& traffic, Seconds now);
+  void keep_pods_in(Traffic& traffic) { traffic_ = &traffic; }  // a copy, which has them already
 
   // These take full effect at the next `reconcile`.
   void scale(std::size_t tenant, int replicas, Seconds now);
@@ -72,6 +75,7 @@ class Deployments {
     TenantObservation counts;
     RandomStream startups;
     std::size_t minutes_booked = 0;  // for which `replicas` is in the recording
+    std::int64_t revision = 0;
     bool is_scaled = false;
     bool changed = false;
   };

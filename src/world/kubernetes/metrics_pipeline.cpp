@@ -5,6 +5,14 @@
 #include <utility>
 
 namespace edgewise {
+namespace {
+
+// Rounded up from whole nanocores, as the metrics API gives them.
+Millicores as_reported(double cores) {
+  return (static_cast<std::int64_t>(cores * 1e9) + 999'999) / 1'000'000;
+}
+
+}  // namespace
 
 MetricsPipeline::MetricsPipeline(const Site& site, const History& history, Seconds start)
     : site_(&site),
@@ -15,7 +23,8 @@ MetricsPipeline::MetricsPipeline(const Site& site, const History& history, Secon
       windows_(site.tenants.size(), RateWindow(timing_)),
       ring_(static_cast<std::size_t>(timing_.lag_s / timing_.interval_s) + 3,
             {.tenants = std::vector<TenantSample>(site.tenants.size()),
-             .is_known = std::vector<bool>(site.tenants.size())}) {}
+             .is_known = std::vector<bool>(site.tenants.size()),
+             .sums = std::vector<PodSum>(site.tenants.size())}) {}
 
 void MetricsPipeline::scrape(const Deployments& deployments, Meters& meters) {
   const Seconds now = time_of(++scraped_);
@@ -41,25 +50,33 @@ void MetricsPipeline::scrape_pods(std::size_t tenant, const Deployments& deploym
   TenantSample& sample = into.tenants[tenant];
   const Service& service = site_->tenants[tenant].service;
   const double idle_cores = to_cores(service.idle_cpu);
-  const double per_second = 1 / sample.length_s;
-  sample.pod_cores.clear();
-  for (const PodSlot slot : deployments.pods_of(tenant)) {
+  const Seconds length_s = sample.length_s;
+  const double per_second = 1 / length_s;
+  const std::span<const PodSlot> slots = deployments.pods_of(tenant);
+  SettledPods settled;
+  sample.pod_cores.resize(slots.size());
+  auto sampled = sample.pod_cores.begin();
+  for (const PodSlot slot : slots) {
     const PodLife& pod = deployments.pod(slot).life;
     const Seconds cpu_s = std::exchange(meters.pod_cpu_s[slot], 0);
-    PodSample seen{pod.number, cpu_s * per_second + idle_cores, sample.length_s};
-    if (const Seconds ready_s = std::max(0.0, sample.end - pod.ready); ready_s < sample.length_s) {
-      seen.window_s = std::min(sample.length_s, sample.end - pod.placed);
-      if (seen.window_s < youngest_sampled_s) {
+    double cores = cpu_s * per_second + idle_cores;
+    Seconds window_s = length_s;
+    if (into.whole_second >= pod.ready + length_s) {
+      ++settled.count;
+      settled.cpu += as_reported(cores);
+    } else if (const Seconds ready_s = std::max(0.0, sample.end - pod.ready); ready_s < length_s) {
+      window_s = std::min(length_s, sample.end - pod.placed);
+      if (window_s < youngest_sampled_s) {
         continue;
       }
-      const Seconds starting_s = seen.window_s - ready_s;
-      seen.cores = (cpu_s + idle_cores * ready_s +
-                    to_cores(deployments.pod(slot).startup_cpu) * starting_s) /
-                   seen.window_s;
+      const double startup_cores = to_cores(deployments.pod(slot).startup_cpu);
+      cores = (cpu_s + idle_cores * ready_s + startup_cores * (window_s - ready_s)) / window_s;
     }
-    sample.pod_cores.push_back(seen.cores);
-    into.pods[slot] = seen;
+    into.pods[slot] = {pod.number, as_reported(cores), window_s};
+    *sampled++ = cores;
   }
+  sample.pod_cores.erase(sampled, sample.pod_cores.end());
+  into.sums[tenant] = {settled, deployments.revision(tenant)};
 }
 
 void MetricsPipeline::publish(Seconds now) {
@@ -79,9 +96,19 @@ std::optional<HpaPod::Sample> MetricsPipeline::sample_of(PodSlot slot, const Pod
     return std::nullopt;
   }
   const PodSample& sample = visible_->pods[slot];
-  // Rounded up from whole nanocores, as the metrics API gives them.
-  const Millicores cpu = (static_cast<std::int64_t>(sample.cores * 1e9) + 999'999) / 1'000'000;
-  return HpaPod::Sample{.cpu = cpu, .time = visible_->whole_second, .window_s = sample.window_s};
+  return HpaPod::Sample{
+      .cpu = sample.cpu, .time = visible_->whole_second, .window_s = sample.window_s};
+}
+
+std::optional<MetricsPipeline::SettledPods> MetricsPipeline::all_settled(
+    std::size_t tenant, const Deployments& deployments) const {
+  if (visible_ == nullptr) {
+    return std::nullopt;
+  }
+  const auto& [settled, revision] = visible_->sums[tenant];
+  const bool are_all = revision == deployments.revision(tenant) &&
+                       settled.count == std::ssize(deployments.pods_of(tenant));
+  return are_all ? std::optional(settled) : std::nullopt;
 }
 
 }  // namespace edgewise

@@ -15,6 +15,12 @@ namespace edgewise {
 // requests are a mean over `metrics.window`, and the pods' CPU use is of the last interval.
 class MetricsPipeline {
  public:
+  // Those that were ready all through the visible sample.
+  struct SettledPods {
+    int count = 0;
+    Millicores cpu = 0;
+  };
+
   MetricsPipeline(const Site& site, const History& history, Seconds start);
 
   Seconds next_scrape() const { return time_of(scraped_ + 1); }
@@ -23,17 +29,24 @@ class MetricsPipeline {
 
   const TenantSample* sample_of(std::size_t tenant) const;  // null at first, and in a gap
   std::optional<HpaPod::Sample> sample_of(PodSlot slot, const PodLife& pod) const;
+  // Nothing unless all of the tenant's pods are settled.
+  std::optional<SettledPods> all_settled(std::size_t tenant, const Deployments& deployments) const;
 
  private:
   struct PodSample {
     std::int64_t number = 0;  // of the pod that had the slot
-    double cores = 0;
+    Millicores cpu = 0;
     Seconds window_s = 0;
+  };
+  struct PodSum {
+    SettledPods settled;
+    std::int64_t revision = 0;  // of their Deployment
   };
   struct Scrape {
     Seconds whole_second = 0;
     std::vector<TenantSample> tenants;
     std::vector<bool> is_known;
+    std::vector<PodSum> sums;
     std::vector<PodSample> pods;  // by slot
   };
 

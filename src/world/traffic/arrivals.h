@@ -1,7 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "model/scheduling/capacity.h"
 #include "world/random.h"
@@ -27,15 +28,23 @@ class Arrivals {
 
   // Its arrival is `never` once the window is over.
   const Arrival& next() const { return drawn_[cursor_]; }
-  void pop() {
-    if (++cursor_ == drawn_.size()) {
+  void pop() { pop(1); }
+  // The next few, if they come before `time`. They last until they are popped.
+  std::span<const Arrival> next_before(Seconds time) const;
+  void pop(std::size_t count) {
+    cursor_ += count;
+    if (cursor_ == count_) {
       draw_block();
     }
   }
+  void end_at(Seconds time);  // earlier than the window does
 
  private:
+  static constexpr std::size_t block_size = 256;
+
   void enter(std::size_t interval);
   void draw_times();
+  void draw_cpu_times();
   void draw_block();
 
   const Demand* demand_;
@@ -50,7 +59,8 @@ class Arrivals {
   RandomStream cpu_times_;
   RandomStream routing_draws_;
 
-  std::vector<Arrival> drawn_;
+  std::array<Arrival, block_size> drawn_;
+  std::size_t count_ = 0;
   std::size_t cursor_ = 0;
 };
 

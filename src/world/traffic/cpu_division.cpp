@@ -1,55 +1,71 @@
 #include "world/traffic/cpu_division.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
+#include <utility>
 
 namespace edgewise {
+namespace {
 
-void CpuDivision::divide(double cores, Millicores burstable_requests, std::span<CpuClaim> claims) {
-  std::array parents{CpuClaim{{QosClass::burstable, cpu_weight(burstable_requests)}},
-                     CpuClaim{{QosClass::best_effort, cpu_weight(0)}}};
+// Water-filling: one that wants no more than its share gets what it wants, which raises the others'
+// shares. Each round is a step of Newton's method towards the cores for a unit of weight.
+void divide_among_siblings(double cores, std::span<CpuClaim> claims) {
+  double weight = 0;
+  for (const CpuClaim& claim : claims) {
+    weight += claim.cgroup.weight;
+  }
+  double level = 0;
+  double cores_left = cores;
+  for (double before = never; weight > 0 && weight < before;) {
+    level += cores_left / weight;
+    before = std::exchange(weight, 0);
+    cores_left = cores;
+    for (const CpuClaim& claim : claims) {
+      const double share = level * claim.cgroup.weight;
+      cores_left -= std::min(claim.wanted_cores, share);
+      // Its weight if it wants more. A branch would often be mispredicted, at every event.
+      weight += std::max(0.0, std::copysign(claim.cgroup.weight, claim.wanted_cores - share));
+    }
+  }
   for (CpuClaim& claim : claims) {
-    if (claim.cgroup.qos == QosClass::guaranteed) {
-      siblings_.push_back(&claim);
-    } else {
-      parents[claim.cgroup.qos == QosClass::burstable ? 0 : 1].wanted_cores += claim.wanted_cores;
-    }
-  }
-  for (CpuClaim& parent : parents) {
-    siblings_.push_back(&parent);
-  }
-  divide_among_siblings(cores);
-
-  for (const CpuClaim& parent : parents) {
-    for (CpuClaim& claim : claims) {
-      if (claim.cgroup.qos == parent.cgroup.qos) {
-        siblings_.push_back(&claim);
-      }
-    }
-    divide_among_siblings(parent.granted_cores);
+    claim.granted_cores = std::min(claim.wanted_cores, level * claim.cgroup.weight);
   }
 }
 
-void CpuDivision::divide_among_siblings(double cores) {
-  double weight = 0;
-  for (const CpuClaim* claim : siblings_) {
-    weight += claim->cgroup.weight;
+}  // namespace
+
+void CpuDivision::divide(double cores, Millicores burstable_requests, std::span<CpuClaim> claims) {
+  const auto qos_of = [](const CpuClaim& claim) { return claim.cgroup.qos; };
+  if (std::ranges::adjacent_find(claims, std::not_equal_to{}, qos_of) == claims.end()) {
+    divide_among_siblings(cores, claims);
+    return;
   }
-  // One that wants no more than its share gets what it wants, which raises the others' shares.
-  const auto settle_if_content = [&](CpuClaim* claim) {
-    if (claim->wanted_cores * weight > cores * claim->cgroup.weight) {
-      return false;
+  std::array parents{CpuClaim{{QosClass::burstable, cpu_weight(burstable_requests)}},
+                     CpuClaim{{QosClass::best_effort, cpu_weight(0)}}};
+  for (const CpuClaim& claim : claims) {
+    if (claim.cgroup.qos != QosClass::guaranteed) {
+      parents[claim.cgroup.qos == QosClass::burstable ? 0 : 1].wanted_cores += claim.wanted_cores;
     }
-    claim->granted_cores = claim->wanted_cores;
-    cores = std::max(0.0, cores - claim->wanted_cores);
-    weight -= claim->cgroup.weight;
-    return true;
-  };
-  while (std::erase_if(siblings_, settle_if_content) > 0) {
   }
-  for (CpuClaim* claim : siblings_) {
-    claim->granted_cores = cores / weight * claim->cgroup.weight;
+  divide_in_class(cores, QosClass::guaranteed, claims, parents);
+  for (const CpuClaim& parent : parents) {
+    divide_in_class(parent.granted_cores, parent.cgroup.qos, claims, {});
   }
-  siblings_.clear();
+}
+
+void CpuDivision::divide_in_class(double cores, QosClass qos, std::span<CpuClaim> claims,
+                                  std::span<CpuClaim> beside) {
+  const auto is_in_class = [&](const CpuClaim& claim) { return claim.cgroup.qos == qos; };
+  siblings_.assign(beside.begin(), beside.end());
+  std::ranges::copy_if(claims, std::back_inserter(siblings_), is_in_class);
+  divide_among_siblings(cores, siblings_);
+  auto sibling = std::ranges::copy_n(siblings_.begin(), std::ssize(beside), beside.begin()).in;
+  for (CpuClaim& claim : claims) {
+    if (is_in_class(claim)) {
+      claim = *sibling++;
+    }
+  }
 }
 
 }  // namespace edgewise

@@ -37,9 +37,10 @@ class CpuDivision {
   void divide(double cores, Millicores burstable_requests, std::span<CpuClaim> claims);
 
  private:
-  void divide_among_siblings(double cores);
+  void divide_in_class(double cores, QosClass qos, std::span<CpuClaim> claims,
+                       std::span<CpuClaim> beside);
 
-  std::vector<CpuClaim*> siblings_;
+  std::vector<CpuClaim> siblings_;
 };
 
 }  // namespace edgewise

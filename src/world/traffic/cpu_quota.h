@@ -15,6 +15,32 @@ inline Seconds end_of_cfs_period(Seconds time) {
   return static_cast<double>(period + 1) * cfs_period_s;
 }
 
+// The CPU time that some requests will take from now on, if each has a core.
+class QuotaClaim {
+ public:
+  explicit QuotaClaim(Seconds now) : now_(now), period_end_(end_of_cfs_period(now)) {}
+
+  void add(Seconds computed) {
+    const Seconds until = std::max(computed, now_);
+    const Seconds in_this_period = std::min(until, period_end_);
+    in_all_s_ += until - now_;
+    in_this_period_s_ += in_this_period - now_;
+    in_next_period_s_ += std::min(until - in_this_period, cfs_period_s);
+  }
+
+  Seconds period_end() const { return period_end_; }
+  Seconds in_all_s() const { return in_all_s_; }
+  Seconds in_this_period_s() const { return in_this_period_s_; }
+  Seconds in_next_period_s() const { return in_next_period_s_; }  // no later one has more
+
+ private:
+  Seconds now_;
+  Seconds period_end_;
+  Seconds in_all_s_ = 0;
+  Seconds in_this_period_s_ = 0;
+  Seconds in_next_period_s_ = 0;
+};
+
 // What is left of a pod's CPU limit in the present period, with the overrun that it may take on
 // credit. Once that is spent, the pod is throttled: it does nothing until the next period begins.
 class CpuQuota {
@@ -55,6 +81,16 @@ class CpuQuota {
   // The earliest time in a later period at which it might.
   Seconds lasts_until(double cores) const {
     return per_period_s_ < cfs_period_s * cores ? period_end_ + per_period_s_ / cores : never;
+  }
+
+  // Both leave the overrun alone, so that each period is refilled in full.
+  bool covers(const QuotaClaim& claim) const {
+    return !can_run_out() || (claim.in_this_period_s() <= left_s_ - cfs_overrun_s &&
+                              claim.in_next_period_s() <= per_period_s_);
+  }
+  // For further requests, whenever they come.
+  Seconds surely_left_s(const QuotaClaim& claim) const {
+    return can_run_out() ? left_s_ - cfs_overrun_s - claim.in_all_s() : never;
   }
 
   // Runs one request alone on a whole core, and gives the time at which it has had its CPU time.

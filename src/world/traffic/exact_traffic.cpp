@@ -8,6 +8,17 @@ namespace {
 // Short steps keep the routed requests in the cache, and memory flat however high the rate.
 constexpr double requests_a_step = 16384;
 
+void offer(std::span<const Arrival> arrivals, RequestMeter& meter) {
+  if (RequestCounts* account = arrivals.front().request.account;
+      account == arrivals.back().request.account) {
+    meter.add(account, {.offered = static_cast<double>(arrivals.size())});
+    return;
+  }
+  for (const Arrival& arrival : arrivals) {
+    meter.offer(arrival.request);
+  }
+}
+
 }  // namespace
 
 ExactTraffic::ExactTraffic(const Site& site, const History& history, const Window& window,
@@ -32,6 +43,34 @@ ExactTraffic::ExactTraffic(const Site& site, const History& history, const Windo
     hosts_.push_back({.cpu = server.capacity.cpu,
                       .slowness = 1 / server.speed,
                       .burstable_requests = server.overhead.cpu + server.hosted.cpu});
+  }
+}
+
+// The servers' CPUs hold nothing from one step to the next, but all else points to pods.
+ExactTraffic::ExactTraffic(const ExactTraffic& other)
+    : site_(other.site_),
+      history_(other.history_),
+      meters_(other.meters_),
+      now_(other.now_),
+      routed_until_(other.routed_until_),
+      sources_(other.sources_),
+      watching_(other.watching_),
+      hosts_(other.hosts_),
+      closing_(other.closing_) {
+  for (const std::unique_ptr<Pod>& pod : other.pods_) {
+    pods_.push_back(pod ? std::make_unique<Pod>(*pod) : nullptr);
+  }
+  const auto point_to_own = [&](Pod*& pod) { pod = pods_[pod->slot].get(); };
+  std::ranges::for_each(closing_, point_to_own);
+  for (Source& source : sources_) {
+    std::ranges::for_each(source.ready, point_to_own);
+  }
+  for (Host& host : hosts_) {
+    for (Pod*& pod : host.pods) {
+      point_to_own(pod);
+      pod->host = &host;
+      host.queues[pod->pod_index] = &pod->queue;
+    }
   }
 }
 
@@ -91,7 +130,7 @@ void ExactTraffic::set_cpu(std::size_t server, Millicores cpu) {
   Host& host = hosts_[server];
   host.cpu = cpu;
   for (PodQueue* queue : host.queues) {
-    queue->grant(to_cores(queue->wanted_cpu()));  // divided again if the server is short
+    queue->grant_all();  // divided again if the server is short
   }
 }
 
@@ -134,6 +173,9 @@ void ExactTraffic::advance(Seconds until) {
 }
 
 void ExactTraffic::finish() {
+  for (Source& source : sources_) {
+    source.arrivals.end_at(now_);
+  }
   const auto holds_requests = [](const auto& pod) { return pod && pod->queue.held() > 0; };
   for (Seconds length_s = 1; std::ranges::any_of(pods_, holds_requests); length_s *= 2) {
     step(now_ + length_s);
@@ -173,32 +215,42 @@ void ExactTraffic::begin_step(Host& host, Seconds until) {
   }
 }
 
-inline ExactTraffic::Pod& ExactTraffic::Source::choose_blindly(const Arrival& arrival) {
+inline ExactTraffic::Pod& ExactTraffic::Source::choose_by_turn_or_connection(
+    const Arrival& arrival) {
   if (connections) {
     return *ready[connections->pick(arrival.routing_draw * 0x1p-32, arrival.request.arrival)];
   }
-  const std::size_t in_turn = turn + 1 < ready.size() ? turn + 1 : 0;
-  turn = balancer == Balancer::random ? arrival.pick_among(ready.size()) : in_turn;
+  turn = turn + 1 < ready.size() ? turn + 1 : 0;
   return *ready[turn];
+}
+
+inline void ExactTraffic::Pod::deliver(const Request& request) {
+  if (host->can_run_short()) {
+    host->inbox.add(host->at_its_speed(request), pod_index);
+  } else {
+    inbox.push_back(host->at_its_speed(request));
+  }
 }
 
 void ExactTraffic::route_blindly(std::size_t tenant, Seconds until) {
   Source& source = sources_[tenant];
   RequestMeter& meter = meters_->request_meters[tenant];
-  for (; source.arrivals.next().request.arrival < until; source.arrivals.pop()) {
-    const Arrival& arrival = source.arrivals.next();
-    meter.offer(arrival.request);
+  while (source.arrivals.next().request.arrival < until) {
+    const std::span<const Arrival> arrivals = source.arrivals.next_before(until);
+    offer(arrivals, meter);
     if (source.ready.empty()) {
-      meter.lose(arrival.request);
-      continue;
-    }
-    Pod& pod = source.choose_blindly(arrival);
-    const Request request = pod.host->at_its_speed(arrival.request);
-    if (pod.host->can_run_short()) {
-      pod.host->inbox.add(request, pod.pod_index);
+      std::ranges::for_each(arrivals, [&](const Arrival& one) { meter.lose(one.request); });
+    } else if (source.balancer == Balancer::random) {
+      const std::span<Pod* const> ready(source.ready);
+      for (const Arrival& arrival : arrivals) {
+        ready[arrival.pick_among(ready.size())]->deliver(arrival.request);
+      }
     } else {
-      pod.inbox.push_back(request);
+      for (const Arrival& arrival : arrivals) {
+        source.choose_by_turn_or_connection(arrival).deliver(arrival.request);
+      }
     }
+    source.arrivals.pop(arrivals.size());
   }
 }
 

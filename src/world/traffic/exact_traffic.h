@@ -17,7 +17,10 @@ class ExactTraffic : public Traffic {
  public:
   ExactTraffic(const Site& site, const History& history, const Window& window, std::uint64_t seed,
                Meters& meters);
+  ExactTraffic(const ExactTraffic& other);
+  ExactTraffic& operator=(const ExactTraffic&) = delete;
 
+  std::unique_ptr<Traffic> clone() const override { return std::make_unique<ExactTraffic>(*this); }
   void advance(Seconds until) override;
   void open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) override;
   void close(PodSlot slot, Seconds now) override;
@@ -35,6 +38,8 @@ class ExactTraffic : public Traffic {
     Host* host;
     std::uint32_t pod_index;
     Seconds closed = never;
+
+    void deliver(const Request& request);
   };
   struct Host {
     Millicores cpu;
@@ -59,7 +64,7 @@ class ExactTraffic : public Traffic {
     std::size_t turn = 0;
     std::optional<Connections> connections;  // if it is those that are balanced
 
-    Pod& choose_blindly(const Arrival& arrival);
+    Pod& choose_by_turn_or_connection(const Arrival& arrival);
   };
 
   void catch_up(std::size_t tenant, Seconds now);

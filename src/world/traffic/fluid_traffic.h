@@ -16,6 +16,7 @@ class FluidTraffic : public Traffic {
   FluidTraffic(const Site& site, const History& history, const Window& window, std::uint64_t seed,
                std::span<const SteadyLoad> steady, Meters& meters);
 
+  std::unique_ptr<Traffic> clone() const override { return std::make_unique<FluidTraffic>(*this); }
   void advance(Seconds until) override;
   void open(PodSlot slot, std::size_t tenant, std::size_t server, Seconds now) override;
   void close(PodSlot slot, Seconds now) override;

@@ -22,10 +22,7 @@ PodQueue::PodQueue(const Tenant& tenant, RequestMeter& meter, Seconds now)
 
 // The time of its arrival is a request's key, so every policy meets the same waits, and a request
 // need not carry its own.
-inline Seconds PodQueue::io_wait_of(const Request& request) const {
-  if (io_sigma_ == 0) {
-    return io_wait_s_;
-  }
+Seconds PodQueue::draw_io_wait(const Request& request) const {
   RandomStream stream(std::bit_cast<std::uint64_t>(request.arrival), 0, Purpose::io_wait);
   const double normal = boost::random::normal_distribution<>()(stream);
   return io_wait_s_ * std::exp(io_sigma_ * (normal - io_sigma_ / 2));
@@ -36,8 +33,9 @@ void PodQueue::end_waits_until(Seconds time) {
     return;
   }
   for (; !in_io_.empty() && in_io_.front().done <= time; in_io_.pop_front()) {
-    last_answer_ = std::max(in_io_.front().done, refilled_at_);
-    meter_->answer(in_io_.front().request, last_answer_);
+    const Seconds answered = std::max(in_io_.front().done, refilled_at_);
+    meter_->answer(in_io_.front().request, answered);
+    last_answer_ = std::max(last_answer_, answered);
   }
 }
 
@@ -110,42 +108,50 @@ void PodQueue::end_computing() {
   const Request request = computing_.back().request;
   computing_.pop_back();
   if (io_wait_s_ > 0) {
-    const Timed waiting{clock_ + io_wait_of(request), request};
-    if (in_io_.empty() || in_io_.back().done <= waiting.done) {
-      in_io_.push_back(waiting);
-    } else {
-      in_io_.insert(std::ranges::upper_bound(in_io_, waiting.done, {}, &Timed::done), waiting);
-    }
+    begin_wait({clock_ + io_wait_of(request), request});
   } else {
     answer(request);
   }
 }
 
-void PodQueue::expect(Event event, Seconds time) {
-  next_event_ = time < due_ ? event : next_event_;
-  due_ = std::min(due_, time);
+void PodQueue::begin_wait(const Timed& waiting) {
+  if (in_io_.empty() || in_io_.back().done <= waiting.done) {
+    in_io_.push_back(waiting);
+  } else {
+    in_io_.insert(std::ranges::upper_bound(in_io_, waiting.done, {}, &Timed::done), waiting);
+  }
 }
 
 void PodQueue::grant(double cores) {
+  Seconds due = never;
+  Event next = Event::computed;
+  const auto expect = [&](Event event, Seconds time) {
+    next = time < due ? event : next;
+    due = std::min(due, time);
+  };
   cores_ = cores;
   cores_each_ = 0;
-  due_ = never;
   if (is_throttled_) {
     expect(Event::new_period, refilled_at_);  // even an answer must wait until then
-    return;
-  }
-  if (!waiting_.empty() && !in_io_.empty()) {
-    expect(Event::io_done, std::max(clock_, in_io_.front().done));
-  }
-  if (!computing_.empty()) {
-    cores_each_ = computing_.size() == 1 ? cores : cores / static_cast<double>(computing_.size());
-    expect(Event::computed,
-           clock_ + std::max(0.0, computing_.front().done - progress_) / cores_each_);
-    if (quota_.can_run_out()) {
-      expect(Event::throttled, quota_.runs_out_at(clock_, cores));
-      expect(Event::new_period, quota_.lasts_until(cores));
+  } else {
+    if (!waiting_.empty() && !in_io_.empty()) {
+      expect(Event::io_done, std::max(clock_, in_io_.front().done));
+    }
+    if (!computing_.empty()) {
+      // The time until it is due is needed first, so that waits for only one division.
+      const auto count = static_cast<double>(std::ssize(computing_));
+      const double slowdown = count / cores;
+      cores_each_ = cores / count;
+      expect(Event::computed,
+             clock_ + std::max(0.0, computing_.front().done - progress_) * slowdown);
+      if (quota_.can_run_out()) {
+        expect(Event::throttled, quota_.runs_out_at(clock_, cores));
+        expect(Event::new_period, quota_.lasts_until(cores));
+      }
     }
   }
+  due_ = due;
+  next_event_ = next;
 }
 
 void PodQueue::lose_all() {
@@ -187,29 +193,39 @@ void PodQueue::take_back(std::span<const Request> requests, Seconds now, const P
     start(requests.front());
     waiting_.assign(requests.begin() + 1, requests.end());
   }
-  grant(to_cores(wanted_cpu()));
+  grant_all();
 }
 
 void PodQueue::handle_all_due(Seconds until) {
   while (due_ <= until) {
     handle_due();
-    grant(to_cores(wanted_cpu()));
+    grant_all();
   }
 }
 
 void PodQueue::serve(std::span<const Request> arrivals, Seconds until) {
   if (slots_ == 1 && !arrivals.empty()) {
     serve_one_at_a_time(arrivals, until);
-  } else {
-    serve_by_events(arrivals, until);
+    return;
   }
+  for (const Request& request : arrivals) {
+    handle_all_due(request.arrival);
+    if ((runs_freely_ || try_to_run_freely(request)) && try_to_admit_freely(request)) {
+      continue;
+    }
+    end_free_run(request.arrival);
+    admit(request);
+    grant_all();
+  }
+  end_free_run(until);
+  serve_by_events({}, until);
 }
 
 void PodQueue::serve_by_events(std::span<const Request> arrivals, Seconds until) {
   for (const Request& request : arrivals) {
     handle_all_due(request.arrival);
     admit(request);
-    grant(to_cores(wanted_cpu()));
+    grant_all();
   }
   handle_all_due(until);
   run_to(until);
@@ -276,7 +292,7 @@ void PodQueue::serve_one_at_a_time(std::span<const Request> arrivals, Seconds un
   clock_ = computing_.empty() ? until : clock_;
   progress_ = 0;
   quota_.enter_period(end_of_cfs_period(clock_));
-  grant(to_cores(wanted_cpu()));
+  grant_all();
   serve_by_events({}, until);
 }
 

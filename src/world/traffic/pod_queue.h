@@ -23,9 +23,7 @@ class PodQueue {
   bool is_active() const { return !computing_.empty() || !waiting_.empty(); }  // it has events
   const Cgroup& cgroup() const { return cgroup_; }
   Millicores burst_cpu() const { return static_cast<Millicores>(slots_) * 1000; }
-  Millicores wanted_cpu() const {
-    return is_throttled_ ? 0 : static_cast<Millicores>(computing_.size()) * 1000;
-  }
+  std::ptrdiff_t wanted_cores() const { return is_throttled_ ? 0 : std::ssize(computing_); }
   double granted_cores() const { return cores_; }
   Seconds last_answer() const { return last_answer_; }
   Seconds take_cpu_s() { return std::exchange(cpu_s_, 0); }
@@ -40,7 +38,24 @@ class PodQueue {
   void admit(const Request& request);
   void handle_due();
   void grant(double cores);
+  void grant_all() { grant(static_cast<double>(wanted_cores())); }
   void lose_all();  // its server has died
+
+  // While nothing hinders a pod's requests, each is done its CPU time and its wait after it came.
+  // Such a free run needs no events. The caller sees to it that each request has a core, and ends
+  // the run before it calls anything else.
+  bool runs_freely() const { return runs_freely_; }
+  // Unless the pod's slots or quota would hinder `next`, or a request that it holds.
+  bool try_to_run_freely(const Request& next);
+  bool try_to_admit_freely(const Request& request);
+  void end_free_run(Seconds now);
+  // Calls `visit` with the time at which each request of a free run has had its CPU.
+  template <typename Visit>
+  void for_each_free_request(Visit visit) const {
+    for (const FreeRequest& free : free_) {
+      visit(free.computed);
+    }
+  }
 
   // For a pod that gets all the CPU it wants: takes `arrivals`, in order, and runs to `until`.
   void serve(std::span<const Request> arrivals, Seconds until);
@@ -67,13 +82,24 @@ class PodQueue {
     bool operator>(const Timed& other) const { return done > other.done; }
   };
 
+  struct FreeRequest {
+    Seconds computed;
+    Seconds answered;
+    Request request;
+  };
+
   enum class Event : std::uint8_t { computed, io_done, throttled, new_period };
 
-  Seconds io_wait_of(const Request& request) const;
-  void expect(Event event, Seconds time);
+  Seconds io_wait_of(const Request& request) const {
+    return io_sigma_ == 0 ? io_wait_s_ : draw_io_wait(request);
+  }
   void start(const Request& request);
   void end_computing();
+  void begin_wait(const Timed& waiting);
   void answer(const Request& request);
+  Seconds draw_io_wait(const Request& request) const;
+  QuotaClaim book_free_run(Seconds now);
+  bool has_room_to_run_freely(const Request& request);
   void handle_all_due(Seconds until);
   void serve_one_at_a_time(std::span<const Request> arrivals, Seconds until);
 
@@ -100,7 +126,24 @@ class PodQueue {
   Seconds cpu_s_ = 0;
   Seconds last_answer_ = 0;
 
+  // A free run is booked up to `clock_`, and then again once these are used up.
+  bool runs_freely_ = false;
+  std::vector<FreeRequest> free_;
+  std::size_t free_slots_ = 0;
+  Seconds free_quota_s_ = 0;
+
   std::vector<Seconds> answer_times_;  // scratch space of serve_one_at_a_time
 };
+
+inline bool PodQueue::try_to_admit_freely(const Request& request) {
+  if ((free_slots_ == 0 || free_quota_s_ < request.cpu_s) && !has_room_to_run_freely(request)) {
+    return false;
+  }
+  --free_slots_;
+  free_quota_s_ -= request.cpu_s;
+  const Seconds computed = request.arrival + request.cpu_s;
+  free_.emplace_back(computed, computed + io_wait_of(request), request);
+  return true;
+}
 
 }  // namespace edgewise

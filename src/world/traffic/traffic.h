@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "world/traffic/request_meter.h"
@@ -34,6 +35,9 @@ class Traffic {
  public:
   virtual ~Traffic() = default;
 
+  // It reports to the same meters.
+  virtual std::unique_ptr<Traffic> clone() const = 0;
+
   virtual void advance(Seconds until) = 0;
   // A pod takes requests between these two. Neither need advance the others.
   virtual void open(PodSlot pod, std::size_t tenant, std::size_t server, Seconds now) = 0;
@@ -42,7 +46,7 @@ class Traffic {
   virtual void set_cpu(std::size_t server, Millicores cpu) = 0;
   // Loses all that the server's pods hold, at the time last advanced to.
   virtual void lose_requests_on(std::size_t server) = 0;
-  // At the end of the run, answers what is still held.
+  // Takes no more requests, and answers what is still held.
   virtual void finish() = 0;
 };
 

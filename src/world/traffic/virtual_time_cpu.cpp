@@ -83,7 +83,6 @@ inline void VirtualTimeCpu::wake(std::uint32_t pod, Seconds cpu_s) {
   state.done = pod_class.given + cpu_s;
   state.quota_spent = pod_class.given + std::max(0.0, state.progress.quota.left_s());
   enqueue(pod_class, pod);
-  count_busy(pod_class, +1);
 }
 
 inline void VirtualTimeCpu::admit(std::uint32_t job) {
@@ -96,6 +95,7 @@ inline void VirtualTimeCpu::admit(std::uint32_t job) {
   if (state.held++ == 0) {
     state.first_job = job;
     wake(pod, jobs_[job].request.cpu_s);
+    count_busy(*state.pod_class, +1);
   } else {
     jobs_[state.last_job].next = job;
   }
@@ -145,6 +145,11 @@ inline void VirtualTimeCpu::begin_period(Seconds next_arrival) {
   }
   for (const auto& [pod, cpu_s] : throttled_) {
     wake(pod, cpu_s);
+    ++busy_;
+    busy_weight_ += states_[pod].pod_class->weight;
+  }
+  if (busy_ > cores_) {
+    divide();
   }
   throttled_.clear();
 }

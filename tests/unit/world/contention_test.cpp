@@ -166,19 +166,20 @@ class NaiveServer {
 
 Site arbitrary_busy_server() {
   Site site = test_site(1, {});
-  site.servers[0].capacity.cpu = *rc::gen::element(1000, 1500, 3000, 64000);
+  site.servers[0].capacity.cpu = *rc::gen::element(1000, 1500, 3000, 4500, 7000, 200000);
   // A server whose pods all take one request at a time, with no I/O, has a path of its own.
   const bool all_simple = *rc::gen::arbitrary<bool>();
   for (const char* name : {"a", "b", "c"}) {
     Tenant tenant = test_tenant(name);
     tenant.service.timeout_s = 1e6;
-    tenant.service.concurrency = all_simple ? 1 : *rc::gen::element(1, 1, 2, 5);
+    tenant.service.cpu_per_request_s = *rc::gen::element(0.03, 0.1);
+    tenant.service.concurrency = all_simple ? 1 : *rc::gen::element(1, 1, 2, 5, 20);
     tenant.service.queue = *rc::gen::element(1, 3, 20);
     tenant.service.io_wait_s = all_simple ? 0 : *rc::gen::element(0.0, 0.07);
     tenant.service.balancer = *rc::gen::element(Balancer::random, Balancer::least_requests);
     tenant.pod.cpu_request = *rc::gen::element(10, 28, 100, 300);
     tenant.pod.cpu_limit =
-        *rc::gen::element<std::optional<Millicores>>(300, 800, 990, 2500, std::nullopt);
+        *rc::gen::element<std::optional<Millicores>>(300, 800, 990, 1500, 2500, std::nullopt);
     if (tenant.pod.cpu_limit && *rc::gen::element(true, false, false)) {
       tenant.pod.cpu_request = *tenant.pod.cpu_limit;
       tenant.pod.guaranteed = true;
@@ -190,7 +191,7 @@ Site arbitrary_busy_server() {
 
 RC_GTEST_PROP(Contention, AgreesWithANaiveSimulation, ()) {
   const Site site = arbitrary_busy_server();
-  const History history = history_of_rates({3, 12, 0, 6}, 1, site.tenants.size());
+  const History history = history_of_rates({3, 24, 0, 6}, 1, site.tenants.size());
   const Window window = all_of_history(history);
   const auto seed = *rc::gen::arbitrary<std::uint64_t>();
   const Seconds step_s = *rc::gen::element(0.03, 0.4, 4.0);
@@ -226,6 +227,47 @@ RC_GTEST_PROP(Contention, AgreesWithANaiveSimulation, ()) {
     RC_ASSERT(counts.lost == naive.counts(tenant).lost);
     RC_ASSERT(std::abs(counts.latency_sum_s - naive.counts(tenant).latency_sum_s) < 1e-6);
   }
+}
+
+// The naive simulation has no waits that vary, and too few requests to meet each end of a free run.
+RC_GTEST_PROP(Contention, AFreeRunAgreesWithEvents, ()) {
+  Site site = arbitrary_busy_server();
+  // Its overloads must be short: in a long one, a rounding error doubles many times over.
+  site.servers[0].capacity.cpu = *rc::gen::element(3000, 4500, 7000, 400000);
+  for (Tenant& tenant : site.tenants) {
+    tenant.service.balancer = Balancer::random;
+    tenant.service.concurrency = *rc::gen::element(2, 4, 100);
+    tenant.service.queue = *rc::gen::element(3, 30);
+    tenant.service.io_cv = *rc::gen::element(0.0, 1.0);
+  }
+  const History history = history_of_rates({10, 40, 3, 3, 20, 3, 3, 30, 3, 3, 15, 15}, 2, site.tenants.size());
+  const auto seed = *rc::gen::arbitrary<std::uint64_t>();
+  const auto figures = [&] {
+    Recording recording(0, history.length_s, site.tenants.size(), false);
+    Meters meters(site, recording);
+    meters.pod_cpu_s.resize(site.tenants.size());
+    ExactTraffic traffic(site, history, all_of_history(history), seed, meters);
+    for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+      traffic.open(tenant, tenant, 0, 0);
+    }
+    std::vector<double> found;
+    for (int step = 1; 2.537 * step < history.length_s; ++step) {
+      traffic.advance(2.537 * step);
+      for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
+        const RequestCounts counts = meters.request_meters[tenant].take_recent();
+        found.insert(found.end(), {counts.within, counts.late, counts.lost, counts.latency_sum_s,
+                                   meters.pod_cpu_s[tenant]});
+      }
+    }
+    return found;
+  };
+  const std::vector<double> free = figures();
+  // With one pod it routes alike, but takes each request as an event.
+  for (Tenant& tenant : site.tenants) {
+    tenant.service.balancer = Balancer::least_requests;
+  }
+  RC_ASSERT(std::ranges::equal(
+      free, figures(), [](double one, double other) { return std::abs(one - other) < 1e-6; }));
 }
 
 }  // namespace

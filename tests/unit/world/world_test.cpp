@@ -221,5 +221,17 @@ TEST(World, EveryPolicyAndWindowMeetsTheSameRequests) {
   EXPECT_NE(all_requests(recording, 0).offered, all_requests(recording, 1).offered);
 }
 
+TEST(KeptTenant, HasTheHigherOfTodaysMinimumAndTheSiteFiles) {
+  for (const auto& [today, asked] : {std::pair(3, 1), {1, 3}}) {
+    Site site = test_site(1);
+    site.tenants[0].hpa_min_replicas = today;
+    site.tenants[0].min_replicas = asked;
+    const History history = history_of_rates({0.1}, hour_s);
+    World world(site, history, all_of_history(history), {});
+    world.apply({.tenants = {{.kind = ScaleOrder::Kind::as_it_was}}});
+    EXPECT_EQ(world.observe_at(hour_s / 2).tenants[0].ready, 3);
+  }
+}
+
 }  // namespace
 }  // namespace edgewise
