@@ -4,9 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "planner/replay/hardest_hours.h"
-#include "planner/replay/replay.h"
-#include "planner/replay/trials.h"
+#include "planner/replay/checkpointed_replay.h"
 
 namespace edgewise {
 namespace {
@@ -81,16 +79,11 @@ double most_servers_in(const Recording& recording, std::size_t first, std::size_
 
 // The end of the window is left out, as it would cut an outage short.
 std::size_t minute_to_fail(const Scenario& scenario, const Recording& recording,
-                           const Recording& exact, FailureCost::When when) {
+                           FailureCost::When when) {
   const Window& window = scenario.held_out;
   const Seconds last = window.end - std::min(hour_s / 2, (window.end - window.start) / 2);
   std::size_t chosen = recording.minute_at(window.start);
-  // The drill passes from the fast world to the exact one, so few servers must be on in both, and
-  // none about to be started.
-  const auto most_servers = [&](std::size_t first, std::size_t minutes) {
-    return std::max(most_servers_in(recording, first, minutes),
-                    most_servers_in(exact, first, minutes));
-  };
+  // A minute that is just before a boot would make the failure look harmless.
   constexpr std::size_t steady_minutes = 30;
   std::tuple most{-never, 0.0, 0.0, 0.0};
   for_each_minute(scenario.site, recording, window.start, last,
@@ -102,9 +95,9 @@ std::size_t minute_to_fail(const Scenario& scenario, const Recording& recording,
                     const std::tuple rank =
                         when == FailureCost::When::peak
                             ? std::tuple(0.0, 0.0, 0.0, work)
-                            : std::tuple(-most_servers(minute, 1),
+                            : std::tuple(-most_servers_in(recording, minute, 1),
                                          std::ranges::max(stakes).sole_startup_s,
-                                         -most_servers(minute, steady_minutes), work);
+                                         -most_servers_in(recording, minute, steady_minutes), work);
                     chosen = rank > most ? minute : chosen;
                     most = std::max(most, rank);
                   });
@@ -224,9 +217,10 @@ class TenantOutage {
 };
 
 // The cost is the difference between the two runs, and is added to the whole window.
-FailureCost cost_of(const Scenario& scenario, Recording whole, const Recording& spared,
-                    const Recording& failed, const ServerFailure& failure) {
+FailureCost cost_of(const Scenario& scenario, const Recording& spared, const Recording& failed,
+                    const ServerFailure& failure) {
   const Site& site = scenario.site;
+  Recording whole = spared;
   FailureCost cost{.server = failure.server,
                    .time = failure.time,
                    .servers_on = servers_on_at(site, spared, failure.time)};
@@ -258,23 +252,14 @@ bool is_worse(const FailureCost& left, const FailureCost& right) {
   return harm(left) > harm(right);
 }
 
-// Runs that begin in the fast world leave it only shortly before the failure, so that the pods are
-// still where they were when that minute was chosen.
 std::optional<FailureCost> worst_failure_in(std::size_t minute, const Scenario& scenario,
-                                            const Policy& policy, const Recording& recording,
-                                            WorldOptions options) {
-  const Seconds time = recording.start_of(minute);
-  Window window = scenario.held_out;
-  window.end = std::min(window.end, time + drilled_outage_s);
-  if (!options.fluid.empty()) {
-    options.exact = {{.from = std::max(time - 10 * minute_s, window.warm_up + minute_s)}};
-  }
-  const Recording spared = replay(scenario.site, scenario.history, window, policy, options);
+                                            CheckpointedReplay& replay, const Recording& spared) {
+  const Seconds time = spared.start_of(minute);
+  const Seconds end = std::min(spared.end, time + drilled_outage_s);
   std::optional<FailureCost> worst;
   for (const std::size_t server : servers_to_fail(scenario.site, spared, minute)) {
-    options.failure = {server, time};
-    const Recording failed = replay(scenario.site, scenario.history, window, policy, options);
-    FailureCost cost = cost_of(scenario, recording, spared, failed, options.failure);
+    const ServerFailure failure{server, time};
+    FailureCost cost = cost_of(scenario, spared, replay.with_failure(failure, end), failure);
     if (!worst || is_worse(cost, *worst)) {
       worst = std::move(cost);
     }
@@ -292,29 +277,14 @@ double FailureCost::extra_misses() const {
   return misses;
 }
 
-std::vector<FailureCost> drill_failures(const Scenario& scenario, const Policy& policy,
-                                        const Recording& recording,
-                                        std::span<const SteadyLoad> steady, std::uint64_t seed) {
-  constexpr std::array times{FailureCost::When::peak, FailureCost::When::fewest_servers};
-  std::array<std::optional<FailureCost>, times.size()> found;
-  // With many requests, the drills reach their minute in the fast world, so that is where it is
-  // chosen. Other servers may be on there.
-  WorldOptions options{.seed = seed, .keeps_events = true};
-  if (has_many_requests(scenario.history, scenario.held_out)) {
-    options.fluid = steady;
-  }
-  const Recording rough = options.fluid.empty() ? recording
-                                                : replay(scenario.site, scenario.history,
-                                                         scenario.held_out, policy, options);
-  for_each_in_parallel(times.size(), [&](std::size_t at) {
-    found[at] = worst_failure_in(minute_to_fail(scenario, rough, recording, times[at]), scenario,
-                                 policy, recording, options);
-  });
+std::vector<FailureCost> drill_failures(const Scenario& scenario, CheckpointedReplay& replay,
+                                        const Recording& recording) {
   std::vector<FailureCost> costs;
-  for (std::size_t at = 0; at < times.size(); ++at) {
-    if (const std::optional<FailureCost>& cost = found[at]) {
-      costs.push_back(*cost);
-      costs.back().when = times[at];
+  for (const auto when : {FailureCost::When::peak, FailureCost::When::fewest_servers}) {
+    if (std::optional<FailureCost> cost = worst_failure_in(
+            minute_to_fail(scenario, recording, when), scenario, replay, recording)) {
+      cost->when = when;
+      costs.push_back(std::move(*cost));
     }
   }
   std::ranges::stable_sort(costs, is_worse);

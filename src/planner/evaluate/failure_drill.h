@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "planner/replay/score.h"
-#include "policy/policy.h"
-#include "world/traffic/steady_load.h"
 
 namespace edgewise {
+
+class CheckpointedReplay;
 
 inline constexpr Seconds drilled_outage_s = 3 * hour_s;  // for which a failed server stays down
 
@@ -34,9 +34,8 @@ struct FailureCost {
 
 // Fails a server in the held-out minute with the most work, and in the most exposed of those in
 // which the fewest servers are on. At each time it gives the server whose failure is worst, and the
-// worst comes first. `recording` is the run without a failure.
-std::vector<FailureCost> drill_failures(const Scenario& scenario, const Policy& policy,
-                                        const Recording& recording,
-                                        std::span<const SteadyLoad> steady, std::uint64_t seed);
+// worst comes first. `recording` is of the replay's whole run, with its events.
+std::vector<FailureCost> drill_failures(const Scenario& scenario, CheckpointedReplay& replay,
+                                        const Recording& recording);
 
 }  // namespace edgewise

@@ -53,10 +53,6 @@ double requests_of(const History& history, const Window& window) {
 
 }  // namespace
 
-bool has_many_requests(const History& history, const Window& window) {
-  return requests_of(history, window) > many_requests;
-}
-
 std::optional<double> requests_to_follow(const Site& site, const History& history,
                                          const Window& window) {
   // A change of worlds would spread their connections evenly again.
@@ -66,9 +62,9 @@ std::optional<double> requests_to_follow(const Site& site, const History& histor
     return std::nullopt;
   }
   constexpr double exact_share = 0.1;
-  return has_many_requests(history, window)
-             ? std::optional(
-                   std::max(many_requests / 2, exact_share * requests_of(history, window)))
+  const double requests = requests_of(history, window);
+  return requests > many_requests
+             ? std::optional(std::max(many_requests / 2, exact_share * requests))
              : std::nullopt;
 }
 

@@ -7,9 +7,6 @@
 
 namespace edgewise {
 
-// Whether a whole exact replay of the window takes long enough to be worth avoiding.
-bool has_many_requests(const History& history, const Window& window);
-
 // How many of the window's requests are worth following one by one, if that is not all of them.
 // Misses crowd into few hours, and the fast world's energy is within a percent.
 std::optional<double> requests_to_follow(const Site& site, const History& history,

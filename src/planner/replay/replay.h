@@ -10,8 +10,7 @@ namespace edgewise {
 
 using Watcher = std::function<void(const Observation&, const Decision&, Seconds now)>;
 
-// Runs the policy's controller against the world. It decides at the start, and then whenever new
-// metrics arrive.
+// Runs the policy's controller against the world.
 Recording replay(const Site& site, const History& history, const Window& window,
                  const Policy& policy, const WorldOptions& options, const Watcher& watcher = {});
 

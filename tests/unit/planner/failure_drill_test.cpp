@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "planner/replay/replay.h"
+#include "planner/replay/checkpointed_replay.h"
 #include "policy/scale/static.h"
 #include "support/sites.h"
 
@@ -10,9 +10,10 @@ namespace edgewise {
 namespace {
 
 std::vector<FailureCost> drill(const Scenario& scenario, const Policy& policy) {
-  const Recording recording =
-      replay(scenario.site, scenario.history, scenario.held_out, policy, {.keeps_events = true});
-  return drill_failures(scenario, policy, recording, steady_loads_of(scenario.site, 1), 1);
+  CheckpointedReplay replay(scenario.site, scenario.history, scenario.held_out, policy,
+                            {.keeps_events = true});
+  const Recording recording = replay.run();
+  return drill_failures(scenario, replay, recording);
 }
 
 Scenario scenario_of(Site site, const std::vector<std::optional<double>>& hourly_rates) {

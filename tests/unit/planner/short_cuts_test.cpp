@@ -1,8 +1,10 @@
-// Replays that stop early, or follow each request only for a while, against whole exact ones.
+// Replays that stop early, start late, or follow each request only for a while, against whole exact
+// ones.
 #include <gmock/gmock.h>
 
 #include "planner/evaluate/growth.h"
 #include "planner/replay/budget_spent.h"
+#include "planner/replay/checkpointed_replay.h"
 #include "planner/replay/hardest_hours.h"
 #include "planner/replay/score.h"
 #include "planner/replay/trials.h"
@@ -68,6 +70,60 @@ TEST_F(ShortCuts, TheHardestHoursTellWhatAWholeExactReplayDoes) {
   EXPECT_NEAR(counts.lost, whole.tenants[0].requests.lost, 20);
   EXPECT_NEAR(counts.late, whole.tenants[0].requests.late, 100);
   EXPECT_NEAR(partly.energy_kwh / whole.energy_kwh, 1, 1e-3);
+}
+
+// The pods have queues and the servers are switched, so a checkpoint has much to keep.
+class Checkpoints : public testing::Test {
+ protected:
+  Checkpoints() {
+    site.tenants[1].service.balancer = Balancer::connections;
+    site.tenants[1].service.concurrency = 5;
+    site.tenants[1].service.io_wait_s = 0.3;
+    site.tenants[1].pod.cpu_limit = 1500;
+    policy.power = {"reactive",
+                    {{"headroom_servers", 0.25}, {"delay_s", 300}, {"thrift", "per-core"}}};
+  }
+
+  static std::vector<std::vector<double>> minutes_of(const Recording& recording, std::size_t first,
+                                                     std::size_t end) {
+    std::vector<std::vector<double>> minutes;
+    for (std::size_t minute = first; minute < end; ++minute) {
+      minutes.push_back({recording.site[minute].joules});
+      for (const std::vector<TenantMinute>& tenant : recording.tenants) {
+        const auto& [offered, within, late, lost, latency_sum_s] = tenant[minute].requests;
+        minutes.back().insert(minutes.back().end(), {offered, within, late, lost, latency_sum_s,
+                                                     static_cast<double>(tenant[minute].replicas)});
+      }
+    }
+    return minutes;
+  }
+
+  Site site = test_site(4, {test_tenant("shop"), test_tenant("mail")});
+  History history = history_of_rates({3, 25, 30, 4, 2, 18, 3, 3}, 900, 2);
+  Window window = all_of_history(history);
+  Policy policy = current_policy(site);
+};
+
+TEST_F(Checkpoints, ChangeNothingInTheRunThatKeepsThem) {
+  const Recording plain = replay(site, history, window, policy, {});
+  EXPECT_EQ(minutes_of(CheckpointedReplay(site, history, window, policy, {}).run(), 0, 120),
+            minutes_of(plain, 0, 120));
+}
+
+TEST_F(Checkpoints, GiveEachTrialWhatAWholeReplayOfItWould) {
+  CheckpointedReplay checkpointed(site, history, window, policy, {});
+  const Recording spared = checkpointed.run();
+  for (const auto& [server, minute] : {std::pair(0U, 78U), {1, 78}, {0, 17}, {1, 0}, {0, 79}}) {
+    const ServerFailure failure{server, minute * minute_s};
+    const Recording trial = checkpointed.with_failure(failure, failure.time + 20 * minute_s);
+    const Recording whole = replay(site, history, window, policy, {.failure = failure});
+    ASSERT_EQ(trial.minutes(), minute + 20);
+    // The trial's last requests have none behind them.
+    EXPECT_EQ(minutes_of(trial, minute, minute + 19), minutes_of(whole, minute, minute + 19));
+    EXPECT_NE(minutes_of(trial, minute, minute + 19), minutes_of(spared, minute, minute + 19));
+    const RequestCounts& last = trial.tenants[1].back().requests;
+    EXPECT_EQ(last.within + last.late + last.lost, whole.tenants[1][minute + 19].requests.offered);
+  }
 }
 
 // A pod answers a hundred requests a second, and in two hours 72 arrive.
