@@ -42,6 +42,12 @@ Choice ScalerTuning::choice_of(const Grid& grid, const ParameterSearch::Setting&
   return choice;
 }
 
+ParameterSearch::Outcome ScalerTuning::outcome_of(const Choice& scale) const {
+  const TenantTrial trial = past_->trial(scale, Fidelity::fast);
+  const double starts = trial.starts_an_hour * past_->history().length_s / hour_s;
+  return {trial.spent, trial.pod_hours + starts * goal_.pod_s_a_start / hour_s};
+}
+
 // From the lowest minimum up, until the minimum alone costs more than the best so far.
 ParameterSearch ScalerTuning::scan(const Grid& grid) const {
   const auto at_minimum = [](ParameterSearch::Parameters parameters, int minimum) {
@@ -53,9 +59,7 @@ ParameterSearch ScalerTuning::scan(const Grid& grid) const {
                           .safety_levels = grid.safety_levels,
                           .trial =
                               [this, &grid](const ParameterSearch::Setting& setting) {
-                                const TenantTrial trial =
-                                    past_->trial(choice_of(grid, setting), Fidelity::fast);
-                                return ParameterSearch::Outcome{trial.spent, trial.pod_hours};
+                                return outcome_of(choice_of(grid, setting));
                               }},
                          {at_minimum(grid.starting_points.front(), highest), grid.likely_safety});
   const double hours = past_->history().length_s / hour_s;

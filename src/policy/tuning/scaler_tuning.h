@@ -37,6 +37,7 @@ class ScalerTuning {
 
  private:
   Choice choice_of(const Grid& grid, const ParameterSearch::Setting& setting) const;
+  ParameterSearch::Outcome outcome_of(const Choice& scale) const;
   ParameterSearch scan(const Grid& grid) const;
   Json confirm(const Grid& grid, ParameterSearch& search) const;
 

@@ -94,6 +94,25 @@ TEST(ScalerChoice, BuysCautionOnlyWherePodsAreCheap) {
   EXPECT_GT(least(cautious[1]), least(bold[1]));
 }
 
+// A pod could stop for two minutes in every four, and would then be started 15 times an hour.
+TEST(ScalerChoice, KeepsPodsThroughShortDipsUnlessPodHoursAreTheObjective) {
+  Site site = test_site(12);
+  site.tenants[0].service.startup_min_s = site.tenants[0].service.startup_max_s = 1;
+  site.tenants[0].slo = {.latency_s = 5, .within = 0.9, .loss = 0.1};
+  std::vector<std::optional<double>> rates(600);
+  for (std::size_t minute = 0; minute < rates.size(); ++minute) {
+    rates[minute] = minute % 4 < 2 ? 12 : 4;
+  }
+  const History past = history_of_rates(rates, minute_s);
+  const auto starts_an_hour = [&](Objective objective) {
+    const SearchOptions options{.objective = objective};
+    const ScalerChoice choice(site, past, options);
+    return choice.alone(0).trial(choice.tuned_hpas().bold[0], Fidelity::exact).starts_an_hour;
+  };
+  EXPECT_LT(starts_an_hour(Objective::energy), 2);
+  EXPECT_GT(starts_an_hour(Objective::pod_hours), 10);
+}
+
 // Today's HPA has the fewest pods, as it sleeps through each burst.
 TEST(ScalerChoice, TakesNoScalerThatMissesHoweverShortTheSiteIs) {
   const Site site = test_site(1, {test_tenant("shop"), test_tenant("mail")});
