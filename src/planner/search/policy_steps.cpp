@@ -126,9 +126,12 @@ std::vector<Policy> PolicySteps::of_capacity(const Assessment& from) const {
   if (from.policy.power.method == all_on) {
     return {};
   }
+  // No more of a server costs less than this share of the energy.
+  constexpr double little_risk = 0.01;
   std::vector<Policy> policies{with_fewer_pods(from.policy, sides_of(from).easy)};
   for (Json& settings :
-       settings_near(site(), from.policy.power.settings, from.trial.fewest_servers_on)) {
+       settings_near(site(), from.policy.power.settings, from.trial.fewest_servers_on,
+                     from.surcharge() > little_risk)) {
     policies.push_back(from.policy);
     policies.back().power.settings = std::move(settings);
   }

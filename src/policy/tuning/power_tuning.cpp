@@ -240,7 +240,8 @@ double cost_with_wear(const Site& site, const SiteTrial& trial, bool for_cost) {
   return has_a_price ? kwh * trial.cost / trial.energy_kwh : kwh;
 }
 
-std::vector<Json> settings_near(const Site& site, const Json& settings, int fewest_on) {
+std::vector<Json> settings_near(const Site& site, const Json& settings, int fewest_on,
+                                bool with_safer) {
   std::vector<Json> near;
   const auto add = [&](double headroom, int kept_on, Efficiency efficiency) {
     Json other = settings;
@@ -256,11 +257,16 @@ std::vector<Json> settings_near(const Site& site, const Json& settings, int fewe
   const int kept_on = settings.value(fewest_servers_key, 0);
   const auto efficiency =
       static_cast<Efficiency>(choice_at(settings, efficiency_key, efficiency_names()));
-  const double step = std::max(0.125, std::round(headroom * 8 / 3) / 8);
+  constexpr double least_step = 0.125;
+  const double step = std::max(least_step, std::round(headroom * 8 / 3) / 8);
   add(std::max(0.0, headroom - step), kept_on, efficiency);
-  add(headroom + 2 * step, kept_on, efficiency);
   add(headroom, kept_on - 1, efficiency);
-  add(std::min(headroom, 0.5), fewest_on + 1, efficiency);
+  // A small step often frees no server, and headroom may hold the one that is no longer kept on.
+  add(headroom > least_step ? least_step : 0, fewest_on - 1, efficiency);
+  if (with_safer) {
+    add(headroom + 2 * step, kept_on, efficiency);
+    add(std::min(headroom, 0.5), fewest_on + 1, efficiency);
+  }
   if (efficiencies_disagree(site)) {
     // Those that idle on the fewest watts are the smaller ones, so it takes more of them.
     const bool has_small_ones = efficiency == Efficiency::per_server;

@@ -29,8 +29,10 @@ Choice plain_reactive_choice(const SitePast& past);
 double cost_with_wear(const Site& site, const SiteTrial& trial, bool for_cost);
 
 // A step away from a node scaler's settings, under which at least `fewest_on` servers were on: with
-// more or less headroom, more or fewer servers kept on, or the other kind of server first.
-std::vector<Json> settings_near(const Site& site, const Json& settings, int fewest_on);
+// less headroom, fewer servers kept on, or the other kind of server first. `with_safer` adds more
+// headroom, and more servers.
+std::vector<Json> settings_near(const Site& site, const Json& settings, int fewest_on,
+                                bool with_safer);
 
 Json with_more_headroom(Json settings, double servers);
 

@@ -166,6 +166,14 @@ TEST_F(JointTuningOfSpikes, GivesUpServersThatNoBurstNeeds) {
   EXPECT_TRUE(holds_in_a_spike_of(55, policy));
 }
 
+// A third less of that headroom would keep just as many on.
+TEST_F(JointTuningOfSpikes, GivesUpHeadroomThatNoSmallStepWouldFree) {
+  Policy policy = four_pods_with_servers_kept_on(1);
+  policy.scale = {static_choice(8)};
+  policy.power.settings["headroom_servers"] = 1.375;
+  EXPECT_EQ(tuned(policy).power.settings["headroom_servers"], 0.125);
+}
+
 // Each has four pods on four cores. The steady one can afford a slow minute a day.
 class JointTuningOfNeighbours : public JointTuningOfSpikes {
  protected:
