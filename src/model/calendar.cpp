@@ -7,8 +7,6 @@
 #include <cmath>
 #include <ranges>
 
-#include "model/site.h"
-
 namespace edgewise {
 namespace {
 
@@ -62,17 +60,6 @@ std::vector<TimeSpan> spans_of(const Schedule& schedule, const std::string& zone
     return std::max(span.from, within.from) >= std::min(span.to, within.to);
   });
   return spans;
-}
-
-int min_servers_at(const Site& site, UnixTime time) {
-  const TimeSpan second{std::floor(time), std::floor(time) + 1};
-  int servers = site.min_servers;
-  for (const CalendarWindow& window : site.calendar) {
-    if (window.min_servers > servers && !spans_of(window.schedule, site.timezone, second).empty()) {
-      servers = window.min_servers;
-    }
-  }
-  return std::min(servers, static_cast<int>(site.servers.size()));
 }
 
 std::vector<double> Tariff::by_minute(const std::string& zone, UnixTime start,

@@ -12,8 +12,6 @@ namespace edgewise {
 
 // What depends on the date and the hour: the servers to keep on, and what a kWh costs.
 
-struct Site;
-
 // From one instant up to another.
 struct TimeSpan {
   UnixTime from = 0;
@@ -48,10 +46,6 @@ struct CalendarWindow {
 
   bool operator==(const CalendarWindow&) const = default;
 };
-
-// The highest of the site's `min_servers` and those of its windows that are open then. It is never
-// more than the servers that the site has.
-int min_servers_at(const Site& site, UnixTime time);
 
 struct TariffWindow {
   Schedule schedule;

@@ -37,7 +37,7 @@ ChangeRecord request_change(const Tenant& tenant, Millicores request) {
 Fields todays_hpa_fields(const Tenant& tenant) {
   const auto* given = std::get_if<CurrentHpa>(&tenant.current);
   const CurrentHpa today = given ? *given : CurrentHpa();
-  return {{"minReplicas", tenant.hpa_min_replicas.value_or(tenant.min_replicas)},
+  return {{"minReplicas", tenant.current_min_replicas()},
           {"cpuMetric", cpu_metric(tenant, tenant.pod.cpu_request, today.target_percent)},
           {"behavior", today.behavior ? behavior_to_json(*today.behavior) : Json()}};
 }

@@ -93,8 +93,7 @@ Json hpa_with_request(const Tenant& before, const Json& settings, Millicores req
 Choice current_hpa_choice(const Tenant& tenant) {
   const auto* given = std::get_if<CurrentHpa>(&tenant.current);
   const CurrentHpa hpa = given ? *given : CurrentHpa{};
-  return {"hpa", hpa_settings(hpa.target_percent,
-                              tenant.hpa_min_replicas.value_or(tenant.min_replicas), hpa.behavior)};
+  return {"hpa", hpa_settings(hpa.target_percent, tenant.current_min_replicas(), hpa.behavior)};
 }
 
 ScalingMethod scaling_by_hpa(std::string_view name, std::string_view meaning,

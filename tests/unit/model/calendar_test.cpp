@@ -50,19 +50,6 @@ TEST(WeeklyHours, LackASkippedHourAndHaveARepeatedOneTwice) {
               ElementsAre(utc_hours(10, 25, 0, 1.5)));
 }
 
-TEST(MinServersAt, IsTheHighestOfTheOpenWindows) {
-  Site site = test_site(6);
-  site.min_servers = 2;
-  site.calendar = {{"sale", utc_hours(11, 25, 1, 9)},
-                   {"patch night", on_weekday(1, 22, 26), 4},
-                   {"low", WeeklyHours(), 1}};
-  std::vector<int> servers;
-  for (const double hour : {21.9999, 22.0, 24.9999, 25.0, 33.0}) {
-    servers.push_back(min_servers_at(site, utc_time(11, 24, hour)));
-  }
-  EXPECT_THAT(servers, ElementsAre(2, 4, 4, 6, 2));
-}
-
 TEST(TariffByMinute, IsThatOfTheFirstWindowThatHolds) {
   const Tariff tariff{1, {{TimeSpan{120, 180}, 3}, {WeeklyHours{.from_s = 60, .to_s = 240}, 2}}};
   EXPECT_THAT(tariff.by_minute("UTC", 0, 5), ElementsAre(1, 2, 3, 2, 1));

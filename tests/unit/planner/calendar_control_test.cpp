@@ -1,5 +1,6 @@
 // The controller under a calendar, in a replay and in the fault simulator.
 #include "planner/replay/replay.h"
+#include "policy/nodes/calendar_floor.h"
 #include "policy/scale/static.h"
 #include "support/faults/fault_sites.h"
 
@@ -7,6 +8,20 @@ namespace edgewise {
 namespace {
 
 using testing::ElementsAre;
+
+TEST(CalendarFloor, IsTheHighestOfTheOpenWindows) {
+  Site site = test_site(6);
+  site.min_servers = 2;
+  site.calendar = {{"sale", TimeSpan{10 * hour_s, 12 * hour_s}},
+                   {"patch night", TimeSpan{8 * hour_s, 11 * hour_s}, 4},
+                   {"low", WeeklyHours(), 1}};
+  CalendarFloor floor(site, {});
+  std::vector<int> servers;
+  for (const double hour : {7.0, 9.0, 10.5, 12.0}) {
+    servers.push_back(floor.at(hour * hour_s, 2).servers);
+  }
+  EXPECT_THAT(servers, ElementsAre(2, 4, 6, 2));
+}
 
 // Five servers, of which one is enough. The history starts on a Tuesday at 18:00 in Berlin, so
 // patch night lasts from its fourth hour to its eighth.
