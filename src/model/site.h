@@ -219,9 +219,11 @@ struct Tenant {
 
   bool is_kept() const { return scale == keep_scaling; }
   bool has_hpa() const { return !hpa_name.empty() || std::holds_alternative<CurrentHpa>(current); }
-  // Of its HPA, which a plan may lower to `min_replicas` or raise.
-  int current_min_replicas() const {
-    return std::min(hpa_min_replicas.value_or(min_replicas), max_replicas);
+  int current_min_replicas() const { return hpa_min_replicas.value_or(min_replicas); }
+  // A plan sets the minimum of any other HPA, but a kept one's can only be raised, by its owner.
+  int min_replicas_in_force() const {
+    return is_kept() ? std::clamp(current_min_replicas(), min_replicas, max_replicas)
+                     : min_replicas;
   }
   bool has_fixed_count() const { return min_replicas == max_replicas; }
   // As far as `drain` tells.
@@ -231,7 +233,7 @@ struct Tenant {
 
   // The least that a plan may run: fewer could not span the servers, or would block every drain.
   int fewest_replicas() const {
-    return std::min(std::max({min_replicas, spread, min_available}), max_replicas);
+    return std::min(std::max({min_replicas_in_force(), spread, min_available}), max_replicas);
   }
   Millicores cpu_to_start() const {
     return std::min(service.startup_cpu, pod.cpu_limit.value_or(service.startup_cpu));

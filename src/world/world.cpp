@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 
 #include "world/kubernetes/hpa_timing.h"
@@ -172,9 +173,7 @@ void World::leave_alone(std::size_t tenant) {
     follow_order(tenant, {ScaleOrder::Kind::count, fixed->replicas, fixed->replicas});
   } else {
     const auto& hpa = std::get<CurrentHpa>(settings.current);
-    // A `replicas.min` above today's is one that the HPA is to be given.
-    const int least = std::max(settings.min_replicas, settings.current_min_replicas());
-    follow_order(tenant, ScaleOrder::for_hpa({.min_replicas = least,
+    follow_order(tenant, ScaleOrder::for_hpa({.min_replicas = settings.min_replicas_in_force(),
                                               .max_replicas = settings.max_replicas,
                                               .metrics = {{.target = hpa.target_percent}},
                                               .behavior = hpa.behavior}));
@@ -413,8 +412,9 @@ World::Checkpoint World::checkpoint() const {
 
 // The parts of a checkpoint point to this world's. Assigning them moves none, except the traffic.
 void World::go_back_to(const Checkpoint& checkpoint) {
+  assert(checkpoint.world_->recording_ == recording_);
   *this = *checkpoint.world_;
-  deployments_.keep_pods_in(*traffic_);
+  deployments_.point_to(*traffic_);
   recording_->clear();
 }
 

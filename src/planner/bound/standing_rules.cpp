@@ -17,7 +17,7 @@ int least_pods(const Site& site, const History& history, std::size_t tenant) {
     return 0;
   }
   const auto* fixed = std::get_if<CurrentReplicas>(&settings.current);
-  return fixed ? fixed->replicas : settings.min_replicas;
+  return fixed ? fixed->replicas : settings.min_replicas_in_force();
 }
 
 int servers_spanned(const Tenant& tenant, int pods) {

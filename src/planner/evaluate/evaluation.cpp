@@ -7,30 +7,19 @@
 
 #include "planner/evaluate/diagnosis.h"
 #include "planner/evaluate/lower_bound.h"
-#include "planner/replay/checkpointed_replay.h"
 #include "planner/replay/replay.h"
 #include "planner/search/sizing.h"
 
 namespace edgewise {
-namespace {
 
-WorldOptions options_of(const Repeats& repeats, int run) {
-  return {.seed = repeats.first_seed + run, .keeps_events = run == 0};
-}
-
-}  // namespace
-
-Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats,
-                       CheckpointedReplay* first_run) {
+Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats) {
   const Site site = with_cpu_requests(scenario.site, policy);
   const Window& window = scenario.held_out;
   std::vector<Score> runs(repeats.runs);
   std::optional<Recording> first;
   tbb::parallel_for(0, repeats.runs, [&](int run) {
-    Recording recording =
-        run == 0 && first_run != nullptr
-            ? first_run->run()
-            : replay(site, scenario.history, window, policy, options_of(repeats, run));
+    Recording recording = replay(site, scenario.history, window, policy,
+                                 {.seed = repeats.first_seed + run, .keeps_events = run == 0});
     runs[run] = score_of(site, recording, window);
     if (run == 0) {
       first = std::move(recording);
@@ -71,18 +60,21 @@ std::optional<Score> score_of_power_alone(const Scenario& scenario, const Search
 }
 
 void find_headroom(const Scenario& scenario, std::span<const SteadyLoad> steady, std::uint64_t seed,
-                   CheckpointedReplay& replay, Evaluation& evaluation) {
+                   Evaluation& evaluation) {
   const Result& verdict = evaluation.verdict();
   tbb::parallel_invoke(
       [&] { evaluation.growth = growth_survived(scenario, verdict.policy, steady, seed); },
-      [&] { evaluation.failures = drill_failures(scenario, replay, verdict.recording); });
+      [&] {
+        evaluation.failures =
+            drill_failures(scenario, verdict.policy, verdict.recording, steady, seed);
+      });
 }
 
 }  // namespace
 
 Evaluation evaluate(const Scenario& scenario,
                     const std::vector<std::pair<std::string, Policy>>& policies,
-                    const Repeats& repeats, CheckpointedReplay* verdicts_first_run) {
+                    const Repeats& repeats) {
   // The recommendation is usually one of the others, and is then replayed once.
   const auto first_alike = [&](std::size_t at) -> std::size_t {
     return std::ranges::find(policies, policies[at].second,
@@ -92,9 +84,7 @@ Evaluation evaluate(const Scenario& scenario,
   std::vector<std::optional<Result>> replayed(policies.size());
   tbb::parallel_for(std::size_t{0}, policies.size(), [&](std::size_t at) {
     if (first_alike(at) == at) {
-      const bool is_verdict = at == first_alike(policies.size() - 1);
-      replayed[at] = replay_held_out(scenario, policies[at].second, repeats,
-                                     is_verdict ? verdicts_first_run : nullptr);
+      replayed[at] = replay_held_out(scenario, policies[at].second, repeats);
     }
   });
 
@@ -120,9 +110,6 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
   options.share_done(0.45);
   options.progress("Replaying the held-out window");
   const Policy& recommended = found.candidates[found.recommended].policy;
-  const Repeats repeats{options.seed, runs};
-  CheckpointedReplay checkpointed(scenario.site, scenario.history, scenario.held_out, recommended,
-                                  options_of(repeats, 0));
   Evaluation evaluation;
   std::optional<Score> power_alone;
   tbb::parallel_invoke([&] { power_alone = score_of_power_alone(scenario, found, options.seed); },
@@ -133,7 +120,7 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
                                        {"tuned_hpa", found.candidates[found.tuned_hpa].policy},
                                        {"tuned_hpa_power", found.candidates[found.rival].policy},
                                        {"recommended", recommended}},
-                                      repeats, &checkpointed);
+                                      {options.seed, runs});
                        });
   evaluation.fitted = fitted_window(past);
   evaluation.candidates = std::move(found.candidates);
@@ -142,7 +129,7 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
   if (evaluation.verdict().score().slo_met && !scenario.site.tenants.empty()) {
     options.share_done(0.8);
     options.progress("Replaying it with more demand, and with a server that fails");
-    find_headroom(scenario, found.steady_loads, options.seed, checkpointed, evaluation);
+    find_headroom(scenario, found.steady_loads, options.seed, evaluation);
   }
   return evaluation;
 }

@@ -54,15 +54,12 @@ struct Repeats {
   int runs = 1;
 };
 
-// A `first_run` of the same policy and seed is run for the first repeat, and so gets its
-// checkpoints.
-Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats,
-                       CheckpointedReplay* first_run = nullptr);
+Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats);
 
 // Replays the held-out window under each of the named policies.
 Evaluation evaluate(const Scenario& scenario,
                     const std::vector<std::pair<std::string, Policy>>& policies,
-                    const Repeats& repeats, CheckpointedReplay* verdicts_first_run = nullptr);
+                    const Repeats& repeats);
 
 // Chooses a policy from the past alone, and then evaluates it beside its rivals.
 Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs, bool with_size);

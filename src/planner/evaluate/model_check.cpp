@@ -31,7 +31,7 @@ Scenario as_observed(Scenario scenario, const Window& window) {
   for (std::size_t index = 0; index < scenario.site.tenants.size(); ++index) {
     Tenant& tenant = scenario.site.tenants[index];
     tenant.slo.latency_s = tenant.observed.within_latency_s.value_or(tenant.slo.latency_s);
-    tenant.min_replicas = tenant.current_min_replicas();
+    tenant.min_replicas = std::min(tenant.current_min_replicas(), tenant.max_replicas);
     Demand& demand = scenario.history.demand[index];
     const double rate =
         demand.requests_between(window.start, window.end) / (window.end - window.start);

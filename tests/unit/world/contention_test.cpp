@@ -240,7 +240,8 @@ RC_GTEST_PROP(Contention, AFreeRunAgreesWithEvents, ()) {
     tenant.service.queue = *rc::gen::element(3, 30);
     tenant.service.io_cv = *rc::gen::element(0.0, 1.0);
   }
-  const History history = history_of_rates({10, 40, 3, 3, 20, 3, 3, 30, 3, 3, 15, 15}, 2, site.tenants.size());
+  const History history =
+      history_of_rates({10, 40, 3, 3, 20, 3, 3, 30, 3, 3, 15, 15}, 2, site.tenants.size());
   const auto seed = *rc::gen::arbitrary<std::uint64_t>();
   const auto figures = [&] {
     Recording recording(0, history.length_s, site.tenants.size(), false);

@@ -224,6 +224,7 @@ TEST(World, EveryPolicyAndWindowMeetsTheSameRequests) {
 TEST(KeptTenant, HasTheHigherOfTodaysMinimumAndTheSiteFiles) {
   for (const auto& [today, asked] : {std::pair(3, 1), {1, 3}}) {
     Site site = test_site(1);
+    site.tenants[0].scale = keep_scaling;
     site.tenants[0].hpa_min_replicas = today;
     site.tenants[0].min_replicas = asked;
     const History history = history_of_rates({0.1}, hour_s);
