@@ -70,6 +70,8 @@ Wording wording_of(GapCause cause) {
       return {"spare_servers", "spare_servers"};
     case GapCause::rollout:
       return {"rollout", "room for a rollout's extra pod"};
+    case GapCause::no_data:
+      return {"no_data", "servers that a gap in the demand has started"};
     case GapCause::undrainable:
       return {"undrainable", "servers with a pod that cannot be drained"};
     case GapCause::headroom:
@@ -124,6 +126,8 @@ Wording wording_of(WhyOn why) {
       return {"rollout", "room for a rollout's extra pod"};
     case WhyOn::always_on:
       return {"always_on", "a policy that switches none off"};
+    case WhyOn::no_data:
+      return {"no_data", "a gap in the demand"};
     case WhyOn::undrainable:
       return {"undrainable", "a pod that cannot be drained"};
     case WhyOn::power_cycles:

@@ -34,6 +34,8 @@ GapCause cause_of(WhyOn why) {
       return GapCause::rollout;
     case WhyOn::always_on:
       return GapCause::always_on;
+    case WhyOn::no_data:
+      return GapCause::no_data;
     case WhyOn::undrainable:
       return GapCause::undrainable;
     case WhyOn::power_cycles:

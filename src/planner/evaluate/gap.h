@@ -17,6 +17,7 @@ enum class GapCause : std::uint8_t {
   reservations,
   spare_servers,
   rollout,
+  no_data,
   undrainable,
   headroom,
   min_off,

@@ -44,10 +44,12 @@ class ReasonTally {
 
   void look_at_spells(Tracked& server, const Window& minute) const;
   void look_at_pods(std::size_t minute);
+  void look_for_gaps(const Window& minute);
   std::vector<std::size_t> servers_in_order() const;
   UnmetNeeds::Need reason_for(std::size_t server, Seconds now);
 
   const Site* site_;
+  const History* history_;
   Window window_;
   const Recording* recording_;
   bool switches_servers_;
@@ -56,11 +58,13 @@ class ReasonTally {
   std::vector<Tracked> servers_;
   std::vector<PodLife> pods_to_come_;  // of tenants that get no extra pod; the next is the last
   std::vector<PodLife> pods_;
+  UnmetNeeds::Need gaps_{WhyOn::no_data, {}};  // in the present minute
   std::vector<ServerReasons> reasons_;
 };
 
 ReasonTally::ReasonTally(const Scenario& scenario, const Policy& policy, const Recording& recording)
     : site_(&scenario.site),
+      history_(&scenario.history),
       window_(scenario.held_out),
       recording_(&recording),
       switches_servers_(policy.power.method != all_on),
@@ -115,6 +119,16 @@ void ReasonTally::look_at_pods(std::size_t minute) {
   }
 }
 
+// The controller starts every server while a tenant has no data.
+void ReasonTally::look_for_gaps(const Window& minute) {
+  gaps_.shares.clear();
+  for (std::size_t tenant = 0; tenant < history_->demand.size(); ++tenant) {
+    if (!history_->demand[tenant].is_known_between(minute.start, minute.end)) {
+      gaps_.shares[tenant] = 1;
+    }
+  }
+}
+
 std::vector<std::size_t> ReasonTally::servers_in_order() const {
   std::vector<std::size_t> order;
   for (std::size_t server = 0; server < servers_.size(); ++server) {
@@ -144,6 +158,10 @@ UnmetNeeds::Need ReasonTally::reason_for(std::size_t server, Seconds now) {
   if (!switches_servers_) {
     return {WhyOn::always_on, {}};
   }
+  if (!gaps_.shares.empty()) {
+    tracked.last_needed = now;
+    return gaps_;
+  }
   const bool was_just_needed = now - tracked.last_needed <= site_->min_off_s;
   return tracked.obstacle.value_or(
       UnmetNeeds::Need{was_just_needed ? WhyOn::min_off : WhyOn::headroom, {}});
@@ -151,9 +169,11 @@ UnmetNeeds::Need ReasonTally::reason_for(std::size_t server, Seconds now) {
 
 void ReasonTally::add_minute(std::size_t minute) {
   const Seconds now = recording_->start_of(minute);
+  const Window span{.start = now, .end = now + recording_->length_of(minute)};
   for (Tracked& server : servers_) {
-    look_at_spells(server, {.start = now, .end = now + recording_->length_of(minute)});
+    look_at_spells(server, span);
   }
+  look_for_gaps(span);
   look_at_pods(minute);
   needs_.begin(minute);
   const std::vector<std::size_t> order = servers_in_order();

@@ -26,6 +26,7 @@ enum class WhyOn : std::uint8_t {
   spare_servers,  // from here on, the others could hold the pods and do the work
   rollout,        // for its extra pod
   always_on,
+  no_data,
   undrainable,
   power_cycles,
   min_off,

@@ -87,6 +87,13 @@ TEST_F(GapOfAReplay, TheCalendarIsToldFromMinServers) {
   EXPECT_NEAR(hours[WhyOn::always_on], 5, 1e-6);
 }
 
+TEST_F(GapOfAReplay, ServersThatAGapInDemandStartsAreNoHeadroom) {
+  run({1, 1, std::nullopt, std::nullopt, 1});
+  EXPECT_NEAR(hours[WhyOn::no_data], 2 * 2, 0.3);
+  EXPECT_THAT(tenants[WhyOn::no_data], ElementsAre("shop"));
+  EXPECT_GT(gap.kwh[GapCause::no_data], 10 * gap.kwh[GapCause::headroom]);
+}
+
 TEST_F(GapOfAReplay, ATenantThatIsConfinedKeepsItsServerOn) {
   site.servers[0].keep_on = true;
   site.servers[2].group = "ours";
