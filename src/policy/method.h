@@ -50,7 +50,7 @@ struct ScalingGoal {
   double budget = fixed_margins.tuning;  // the most that TenantTrial::spent may be
   Fidelity fidelity = Fidelity::exact;
   Effort effort = Effort::full;
-  Seconds pod_s_a_start = 0;  // what starting a pod counts as, beyond the time that it takes
+  Seconds start_cost_s = 0;  // in time of a pod, beyond that which its start takes
 
   bool operator==(const ScalingGoal&) const = default;
 };

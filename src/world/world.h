@@ -54,16 +54,16 @@ class World : public Plant, private PodSource {
   const Recording& recording() const { return *recording_; }
   // Runs to the end of the window, and lets the requests that are under way finish.
   Recording finish() &&;
-  // The same at the end of any minute. Afterwards it can only go back.
+  // The same at the end of any minute. Afterwards the world can only go back.
   Recording finish_at(Seconds end);
 
   Checkpoint checkpoint() const;
   // The recording then has only what is booked from that moment on.
   void go_back_to(const Checkpoint& checkpoint);
-  void expect(const ServerFailure& failure) { options_.failure = failure; }
+  void schedule(const ServerFailure& failure) { options_.failure = failure; }
 
  private:
-  // Is copied with the world.
+  // A copy of the world gets a copy of the traffic.
   struct OwnTraffic : std::unique_ptr<Traffic> {
     explicit OwnTraffic(std::unique_ptr<Traffic> traffic) : unique_ptr(std::move(traffic)) {}
     OwnTraffic(const OwnTraffic& other) : unique_ptr(other->clone()) {}

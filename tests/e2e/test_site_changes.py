@@ -63,6 +63,13 @@ class SiteChanges(ProgramTest):
         return changes[0]
 
 
+class Failures(SiteChanges):
+    def test_an_outage_that_outlasts_the_window_is_not_taken_to_end_with_it(self):
+        self.write_site(tenant(service={**SERVICE, "startup": "90m"}), holdout="1h")
+        self.plan("--no-advice")
+        self.assertRegex(self.printed.stdout, r"shop is down longest, for at least \d")
+
+
 class Advice(SiteChanges):
     def assert_frees_a_server(self, *expected):
         self.plan()
@@ -315,6 +322,10 @@ class Remedies(SiteChanges):
         self.assertEqual(self.assert_smallest("min_servers"), self.summary["remedy"]["min_servers"])
         two_threads = [flag for flag in self.command() if flag != "--threads=1"] + ["--threads=2"]
         self.assertEqual(run_json(*two_threads, status=3), self.summary)
+
+    def test_a_kept_tenant_must_fit_with_the_minimum_that_it_has_today(self):
+        self.write_site(tenant(pod=LARGE, scale="keep", kubernetes={"min_replicas": 12}))
+        self.assertRegex(run(*self.command(), status=3).stderr, r"36Gi of memory.*32Gi")
 
     def test_minimums_that_cannot_fit_are_refused_before_any_search(self):
         self.write_site(*(tenant(name, pod=LARGE, replicas={"min": 6}) for name in "ab"))

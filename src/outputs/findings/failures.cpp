@@ -15,13 +15,14 @@ bool lasts_the_whole_drill(Seconds length_s) {
   return length_s > drilled_outage_s - 1;
 }
 
-std::string outage_text(Seconds length_s) {
+std::string outage_text(Seconds length_s, const FailureCost& failure) {
   if (lasts_the_whole_drill(length_s)) {
     return "until the server is back";
   }
   const auto seconds = std::lround(length_s);
-  return seconds < 120 ? fmt::format("{} s", seconds)
-                       : fmt::format("{:.1f} min", length_s / minute_s);
+  const std::string_view if_cut_short = length_s > failure.watched_s - 1 ? "at least " : "";
+  return seconds < 120 ? fmt::format("{}{} s", if_cut_short, seconds)
+                       : fmt::format("{}{:.1f} min", if_cut_short, length_s / minute_s);
 }
 
 std::string_view when_text(const FailureCost& failure) {
@@ -36,7 +37,7 @@ std::size_t tenant_down_longest(const FailureCost& failure) {
 
 std::string longest_outage_text(const FailureCost& failure) {
   const Seconds down_s = failure.outages[tenant_down_longest(failure)].down_s;
-  return (lasts_the_whole_drill(down_s) ? "" : "for ") + outage_text(down_s);
+  return (lasts_the_whole_drill(down_s) ? "" : "for ") + outage_text(down_s, failure);
 }
 
 std::vector<FailureCost> distinct_failures(std::vector<FailureCost> failures) {
@@ -71,8 +72,9 @@ TextTable outages_table(const Site& site, const std::vector<FailureCost>& failur
       const Outage& outage = failure.outages[tenant];
       table.rows.push_back(
           {fmt::format("{} {}", site.servers[failure.server].name, when_text(failure)),
-           site.tenants[tenant].name, outage_text(outage.down_s), outage_text(outage.short_s),
-           fmt::format("{:.0f}", outage.lost), fmt::format("{:.0f}", outage.late),
+           site.tenants[tenant].name, outage_text(outage.down_s, failure),
+           outage_text(outage.short_s, failure), fmt::format("{:.0f}", outage.lost),
+           fmt::format("{:.0f}", outage.late),
            failure.score.tenants[tenant].slo_met ? "held" : "MISSED"});
     }
   }

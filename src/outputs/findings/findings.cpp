@@ -160,19 +160,24 @@ std::string slos_held(const Score& score) {
 }
 
 TextTable results_table(const Site& site, const Evaluation& evaluation) {
-  TextTable table{.headings = {"Policy", "SLOs held", "kWh", "Servers on", "Pod-hours", "Boots"}};
+  TextTable table{
+      .headings = {"Policy", "SLOs held", "kWh", "Servers on", "Pod-hours", "Pod starts", "Boots"}};
   for (const Result& result : evaluation.results) {
     const Score& score = result.score();
+    std::int64_t pod_starts = 0;
+    for (const TenantScore& tenant : score.tenants) {
+      pod_starts += tenant.pod_starts;
+    }
     table.rows.push_back({result.key, slos_held(score), fmt::format("{:.1f}", score.energy_kwh),
                           fmt::format("{:.1f}", score.server_hours / score.hours),
-                          fmt::format("{:.0f}", score.pod_hours),
+                          fmt::format("{:.0f}", score.pod_hours), fmt::format("{}", pod_starts),
                           fmt::format("{}", score.power_cycles)});
     if (site.price_per_kwh) {
       table.rows.back().push_back(fixed_text(score.cost, 2));
     }
   }
   table.rows.push_back(
-      {"lower bound", "", fmt::format("{:.1f}", evaluation.lower_bound_kwh), "", "", ""});
+      {"lower bound", "", fmt::format("{:.1f}", evaluation.lower_bound_kwh), "", "", "", ""});
   if (site.price_per_kwh) {
     table.headings.push_back(site.currency.empty() ? "Cost" : "Cost, " + site.currency);
     table.rows.back().emplace_back();

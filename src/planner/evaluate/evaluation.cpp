@@ -7,6 +7,7 @@
 
 #include "planner/evaluate/diagnosis.h"
 #include "planner/evaluate/lower_bound.h"
+#include "planner/replay/checkpointed_replay.h"
 #include "planner/replay/replay.h"
 #include "planner/search/sizing.h"
 
@@ -17,15 +18,27 @@ Result replay_held_out(const Scenario& scenario, const Policy& policy, const Rep
   const Window& window = scenario.held_out;
   std::vector<Score> runs(repeats.runs);
   std::optional<Recording> first;
+  std::shared_ptr<CheckpointedReplay> checkpointed;
+  const auto record = [&](int run) {
+    const WorldOptions options{.seed = repeats.first_seed + run, .keeps_events = run == 0};
+    if (run > 0 || !repeats.keeps_checkpoints) {
+      return replay(site, scenario.history, window, policy, options);
+    }
+    checkpointed =
+        std::make_shared<CheckpointedReplay>(site, scenario.history, window, policy, options);
+    return checkpointed->recording();
+  };
   tbb::parallel_for(0, repeats.runs, [&](int run) {
-    Recording recording = replay(site, scenario.history, window, policy,
-                                 {.seed = repeats.first_seed + run, .keeps_events = run == 0});
+    Recording recording = record(run);
     runs[run] = score_of(site, recording, window);
     if (run == 0) {
       first = std::move(recording);
     }
   });
-  Result result{.policy = policy, .runs = std::move(runs), .recording = std::move(*first)};
+  Result result{.policy = policy,
+                .runs = std::move(runs),
+                .recording = std::move(*first),
+                .checkpointed = std::move(checkpointed)};
   for (std::size_t tenant = 0; tenant < site.tenants.size(); ++tenant) {
     result.causes.push_back(result.score().tenants[tenant].slo_met
                                 ? ""
@@ -64,10 +77,7 @@ void find_headroom(const Scenario& scenario, std::span<const SteadyLoad> steady,
   const Result& verdict = evaluation.verdict();
   tbb::parallel_invoke(
       [&] { evaluation.growth = growth_survived(scenario, verdict.policy, steady, seed); },
-      [&] {
-        evaluation.failures =
-            drill_failures(scenario, verdict.policy, verdict.recording, steady, seed);
-      });
+      [&] { evaluation.failures = drill_failures(scenario, *verdict.checkpointed); });
 }
 
 }  // namespace
@@ -84,7 +94,9 @@ Evaluation evaluate(const Scenario& scenario,
   std::vector<std::optional<Result>> replayed(policies.size());
   tbb::parallel_for(std::size_t{0}, policies.size(), [&](std::size_t at) {
     if (first_alike(at) == at) {
-      replayed[at] = replay_held_out(scenario, policies[at].second, repeats);
+      Repeats own = repeats;
+      own.keeps_checkpoints &= at == first_alike(policies.size() - 1);
+      replayed[at] = replay_held_out(scenario, policies[at].second, own);
     }
   });
 
@@ -114,13 +126,13 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
   std::optional<Score> power_alone;
   tbb::parallel_invoke([&] { power_alone = score_of_power_alone(scenario, found, options.seed); },
                        [&] {
-                         evaluation =
-                             evaluate(scenario,
-                                      {{"current", current_policy(scenario.site)},
-                                       {"tuned_hpa", found.candidates[found.tuned_hpa].policy},
-                                       {"tuned_hpa_power", found.candidates[found.rival].policy},
-                                       {"recommended", recommended}},
-                                      {options.seed, runs});
+                         evaluation = evaluate(
+                             scenario,
+                             {{"current", current_policy(scenario.site)},
+                              {"tuned_hpa", found.candidates[found.tuned_hpa].policy},
+                              {"tuned_hpa_power", found.candidates[found.rival].policy},
+                              {"recommended", recommended}},
+                             {.first_seed = options.seed, .runs = runs, .keeps_checkpoints = true});
                        });
   evaluation.fitted = fitted_window(past);
   evaluation.candidates = std::move(found.candidates);
@@ -130,6 +142,9 @@ Evaluation plan(const Scenario& scenario, const SearchOptions& options, int runs
     options.share_done(0.8);
     options.progress("Replaying it with more demand, and with a server that fails");
     find_headroom(scenario, found.steady_loads, options.seed, evaluation);
+  }
+  for (Result& result : evaluation.results) {
+    result.checkpointed.reset();  // an evaluation may outlive its scenario
   }
   return evaluation;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,7 +21,8 @@ struct Result {
   Policy policy;
   std::vector<Score> runs;  // for each seed; the rest is of the first
   Recording recording;
-  std::vector<std::string> causes;  // for each tenant; empty if its SLO held
+  std::vector<std::string> causes;                   // for each tenant; empty if its SLO held
+  std::shared_ptr<CheckpointedReplay> checkpointed;  // if it was asked for; it needs the scenario
 
   const Score& score() const { return runs.front(); }
 };
@@ -52,6 +54,7 @@ struct Evaluation {
 struct Repeats {
   std::uint64_t first_seed = 1;
   int runs = 1;
+  bool keeps_checkpoints = false;  // of the first run; among several policies, of the last one's
 };
 
 Result replay_held_out(const Scenario& scenario, const Policy& policy, const Repeats& repeats);

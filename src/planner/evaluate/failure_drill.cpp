@@ -223,6 +223,7 @@ FailureCost cost_of(const Scenario& scenario, const Recording& spared, const Rec
   Recording whole = spared;
   FailureCost cost{.server = failure.server,
                    .time = failure.time,
+                   .watched_s = failed.end - failure.time,
                    .servers_on = servers_on_at(site, spared, failure.time)};
   // A request is scored in the minute of its arrival, which may be the one before.
   const std::size_t first = failed.minute_at(std::max(failed.start, failure.time - minute_s));
@@ -253,7 +254,8 @@ bool is_worse(const FailureCost& left, const FailureCost& right) {
 }
 
 std::optional<FailureCost> worst_failure_in(std::size_t minute, const Scenario& scenario,
-                                            CheckpointedReplay& replay, const Recording& spared) {
+                                            CheckpointedReplay& replay) {
+  const Recording& spared = replay.recording();
   const Seconds time = spared.start_of(minute);
   const Seconds end = std::min(spared.end, time + drilled_outage_s);
   std::optional<FailureCost> worst;
@@ -277,12 +279,11 @@ double FailureCost::extra_misses() const {
   return misses;
 }
 
-std::vector<FailureCost> drill_failures(const Scenario& scenario, CheckpointedReplay& replay,
-                                        const Recording& recording) {
+std::vector<FailureCost> drill_failures(const Scenario& scenario, CheckpointedReplay& replay) {
   std::vector<FailureCost> costs;
   for (const auto when : {FailureCost::When::peak, FailureCost::When::fewest_servers}) {
     if (std::optional<FailureCost> cost = worst_failure_in(
-            minute_to_fail(scenario, recording, when), scenario, replay, recording)) {
+            minute_to_fail(scenario, replay.recording(), when), scenario, replay)) {
       cost->when = when;
       costs.push_back(std::move(*cost));
     }

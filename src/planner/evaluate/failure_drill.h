@@ -25,17 +25,17 @@ struct FailureCost {
   When when = When::peak;
   std::size_t server = 0;
   Seconds time = 0;
-  int servers_on = 0;           // that one included
-  std::vector<Outage> outages;  // for each tenant
-  Score score;                  // of the whole window, with the failure in it
+  Seconds watched_s = drilled_outage_s;  // less if the window ends first
+  int servers_on = 0;                    // that one included
+  std::vector<Outage> outages;           // for each tenant
+  Score score;                           // of the whole window, with the failure in it
 
   double extra_misses() const;
 };
 
 // Fails a server in the held-out minute with the most work, and in the most exposed of those in
 // which the fewest servers are on. At each time it gives the server whose failure is worst, and the
-// worst comes first. `recording` is of the replay's whole run, with its events.
-std::vector<FailureCost> drill_failures(const Scenario& scenario, CheckpointedReplay& replay,
-                                        const Recording& recording);
+// worst comes first. The replay must have kept its events.
+std::vector<FailureCost> drill_failures(const Scenario& scenario, CheckpointedReplay& replay);
 
 }  // namespace edgewise

@@ -8,7 +8,8 @@ CheckpointedReplay::CheckpointedReplay(const Site& site, const History& history,
     : policy_(std::move(policy)),
       site_(with_cpu_requests(site, policy_)),
       window_(window),
-      world_(site_, history, window, options) {}
+      world_(site_, history, window, options),
+      recording_(run()) {}
 
 void CheckpointedReplay::keep_checkpoint_at(Seconds time, ControlLoop& loop) {
   if (!checkpoints_.contains(time)) {
@@ -34,9 +35,11 @@ Recording CheckpointedReplay::with_failure(const ServerFailure& failure, Seconds
   world_.go_back_to(latest.world);
   ControlLoop loop(site_, policy_, window_, latest.control);
   keep_checkpoint_at(from, loop);  // for the trials of the other servers
-  world_.expect(failure);
-  loop.run_until(world_, end);
-  return world_.finish_at(end);
+  world_.schedule(failure);
+  // The last requests would be faster if none came after them.
+  const Seconds later = std::min(end + minute_s, window_.end);
+  loop.run_until(world_, later);
+  return world_.finish_at(later).until(end);
 }
 
 }  // namespace edgewise

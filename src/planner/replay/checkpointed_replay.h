@@ -11,11 +11,11 @@ namespace edgewise {
 // so meet the very pods, servers and requests that it had then.
 class CheckpointedReplay {
  public:
-  // `history` must outlive it.
+  // Runs the whole window. `history` must outlive it.
   CheckpointedReplay(const Site& site, const History& history, const Window& window, Policy policy,
                      const WorldOptions& options);
 
-  Recording run();  // the whole window; once, and before any trial
+  const Recording& recording() const { return recording_; }
   // Up to `end`, the end of a minute or of the window. The recording is whole from a minute before
   // the failure, but has no server events from earlier, nor the pods that were gone by then.
   Recording with_failure(const ServerFailure& failure, Seconds end);
@@ -26,6 +26,7 @@ class CheckpointedReplay {
     ControlLoop::Position control;
   };
 
+  Recording run();
   void keep_checkpoint_at(Seconds time, ControlLoop& loop);
 
   Policy policy_;
@@ -33,6 +34,7 @@ class CheckpointedReplay {
   Window window_;
   World world_;
   std::map<Seconds, Checkpoint> checkpoints_;  // each is after the last step before its time
+  Recording recording_;
 };
 
 }  // namespace edgewise

@@ -126,7 +126,8 @@ std::vector<Policy> PolicySteps::of_capacity(const Assessment& from) const {
   if (from.policy.power.method == all_on) {
     return {};
   }
-  // No more of a server costs less than this share of the energy.
+  // A safer step seldom costs less than this share of the energy, so a smaller risk cannot pay for
+  // it.
   constexpr double little_risk = 0.01;
   std::vector<Policy> policies{with_fewer_pods(from.policy, sides_of(from).easy)};
   for (Json& settings :

@@ -23,7 +23,7 @@ constexpr double risk_of_the_controller = 0.05;
 
 // A start costs little energy, but brings cold caches and broken connections. By default Kubernetes
 // keeps a pod for this long to spare one.
-constexpr Seconds pod_s_a_start = default_down_window_s;
+constexpr Seconds start_cost_s = default_down_window_s;
 
 bool may_switch_off(const Site& site, const SearchOptions& options) {
   return can_switch_off(site) && options.power != std::set<std::string>{all_on};
@@ -94,7 +94,7 @@ Choice ScalerChoice::fit(std::size_t tenant, const ScalingMethod& method, Effort
   if (!is_for_pods() && !method.only_when_named) {
     goal.fidelity = Fidelity::fast;
     goal.effort = effort;
-    goal.pod_s_a_start = pod_s_a_start;
+    goal.start_cost_s = start_cost_s;
   }
   return fits_[tenant]->fit(method, goal);
 }

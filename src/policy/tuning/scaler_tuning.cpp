@@ -44,8 +44,9 @@ Choice ScalerTuning::choice_of(const Grid& grid, const ParameterSearch::Setting&
 
 ParameterSearch::Outcome ScalerTuning::outcome_of(const Choice& scale) const {
   const TenantTrial trial = past_->trial(scale, Fidelity::fast);
-  const double starts = trial.starts_an_hour * past_->history().length_s / hour_s;
-  return {trial.spent, trial.pod_hours + starts * goal_.pod_s_a_start / hour_s};
+  const Window window = fitted_window(past_->history());
+  const double starts = trial.starts_an_hour * (window.end - window.start) / hour_s;
+  return {trial.spent, trial.pod_hours + starts * goal_.start_cost_s / hour_s};
 }
 
 // From the lowest minimum up, until the minimum alone costs more than the best so far.

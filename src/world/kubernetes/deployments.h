@@ -43,7 +43,7 @@ class Deployments {
 
   // Hands the ready pods to other traffic, which starts with empty queues.
   void switch_to(Traffic& traffic, Seconds now);
-  void keep_pods_in(Traffic& traffic) { traffic_ = &traffic; }  // a copy, which has them already
+  void point_to(Traffic& copy) { traffic_ = &copy; }  // which has the pods already
 
   // These take full effect at the next `reconcile`.
   void scale(std::size_t tenant, int replicas, Seconds now);

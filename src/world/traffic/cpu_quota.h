@@ -83,12 +83,12 @@ class CpuQuota {
     return per_period_s_ < cfs_period_s * cores ? period_end_ + per_period_s_ / cores : never;
   }
 
-  // Both leave the overrun alone, so that each period is refilled in full.
+  // The overrun does not count, so that each period is refilled in full.
   bool covers(const QuotaClaim& claim) const {
     return !can_run_out() || (claim.in_this_period_s() <= left_s_ - cfs_overrun_s &&
                               claim.in_next_period_s() <= per_period_s_);
   }
-  // For further requests, whenever they come.
+  // What it covers beyond the claim, whenever further requests come.
   Seconds surely_left_s(const QuotaClaim& claim) const {
     return can_run_out() ? left_s_ - cfs_overrun_s - claim.in_all_s() : never;
   }

@@ -126,9 +126,9 @@ class PodQueue {
   Seconds cpu_s_ = 0;
   Seconds last_answer_ = 0;
 
-  // A free run is booked up to `clock_`, and then again once these are used up.
   bool runs_freely_ = false;
-  std::vector<FreeRequest> free_;
+  std::vector<FreeRequest> free_;  // booked up to `clock_`
+  // What further requests may surely take. Once either is used up, the run is booked again.
   std::size_t free_slots_ = 0;
   Seconds free_quota_s_ = 0;
 

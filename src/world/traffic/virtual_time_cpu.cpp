@@ -143,6 +143,7 @@ inline void VirtualTimeCpu::begin_period(Seconds next_arrival) {
       running[place] = refilled;
     }
   }
+  // One division will do for all that wake.
   for (const auto& [pod, cpu_s] : throttled_) {
     wake(pod, cpu_s);
     ++busy_;

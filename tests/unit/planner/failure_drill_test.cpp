@@ -12,8 +12,7 @@ namespace {
 std::vector<FailureCost> drill(const Scenario& scenario, const Policy& policy) {
   CheckpointedReplay replay(scenario.site, scenario.history, scenario.held_out, policy,
                             {.keeps_events = true});
-  const Recording recording = replay.run();
-  return drill_failures(scenario, replay, recording);
+  return drill_failures(scenario, replay);
 }
 
 Scenario scenario_of(Site site, const std::vector<std::optional<double>>& hourly_rates) {

@@ -72,59 +72,72 @@ TEST_F(ShortCuts, TheHardestHoursTellWhatAWholeExactReplayDoes) {
   EXPECT_NEAR(partly.energy_kwh / whole.energy_kwh, 1, 1e-3);
 }
 
-// The pods have queues and the servers are switched, so a checkpoint has much to keep.
-class Checkpoints : public testing::Test {
+// A checkpoint has much to keep here: queues, connections, other pods, a gap and switched servers.
+// The window ends within a minute.
+class Checkpoints : public testing::TestWithParam<bool> {
  protected:
   Checkpoints() {
     site.tenants[1].service.balancer = Balancer::connections;
     site.tenants[1].service.concurrency = 5;
     site.tenants[1].service.io_wait_s = 0.3;
     site.tenants[1].pod.cpu_limit = 1500;
+    site.tenants[2].service.balancer = Balancer::least_requests;
+    site.other_pods = {{.name = "batch", .pod = {.cpu_request = 500}}};
+    history.demand.push_back(history_of_rates({2, 2, std::nullopt, 2, 2, 9, 2, 2}, 900).demand[0]);
+    history.other_pods = history_of_rates({0, 2, 2, 0, 1, 3, 0, 1}, 900).demand;
     policy.power = {"reactive",
                     {{"headroom_servers", 0.25}, {"delay_s", 300}, {"thrift", "per-core"}}};
+    if (GetParam()) {
+      steady = steady_loads_of(site, 1);
+      options.fluid = steady;
+    }
   }
 
-  static std::vector<std::vector<double>> minutes_of(const Recording& recording, std::size_t first,
-                                                     std::size_t end) {
-    std::vector<std::vector<double>> minutes;
-    for (std::size_t minute = first; minute < end; ++minute) {
-      minutes.push_back({recording.site[minute].joules});
+  // Of each minute from `first` on, and of the pods that were still there then.
+  static std::vector<std::vector<double>> figures_of(const Recording& recording,
+                                                     std::size_t first) {
+    std::vector<std::vector<double>> rows;
+    for (std::size_t minute = first; minute < recording.minutes(); ++minute) {
+      rows.push_back({recording.site[minute].joules});
       for (const std::vector<TenantMinute>& tenant : recording.tenants) {
         const auto& [offered, within, late, lost, latency_sum_s] = tenant[minute].requests;
-        minutes.back().insert(minutes.back().end(), {offered, within, late, lost, latency_sum_s,
-                                                     static_cast<double>(tenant[minute].replicas)});
+        rows.push_back({offered, within, late, lost, latency_sum_s,
+                        static_cast<double>(tenant[minute].replicas)});
       }
     }
-    return minutes;
+    for (const PodLife& pod : recording.pods) {
+      if (pod.gone >= recording.start_of(first)) {
+        rows.push_back({static_cast<double>(pod.server), pod.placed, pod.ready, pod.stopped});
+      }
+    }
+    return rows;
   }
 
-  Site site = test_site(4, {test_tenant("shop"), test_tenant("mail")});
+  Site site = test_site(5, {test_tenant("shop"), test_tenant("mail"), test_tenant("chat")});
   History history = history_of_rates({3, 25, 30, 4, 2, 18, 3, 3}, 900, 2);
-  Window window = all_of_history(history);
+  Window window{.end = history.length_s - 20};
   Policy policy = current_policy(site);
+  std::vector<SteadyLoad> steady;
+  WorldOptions options{.keeps_events = true};
 };
 
-TEST_F(Checkpoints, ChangeNothingInTheRunThatKeepsThem) {
-  const Recording plain = replay(site, history, window, policy, {});
-  EXPECT_EQ(minutes_of(CheckpointedReplay(site, history, window, policy, {}).run(), 0, 120),
-            minutes_of(plain, 0, 120));
+TEST_P(Checkpoints, ChangeNothingInTheRunThatKeepsThem) {
+  EXPECT_EQ(figures_of(CheckpointedReplay(site, history, window, policy, options).recording(), 0),
+            figures_of(replay(site, history, window, policy, options), 0));
 }
 
-TEST_F(Checkpoints, GiveEachTrialWhatAWholeReplayOfItWould) {
-  CheckpointedReplay checkpointed(site, history, window, policy, {});
-  const Recording spared = checkpointed.run();
-  for (const auto& [server, minute] : {std::pair(0U, 78U), {1, 78}, {0, 17}, {1, 0}, {0, 79}}) {
-    const ServerFailure failure{server, minute * minute_s};
-    const Recording trial = checkpointed.with_failure(failure, failure.time + 20 * minute_s);
-    const Recording whole = replay(site, history, window, policy, {.failure = failure});
-    ASSERT_EQ(trial.minutes(), minute + 20);
-    // The trial's last requests have none behind them.
-    EXPECT_EQ(minutes_of(trial, minute, minute + 19), minutes_of(whole, minute, minute + 19));
-    EXPECT_NE(minutes_of(trial, minute, minute + 19), minutes_of(spared, minute, minute + 19));
-    const RequestCounts& last = trial.tenants[1].back().requests;
-    EXPECT_EQ(last.within + last.late + last.lost, whole.tenants[1][minute + 19].requests.offered);
+TEST_P(Checkpoints, GiveEachTrialWhatAWholeReplayOfItWould) {
+  CheckpointedReplay checkpointed(site, history, window, policy, options);
+  for (const auto& [server, minute] : {std::pair(0U, 78U), {1, 78}, {0, 37}, {1, 0}, {0, 105}}) {
+    options.failure = {server, minute * minute_s};
+    const Seconds end = std::min(window.end, options.failure.time + 20 * minute_s);
+    const auto trial = figures_of(checkpointed.with_failure(options.failure, end), minute);
+    EXPECT_EQ(trial, figures_of(replay(site, history, window, policy, options).until(end), minute));
+    EXPECT_NE(trial, figures_of(checkpointed.recording().until(end), minute));
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(ExactAndFast, Checkpoints, testing::Bool());
 
 // A pod answers a hundred requests a second, and in two hours 72 arrive.
 TEST(Growth, IsSurvivedUntilTheBusiestHoursOverloadThePod) {
