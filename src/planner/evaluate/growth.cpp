@@ -1,9 +1,11 @@
 #include "planner/evaluate/growth.h"
 
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
+#include <optional>
 
 #include "planner/replay/replay.h"
 #include "planner/replay/score.h"
@@ -59,18 +61,27 @@ std::vector<std::size_t> first_to_miss(const Scenario& scenario, const Policy& p
 Growth growth_survived(const Scenario& scenario, const Policy& policy,
                        std::span<const SteadyLoad> steady, std::uint64_t seed) {
   static constexpr std::array rises{0.1, 0.25, 0.5};
-  std::map<int, std::vector<std::size_t>> missing;
+  std::array<std::optional<std::vector<std::size_t>>, rises.size()> missing;
+  const auto count = static_cast<int>(rises.size());
   int first_missed = 1;
   for (const WorldOptions& options :
        {WorldOptions{.seed = seed, .fluid = steady}, WorldOptions{.seed = seed}}) {
-    first_missed = first_passing(rises.size(), first_missed, [&](int index) {
-      return !(missing[index] = first_to_miss(scenario, policy, rises[index], options)).empty();
-    });
+    const auto is_missed = [&](int index) {
+      auto& tenants = missing[index];
+      if (!tenants) {
+        tenants = first_to_miss(scenario, policy, rises[index], options);
+      }
+      return !tenants->empty();
+    };
+    missing = {};
+    // If the guess is right it takes the rise on either side of it, so those run at once.
+    tbb::parallel_for(std::max(first_missed - 1, 0), std::min(first_missed + 1, count), is_missed);
+    first_missed = first_passing(count, first_missed, is_missed);
   }
   Growth growth{.survived = first_missed > 0 ? rises[first_missed - 1] : 0};
-  if (first_missed < std::ssize(rises)) {
+  if (first_missed < count) {
     growth.missed_at = rises[first_missed];
-    growth.first_to_miss = missing[first_missed];
+    growth.first_to_miss = missing[first_missed].value();
   }
   return growth;
 }
