@@ -21,10 +21,6 @@ double worth_of_safety(const Site& site) {
 // A method that needs the controller adds something that can fail. This is counted as risk.
 constexpr double risk_of_the_controller = 0.05;
 
-// A start costs little energy, but brings cold caches and broken connections. By default Kubernetes
-// keeps a pod for this long to spare one.
-constexpr Seconds start_cost_s = default_down_window_s;
-
 bool may_switch_off(const Site& site, const SearchOptions& options) {
   return can_switch_off(site) && options.power != std::set<std::string>{all_on};
 }
@@ -73,6 +69,13 @@ ScalerChoice::ScalerChoice(const Site& site, const History& past, const SearchOp
     tuned_hpas_ = {hpas_, hpas_};
     return;
   }
+  // The SLOs come first, and a pod that is kept to spare a start may take another tenant's room.
+  if (would_overfill_the_site(hpas_)) {
+    start_cost_s_ = 0;
+    for_each_in_parallel(hpas_.size(), [&](std::size_t tenant) {
+      hpas_[tenant] = fit(tenant, rival, Effort::rough);
+    });
+  }
   is_worth_tuning_ = tenants_worth_tuning(hpas_);
   Fitted fitted(hpas_.size());
   for_each_in_parallel(fits_.size(), [&](std::size_t tenant) {
@@ -94,7 +97,7 @@ Choice ScalerChoice::fit(std::size_t tenant, const ScalingMethod& method, Effort
   if (!is_for_pods() && !method.only_when_named) {
     goal.fidelity = Fidelity::fast;
     goal.effort = effort;
-    goal.start_cost_s = start_cost_s;
+    goal.start_cost_s = start_cost_s_;
   }
   return fits_[tenant]->fit(method, goal);
 }
@@ -115,6 +118,30 @@ Resources ScalerChoice::cheapest_pod_of(std::size_t tenant) const {
     pod.cpu = settings.least_cpu_request();
   }
   return pod;
+}
+
+// In any minute, and with the lowest CPU requests that a plan may give.
+bool ScalerChoice::would_overfill_the_site(const std::vector<Choice>& scale) const {
+  std::vector<std::vector<int>> replicas(scale.size());
+  for_each_in_parallel(scale.size(), [&](std::size_t tenant) {
+    replicas[tenant] = alone(tenant).replicas_under(scale[tenant]);
+  });
+  Resources capacity;
+  for (const Server& server : site_->servers) {
+    capacity += server.capacity;
+  }
+  std::vector<Resources> left(replicas.front().size(), capacity);
+  for (std::size_t tenant = 0; tenant < scale.size(); ++tenant) {
+    const Resources pod = cheapest_pod_of(tenant);
+    for (std::size_t minute = 0; minute < left.size(); ++minute) {
+      const int pods = replicas[tenant][minute];
+      left[minute].cpu -= pods * pod.cpu;
+      left[minute].memory -= pods * pod.memory;
+      left[minute].pods -= pods;
+    }
+  }
+  return std::ranges::any_of(
+      left, [](const Resources& room) { return room.cpu < 0 || room.memory < 0 || room.pods < 0; });
 }
 
 // Those for which a perfect scaler would save energy, alone or together with the others', and

@@ -38,12 +38,16 @@ class ScalerChoice {
   Choice fit(std::size_t tenant, const ScalingMethod& method, Effort effort) const;
   std::vector<const ScalingMethod*> methods_for(std::size_t tenant) const;
   Resources cheapest_pod_of(std::size_t tenant) const;
+  bool would_overfill_the_site(const std::vector<Choice>& scale) const;
   std::vector<bool> tenants_worth_tuning(const std::vector<Choice>& scale) const;
   Scalers choose_together(const Fitted& fitted) const;
 
   const Site* site_;
   const SearchOptions* options_;
   ServerPrice price_;
+  // A start costs little energy, but brings cold caches and broken connections. By default
+  // Kubernetes keeps a pod for this long to spare one.
+  Seconds start_cost_s_ = default_down_window_s;
   std::vector<std::shared_ptr<const TenantFits>> fits_;
   std::vector<bool> is_worth_tuning_;  // for each tenant
   std::vector<Choice> hpas_;           // as they were fitted

@@ -95,7 +95,7 @@ TEST(ScalerChoice, BuysCautionOnlyWherePodsAreCheap) {
 }
 
 // A pod could stop for two minutes in every four, and would then be started 15 times an hour.
-TEST(ScalerChoice, KeepsPodsThroughShortDipsUnlessPodHoursAreTheObjective) {
+TEST(ScalerChoice, KeepsPodsThroughShortDipsUnlessPodsAreScarce) {
   Site site = test_site(12);
   site.tenants[0].service.startup_min_s = site.tenants[0].service.startup_max_s = 1;
   site.tenants[0].slo = {.latency_s = 5, .within = 0.9, .loss = 0.1};
@@ -103,14 +103,21 @@ TEST(ScalerChoice, KeepsPodsThroughShortDipsUnlessPodHoursAreTheObjective) {
   for (std::size_t minute = 0; minute < rates.size(); ++minute) {
     rates[minute] = minute % 4 < 2 ? 12 : 4;
   }
-  const History past = history_of_rates(rates, minute_s);
+  History past = history_of_rates(rates, minute_s);
   const auto starts_an_hour = [&](Objective objective) {
-    const SearchOptions options{.objective = objective};
+    const SearchOptions options{.overcommit = {as_requested}, .objective = objective};
     const ScalerChoice choice(site, past, options);
     return choice.alone(0).trial(choice.tuned_hpas().bold[0], Fidelity::exact).starts_an_hour;
   };
   EXPECT_LT(starts_an_hour(Objective::energy), 2);
   EXPECT_GT(starts_an_hour(Objective::pod_hours), 10);
+
+  site.servers.resize(1);
+  site.tenants.push_back(site.tenants[0]);
+  site.tenants[1].name = "mail";
+  site.tenants[1].min_replicas = site.tenants[1].max_replicas = 3;
+  past.demand.push_back(past.demand[0]);
+  EXPECT_GT(starts_an_hour(Objective::energy), 10);
 }
 
 // Today's HPA has the fewest pods, as it sleeps through each burst.
